@@ -1,0 +1,1 @@
+"""ASP encodings: abduction, selection, planning, biases and background libraries."""

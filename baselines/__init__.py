@@ -1,0 +1,1 @@
+"""Neural, counting, search and random controls behind the learners' interfaces."""

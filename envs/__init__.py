@@ -1,0 +1,1 @@
+"""Environments, generators and observation converters. Nothing here learns."""

@@ -1,0 +1,1 @@
+"""Prolog sources: library(pysym) and the worker that evaluates backgrounds."""

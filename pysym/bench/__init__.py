@@ -1,0 +1,1 @@
+"""The benchmark harness: learners beside their controls, one JSON record a run."""

@@ -1,0 +1,49 @@
+"""What a suite hands to the harness: jobs, and the result of each."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pysym.core.theory import Theory
+
+
+@dataclass(frozen=True)
+class Options:
+    quick: bool = False
+    """Only jobs that need no outside data and take seconds."""
+    data: Path | None = None
+    """The folder of public data; suites leave out the jobs whose data is absent."""
+    seeds: tuple[int, ...] = (0,)
+
+    def find(self, pattern: str) -> list[Path]:
+        """The public data that matches a glob."""
+        return [] if self.quick or not self.data else sorted(self.data.glob(pattern))
+
+
+@dataclass(frozen=True)
+class Job:
+    """One run: one learner or control on one task, with one seed."""
+
+    suite: str
+    table: str
+    """The table of the report in which the run belongs."""
+    task: str
+    learner: str
+    seed: int = 0
+    control: bool = False
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """JSON data."""
+    inputs: Mapping[str, Path] = field(default_factory=dict)
+    """Every file or folder that the run reads. The harness hashes them, and may move them."""
+
+
+@dataclass(frozen=True)
+class Result:
+    metrics: Mapping[str, float]
+    """The first is the run's headline figure."""
+    parameters: int = 0
+    theory: Theory | None = None
+    curves: Mapping[str, list[tuple[float, float]]] = field(default_factory=dict)
+    """Points to plot, by a title of the form "y by x"."""
+    note: str = ""

@@ -1,0 +1,63 @@
+"""The entry point: picks a command, and turns errors into messages and exit statuses."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+import pysym
+from pysym.errors import InputError, MissingExtraError
+
+DONE, NO_ANSWER, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
+
+# Each is a module here with `configure(parser)` and `execute(args)`; its docstring is its help.
+COMMANDS = {
+    "solve": "learn rules from a task, a table, a lesson or a sequence",
+    "learn": "learn laws or a policy from an environment, a trace or text games",
+    "play": "act in an environment with a saved model",
+    "query": "ask Prolog about a saved model",
+    "label": "label a stream of events with rules that earn their place",
+    "bench": "measure the learners beside their controls",
+    "report": "write the benchmark results as one HTML page",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(
+        prog="pysym",
+        description=pysym.__doc__,
+        epilog="Exit status: 0 done, 1 no theory or no answer, 2 bad input, 130 interrupted.",
+    )
+    parser.add_argument("--version", action="version", version=f"pysym {pysym.__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    try:
+        for name, summary in COMMANDS.items():
+            command = commands.add_parser(
+                name, help=summary, formatter_class=argparse.RawDescriptionHelpFormatter
+            )
+            if words[:1] == [name]:  # start-up counts: import only the command that was asked for
+                module = import_module(f"pysym.cli.{name}")
+                command.description = module.__doc__
+                module.configure(command)
+        args = parser.parse_args(words)
+        return int(module.execute(args))
+    except (InputError, MissingExtraError) as error:
+        print(f"pysym: error: {error}", file=sys.stderr)
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        return INTERRUPTED
+
+
+def run() -> NoReturn:
+    # Idle BLAS threads would cost more CPU than most commands need in all.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        status = main()
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = DONE
+    sys.exit(status)

@@ -1,0 +1,1 @@
+"""Theories, costs, coverage, abduction and selection: what every learner shares."""

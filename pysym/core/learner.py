@@ -1,0 +1,41 @@
+"""What all learners have in common: a theory, through which they are saved and loaded."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar, Self
+
+from pysym.core.theory import Theory, load
+from pysym.errors import InputError
+from pysym.files import StrPath
+
+
+class Learner(ABC):
+    kind: ClassVar[str]
+    """The `learner` field of this class's theories."""
+
+    @property
+    @abstractmethod
+    def theory(self) -> Theory:
+        """What has been learned so far, with the state needed to go on."""
+
+    @classmethod
+    @abstractmethod
+    def _restore(cls, theory: Theory) -> Self:
+        """The learner whose `theory` this is."""
+
+    @classmethod
+    def from_theory(cls, theory: Theory) -> Self:
+        if theory.learner != cls.kind:
+            raise InputError(f"this is a {theory.learner} model; {cls.__name__} needs {cls.kind}")
+        try:
+            return cls._restore(theory)
+        except InputError:
+            raise
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            raise InputError(f"damaged {cls.kind} model: {error!r}") from error
+
+    @classmethod
+    def load(cls, path: StrPath) -> Self:
+        return cls.from_theory(load(path))
+
+    def save(self, path: StrPath) -> None:
+        self.theory.save(path)

@@ -1,0 +1,72 @@
+"""Reading text and JSON Lines, and saving files whole or not at all."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from pysym.errors import InputError
+
+StrPath = str | os.PathLike[str]
+
+
+def read_text(path: StrPath) -> str:
+    """The text of a Unicode file, without its byte-order mark and with plain newlines."""
+    try:
+        data = Path(path).read_bytes()
+        text = data.decode(json.detect_encoding(data))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}:{line}: not Unicode text; save the file as UTF-8") from None
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def parse_json(text: str, where: str) -> Any:
+    """Decode JSON; `where` names its origin in the error."""
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{where}: not valid JSON: {error}") from None
+
+
+def read_json_lines(path: StrPath) -> Iterator[tuple[str, Any]]:
+    """Each record of a JSON Lines file, after its `file:line`."""
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        if line.strip():
+            yield f"{path}:{number}", parse_json(line, f"{path}:{number}")
+
+
+@contextmanager
+def replacing(path: StrPath) -> Iterator[Path]:
+    """Yield a scratch path to write; it takes the place of `path` only once it is complete."""
+    target = Path(path).resolve()
+    scratch = target.with_name(f".{target.stem}.{os.urandom(4).hex()}{target.suffix}")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        scratch.touch(target.stat().st_mode if target.exists() else 0o666)
+        yield scratch
+        with scratch.open("rb+") as written:
+            os.fsync(written.fileno())
+        scratch.replace(target)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror or error}") from None
+    finally:
+        if scratch.exists():
+            scratch.unlink()
+
+
+def write_text(path: StrPath, text: str) -> None:
+    """Save text atomically, as UTF-8."""
+    with replacing(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")
+
+
+def digest(data: str | bytes) -> str:
+    """The SHA-256 of some input, for provenance."""
+    from hashlib import sha256
+
+    return sha256(data.encode() if isinstance(data, str) else data).hexdigest()

@@ -1,0 +1,1 @@
+"""Rules from examples and background knowledge: the learner behind `pysym solve`."""

@@ -1,0 +1,1 @@
+"""Immutable terms and rules, and the one place where they are printed and parsed."""

@@ -1,0 +1,205 @@
+"""Terms, goals and rules from text: the part of ASP and Prolog that the printer writes."""
+
+import re
+from collections.abc import Callable
+from typing import NoReturn, TypeVar
+
+from pysym.errors import InputError
+from pysym.logic.printer import PRECEDENCE, PROLOG_OPERATORS, is_name
+from pysym.logic.terms import (
+    COMPARISONS,
+    LIST,
+    TUPLE,
+    Dialect,
+    Literal,
+    Rule,
+    String,
+    Struct,
+    Term,
+    Var,
+)
+
+MAX_NESTING = 100
+MAX_DIGITS = 4000
+
+T = TypeVar("T")
+
+_TOKEN = re.compile(
+    r"""(?:\s|%[^\n]*)*+(?:
+      (?P<number>[0-9]+(?:\.[0-9]+(?:[eE][-+]?[0-9]+)?)?)
+    | (?P<word>[^\W\d]\w*(?:'\w*)*)
+    | (?P<string>"(?:[^"\\]|\\x[0-9a-fA-F]+\\|\\.)*+")
+    | (?P<quoted>'(?:[^'\\]|\\x[0-9a-fA-F]+\\|\\.|'')*+')
+    | (?P<symbol>:-|\\\+|\\==|\\=|=<|<=|>=|!=|==|//|\*\*|.)
+    | (?P<end>$))""",
+    re.VERBOSE | re.DOTALL,
+)
+_FLAT = re.compile(r"([a-z]\w*)\(((?:(?:[a-z]\w*|-?\d{1,18})(?:,(?!\))|(?=\))))+)\)", re.ASCII)
+_ESCAPE = re.compile(r"\\x([0-9a-fA-F]{1,5})\\|\\u([0-9a-fA-F]{4})|\\(.)", re.DOTALL)
+_CONTROLS = dict(zip("abfnrtv", "\a\b\f\n\r\t\v", strict=True))
+_SYNONYMS = {spelt.strip(): name for name, spelt in PROLOG_OPERATORS.items()}
+_SYNONYMS |= {"is": "=", "==": "=", "\\=": "!="}
+
+
+def parse_term(text: str, dialect: Dialect = "asp") -> Term:
+    return _Parser(text, dialect).whole(_Parser.term)
+
+
+def parse_atom(text: str, dialect: Dialect = "asp") -> Struct:
+    """One atom, such as `at(agent,1,2)`."""
+    if flat := _FLAT.fullmatch(text):
+        args = [arg if arg[0] >= "a" else int(arg) for arg in flat[2].split(",")]
+        return Struct(flat[1], tuple(args))
+    return _Parser(text, dialect).whole(_Parser.atom)
+
+
+def parse_body(text: str, dialect: Dialect = "asp") -> tuple[Literal, ...]:
+    """A conjunction, such as `holds(agent,key), not at(agent,X,0)`."""
+    return _Parser(text, dialect).whole(_Parser.body)
+
+
+def parse_rule(text: str, dialect: Dialect = "asp") -> Rule:
+    return _Parser(text, dialect).whole(_Parser.rule)
+
+
+def parse_rules(text: str, dialect: Dialect = "asp", where: str = "") -> list[Rule]:
+    """Normal rules and facts, each ending in a full stop. `where` names the file in errors."""
+    parser, rules = _Parser(text, dialect, where), []
+    while parser.kind != "end":
+        rules.append(parser.rule())
+        parser.expect(".")
+    return rules
+
+
+def _unescape(match: re.Match[str]) -> str:
+    return _CONTROLS.get(match[3], match[3]) if match[3] else chr(int(match[1] or match[2], 16))
+
+
+class _Parser:
+    def __init__(self, text: str, dialect: Dialect, where: str = "") -> None:
+        self.text, self.dialect, self.where = text, dialect, where
+        self.tokens = _TOKEN.finditer(text)
+        self.kind, self.token, self.position, self.depth = "", "", 0, 0
+        self.advance()
+
+    def whole(self, part: Callable[["_Parser"], T]) -> T:
+        result = part(self)
+        self.accept(".")
+        if self.kind != "end":
+            self.fail("the end")
+        return result
+
+    def advance(self) -> str:
+        taken, match = self.token, next(self.tokens, None)
+        if match and match.lastgroup:
+            self.kind = match.lastgroup
+            self.token, self.position = match[self.kind], match.start(self.kind)
+        return taken
+
+    def accept(self, token: str) -> bool:
+        return self.token == token and bool(self.advance())
+
+    def expect(self, token: str) -> None:
+        if not self.accept(token):
+            self.fail(repr(token))
+
+    def fail(self, wanted: str) -> NoReturn:
+        line = self.text.count("\n", 0, self.position) + 1
+        place = f"{self.where}:{line}" if self.where else repr(self.text[:80])
+        column = self.position - self.text.rfind("\n", 0, self.position)
+        found = repr(self.token[:20]) if self.token else "the end"
+        raise InputError(f"{place}: expected {wanted} at column {column}, found {found}")
+
+    def rule(self) -> Rule:
+        return Rule(self.atom(), self.body() if self.accept(":-") else ())
+
+    def body(self) -> tuple[Literal, ...]:
+        literals = [self.literal()]
+        while self.accept(","):
+            literals.append(self.literal())
+        return tuple(literals)
+
+    def literal(self) -> Literal:
+        negated = (self.dialect == "asp" and self.accept("not")) or self.accept("\\+")
+        left = self.term()
+        if (name := _SYNONYMS.get(self.token, self.token)) in COMPARISONS:
+            self.advance()
+            return Literal(Struct(name, (left, self.term())), negated)
+        return Literal(self.as_atom(left), negated)
+
+    def atom(self) -> Struct:
+        return self.as_atom(self.term())
+
+    def as_atom(self, term: Term) -> Struct:
+        struct = Struct(term) if isinstance(term, str) else term
+        if not isinstance(struct, Struct) or (
+            self.dialect == "asp" and not is_name(struct.name.removeprefix("-"))
+        ):
+            self.fail("an atom such as name(a,b) to end")
+        return struct
+
+    def term(self, level: int = 999) -> Term:
+        outer = self.depth
+        self.descend()
+        left = self.primary()
+        while PRECEDENCE.get(name := _SYNONYMS.get(self.token, self.token), 1000) <= level:
+            self.advance()
+            self.descend()
+            left = Struct(name, (left, self.term(PRECEDENCE[name] - (name != "**"))))
+        self.depth = outer
+        return left
+
+    def descend(self) -> None:
+        self.depth += 1
+        if self.depth > MAX_NESTING:
+            self.fail(f"at most {MAX_NESTING} levels of nesting")
+
+    def primary(self) -> Term:
+        if self.kind == "number":
+            if len(self.token) > MAX_DIGITS:
+                self.fail(f"at most {MAX_DIGITS} digits")
+            return float(self.advance()) if "." in self.token else int(self.advance())
+        if self.kind == "string":
+            text = _ESCAPE.sub(_unescape, self.advance()[1:-1])
+            return text if self.dialect == "asp" and not is_name(text) else String(text)
+        if self.kind == "word" and self.token.lstrip("_")[:1].islower():
+            return self.compound(self.advance())
+        if self.kind == "word":
+            return Var(self.advance())
+        if self.kind == "quoted":
+            inner = re.sub(r"(\\x\w+\\|\\.)|''", lambda m: m[1] or "\\'", self.advance()[1:-1])
+            return self.compound(_ESCAPE.sub(_unescape, inner))
+        if self.accept("-"):
+            return self.negative(self.term(0))
+        if self.accept("["):
+            return Struct(LIST, self.arguments("]"))
+        if not self.accept("("):
+            self.fail("a term")
+        if self.accept(")"):
+            return Struct(TUPLE)
+        first = self.term()
+        if self.accept(","):
+            return Struct(TUPLE, (first, *self.arguments(")")))
+        self.expect(")")
+        return first
+
+    def negative(self, term: Term) -> Term:
+        if isinstance(term, int | float):
+            return -term
+        if self.dialect == "asp" and isinstance(term, Struct) and is_name(term.name):
+            return Struct("-" + term.name, term.args)
+        if self.dialect == "asp" and isinstance(term, str) and is_name(term):
+            return Struct("-" + term)
+        return Struct("-", (term,))
+
+    def compound(self, name: str) -> Term:
+        return Struct(name, self.arguments(")")) if self.accept("(") else name
+
+    def arguments(self, close: str) -> tuple[Term, ...]:
+        if self.accept(close):
+            return ()
+        terms = [self.term()]
+        while self.accept(","):
+            terms.append(self.term())
+        self.expect(close)
+        return tuple(terms)

@@ -1,0 +1,139 @@
+"""Terms and rules as ASP or Prolog text."""
+
+import math
+import operator
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from pysym.errors import InputError
+from pysym.logic.terms import (
+    ANY,
+    COMPARISONS,
+    LIST,
+    TUPLE,
+    Dialect,
+    Literal,
+    Rule,
+    String,
+    Struct,
+    Term,
+    Var,
+    instantiate,
+    variables,
+)
+
+ASP_INTEGERS = range(-(2**31) + 1, 2**31)
+PRECEDENCE = {"+": 500, "-": 500, "*": 400, "/": 400, "\\": 400, "**": 200}
+PROLOG_OPERATORS = {"<=": "=<", "!=": "\\==", "/": "//", "\\": " rem ", "**": "^"}
+
+_NAME = re.compile(r"[a-z][A-Za-z0-9_]*")
+_ASP_NAME = re.compile(r"_*[a-z][A-Za-z0-9_']*")
+_ASP_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\0": "\ufffd"})
+_PROLOG_ESCAPES = {code: f"\\x{code:x}\\" for code in range(32)} | {10: "\\n", 92: "\\\\"}
+# Prolog reads a bare prefix operator as the start of an expression.
+_PROLOG_KEYWORDS = frozenset(
+    {"dynamic", "discontiguous", "initialization", "multifile", "public", "table", "volatile"}
+)
+
+
+def is_name(text: str, dialect: Dialect = "asp") -> bool:
+    """Whether the text may stand unquoted, as a constant or a predicate."""
+    if dialect == "asp":
+        return text != "not" and _ASP_NAME.fullmatch(text) is not None
+    return text not in _PROLOG_KEYWORDS and _NAME.fullmatch(text) is not None
+
+
+def format_term(term: Term, dialect: Dialect = "asp") -> str:
+    if isinstance(term, str):
+        return term if is_name(term, dialect) else _quote(term, "'", dialect)
+    if isinstance(term, Struct):
+        return _format_struct(term, dialect)
+    if isinstance(term, Var):
+        return term.name
+    if isinstance(term, String):
+        return _quote(term.text, '"', dialect)
+    return _format_number(term, dialect)
+
+
+def format_literal(literal: Literal, dialect: Dialect = "asp") -> str:
+    name, args = literal.atom
+    if name in COMPARISONS and len(args) == 2:
+        if dialect == "prolog":
+            name = "is" if name == "=" and is_expression(args[1]) else name
+            name = PROLOG_OPERATORS.get(name, name)
+        text = f"{format_term(args[0], dialect)} {name} {format_term(args[1], dialect)}"
+    else:
+        text = format_term(literal.atom, dialect)
+    return ("not " if dialect == "asp" else "\\+ ") + text if literal.negated else text
+
+
+def format_rule(rule: Rule, dialect: Dialect = "asp") -> str:
+    """The rule as it stands, with `_` for body variables that occur once."""
+    atoms = (rule.head, *(literal.atom for literal in rule.body))
+    uses = Counter(var for each in atoms for var in variables(each))
+    once = {var: ANY for var, count in uses.items() if count == 1}
+    head = format_term(instantiate(rule.head, once) if dialect == "prolog" else rule.head, dialect)
+    body = ", ".join(
+        format_literal(Literal(instantiate(atom, once), negated), dialect)
+        for atom, negated in rule.body
+    )
+    return f"{head} :- {body}." if body else f"{head}."
+
+
+def format_facts(facts: Iterable[Struct], dialect: Dialect = "asp") -> str:
+    return "".join(f"{_format_struct(fact, dialect)}.\n" for fact in facts)
+
+
+def format_comment(text: str) -> str:
+    """Any text as comment lines, in either dialect."""
+    return "\n".join(f"% {line}".rstrip() for line in text.replace("\0", "").splitlines())
+
+
+def is_expression(term: Term) -> bool:
+    """Whether the term is arithmetic over variables, and so needs evaluating in Prolog."""
+    return isinstance(term, Struct) and term.name in PRECEDENCE and any(variables(term))
+
+
+def _quote(text: str, mark: str, dialect: Dialect) -> str:
+    if dialect == "asp":
+        return f'"{text.translate(_ASP_ESCAPES)}"'
+    return mark + text.translate(_PROLOG_ESCAPES).replace(mark, "\\" + mark) + mark
+
+
+def _format_number(number: float, dialect: Dialect) -> str:
+    if isinstance(number, float):
+        if dialect == "asp" or not math.isfinite(number):
+            raise InputError(f"{number} cannot be written in {dialect}: scale it to an integer")
+        digits, mark, exponent = repr(float(number)).partition("e")
+        return digits + ("" if "." in digits else ".0") + mark + exponent
+    number = int(operator.index(number))
+    if dialect == "asp" and number not in ASP_INTEGERS:
+        raise InputError(f"{number} does not fit clingo's 32-bit integers")
+    return str(number)
+
+
+def _format_struct(struct: Struct, dialect: Dialect) -> str:
+    name, args = struct
+    if name in PRECEDENCE and len(args) == 2 and (dialect == "asp" or is_expression(struct)):
+        level = PRECEDENCE[name]
+        left = _operand(args[0], level - (name == "**"), dialect)
+        symbol = PROLOG_OPERATORS.get(name, name) if dialect == "prolog" else name
+        return left + symbol + _operand(args[1], level - 1, dialect)
+    inner = ",".join([format_term(arg, dialect) for arg in args])
+    if name == LIST and dialect == "prolog":
+        return f"[{inner}]"
+    if name == TUPLE:
+        if dialect == "prolog":
+            return f"({inner})" if len(args) > 1 else f"''({inner})"
+        return f"({inner},)" if len(args) == 1 else f"({inner})"
+    if dialect == "asp" and name != "-" and not is_name(name.removeprefix("-")):
+        raise InputError(f"{name!r} is not a valid predicate name in ASP")
+    functor = name if dialect == "asp" else format_term(name, dialect)
+    return f"{functor}({inner})" if args else functor
+
+
+def _operand(term: Term, level: int, dialect: Dialect) -> str:
+    text = format_term(term, dialect)
+    loose = isinstance(term, Struct) and PRECEDENCE.get(term.name, 0) > level
+    return f"({text})" if loose or text.startswith("-") else text

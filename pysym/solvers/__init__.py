@@ -1,0 +1,1 @@
+"""One wrapper for each solver, where its quirks are handled once."""

@@ -1,0 +1,30 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+
+
+@pytest.fixture(scope="session")
+def root():
+    """The checkout."""
+    return Path(__file__).parent.parent
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """Run `python -m pysym` in a scratch folder. No run may end in a traceback."""
+
+    def run(*words, stdin=""):
+        command = [sys.executable, "-m", "pysym", *map(str, words)]
+        done = subprocess.run(command, cwd=tmp_path, input=stdin, capture_output=True, text=True)
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
+
+    return run
