@@ -1,0 +1,106 @@
+"""Making environments by name, playing episodes in them, and teachers that demonstrate."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple, Protocol
+
+import gymnasium
+
+from pysym.envs.grid import Grid
+from pysym.errors import InputError, require
+
+Env = gymnasium.Env[Any, Any]
+
+
+class Transition(NamedTuple):
+    observation: Any
+    action: int
+    next_observation: Any
+    reward: float = 0.0
+    terminated: bool = False
+    truncated: bool = False
+
+
+class Actor(Protocol):
+    def reset(self) -> None: ...
+
+    def act(self, observation: Any) -> int: ...
+
+
+def make(name: str, **settings: Any) -> Env:
+    """`gymnasium.make`, with pysym's and MiniGrid's ids registered."""
+    if name.startswith(("MiniGrid-", "BabyAI-")):
+        require("minigrid", "minigrid")
+    try:
+        return gymnasium.make(name, disable_env_checker=True, **settings)
+    except (gymnasium.error.Error, ImportError, TypeError) as error:
+        raise InputError(f"cannot make the environment {name}: {error}") from None
+
+
+def episode(env: Env, actor: Actor, seed: int) -> Iterator[Transition]:
+    """The steps of one episode."""
+    observation, _ = env.reset(seed=seed)
+    actor.reset()
+    over = False
+    while not over:
+        action = actor.act(observation)
+        after, reward, terminated, truncated, _ = env.step(action)
+        yield Transition(observation, action, after, float(reward), terminated, truncated)
+        observation, over = after, terminated or truncated
+
+
+def wins(steps: Iterable[Transition]) -> bool:
+    """Whether an episode ends on a reward."""
+    return deque(steps, maxlen=1)[0].reward > 0
+
+
+class Teacher:
+    """Reads the simulator's true state and takes a shortest way to the goal.
+
+    It knows pysym's gridworlds, and MiniGrid rooms whose goal square can be walked to.
+    """
+
+    def __init__(self, env: Env) -> None:
+        self._world = env.unwrapped
+        self._plan: list[int] = []
+
+    def reset(self) -> None:
+        self._plan = []
+
+    def act(self, observation: Any) -> int:
+        if not self._plan:
+            world = self._world
+            self._plan = (world.solution() if isinstance(world, Grid) else _walk(world)) or []
+        if not self._plan:
+            raise InputError("the teacher knows no way to the goal of this world")
+        return self._plan.pop(0)
+
+
+def demonstrations(
+    env: Env, episodes: int, seed: int = 0, teacher: Callable[[Env], Actor] = Teacher
+) -> list[list[Transition]]:
+    """A teacher's episodes, on the layouts of seeds `seed`, `seed + 1` and so on."""
+    actor = teacher(env)
+    return [list(episode(env, actor, seed + k)) for k in range(episodes)]
+
+
+def _walk(world: Any) -> list[int] | None:
+    start = (int(world.agent_pos[0]), int(world.agent_pos[1]), int(world.agent_dir))
+    paths: dict[tuple[int, int, int], list[int]] = {start: []}
+    queue = deque([start])
+    while queue:
+        x, y, heading = pose = queue.popleft()
+        dx, dy = ((1, 0), (0, 1), (-1, 0), (0, -1))[heading]
+        ahead = world.grid.get(x + dx, y + dy)
+        if ahead is not None and ahead.type == "goal":
+            return [*paths[pose], 2]
+        moves = [(2, (x + dx, y + dy, heading))] if ahead is None else []
+        for action, after in [
+            *moves,
+            (1, (x, y, (heading + 1) % 4)),
+            (0, (x, y, (heading - 1) % 4)),
+        ]:
+            if after not in paths:
+                paths[after] = [*paths[pose], action]
+                queue.append(after)
+    return None

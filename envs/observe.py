@@ -1,0 +1,66 @@
+"""Observations as facts. This decodes formats; it says nothing of what anything does."""
+
+from collections.abc import Collection, Mapping
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from pysym.errors import InputError
+
+# The code tables of MiniGrid's image, in the order of its three channels.
+_TYPES = (
+    *("unseen", "empty", "wall", "floor", "door", "key"),
+    *("ball", "box", "goal", "lava", "agent"),
+)
+_COLOURS = ("red", "green", "blue", "purple", "yellow", "grey")
+_STATES = ("open", "closed", "locked")
+_UNSEEN, _EMPTY, _DOOR = 0, 1, 4
+
+
+def to_facts(observation: Any) -> Collection[str]:
+    """The facts of a MiniGrid observation, or of one that is a collection of facts already."""
+    if isinstance(observation, Mapping):
+        if "image" in observation:
+            return minigrid_facts(observation)
+    elif isinstance(observation, list | tuple | set | frozenset):
+        return observation
+    raise InputError(
+        f"cannot read an observation of type {type(observation).__name__} as facts: pass"
+        ' observe= (--observe module:function), a function that returns strings like "at(cat,1,2)"'
+    )
+
+
+def minigrid_facts(observation: Mapping[str, Any]) -> tuple[str, ...]:
+    """MiniGrid's view, with the agent at 0,0, X to its right and Y ahead of it.
+
+    `see(Type,Colour,State,X,Y)` for each other cell in sight, with `none` for what does not
+    apply; `holds(Type,Colour)` for the agent's own cell, which shows what it carries; and
+    `mission(Colour,Type)` for each object that the mission's text names in that way.
+    """
+    image = np.asarray(observation["image"])
+    if image.ndim != 3 or image.shape[2] != 3 or image.shape[0] != image.shape[1]:
+        raise InputError(f"an image of shape {image.shape} is not a MiniGrid view")
+    codes = (image.astype(np.int64) @ (1 << 16, 1 << 8, 1)).ravel().tolist()
+    size = len(image)
+    cells = [_cell(size, place, code) for place, code in enumerate(codes) if code >> 16 != _UNSEEN]
+    return (*cells, *_named(str(observation.get("mission", ""))))
+
+
+@lru_cache(maxsize=1 << 14)
+def _cell(size: int, place: int, code: int) -> str:
+    kind, colour, state = code.to_bytes(3)
+    if kind >= len(_TYPES) or colour >= len(_COLOURS) or state >= len(_STATES) + (kind > _DOOR):
+        raise InputError(f"{kind}, {colour}, {state} is not a cell of a MiniGrid view")
+    x, y = place // size - size // 2, size - 1 - place % size
+    thing = f"{_TYPES[kind]},{'none' if kind == _EMPTY else _COLOURS[colour]}"
+    if x == y == 0:
+        return f"holds({thing})"
+    return f"see({thing},{_STATES[state] if kind == _DOOR else 'none'},{x},{y})"
+
+
+@lru_cache(maxsize=256)
+def _named(mission: str) -> tuple[str, ...]:
+    words = mission.lower().replace(",", " ").split()
+    pairs = zip(words, words[1:], strict=False)
+    return tuple(f"mission({a},{b})" for a, b in pairs if a in _COLOURS and b in _TYPES)
