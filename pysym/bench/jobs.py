@@ -15,6 +15,8 @@ class Options:
     data: Path | None = None
     """The folder of public data; suites leave out the jobs whose data is absent."""
     seeds: tuple[int, ...] = (0,)
+    preset: str = "small"
+    """The size of the transformer control."""
 
     def find(self, pattern: str) -> list[Path]:
         """The public data that matches a glob."""
@@ -47,3 +49,5 @@ class Result:
     curves: Mapping[str, list[tuple[float, float]]] = field(default_factory=dict)
     """Points to plot, by a title of the form "y by x"."""
     note: str = ""
+    checkpoint: bytes = field(default=b"", repr=False)
+    """The weights of a neural control, kept beside the run's record."""

@@ -1,0 +1,173 @@
+"""Calls spread over local processes or a Dask cluster.
+
+Either way each call gets a process of its own, so that a crash costs one call, Prolog's global
+state never carries over, and CPU and memory are the call's alone.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+import threading
+import traceback
+import warnings
+from collections.abc import Callable, Generator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pysym.errors import InputError, MissingExtraError, require
+
+CONNECT_SECONDS = 10
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+
+Parcel = dict[str, bytes]
+
+
+class Call(NamedTuple):
+    """`function(argument, inputs)`, where the inputs are the only files that it reads."""
+
+    function: Callable[[Any, Mapping[str, Path]], Any]
+    argument: Any
+    inputs: Mapping[str, Path]
+
+
+class Failure(NamedTuple):
+    message: str
+
+
+def spread(
+    calls: Sequence[Call], workers: int | None = None, scheduler: str | None = None
+) -> Generator[tuple[int, Any], None, None]:
+    """Each call's index, with its value or a `Failure`, in the order in which they finish."""
+    return _on_cluster(calls, scheduler) if scheduler else _on_this_machine(calls, workers)
+
+
+def files_of(path: Path) -> dict[str, Path]:
+    """The files of an input by their names within it. A lone file's name is `.`."""
+    if not path.is_dir():
+        return {".": path}
+    found = (
+        Path(folder, name) for folder, _, names in os.walk(path, followlinks=True) for name in names
+    )
+    return {file.relative_to(path).as_posix(): file for file in sorted(found) if file.is_file()}
+
+
+def _on_this_machine(
+    calls: Sequence[Call], workers: int | None
+) -> Generator[tuple[int, Any], None, None]:
+    cancelled = threading.Event()
+    pool = ThreadPoolExecutor(workers or os.cpu_count())
+    try:
+        futures = {pool.submit(_isolated, call, cancelled): i for i, call in enumerate(calls)}
+        for future in as_completed(futures):
+            yield futures.pop(future), future.result()
+    finally:
+        cancelled.set()
+        pool.shutdown(cancel_futures=True)
+
+
+def _on_cluster(calls: Sequence[Call], address: str) -> Generator[tuple[int, Any], None, None]:
+    distributed = require("distributed", "dask")
+    try:
+        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+    with client, warnings.catch_warnings():
+        # Files travel as tasks, not as scattered data: the scheduler keeps a task's arguments,
+        # so it can send them again when the worker that held them dies.
+        warnings.filterwarnings("ignore", "Sending large graph")
+        parcels = {
+            path: client.submit(pickle.loads, _pack(path), pure=False)
+            for path in dict.fromkeys(path for call in calls for path in call.inputs.values())
+        }
+        futures = {}
+        for index, call in enumerate(calls):
+            needed = [parcels[path] for path in call.inputs.values()]
+            futures[client.submit(_unpack_and_call, pickle.dumps(call), *needed, pure=False)] = (
+                index
+            )
+        for future in distributed.as_completed(futures, loop=client.loop):
+            try:
+                value = future.result()
+            except Exception as error:
+                value = Failure(f"the cluster could not run it: {error!r}")
+            yield futures.pop(future), value
+
+
+def _pack(path: Path) -> bytes:
+    try:
+        return pickle.dumps({name: file.read_bytes() for name, file in files_of(path).items()})
+    except OSError as error:
+        raise InputError(f"{error.filename}: {error.strerror}") from None
+
+
+def _unpack_and_call(request: bytes, *parcels: Parcel) -> Any:
+    """On a Dask worker: lay the inputs out in a scratch folder, and make the call there."""
+    call = pickle.loads(request)
+    with tempfile.TemporaryDirectory(prefix="pysym-") as scratch:
+        moved = {}
+        for index, (name, path) in enumerate(call.inputs.items()):
+            moved[name] = Path(scratch, str(index), path.name.lstrip(".") or "input")
+            for within, content in parcels[index].items():
+                file = moved[name] / within
+                file.parent.mkdir(parents=True, exist_ok=True)
+                file.write_bytes(content)
+        value = _isolated(call._replace(inputs=moved), threading.Event())
+    if isinstance(value, Failure):
+        for name, path in moved.items():
+            value = Failure(value.message.replace(str(path), str(call.inputs[name])))
+    return value
+
+
+def _isolated(call: Call, cancelled: threading.Event) -> Any:
+    # -P keeps the current folder, which may hold anything, off the import path.
+    command = [sys.executable, "-P", "-c", f"from {__name__} import _serve; _serve()"]
+    with (
+        tempfile.TemporaryFile() as answer,
+        tempfile.TemporaryFile() as log,
+        subprocess.Popen(
+            command,
+            stdin=subprocess.PIPE,
+            stdout=answer,
+            stderr=log,
+            env={**ONE_THREAD, **os.environ},
+            start_new_session=True,
+        ) as child,
+    ):
+        assert child.stdin
+        pickle.dump(call, child.stdin)
+        child.stdin.flush()
+        while child.poll() is None:
+            if cancelled.wait(0.005):
+                child.kill()
+        answer.seek(0)
+        log.seek(0)
+        if child.returncode == 0 and answer.peek(1):
+            return pickle.load(answer)
+        last_words = log.read()[-2000:].decode(errors="replace")
+        return Failure(f"its process ended with status {child.returncode}\n{last_words}".strip())
+
+
+def _serve() -> None:
+    """In the child: read a call, make it, and write its value."""
+    requests, answers = os.dup(0), os.dup(1)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    with open(requests, "rb", closefd=False) as stream:
+        call = pickle.load(stream)
+    threading.Thread(target=_die_with_parent, args=[requests], daemon=True).start()
+    try:
+        value = call.function(call.argument, call.inputs)
+    except (InputError, MissingExtraError) as error:
+        value = Failure(str(error))
+    except Exception:
+        value = Failure(traceback.format_exc().strip())
+    with open(answers, "wb") as out:
+        pickle.dump(value, out)
+
+
+def _die_with_parent(pipe: int) -> None:
+    os.read(pipe, 1)
+    os._exit(1)

@@ -1,0 +1,112 @@
+"""Records gathered into tables: a row for each task and learner, over its seeds."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from statistics import fmean, stdev
+from typing import NamedTuple
+
+from pysym.bench.records import Record
+
+
+class Spread(NamedTuple):
+    mean: float
+    deviation: float | None
+    """The sample standard deviation over seeds; None for one seed."""
+
+    @classmethod
+    def of(cls, values: Sequence[float]) -> "Spread":
+        several = len(values) > 1 and all(map(math.isfinite, values))
+        return cls(sum(values) / len(values), stdev(values) if several else None)
+
+    def __str__(self) -> str:
+        deviation = "" if self.deviation is None else f" ± {figure(self.deviation)}"
+        return figure(self.mean) + deviation
+
+
+def figure(value: float) -> str:
+    """About three digits, with no exponent."""
+    if not math.isfinite(value):
+        return "-" if math.isnan(value) else str(value)
+    if abs(value) >= 1000 or value == round(value):
+        return f"{value:,.0f}"
+    return f"{value:.{1 if abs(value) >= 10 else 2 if abs(value) >= 1 else 3}f}"
+
+
+@dataclass(frozen=True)
+class Row:
+    task: str
+    learner: str
+    runs: list[Record]
+
+    @property
+    def control(self) -> bool:
+        return self.runs[0].control
+
+    def metric(self, name: str) -> Spread | None:
+        values = [run.metrics[name] for run in self.runs if name in run.metrics]
+        return Spread.of(values) if values else None
+
+    def cells(self, metrics: Iterable[str]) -> list[str]:
+        return [
+            *(str(self.metric(name) or "") for name in metrics),
+            str(len(self.runs)),
+            f"{fmean(run.parameters for run in self.runs):,.0f}",
+            figure(fmean(run.cpu_seconds for run in self.runs)),
+            f"{max(run.peak_megabytes for run in self.runs):,.0f}",
+        ]
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    rows: list[Row]
+
+    @property
+    def metrics(self) -> list[str]:
+        """The headline first."""
+        runs = (run for row in self.rows for run in row.runs)
+        return list(dict.fromkeys(name for run in runs for name in run.metrics))
+
+    @property
+    def header(self) -> list[str]:
+        return ["task", "learner", *self.metrics, "seeds", "parameters", "CPU s", "peak MB"]
+
+    @property
+    def notes(self) -> list[str]:
+        """What the runs say of themselves; once, for a learner that says the same everywhere."""
+        notes = []
+        for learner in dict.fromkeys(row.learner for row in self.rows):
+            said = {row.task: row.runs[0].note for row in self.rows if row.learner == learner}
+            alike = len(set(said.values())) == 1
+            for task, note in said.items():
+                notes += [f"{learner}{'' if alike else f', {task}'}: {note}"] * bool(note)
+        return list(dict.fromkeys(notes))
+
+    def __str__(self) -> str:
+        """As Markdown, aligned for a terminal."""
+        metrics = self.metrics
+        lines = [
+            self.header,
+            *(
+                [row.task, row.learner + " (control)" * row.control, *row.cells(metrics)]
+                for row in self.rows
+            ),
+        ]
+        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+        lines.insert(1, ["-" * width for width in widths])
+        body = [f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines]
+        notes = [f"- {note}" for note in self.notes]
+        return "\n".join([f"## {self.title}", "", *body, *[""] * bool(notes), *notes])
+
+
+def tabulate(records: Iterable[Record]) -> list[Table]:
+    """Suites that name the same table and task end up side by side, controls last."""
+    found: dict[str, dict[str, dict[str, list[Record]]]] = {}
+    for run in sorted(records, key=lambda record: (record.control, record.seed)):
+        tasks = found.setdefault(run.table, {})
+        tasks.setdefault(run.task, {}).setdefault(run.learner, []).append(run)
+    return [
+        Table(title, [Row(task, *row) for task, rows in tasks.items() for row in rows.items()])
+        for title, tasks in found.items()
+    ]

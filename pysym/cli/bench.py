@@ -1,0 +1,104 @@
+"""Measure the learners beside their controls, and print the tables.
+
+Each run is recorded as it ends, so the same command takes up an interrupted sweep.
+
+examples:
+  pysym bench --quick                         every suite, briefly, with no outside data
+  pysym bench --data data --seeds 3           every table
+  pysym bench ilp --data data --task 'zendo*' part of one suite
+  pysym bench --scheduler tcp://10.0.0.5:8786 on a Dask cluster
+"""
+
+import argparse
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pysym.cli.common import positive_int
+from pysym.cli.main import DONE, NO_ANSWER
+from pysym.errors import InputError, MissingExtraError
+
+if TYPE_CHECKING:
+    from pysym.bench.jobs import Job
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("suites", nargs="*", metavar="SUITE", help="which suites to run (default: all)")
+    add("--quick", action="store_true", help="short runs that need no outside data")
+    add("--data", type=Path, metavar="DIR", help="the public data sets; see docs/benchmarks.md")
+    add("--seeds", type=positive_int, default=1, metavar="N", help="seeds 0 to N-1 (default 1)")
+    for name in ("task", "learner"):
+        summary = f"only the {name}s that match; may be repeated"
+        add(f"--{name}", action="append", default=[], metavar="PATTERN", help=summary)
+    add(
+        "--preset",
+        choices=("small", "full"),
+        default="small",
+        help="the transformer's size (default small; full is for a GPU)",
+    )
+    add("--list", action="store_true", help="list the runs and make none")
+    add("--out", type=Path, metavar="DIR", help="where the records go (default runs)")
+    add(
+        "--models",
+        type=Path,
+        metavar="DIR",
+        help="where programs and checkpoints go (default models, or DIR/models with --out)",
+    )
+    again = parser.add_mutually_exclusive_group().add_argument
+    again("--fresh", action="store_true", help="run again what is already recorded")
+    again("--reuse", action="store_true", help="keep records made before pysym's source changed")
+    where = parser.add_mutually_exclusive_group().add_argument
+    where("--workers", type=positive_int, metavar="N", help="runs at once (default: one a core)")
+    where("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+
+
+def execute(args: argparse.Namespace) -> int:
+    from pysym.bench.models import write_models
+    from pysym.bench.parallel import Failure
+    from pysym.bench.sweep import Sweep
+    from pysym.bench.tables import tabulate
+    from pysym.progress import progress
+
+    jobs = _jobs(args)
+    if args.list:
+        print("\n".join(map(_describe, jobs)))
+        return DONE
+    out = args.out or Path("runs")
+    sweep = Sweep(jobs, out, args.quick, args.fresh, args.reuse)
+    if sweep.done:
+        print(f"pysym: {len(sweep.done)} of {len(jobs)} runs are in {out}", file=sys.stderr)
+    with progress(None, "runs", len(sweep.waiting)) as bar:
+        for job, outcome in sweep.run(args.workers, args.scheduler):
+            bar.update()
+            if isinstance(outcome, Failure):
+                bar.write(f"pysym: {_describe(job)} failed: {outcome.message}", sys.stderr)
+    write_models(sweep.records, out, args.models or out / "models")
+    print("\n\n".join(map(str, tabulate(sweep.records))))
+    if sweep.waiting:
+        print(f"pysym: {len(sweep.waiting)} of {len(jobs)} runs failed", file=sys.stderr)
+    return NO_ANSWER if sweep.waiting else DONE
+
+
+def _jobs(args: argparse.Namespace) -> "list[Job]":
+    from pysym.bench.jobs import Options
+    from pysym.bench.sweep import plan, suite_names
+
+    if args.data and not args.data.is_dir():
+        raise InputError(f"--data {args.data}: no such folder")
+    options = Options(args.quick, args.data, tuple(range(args.seeds)), args.preset)
+    jobs = []
+    for name in dict.fromkeys(args.suites or suite_names()):
+        try:
+            jobs += plan(name, options, args.task, args.learner)
+        except MissingExtraError as error:
+            if args.suites:
+                raise
+            print(f"pysym: leaving out {name}: {error}", file=sys.stderr)
+    if not jobs:
+        raise InputError("there is nothing to run: check --task, --learner and --data")
+    return jobs
+
+
+def _describe(job: "Job") -> str:
+    return f"{job.suite}: {job.table}: {job.task}: {job.learner}: seed {job.seed}"
