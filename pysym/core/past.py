@@ -1,0 +1,167 @@
+"""What an online learner remembers: each distinct example once, with its count, as bitsets."""
+
+import zlib
+from array import array
+from base64 import b64decode, b64encode
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pysym.core import bitsets
+
+Effect = tuple[Hashable, Hashable]
+"""An aspect, and an explanation of how it changes."""
+
+
+class Example(NamedTuple):
+    conditions: Sequence[Hashable]
+    """Everything that was true, each once."""
+    changes: Mapping[Any, Collection[Hashable]] = {}
+    """For each aspect that changed, its abduction set: all the explanations that compute it."""
+    harmless: Collection[Effect] = ()
+    """Explanations of aspects that did not change, which here compute no change."""
+
+
+class Names(dict[Hashable, int]):
+    """Small integers for terms, given out on first sight. `terms` is the way back."""
+
+    def __init__(self) -> None:
+        self.terms: list[Any] = []
+
+    def __missing__(self, term: Hashable) -> int:
+        self[term] = number = len(self.terms)
+        self.terms.append(term)
+        return number
+
+
+class Index:
+    """For each number, the examples that have it. Bitsets are built only when they are asked for."""
+
+    def __init__(self) -> None:
+        self.lists: list[array[int]] = []
+        self._masks: dict[int, tuple[int, int]] = {}
+
+    def reach(self, size: int) -> None:
+        self.lists += [array("I") for _ in range(size - len(self.lists))]
+
+    def add(self, numbers: Iterable[int], example: int) -> None:
+        lists = self.lists
+        for number in numbers:
+            lists[number].append(example)
+
+    def mask(self, number: int) -> int:
+        listed = self.lists[number]
+        mask, done = self._masks.get(number, (0, 0))
+        if done < len(listed):
+            first, news = listed[done], listed[done:]
+            if len(news) > 24:
+                mask |= bitsets.from_flags(np.bincount(np.frombuffer(news, np.uint32)) > 0)
+            else:
+                mask |= sum([1 << (example - first) for example in news]) << first
+            if len(listed) > 4:  # a rare condition's list is smaller than its bitset
+                self._masks[number] = mask, len(listed)
+        return mask
+
+
+class Past:
+    """Examples are bit positions; conditions and effects are numbers."""
+
+    def __init__(self) -> None:
+        self.conditions, self.effects = Names(), Names()
+        self.holds, self.right = Index(), Index()
+        self.changed: dict[Hashable, int] = {}
+        """By aspect, the examples in which it changed."""
+        self.counts = array("q")
+        self._rows: list[bytes] = []
+        self._places: dict[bytes, int] = {}
+        self._weights: bitsets.Weights | None = None
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def number(self, example: Example) -> tuple[list[int], list[int], list[int]]:
+        """The example's conditions, explanations and harmless effects, as numbers."""
+        effects = self.effects
+        true = list(map(self.conditions.__getitem__, example.conditions))
+        explaining = [effects[a, e] for a, found in example.changes.items() for e in found]
+        harmless = list(map(effects.__getitem__, example.harmless))
+        self.holds.reach(len(self.conditions))
+        self.right.reach(len(effects))
+        return true, explaining, harmless
+
+    def add(self, true: list[int], explaining: list[int], harmless: list[int]) -> int:
+        """Count one more of this example; give its position."""
+        row = array("I", [len(true), len(explaining), *sorted(true), *explaining, *harmless])
+        place = self._places.setdefault(key := row.tobytes(), len(self._rows))
+        self._weights = None
+        if place == len(self._rows):
+            self._rows.append(key)
+            self.counts.append(0)
+            self.holds.add(true, place)
+            self.right.add(explaining + harmless, place)
+            for effect in explaining:
+                aspect = self.effects.terms[effect][0]
+                self.changed[aspect] = self.changed.get(aspect, 0) | 1 << place
+        self.counts[place] += 1
+        return place
+
+    def row(self, place: int) -> tuple[list[int], list[int], list[int]]:
+        """The inverse of `add`."""
+        true, explaining, *rest = array("I", self._rows[place])
+        return rest[:true], rest[true : true + explaining], rest[true + explaining :]
+
+    def weigh(self, mask: int) -> int:
+        """How many times these examples occurred."""
+        if not mask:
+            return 0
+        if self._weights is None:
+            self._weights = bitsets.Weights(np.array(self.counts))
+        return self._weights.of(mask)
+
+    def to_data(self, encode: Callable[[Any], Any]) -> dict[str, Any]:
+        rows = np.frombuffer(b"".join(self._rows), np.uint32).astype("<u4")
+        return {
+            "conditions": [encode(term) for term in self.conditions.terms],
+            "effects": [[encode(aspect), encode(how)] for aspect, how in self.effects.terms],
+            "rows": pack(rows.tobytes()),
+            "sizes": pack(np.array([len(row) // 4 for row in self._rows], "<u4").tobytes()),
+            "counts": pack(np.array(self.counts, "<u4").tobytes()),
+        }
+
+    @classmethod
+    def from_data(cls, data: Mapping[str, Any], decode: Callable[[Any], Hashable]) -> "Past":
+        past = cls()
+        for term in data["conditions"]:
+            past.conditions[decode(term)]
+        for aspect, how in data["effects"]:
+            past.effects[decode(aspect), decode(how)]
+        past.holds.reach(len(past.conditions))
+        past.right.reach(len(past.effects))
+        rows, sizes, counts = (
+            np.frombuffer(unpack(data[key]), "<u4") for key in ("rows", "sizes", "counts")
+        )
+        start = 0
+        for size, count in zip(sizes.tolist(), counts.tolist(), strict=True):
+            true, explaining, *rest = rows[start : start + size].tolist()
+            place = past.add(rest[:true], rest[true : true + explaining], rest[true + explaining :])
+            past.counts[place] = count
+            start += size
+        return past
+
+
+def pack(data: bytes) -> str:
+    """Bulk data as a short JSON string."""
+    return b64encode(zlib.compress(data)).decode()
+
+
+def unpack(text: str, limit: int = 1 << 30) -> bytes:
+    """The inverse of `pack`. Damaged data, or more than `limit` bytes, is a ValueError."""
+    reader = zlib.decompressobj()
+    try:
+        data = reader.decompress(b64decode(text), limit)
+    except zlib.error as error:
+        raise ValueError(error) from None
+    if not reader.eof:
+        raise ValueError("packed data is cut short or too large")
+    return data
