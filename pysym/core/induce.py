@@ -4,33 +4,20 @@ A learner encodes its experience as examples (bit positions) and conditions (bit
 and turns the keys of the chosen conditions back into literals.
 """
 
-import heapq
-import math
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
-from typing import Generic, NamedTuple, TypeVar
+from typing import TypeVar
 
 from pysym.core import bits
 from pysym.core.bitsets import ONCE, Weights
+from pysym.core.conditions import Condition as Condition
+from pysym.core.conditions import Search as Search
+from pysym.core.conditions import Vocabulary
 from pysym.core.select import Candidate, Examples, Selection, select, select_list
 from pysym.deadline import NEVER, Deadline
 
 K = TypeVar("K")
 Outcome = TypeVar("Outcome", bound=Hashable)
-
-
-class Condition(NamedTuple, Generic[K]):
-    key: K
-    bits: float
-    holds: int
-
-
-class Search(NamedTuple):
-    beam: int = 4
-    """How many conjunctions are refined at each length."""
-    depth: int = 6
-    """The most conditions in one rule."""
-
 
 DEFAULT_SEARCH = Search()
 
@@ -43,30 +30,7 @@ def grow(
     search: Search = DEFAULT_SEARCH,
 ) -> list[Candidate[tuple[K, ...]]]:
     """Promising conjunctions for the positives, those that save the most bits first."""
-    positives, negatives, weigh = examples.positives, examples.negatives, examples.weights.of
-    useful = [c for c in conditions if c.holds & positives and negatives & ~c.holds]
-    prior = weigh(positives) / max(weigh(positives | negatives), 1)
-    found: dict[int, tuple[Condition[K], ...]] = {positives | negatives: ()}
-    beam = [positives | negatives]
-    for _ in range(search.depth):
-        steps: dict[int, tuple[float, float, int, Condition[K]]] = {}
-        for parent in beam:
-            wanted, unwanted = parent & positives, parent & negatives
-            for condition in useful:
-                hits, misses = wanted & condition.holds, unwanted & condition.holds
-                if not hits or misses == unwanted or (covers := hits | misses) in found:
-                    continue
-                good = weigh(hits)
-                gain = good * math.log2(good / (good + weigh(misses)) / prior)
-                step = (gain, -condition.bits, parent, condition)
-                if covers not in steps or step[1] > steps[covers][1]:
-                    steps[covers] = step
-        best = heapq.nlargest(2 * search.beam, steps, key=lambda covers: steps[covers][:2])
-        for covers in best:
-            found[covers] = (*found[steps[covers][2]], steps[covers][3])
-        beam = [covers for covers in best if covers & negatives][: search.beam]
-    candidates = [_candidate(body, examples, head_bits) for body in found.values()]
-    return sorted(candidates, key=lambda candidate: examples.cost([candidate]))
+    return _grow(_vocabulary(conditions, examples), examples, head_bits, search)
 
 
 def induce_set(
@@ -80,9 +44,9 @@ def induce_set(
 ) -> Selection[tuple[K, ...]]:
     """The cheapest set of conjunctions found whose union is the positives."""
     pool: list[Candidate[tuple[K, ...]]] = []
-    left = examples
+    vocabulary, left = _vocabulary(conditions, examples), examples
     while left.positives and deadline.left():
-        grown = grow(conditions, left, head_bits=head_bits, search=search)
+        grown = _grow(vocabulary, left, head_bits, search)
         pool += grown
         if exact:
             grown = [candidate for candidate in grown if not candidate.covers & left.negatives]
@@ -108,6 +72,7 @@ def induce_list(
     error_bits = bits.exception(weights.of(everything), len(outcomes))
     head_bits = bits.END + bits.choice(len(outcomes))
     pool: list[Candidate[tuple[tuple[K, ...], Outcome]]] = []
+    vocabulary = Vocabulary(conditions, everything.bit_length(), weights)
     start, left = [], everything
     while left and deadline.left():
         common = max(outcomes, key=lambda outcome: weights.of(outcomes[outcome] & left))
@@ -115,7 +80,7 @@ def induce_list(
         for outcome, right in outcomes.items():
             if outcome != common and left & right & ~outcomes[common]:
                 part = Examples(left & right, left & ~right, error_bits, weights)
-                best = grow(conditions, part, head_bits=head_bits, search=search)[0]
+                best = _grow(vocabulary, part, head_bits, search)[0]
                 good, bad = (weights.of(best.covers & s) for s in (part.positives, part.negatives))
                 if best.rule and part.cost([best]) < part.cost(()):
                     rule = Candidate((best.rule, outcome), best.bits, best.covers, right)
@@ -141,21 +106,16 @@ def induce_list(
     return Selection((*selection.chosen, last), selection.bits + head_bits, selection.optimal)
 
 
-def _candidate(
-    body: Sequence[Condition[K]], examples: Examples, head_bits: float
-) -> Candidate[tuple[K, ...]]:
-    """The conjunction without the conditions that later ones made needless."""
+def _vocabulary(conditions: Sequence[Condition[K]], examples: Examples) -> Vocabulary[K]:
+    positives, negatives = examples.positives, examples.negatives
+    useful = [c for c in conditions if c.holds & positives and c.holds & negatives != negatives]
+    return Vocabulary(useful, (positives | negatives).bit_length(), examples.weights)
 
-    def covered(conditions: Sequence[Condition[K]]) -> int:
-        covers = -1
-        for condition in conditions:
-            covers &= condition.holds
-        return covers if conditions else examples.positives | examples.negatives
 
-    wrong = covered(body) & examples.negatives
-    for condition in body[:-1]:
-        rest = [other for other in body if other is not condition]
-        if covered(rest) & examples.negatives == wrong:
-            body = rest
-    cost = head_bits + sum(condition.bits for condition in body)
-    return Candidate(tuple(condition.key for condition in body), cost, covered(body))
+def _grow(
+    vocabulary: Vocabulary[K], examples: Examples, head_bits: float, search: Search
+) -> list[Candidate[tuple[K, ...]]]:
+    bodies = vocabulary.conjunctions(examples, search)
+    found = [vocabulary.candidate(body, examples, head_bits) for body in bodies]
+    found.sort(key=lambda candidate: examples.cost([candidate]))
+    return [Candidate(vocabulary.keys(body), cost, covers) for body, cost, covers, _ in found]

@@ -1,0 +1,145 @@
+"""Conditions whose coverage is known, and the beam search that conjoins them."""
+
+from collections.abc import Iterator, Sequence
+from typing import Generic, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pysym.core.bitsets import ONCE, Weights, from_flags, full
+from pysym.core.select import Candidate, Examples
+
+K = TypeVar("K")
+Body = tuple[int, ...]
+"""A conjunction, as positions in a vocabulary."""
+
+SAMPLE_WORDS = 768
+"""A set that spans more 64-bit words than this is counted from an even sample of them."""
+_BLOCK_WORDS = 1 << 15  # what fits the processor's cache
+
+
+class Condition(NamedTuple, Generic[K]):
+    key: K
+    bits: float
+    holds: int
+
+
+class Search(NamedTuple):
+    beam: int = 4
+    """How many conjunctions are refined at each length."""
+    depth: int = 6
+    """The most conditions in one rule."""
+
+
+class Vocabulary(Generic[K]):
+    """The conditions over examples 0 to `size` - 1, packed so that all are counted at once.
+
+    `families` numbers the conditions so that near copies, such as the thresholds of one column,
+    stand together under one number. A search then tries only the best of each.
+    """
+
+    def __init__(
+        self,
+        conditions: Sequence[Condition[K]],
+        size: int,
+        weights: Weights = ONCE,
+        families: Sequence[int] | None = None,
+    ) -> None:
+        self.conditions = conditions
+        self.bits = np.array([condition.bits for condition in conditions], np.float64)
+        self.work = 0
+        """How many words have been counted: a measure of effort that load does not affect."""
+        numbers = np.arange(len(conditions)) if families is None else np.asarray(families)
+        self.starts = np.flatnonzero(np.diff(numbers, prepend=-1, append=-1))
+        """Where each family begins, and the last one ends."""
+        self._width, everything = (size + 63) // 64, full(size)
+        self._matrix = np.empty((self._width, len(conditions)), np.uint64)
+        for first in range(0, len(conditions), 256):
+            masks = [condition.holds & everything for condition in conditions[first : first + 256]]
+            self._matrix[:, first : first + 256] = self._words(masks).T
+        counts = None if weights is ONCE else weights.array(size)
+        self._planes = [(0, everything)]
+        if counts is not None:
+            depth = int(counts.max(initial=0)).bit_length()
+            self._planes = [(k, from_flags(counts >> k & 1)) for k in range(depth)]
+
+    def keys(self, body: Body) -> tuple[K, ...]:
+        return tuple(self.conditions[index].key for index in body)
+
+    def covered(self, body: Body, among: int = -1) -> int:
+        for index in body:
+            among &= self.conditions[index].holds
+        return among
+
+    def candidate(self, body: Body, examples: Examples, head_bits: float) -> Candidate[Body]:
+        """The conjunction without the conditions that later ones made needless."""
+        wrong = self.covered(body, examples.negatives)
+        for index in body[:-1]:
+            rest = tuple(other for other in body if other != index)
+            if self.covered(rest, examples.negatives) == wrong:
+                body = rest
+        covers = self.covered(body) if body else examples.positives | examples.negatives
+        return Candidate(body, head_bits + sum(self.conditions[i].bits for i in body), covers)
+
+    def conjunctions(self, examples: Examples, search: Search, start: Body = ()) -> list[Body]:
+        """Promising ways to narrow `start` down to the positives, itself included."""
+        positives, negatives, weigh = examples.positives, examples.negatives, examples.weights.of
+        root = self.covered(start, positives | negatives)
+        prior = weigh(root & positives) / max(weigh(root), 1)
+        found, beam = {root: start}, [root] if self.conditions and 0 < prior < 1 else []
+        for _ in range(search.depth - len(start)):
+            steps: list[int] = []
+            for parent, index in self._steps(beam, examples, prior) if beam else ():
+                covers = parent & self.conditions[index].holds
+                if covers not in found and covers & negatives != parent & negatives:
+                    found[covers] = (*found[parent], index)
+                    steps.append(covers)
+                    if len(steps) == 2 * search.beam:
+                        break
+            beam = [covers for covers in steps if covers & negatives][: search.beam]
+        return list(found.values())
+
+    def _steps(
+        self, beam: Sequence[int], examples: Examples, prior: float
+    ) -> Iterator[tuple[int, int]]:
+        """Each conjunction with a condition to add to it, by falling information gain."""
+        unwanted = [parent & examples.negatives for parent in beam]
+        good = np.array([self.counts(parent & examples.positives) for parent in beam])
+        bad = np.array([self.counts(mask) for mask in unwanted])
+        limits = np.array([[examples.weights.of(mask) - 0.5] for mask in unwanted])
+        gains = good * np.log2((good + 1e-12) / (good + bad + 1e-9) / prior) - 1e-7 * self.bits
+        gains[(good == 0) | (bad > limits)] = -np.inf
+        best = np.maximum.reduceat(gains, self.starts[:-1], axis=1).ravel()
+        useful = np.flatnonzero(best > -np.inf)
+        for step in useful[np.argsort(-best[useful], kind="stable")]:
+            row, family = divmod(int(step), len(self.starts) - 1)
+            first, last = self.starts[family : family + 2].tolist()
+            yield beam[row], first + int(gains[row, first:last].argmax())
+
+    def counts(self, mask: int) -> NDArray[np.float64]:
+        """For each condition, the weight of the examples in `mask` on which it holds."""
+        total = np.zeros(len(self.conditions))
+        for shift, plane in self._planes:
+            if part := mask & plane:
+                total += self._count(part) * (1 << shift)
+        return total
+
+    def _count(self, mask: int) -> NDArray[np.float64]:
+        words = self._words([mask])[0]
+        used, scale = words.nonzero()[0], 1.0
+        if len(used) > SAMPLE_WORDS:
+            used = used[np.linspace(0, len(used) - 1, SAMPLE_WORDS, dtype=np.intp)]
+            scale = mask.bit_count() / int(np.bitwise_count(words[used]).sum())
+        total = np.zeros(len(self.conditions), np.uint16)  # holds 64 times SAMPLE_WORDS
+        step = _BLOCK_WORDS // (len(total) + 1) + 4
+        for first in range(0, len(used), step):
+            rows = used[first : first + step]
+            block = self._matrix[rows]
+            block &= words[rows, None]
+            total += np.add.reduce(np.bitwise_count(block), 0, np.uint16)
+        self.work += (len(used) + 8) * len(total) + 4 * self._width + 10_000
+        return np.asarray(total * scale)
+
+    def _words(self, masks: Sequence[int]) -> NDArray[np.uint64]:
+        data = b"".join([mask.to_bytes(8 * self._width, "little") for mask in masks])
+        return np.frombuffer(data, np.uint64).reshape(len(masks), self._width)
