@@ -51,3 +51,5 @@ class Result:
     note: str = ""
     checkpoint: bytes = field(default=b"", repr=False)
     """The weights of a neural control, kept beside the run's record."""
+    also: Mapping[tuple[str, str], Mapping[str, float]] = field(default_factory=dict)
+    """The same model's metrics on further tasks, by (table, task): it need be trained only once."""

@@ -15,7 +15,7 @@ import warnings
 from collections.abc import Callable, Generator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from pysym.errors import InputError, MissingExtraError, require
 
@@ -35,6 +35,8 @@ class Call(NamedTuple):
 
 class Failure(NamedTuple):
     message: str
+    cause: Literal["input", "extra", "fault"] = "fault"
+    """Bad input, an optional dependency that is not installed, or anything else."""
 
 
 def spread(
@@ -117,7 +119,7 @@ def _unpack_and_call(request: bytes, *parcels: Parcel) -> Any:
         value = _isolated(call._replace(inputs=moved), threading.Event())
     if isinstance(value, Failure):
         for name, path in moved.items():
-            value = Failure(value.message.replace(str(path), str(call.inputs[name])))
+            value = value._replace(message=value.message.replace(str(path), str(call.inputs[name])))
     return value
 
 
@@ -160,8 +162,10 @@ def _serve() -> None:
     threading.Thread(target=_die_with_parent, args=[requests], daemon=True).start()
     try:
         value = call.function(call.argument, call.inputs)
-    except (InputError, MissingExtraError) as error:
-        value = Failure(str(error))
+    except InputError as error:
+        value = Failure(str(error), "input")
+    except MissingExtraError as error:
+        value = Failure(str(error), "extra")
     except Exception:
         value = Failure(traceback.format_exc().strip())
     with open(answers, "wb") as out:

@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -43,6 +43,18 @@ class Record:
     """Of Python, of each library that the run loaded, and of pysym's source as a hash."""
     machine: str
     finished: str
+    also: list[tuple[str, str, dict[str, float]]] = field(default_factory=list)
+    """Further tables and tasks, with the metrics there."""
+    place: int = 0
+    """The run's position in its sweep, which orders the report."""
+
+    def rows(self) -> "list[Record]":
+        """The run as each of its tables shows it."""
+        further = (
+            replace(self, table=table, task=task, metrics=metrics, curves={}, theory=None, also=[])
+            for table, task, metrics in self.also
+        )
+        return [self, *further]
 
     @property
     def name(self) -> str:
@@ -59,6 +71,14 @@ class Record:
                 scratch.write_bytes(checkpoint)
         text = json.dumps({"format": FORMAT, **asdict(self)}, ensure_ascii=False)
         write_text(self.path(folder), text + "\n")
+
+
+def floats(metrics: Mapping[str, Any]) -> dict[str, float]:
+    return {name: float(value) for name, value in metrics.items()}
+
+
+def points(curve: Iterable[tuple[Any, Any]]) -> list[tuple[float, float]]:
+    return [(float(x), float(y)) for x, y in curve]
 
 
 def slug(text: str) -> str:
@@ -84,12 +104,11 @@ def read_record(path: Path) -> Record:
         for name in ("cpu_seconds", "wall_seconds", "peak_megabytes"):
             data[name] = float(data[name])
         data["seed"], data["parameters"] = int(data["seed"]), int(data["parameters"])
-        data["metrics"] = {name: float(value) for name, value in data["metrics"].items()}
+        data["place"] = int(data.get("place", 0))
+        data["metrics"] = floats(data["metrics"])
+        data["also"] = [(str(a), str(b), floats(c)) for a, b, c in data.get("also", ())]
         data["versions"] = {name: str(value) for name, value in data["versions"].items()}
-        data["curves"] = {
-            title: [(float(x), float(y)) for x, y in points]
-            for title, points in data["curves"].items()
-        }
+        data["curves"] = {title: points(curve) for title, curve in data["curves"].items()}
         return Record(**data)
     except (AttributeError, KeyError, TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{path}: damaged record: {error!r}") from None
@@ -105,7 +124,7 @@ def read_records(folder: Path) -> list[Record]:
         for r in records
         if not (r.quick and (r.suite, r.learner) in thorough)
     }
-    return list(newest.values())
+    return sorted(newest.values(), key=lambda record: (record.suite, record.place))
 
 
 def hash_input(path: Path) -> str:

@@ -21,7 +21,15 @@ from types import ModuleType
 from pysym.bench import suites
 from pysym.bench.jobs import Job, Options
 from pysym.bench.parallel import Call, Failure, spread
-from pysym.bench.records import Record, hash_input, path_of, read_record, source_hash
+from pysym.bench.records import (
+    Record,
+    floats,
+    hash_input,
+    path_of,
+    points,
+    read_record,
+    source_hash,
+)
 from pysym.errors import InputError, did_you_mean
 
 LIBRARIES = (
@@ -96,8 +104,8 @@ class Sweep:
                 if isinstance(outcome, Failure):
                     yield self.waiting[index], outcome
                     continue
-                record, checkpoint = outcome
-                record.save(self.folder, checkpoint)
+                record = replace(outcome[0], place=index)
+                record.save(self.folder, checkpoint=outcome[1])
                 self.done[index] = record
                 yield self.waiting.pop(index), record
 
@@ -130,12 +138,9 @@ def measure(
         quick,
         settings=json.loads(json.dumps(dict(job.settings))),
         inputs=hashes,
-        metrics={name: float(value) for name, value in result.metrics.items()},
+        metrics=floats(result.metrics),
         parameters=int(result.parameters),
-        curves={
-            title: [(float(x), float(y)) for x, y in points]
-            for title, points in result.curves.items()
-        },
+        curves={title: points(curve) for title, curve in result.curves.items()},
         note=result.note,
         theory=json.loads(json.dumps(result.theory.to_data())) if result.theory else None,
         cpu_seconds=round(cpu, 4),
@@ -144,6 +149,7 @@ def measure(
         versions={"python": platform.python_version(), **loaded, "source": source},
         machine=f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores",
         finished=datetime.now(UTC).isoformat(timespec="microseconds"),
+        also=[(table, task, floats(metrics)) for (table, task), metrics in result.also.items()],
     )
     return record, result.checkpoint
 

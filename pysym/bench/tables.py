@@ -73,10 +73,38 @@ class Table:
         return ["task", "learner", *self.metrics, "seeds", "parameters", "CPU s", "peak MB"]
 
     @property
+    def learners(self) -> list[str]:
+        rows = sorted(self.rows, key=lambda row: row.control)
+        return list(dict.fromkeys(row.learner for row in rows))
+
+    @property
+    def headlines(self) -> dict[str, dict[str, Spread]]:
+        """The first metric, by learner and task."""
+        found: dict[str, dict[str, Spread]] = {learner: {} for learner in self.learners}
+        headline = next(iter(self.metrics), "")
+        for row in self.rows:
+            if (spread := row.metric(headline)) and math.isfinite(spread.mean):
+                found[row.learner][row.task] = spread
+        return {learner: tasks for learner, tasks in found.items() if tasks}
+
+    @property
+    def summary(self) -> str:
+        """Of a long table: each learner's mean headline over the tasks that all of them ran."""
+        headlines = self.headlines
+        shared = set.intersection(*map(set, headlines.values())) if headlines else set()
+        if len(shared) < 5:
+            return ""
+        means = (
+            f"{learner} {figure(fmean(tasks[task].mean for task in shared))}"
+            for learner, tasks in headlines.items()
+        )
+        return f"Mean {self.metrics[0]} over {len(shared)} tasks: {', '.join(means)}."
+
+    @property
     def notes(self) -> list[str]:
         """What the runs say of themselves; once, for a learner that says the same everywhere."""
         notes = []
-        for learner in dict.fromkeys(row.learner for row in self.rows):
+        for learner in self.learners:
             said = {row.task: row.runs[0].note for row in self.rows if row.learner == learner}
             alike = len(set(said.values())) == 1
             for task, note in said.items():
@@ -96,14 +124,15 @@ class Table:
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         lines.insert(1, ["-" * width for width in widths])
         body = [f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines]
-        notes = [f"- {note}" for note in self.notes]
+        notes = [f"- {note}" for note in (self.summary, *self.notes) if note]
         return "\n".join([f"## {self.title}", "", *body, *[""] * bool(notes), *notes])
 
 
 def tabulate(records: Iterable[Record]) -> list[Table]:
     """Suites that name the same table and task end up side by side, controls last."""
     found: dict[str, dict[str, dict[str, list[Record]]]] = {}
-    for run in sorted(records, key=lambda record: (record.control, record.seed)):
+    runs = (run for record in records for run in record.rows())
+    for run in sorted(runs, key=lambda run: (run.control, run.seed)):
         tasks = found.setdefault(run.table, {})
         tasks.setdefault(run.task, {}).setdefault(run.learner, []).append(run)
     return [

@@ -11,6 +11,7 @@ examples:
 
 import argparse
 import sys
+from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -68,16 +69,22 @@ def execute(args: argparse.Namespace) -> int:
     sweep = Sweep(jobs, out, args.quick, args.fresh, args.reuse)
     if sweep.done:
         print(f"pysym: {len(sweep.done)} of {len(jobs)} runs are in {out}", file=sys.stderr)
+    failed, left_out = 0, Counter[str]()
     with progress(None, "runs", len(sweep.waiting)) as bar:
         for job, outcome in sweep.run(args.workers, args.scheduler):
             bar.update()
-            if isinstance(outcome, Failure):
+            if isinstance(outcome, Failure) and outcome.cause == "extra" and not args.suites:
+                left_out[outcome.message] += 1
+            elif isinstance(outcome, Failure):
+                failed += 1
                 bar.write(f"pysym: {_describe(job)} failed: {outcome.message}", sys.stderr)
     write_models(sweep.records, out, args.models or out / "models")
     print("\n\n".join(map(str, tabulate(sweep.records))))
-    if sweep.waiting:
-        print(f"pysym: {len(sweep.waiting)} of {len(jobs)} runs failed", file=sys.stderr)
-    return NO_ANSWER if sweep.waiting else DONE
+    for reason, count in left_out.items():
+        print(f"pysym: leaving out {count} runs: {reason}", file=sys.stderr)
+    if failed:
+        print(f"pysym: {failed} of {len(jobs)} runs failed", file=sys.stderr)
+    return NO_ANSWER if failed else DONE
 
 
 def _jobs(args: argparse.Namespace) -> "list[Job]":
