@@ -11,7 +11,7 @@ def full(size: int) -> int:
 
 
 def from_flags(flags: ArrayLike) -> int:
-    return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")
+    return int.from_bytes(np.packbits(np.asarray(flags), bitorder="little").tobytes(), "little")
 
 
 def from_members(indices: Iterable[int]) -> int:

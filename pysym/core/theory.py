@@ -13,6 +13,7 @@ from pysym.files import StrPath, parse_json, read_text, write_text
 from pysym.logic.parser import parse_rule
 from pysym.logic.printer import format_comment, format_rule
 from pysym.logic.terms import Dialect, Rule, Struct
+from pysym.logic.translate import declarations
 
 if TYPE_CHECKING:
     from pysym.core.query import Proof
@@ -83,9 +84,7 @@ class Theory:
         )
         lines = [format_comment(note) for note in (*self.notes, summary)]
         if self.dialect == "prolog":
-            from pysym.logic.translate import table_directives
-
-            lines += table_directives(self.tabled)
+            lines += declarations("table", self.tabled)
         for rule, bits, support, errors, gloss in self.rules:
             lines += [format_comment(gloss)] * bool(gloss)
             figures = f"support {support}, errors {errors}, {bits:.1f} bits"

@@ -1,0 +1,175 @@
+:- module(pysym, [load_theory/1, load_theory_text/3, why/2, why_not/2, print_proof/1]).
+
+/** <module> Load, run and explain the theories that pysym learns
+
+    ?- load_theory('family.pl').
+    ?- why(grandparent(ann, X), Proof), print_proof(Proof).
+    ?- why_not(grandparent(bob, ann), Blocked).
+
+why/2 and why_not/2 also work on a program that was consulted in the usual way.
+*/
+
+:- use_module(library(apply), [include/3]).
+:- use_module(library(error), [must_be/2]).
+:- use_module(library(lists), [append/3, member/2]).
+:- use_module(library(occurs), [sub_term/2]).
+:- use_module(library(prolog_code), [comma_list/2]).
+:- autoload(library(readutil), [read_file_to_string/3]).
+:- autoload(library(sandbox), [safe_goal/1]).
+:- use_module(pysym_load, [load_source/4, problem_text/2]).
+
+:- meta_predicate load_theory(:), why(0, -), why_not(0, -).
+
+%!  load_theory(:File) is det.
+%
+%   Add the theory that `pysym ... -o` saved, with its background, to the calling module. File is
+%   the `.pl` file, or the `.json` file beside it. Nothing in it can reach outside Prolog: see
+%   load_theory_text/3.
+
+load_theory(Module:File) :-
+    must_be(text, File),
+    file_name_extension(Base, _, File),
+    file_name_extension(Base, pl, Program),
+    read_file_to_string(Program, Text, [encoding(utf8)]),
+    load_theory_text(Program, Text, Module).
+
+%!  load_theory_text(+Name, +Text, +Module) is det.
+%
+%   Add a program to Module. A directive must be a declaration, load a library, or pass
+%   library(sandbox). A predicate that does not pass is replaced by one that throws.
+
+load_theory_text(Name, Text, Module) :-
+    findall(Head, has_rules(Module, Head), Before),
+    call_cleanup(load_source(Name, Text, Module, safe_directive), guard_rules(Module, Before)).
+
+safe_directive(Module, Goal) :-
+    (   ( Goal = use_module(library(Name)) ; Goal = use_module(library(Name), _) ),
+        atom(Name), \+ sub_atom(Name, _, _, _, '.')
+    ->  call(Module:Goal)
+    ;   reads_file(Goal)
+    ->  true                                    % a saved theory holds all its files' text
+    ;   catch(safe_goal(Module:Goal), _, fail)
+    ->  ignore(Module:Goal)
+    ;   format(string(Text), "a theory may not run the directive ~q", [Goal]),
+        throw(refused(Text))
+    ).
+
+reads_file([_|_]).
+reads_file(consult(_)).
+reads_file(ensure_loaded(_)).
+reads_file(include(_)).
+reads_file(use_module(_)).
+
+guard_rules(Module, Before) :-
+    findall(Head-Error,
+            ( has_rules(Module, Head),
+              \+ ( member(Old, Before), Old =@= Head ),
+              \+ functor(Head, halt, _),
+              catch(( safe_goal(Module:Head), fail ), Error, true) ),
+            Unsafe),
+    forall(member(Head-Error, Unsafe), disarm(Module, Head, Error)).
+
+disarm(Module, Head, Error) :-
+    functor(Head, Name, Arity),
+    problem_text(Error, Cause),
+    format(string(Text), "~q is not run from a saved theory (~w); consult its .pl file to run it",
+           [Name/Arity, Cause]),
+    retractall(Module:Head),
+    assertz(Module:(Head :- throw(refused(Text)))).
+
+has_rules(Module, Head) :-
+    current_predicate(_, Module:Head),
+    \+ predicate_property(Module:Head, imported_from(_)),
+    predicate_property(Module:Head, dynamic),
+    predicate_property(Module:Head, number_of_rules(Rules)),
+    Rules > 0.
+
+%!  why(:Goal, -Proof) is nondet.
+%
+%   Proof is proof(Goal, Subproofs), once for each solution of Goal. Facts, negations, built-ins
+%   and predicates that cut are leaves.
+
+why(Module:Goal, Proof) :-
+    must_be(callable, Goal),
+    call(Module:Goal),
+    once(explain(Goal, Module, [], Proof)).
+
+% The goal is known to hold. No goal may rest on itself, which keeps tabled programs finite.
+explain(Goal, Module, Ancestors, proof(Goal, Subproofs)) :-
+    \+ ( member(Ancestor, Ancestors), Ancestor =@= Goal ),
+    (   ( Goal = (_, _) ; transparent(Module, Goal) )
+    ->  rule_body(Module, Goal, Literals),
+        prove_all(Literals, Module, [Goal|Ancestors], Subproofs)
+    ;   Subproofs = []
+    ).
+
+prove_all(Literals, Module, Ancestors, Proofs) :-
+    call_all(Literals, Module),
+    explain_all(Literals, Module, Ancestors, Proofs).
+
+explain_all([], _, _, []).
+explain_all([Literal|Literals], Module, Ancestors, [Proof|Proofs]) :-
+    once(explain(Literal, Module, Ancestors, Proof)),
+    explain_all(Literals, Module, Ancestors, Proofs).
+
+call_all([], _).
+call_all([Literal|Literals], Module) :-
+    call(Module:Literal),
+    call_all(Literals, Module).
+
+transparent(Module, Goal) :-
+    predicate_property(Module:Goal, implementation_module(Module)),
+    predicate_property(Module:Goal, number_of_rules(Rules)),
+    Rules > 0,
+    \+ predicate_property(Module:Goal, ssu),
+    functor(Goal, Name, Arity),
+    functor(Head, Name, Arity),
+    \+ ( clause(Module:Head, Body), sub_term(Cut, Body), Cut == ! ).
+
+rule_body(_, (A, B), Literals) :- !,
+    comma_list((A, B), Literals).
+rule_body(Module, Goal, Literals) :-
+    clause(Module:Goal, Body),
+    comma_list(Body, All),
+    include(\==(true), All, Literals).
+
+%!  why_not(:Goal, -Blocked) is nondet.
+%
+%   Goal has no solution, and Blocked is blocked(Literal, Held) for each rule that could give it:
+%   Held is the longest start of the body that holds, and Literal comes next. Where no rule could,
+%   Blocked is blocked(Goal, []).
+
+why_not(Module:Goal, blocked(Literal, Held)) :-
+    must_be(callable, Goal),
+    \+ call(Module:Goal),
+    (   ( Goal = (_, _) ; transparent(Module, Goal) ),
+        rule_body(Module, Goal, Literals)
+    *-> longest_start(Literals, [], Module, Held, Literal)
+    ;   Literal-Held = Goal-[]
+    ).
+
+longest_start([Next|Rest], Start, Module, Held, Literal) :-
+    append(Start, [Next], Longer),
+    (   \+ call_all(Longer, Module)
+    ->  once(call_all(Start, Module)),
+        Held-Literal = Start-Next
+    ;   longest_start(Rest, Longer, Module, Held, Literal)
+    ).
+
+%!  print_proof(+Proof) is det.
+%
+%   Print a proof from why/2 as an indented tree.
+
+print_proof(Proof) :-
+    \+ \+ ( numbervars(Proof, 0, _, [singletons(true)]), print_proof(Proof, 0) ).
+
+print_proof(proof(Goal, Subproofs), Indent) :-
+    format("~t~*|~p~n", [Indent, Goal]),
+    Deeper is Indent + 2,
+    forall(member(Subproof, Subproofs), print_proof(Subproof, Deeper)).
+
+:- multifile prolog:message//1.
+
+prolog:message(Error) -->
+    { nonvar(Error), ( Error = pysym(_, _) ; Error = refused(_) ), problem_text(Error, Text) },
+    [ '~w'-[Text] ].
