@@ -1,0 +1,1 @@
+"""The shortest program behind a sequence of integers or letters."""

@@ -1,0 +1,132 @@
+"""The background library, as Python functions. `prolog/sequence_library.pl` defines the same.
+
+Here a function is also undefined where its value would take too long to find.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
+
+MAX_BITS = 13_000
+"""Values stay within what Python prints and the parser reads: about 4,000 digits."""
+MAX_RANGE = 5_000
+MAX_FACTORED = 10**6
+_SIEVE = 50_000
+
+
+class UndefinedError(ArithmeticError):
+    """The expression has no value here."""
+
+
+def demand(condition: bool) -> None:
+    if not condition:
+        raise UndefinedError
+
+
+def quotient(a: int, b: int) -> int:
+    """Rounds toward zero, as Prolog does."""
+    return a // b if (a < 0) == (b < 0) else -(-a // b)
+
+
+def remainder(a: int, b: int) -> int:
+    return a - b * quotient(a, b)
+
+
+def exact_quotient(a: int, b: int) -> int:
+    demand(a % b == 0)
+    return a // b
+
+
+def power(base: int, exponent: int) -> int:
+    demand(exponent >= 0 and (abs(base).bit_length() - 1) * exponent <= MAX_BITS)
+    return int(base**exponent)
+
+
+def binomial(n: int, k: int) -> int:
+    demand(n >= 0 and min(k, n - k) <= MAX_RANGE and n <= MAX_FACTORED)
+    return math.comb(n, k) if k >= 0 else 0
+
+
+def square_root(n: int) -> int:
+    demand(n >= 0)
+    return math.isqrt(n)
+
+
+def multiplicity(divisor: int, n: int) -> int:
+    """How many times the divisor goes into n."""
+    demand(divisor > 1 and n > 0)
+    times = 0
+    while n % divisor == 0:
+        n, times = n // divisor, times + 1
+    return times
+
+
+def _digits(n: int, base: int) -> list[int]:
+    demand(n >= 0 and base > 1)
+    digits = []
+    while n:
+        n, digit = divmod(n, base)
+        digits.append(digit)
+    return digits
+
+
+def digit_sum(n: int, base: int) -> int:
+    return sum(_digits(n, base))
+
+
+def reversal(n: int, base: int) -> int:
+    value = 0
+    for digit in _digits(n, base):
+        value = value * base + digit
+    return value
+
+
+def up_to(n: int) -> Sequence[int]:
+    demand(n <= MAX_RANGE)
+    return range(1, n + 1)
+
+
+@lru_cache(maxsize=2048)
+def divisors(n: int) -> Sequence[int]:
+    demand(0 < n <= MAX_FACTORED)
+    small = [d for d in range(1, math.isqrt(n) + 1) if n % d == 0]
+    return sorted({*small, *(n // d for d in small)})
+
+
+def is_prime(n: int) -> int:
+    return int(n > 1 and len(divisors(n)) == 2)
+
+
+@cache
+def _primes() -> list[int]:
+    sieve = bytearray([0, 0]) + bytearray([1]) * _SIEVE
+    for n in range(2, math.isqrt(_SIEVE) + 1):
+        sieve[n * n :: n] = bytes(len(sieve[n * n :: n]))
+    return [n for n, unmarked in enumerate(sieve) if unmarked]
+
+
+def prime(n: int) -> int:
+    demand(0 < n <= len(_primes()))
+    return _primes()[n - 1]
+
+
+UNARY: dict[str, Callable[[int], int]] = {
+    "prime": prime,
+    "is_prime": is_prime,
+    "square_root": square_root,
+}
+BINARY: dict[str, Callable[[int, int], int]] = {
+    "binomial": binomial,
+    "gcd": math.gcd,
+    "min": min,
+    "multiplicity": multiplicity,
+    "digit_sum": digit_sum,
+    "reversal": reversal,
+}
+DOMAINS: dict[str, Callable[[int], Sequence[int]]] = {
+    "up_to": up_to,
+    "divisor": divisors,
+    "proper_divisor": lambda n: divisors(n)[:-1],
+    "prime_divisor": lambda n: [d for d in divisors(n) if is_prime(d)],
+}
+"""What a sum or a product may range over."""
