@@ -1,7 +1,13 @@
 """`pysym solve FILE --target COLUMN`: a decision list from a table."""
 
 import argparse
+import math
+import signal
+from dataclasses import replace
 from typing import TYPE_CHECKING
+
+from pysym.deadline import Deadline
+from pysym.errors import InputError
 
 if TYPE_CHECKING:
     from pysym.core.theory import Theory
@@ -12,7 +18,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--ignore", action="append", default=[], metavar="COLUMN", help="a column not to use"
     )
-    group.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook (default: first)")
+    group.add_argument(
+        "--sheet",
+        metavar="NAME",
+        help="the sheet of a workbook (default: the first with the target)",
+    )
+    group.add_argument("--encoding", metavar="NAME", help="the text encoding (default: detected)")
+    group.add_argument(
+        "--detail",
+        type=float,
+        metavar="X",
+        help="above 1 gives more rules, below 1 fewer (default: chosen on held-out rows)",
+    )
     group.add_argument(
         "--decimal", choices=[".", ","], help="the decimal mark, where the file leaves it in doubt"
     )
@@ -22,6 +39,33 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def solve(args: argparse.Namespace) -> "Theory":
+    from pysym.tables.learn import Settings
+    from pysym.tables.read import TableReader
     from pysym.tables.solve import solve_table
 
-    return solve_table(args)
+    if args.detail is not None and not args.detail > 0:
+        raise InputError("--detail must be above 0")
+    reader = TableReader(args.target, args.sheet, args.encoding, args.decimal, args.dates)
+    detail = math.inf if args.exact else args.detail
+    deadline = _UntilInterrupted(args.timeout)
+    settings = Settings(detail, seed=args.seed, deadline=deadline, noisy=args.noisy)
+    before = signal.signal(signal.SIGINT, deadline.interrupt)
+    try:
+        theory = solve_table(args.task, reader, settings, args.more, args.ignore, args.test)
+    finally:
+        signal.signal(signal.SIGINT, before)
+    return replace(theory, figures={**theory.figures, "interrupted": deadline.interrupted})
+
+
+class _UntilInterrupted(Deadline):
+    """The first Ctrl-C ends the search, which keeps its rules. A second ends the command."""
+
+    interrupted = False
+
+    def interrupt(self, *_: object) -> None:
+        if self.interrupted:
+            raise KeyboardInterrupt
+        self.interrupted = True
+
+    def left(self) -> float:
+        return 0.0 if self.interrupted else super().left()

@@ -1,6 +1,6 @@
 """Conditions whose coverage is known, and the beam search that conjoins them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -88,33 +88,40 @@ class Vocabulary(Generic[K]):
         prior = weigh(root & positives) / max(weigh(root), 1)
         found, beam = {root: start}, [root] if self.conditions and 0 < prior < 1 else []
         for _ in range(search.depth - len(start)):
-            steps: list[int] = []
-            for parent, index in self._steps(beam, examples, prior) if beam else ():
-                covers = parent & self.conditions[index].holds
-                if covers not in found and covers & negatives != parent & negatives:
-                    found[covers] = (*found[parent], index)
-                    steps.append(covers)
-                    if len(steps) == 2 * search.beam:
-                        break
+            if not beam:
+                break
+            good = np.array([self.counts(parent & positives) for parent in beam])
+            bad = np.array([self.counts(parent & negatives) for parent in beam])
+            limits = np.array([[weigh(parent & negatives) - 0.5] for parent in beam])
+            prices = np.where((good == 0) | (bad > limits), np.inf, self.bits)
+            gains = good * np.log2((good + 1e-12) / (good + bad + 1e-9) / prior) - 1e-7 * prices
+            savings = (good - bad) * examples.error_bits - prices
+            steps = self._extend(beam, gains, 2 * search.beam, found)
+            # The most informative step is often a broad one, where a narrow one would pay now.
+            row, index = divmod(int(savings.argmax()), len(self.conditions))
+            if savings[row, index] > 0:
+                covers = beam[row] & self.conditions[index].holds
+                found.setdefault(covers, (*found[beam[row]], index))
             beam = [covers for covers in steps if covers & negatives][: search.beam]
         return list(found.values())
 
-    def _steps(
-        self, beam: Sequence[int], examples: Examples, prior: float
-    ) -> Iterator[tuple[int, int]]:
-        """Each conjunction with a condition to add to it, by falling information gain."""
-        unwanted = [parent & examples.negatives for parent in beam]
-        good = np.array([self.counts(parent & examples.positives) for parent in beam])
-        bad = np.array([self.counts(mask) for mask in unwanted])
-        limits = np.array([[examples.weights.of(mask) - 0.5] for mask in unwanted])
-        gains = good * np.log2((good + 1e-12) / (good + bad + 1e-9) / prior) - 1e-7 * self.bits
-        gains[(good == 0) | (bad > limits)] = -np.inf
+    def _extend(
+        self, beam: Sequence[int], gains: NDArray[np.float64], count: int, found: dict[int, Body]
+    ) -> list[int]:
+        """Add to `found` the best steps that cover something new, and return what they cover."""
         best = np.maximum.reduceat(gains, self.starts[:-1], axis=1).ravel()
         useful = np.flatnonzero(best > -np.inf)
+        steps: list[int] = []
         for step in useful[np.argsort(-best[useful], kind="stable")]:
             row, family = divmod(int(step), len(self.starts) - 1)
             first, last = self.starts[family : family + 2].tolist()
-            yield beam[row], first + int(gains[row, first:last].argmax())
+            index = first + int(gains[row, first:last].argmax())
+            if (covers := beam[row] & self.conditions[index].holds) not in found:
+                found[covers] = (*found[beam[row]], index)
+                steps.append(covers)
+                if len(steps) == count:
+                    break
+        return steps
 
     def counts(self, mask: int) -> NDArray[np.float64]:
         """For each condition, the weight of the examples in `mask` on which it holds."""

@@ -1,0 +1,177 @@
+"""Decision lists for noisy examples: cover them, then edit the list while that saves bits."""
+
+import heapq
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from pysym.core import bits
+from pysym.core.bitsets import union
+from pysym.core.conditions import Body, Search, Vocabulary
+from pysym.core.select import Candidate, Examples, list_errors, select_list
+from pysym.deadline import NEVER, Deadline
+
+Entry = Candidate[tuple[Body, int]]
+"""A rule of the list: its conditions, and the number of its outcome."""
+
+SOLVER_RULES = 40
+"""clingo selects among at most so many candidates. Longer lists are only edited."""
+
+
+class ListSearch:
+    """A list under construction. `outcomes` holds the examples of each outcome.
+
+    `rules` and `default` are always a whole answer, so the search may stop at any time. It stops
+    growing rules at the deadline, or when the vocabulary's work reaches `budget`.
+    """
+
+    def __init__(
+        self,
+        vocabulary: Vocabulary[Any],
+        outcomes: Sequence[int],
+        search: Search,
+        deadline: Deadline = NEVER,
+        budget: float = math.inf,
+    ) -> None:
+        self.vocabulary, self.outcomes, self.search = vocabulary, outcomes, search
+        self.deadline, self.budget, self.everything = deadline, budget, union(outcomes)
+        self.head_bits = bits.END + bits.choice(len(outcomes))
+        self.error_bits = bits.exception(self.everything.bit_count(), len(outcomes))
+        self.rules: list[Entry] = []
+        self.default = self._commonest(self.everything)
+
+    @property
+    def stopped(self) -> bool:
+        return self.vocabulary.work >= self.budget or not self.deadline.left()
+
+    def errors(self) -> int:
+        return list_errors(self.rules, self.everything, self.outcomes[self.default])
+
+    def reaching(self) -> list[int]:
+        """The examples that are still undecided before each rule, and at the end."""
+        reaching = [self.everything]
+        for rule in self.rules:
+            reaching.append(reaching[-1] ^ reaching[-1] & rule.covers)
+        return reaching
+
+    def entry(self, body: Body, outcome: int) -> Entry:
+        cost = self.head_bits + sum(self.vocabulary.conditions[index].bits for index in body)
+        covers = self.vocabulary.covered(body, self.everything)
+        return Candidate((body, outcome), cost, covers, self.outcomes[outcome])
+
+    def reprice(self, scale: float) -> None:
+        """Charge for an error what one more adds to their code, at the list's own error rate."""
+        size, wrong = self.everything.bit_count(), self.errors().bit_count()
+        odds = (size - wrong + 1) / (wrong + 1)
+        self.error_bits = scale * max(math.log2(odds * max(len(self.outcomes) - 1, 1)), 0.5)
+
+    def cover(self) -> None:
+        """Append the surest rule that pays for itself, until none does."""
+        left = self.reaching()[-1]
+        # An outcome keeps its place in the queue until it comes first; only then is it regrown.
+        queue: list[tuple[float, int]] = []
+        fresh: dict[int, Entry] = {}
+        settled = False
+        while left and not self.stopped and (queue or not settled):
+            if not queue:
+                queue, settled = [(-1.0, outcome) for outcome in range(len(self.outcomes))], True
+            _, outcome = heapq.heappop(queue)
+            if outcome in fresh:
+                self.rules.append(fresh[outcome])
+                left &= ~fresh[outcome].covers
+                self.default = self._commonest(left or self.everything)
+                fresh, settled = {}, False
+                heapq.heappush(queue, (-1.0, outcome))
+            elif options := list(self._paying(outcome, left)):
+                sureness, body = max(options)
+                fresh[outcome] = self.entry(body, outcome)
+                heapq.heappush(queue, (-sureness, outcome))
+
+    def edit(self, regrow: bool = False) -> None:
+        """From the last rule to the first: drop, shorten or regrow it, where that is cheaper."""
+        for position, examples in self.stakes():
+            body, outcome = self.rules[position].rule
+            bodies = [body, *_shorter(body)]
+            if regrow and not self.stopped:
+                for start in bodies[:]:
+                    nearby = Search(1, min(len(start) + 2, self.search.depth))
+                    bodies += self.vocabulary.conjunctions(examples, nearby, start)
+                bodies += self.vocabulary.conjunctions(examples, self.search)
+            self.rules[position : position + 1] = self._cheapest(bodies, outcome, examples)
+
+    def patch(self) -> None:
+        """Put rules for the remaining errors in front, for as long as they pay."""
+        for outcome, right in enumerate(self.outcomes):
+            while not self.stopped and (wrong := self.errors()) & right:
+                spoilt = self.everything & ~wrong & ~right
+                examples = Examples(wrong & right, spoilt, self.error_bits)
+                bodies = self.vocabulary.conjunctions(examples, self.search)
+                if not (best := self._cheapest(bodies, outcome, examples)):
+                    break
+                self.rules[:0] = best
+
+    def select(self) -> None:
+        """Let clingo choose the cheapest list from the rules and their shorter forms."""
+        pool = [
+            self.entry(body, rule.rule[1])
+            for rule in self.rules
+            for body in (rule.rule[0], *_shorter(rule.rule[0]))
+            if body
+        ]
+        if 1 < len(pool) <= SOLVER_RULES and self.everything.bit_length() <= 1 << 16:
+            selection = select_list(
+                pool,
+                self.everything,
+                self.error_bits,
+                default=self.outcomes[self.default],
+                start=self.rules,
+                conflicts=500,
+                deadline=self.deadline,
+            )
+            self.rules = list(selection.chosen)
+
+    def stakes(self) -> Iterator[tuple[int, Examples]]:
+        """From the last rule to the first: its place, and what it could mend and spoil there.
+
+        The caller may replace or remove that rule before it asks for the next.
+        """
+        reaching, right = self.reaching(), self.outcomes[self.default]
+        for position in reversed(range(len(self.rules))):
+            own, before = self.rules[position].right, len(self.rules)
+            differing = reaching[position] & (own ^ right)
+            yield position, Examples(differing & own, differing & right, self.error_bits)
+            if len(self.rules) == before:
+                right ^= self.rules[position].covers & (own ^ right)
+
+    def _paying(self, outcome: int, left: int) -> Iterator[tuple[float, Body]]:
+        """Rules that mend more than they cost, each with a cautious estimate of its precision."""
+        right, size = left & self.outcomes[outcome], left.bit_count()
+        if outcome == self.default or not right:
+            return
+        examples = Examples(right, left ^ right, self.error_bits)
+        prior, doubt = right.bit_count() / size, 10 + size / 500
+        for grown in self.vocabulary.conjunctions(examples, self.search)[1:]:
+            body, cost, covers, _ = self.vocabulary.candidate(grown, examples, self.head_bits)
+            covers &= left
+            earned = (covers & right).bit_count() - cost / self.error_bits
+            if earned > (covers & self.outcomes[self.default]).bit_count():
+                yield (earned + doubt * prior) / (covers.bit_count() + doubt), body
+
+    def _cheapest(self, bodies: Iterable[Body], outcome: int, examples: Examples) -> list[Entry]:
+        """The best of these rules, or none if none pays."""
+        best, most = [], 0.0
+        for body in filter(None, dict.fromkeys(bodies)):
+            rule = self.entry(body, outcome)
+            mended = (rule.covers & examples.positives).bit_count()
+            spoilt = (rule.covers & examples.negatives).bit_count()
+            if (saved := (mended - spoilt) * self.error_bits - rule.bits) > most:
+                best, most = [rule], saved
+        return best
+
+    def _commonest(self, among: int) -> int:
+        counts = [(right & among).bit_count() for right in self.outcomes]
+        return counts.index(max(counts))
+
+
+def _shorter(body: Body) -> Iterator[Body]:
+    return (body[:index] + body[index + 1 :] for index in range(len(body)))

@@ -1,0 +1,82 @@
+"""A check asks one thing of one column. Rules are conjunctions of checks."""
+
+import datetime
+import math
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pysym.tables.columns import EPOCH, Table
+
+ORDERED = frozenset({"number", "date"})
+_DIGITS = 9  # all that clingo's 32-bit integers are sure to hold
+
+
+class Check(NamedTuple):
+    column: str
+    kind: str
+    """`number`, `date`: at least the value. `value`: equal to it. `word`, `starts`: the text holds
+    it, or begins with it. `missing`. `derived`: the background derives the atom in `value`."""
+    value: Any = ""
+    negated: bool = False
+    """A negated `number` or `date` means below the value: it too fails where a cell is missing."""
+
+    def holds(self, table: Table) -> NDArray[np.bool_]:
+        if self.kind == "derived":
+            flags = table.derived.get(self.value, np.zeros(table.size, np.bool_))
+            return ~flags if self.negated else flags
+        column = table.columns[self.column]
+        if self.kind in ORDERED:
+            return np.asarray(
+                column.values < self.value if self.negated else column.values >= self.value
+            )
+        flags = column.missing() if self.kind == "missing" else column.holds(self.kind, self.value)
+        return ~flags if self.negated else flags
+
+    def __str__(self) -> str:
+        if self.kind == "number":
+            return f"{self.column} {'<' if self.negated else '>='} {self.value:.12g}"
+        if self.kind == "date":
+            return f"{self.column} {'before' if self.negated else 'from'} {to_date(self.value)}"
+        if self.kind == "derived":
+            return "not " * self.negated + str(self.value)
+        if self.kind == "missing":
+            return f"{self.column} is {'known' if self.negated else 'missing'}"
+        verbs = {
+            "value": ("is", "is not"),
+            "word": ("has", "lacks"),
+            "starts": ("starts with", "does not start with"),
+        }
+        return f'{self.column} {verbs[self.kind][self.negated]} "{self.value}"'
+
+
+def all_hold(checks: Iterable[Check], table: Table) -> NDArray[np.bool_]:
+    flags = np.ones(table.size, np.bool_)
+    for check in checks:
+        flags &= check.holds(table)
+    return flags
+
+
+def in_words(checks: Iterable[Check]) -> str:
+    return " and ".join(map(str, checks))
+
+
+def to_date(days: float) -> datetime.date:
+    return EPOCH + datetime.timedelta(math.floor(days))
+
+
+def threshold_between(low: float, high: float) -> float:
+    """The roundest number in the middle of a gap, which is above `low` and at most `high`."""
+    if math.isinf(low) or math.isinf(high):
+        return float(f"{high:.9g}") if math.isfinite(high) else threshold_between(low, 1e300)
+    middle, slack = low / 2 + high / 2, high / 4 - low / 4
+    if low.is_integer() and high.is_integer():
+        middle += 0.5
+    first = -math.floor(math.log10(max(abs(low), abs(high), 1e-290)))
+    for places in range(first, first + _DIGITS):
+        threshold = round(middle, places) + 0.0
+        if abs(threshold - middle) <= slack and low < threshold <= high:
+            break
+    return threshold

@@ -1,0 +1,149 @@
+"""`RuleClassifier`: decision lists as a scikit-learn estimator."""
+
+import math
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pysym.core.theory import Theory, load
+from pysym.deadline import Deadline
+from pysym.errors import InputError, require
+from pysym.files import StrPath
+from pysym.logic.terms import Struct
+from pysym.tables.columns import to_table
+from pysym.tables.learn import Settings
+from pysym.tables.model import DecisionList
+
+require("sklearn", "sklearn")
+
+from sklearn.base import BaseEstimator, ClassifierMixin  # noqa: E402
+from sklearn.utils import check_consistent_length, check_random_state, validation  # noqa: E402
+from sklearn.utils.multiclass import check_classification_targets  # noqa: E402
+
+if TYPE_CHECKING:
+    from sklearn.utils import Tags
+
+
+class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """A short decision list over numbers, dates, categories and free text, with missing values.
+
+    Parameters
+    ----------
+    detail : float or None
+        What an error costs, as a multiple of its code length: more detail gives more rules, and
+        `math.inf` explains every row that can be. By default it is chosen on held-out rows.
+    max_conditions : int
+        The most conditions in one rule.
+    background : str
+        ASP rules about rows. Each atom that they derive of a row may serve as a condition.
+    timeout : float or None
+        Seconds after which the search stops with the best rules so far.
+    random_state : int, RandomState or None
+        Decides which rows are held out, and which are sampled in a large table.
+    """
+
+    def __init__(
+        self,
+        detail: float | None = None,
+        max_conditions: int = 8,
+        background: str = "",
+        timeout: float | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.detail = detail
+        self.max_conditions = max_conditions
+        self.background = background
+        self.timeout = timeout
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any) -> Self:
+        if not (self.detail is None or 0 < self.detail <= math.inf) or self.max_conditions < 1:
+            raise InputError("detail and max_conditions must be above 0")
+        target = str(getattr(y, "name", None) or "class")
+        if y is None:
+            raise InputError("RuleClassifier requires y to be passed, but the target y is None")
+        y = validation.column_or_1d(y, warn=True)
+        if y.dtype.kind in "fO" and to_table({target: y}).columns[target].missing().any():
+            raise InputError("y has missing values (NaN): leave those rows out")
+        validation.assert_all_finite(y, input_name="y")
+        check_classification_targets(y)
+        table = to_table(self._columns(X, reset=True))
+        check_consistent_length(range(table.size), y)
+        self.classes_, labels = np.unique(y, return_inverse=True)
+        seed = self.random_state
+        seed = seed if isinstance(seed, int) else int(check_random_state(seed).randint(2**31))
+        settings = Settings(self.detail, self.max_conditions, seed, Deadline(self.timeout))
+        classes = np.array(self.classes_.tolist()).tolist()  # plain Python values, for JSON
+        self.list_ = DecisionList.fit(table, labels, classes, settings, target, self.background)
+        return self
+
+    def apply(self, X: Any) -> NDArray[np.intp]:
+        """For each row, the number of the rule that decides it, counted from 1."""
+        columns = self._columns(X)
+        return self.list_.deciding(self.list_.read(columns)) + 1
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        numbers = self.apply(X)
+        return np.asarray(self.classes_[[rule.outcome for rule in self.list_.rules]][numbers - 1])
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """The smoothed class shares among the training rows that the same rule decided."""
+        numbers, rules = self.apply(X), self.list_.rules
+        counts = np.array([rule.counts for rule in rules]) + 1 / len(self.classes_)
+        # A rule's own class comes first even in a tie, so that `predict` is the argmax.
+        counts[range(len(rules)), [rule.outcome for rule in rules]] = counts.max(axis=1) + 1e-6
+        return np.asarray(counts / counts.sum(axis=1, keepdims=True))[numbers - 1]
+
+    def explain(self, X: Any) -> list[str]:
+        """For each row, the rule that decides it, in words."""
+        numbers = self.apply(X)
+        glosses = [scored.gloss.removeprefix("else ") for scored in self.theory.rules]
+        return [glosses[number - 1] for number in numbers]
+
+    def facts(self, X: Any) -> list[Struct]:
+        """The rows, named 1, 2, ..., as facts for `theory.query`, `theory.why` or plain clingo."""
+        columns = self._columns(X)
+        return self.list_.facts(columns)
+
+    @property
+    def theory(self) -> Theory:
+        validation.check_is_fitted(self)
+        return self.list_.theory
+
+    def save(self, path: StrPath) -> None:
+        self.theory.save(path)
+
+    @classmethod
+    def load(cls, path: StrPath) -> Self:
+        """A classifier from a model that `save` or `pysym solve --target` wrote."""
+        return cls.from_theory(load(path))
+
+    @classmethod
+    def from_theory(cls, theory: Theory) -> Self:
+        model = DecisionList.from_theory(theory)
+        classifier = cls(background=model.background)
+        classifier.list_, classifier.classes_ = model, np.array(model.classes)
+        classifier.n_features_in_ = len(model.kinds)
+        return classifier
+
+    def _columns(self, X: Any, reset: bool = False) -> Any:
+        """A frame's columns go by name, and an array's by position."""
+        if not reset:
+            validation.check_is_fitted(self)
+        names = list(getattr(X, "columns", ()))
+        if names and all(isinstance(name, str) for name in names):
+            if len(set(names)) < len(names) or (reset and not len(X)):
+                raise InputError("X must have at least one row, and no two columns of one name")
+            if reset or hasattr(self, "feature_names_in_"):
+                validation.validate_data(self, X, reset=reset, skip_check_array=True)
+            if reset or hasattr(self, "feature_names_in_") or "x0" not in self.list_.kinds:
+                return {name: X[name] for name in names}
+        rows = validation.validate_data(self, X, reset=reset, dtype=None, ensure_all_finite=False)
+        titles = [f"x{index}" for index in range(rows.shape[1])] if reset else self.list_.kinds
+        return dict(zip(titles, rows.T, strict=True))
+
+    def __sklearn_tags__(self) -> "Tags":
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags

@@ -1,0 +1,141 @@
+"""The checks worth trying on a table, each with its price in bits and the rows where it holds."""
+
+from collections.abc import Iterator, Sequence
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pysym.core import bits
+from pysym.core.bitsets import from_flags, full
+from pysym.core.conditions import Condition, Vocabulary
+from pysym.tables.checks import Check
+from pysym.tables.columns import Column, Table
+
+CUTS = 32
+"""How many thresholds of one column the search tries. The chosen ones are refined afterwards."""
+MAX_TERMS = 1500
+"""How many values and words of one column it tries; fewer in a table of very many rows."""
+CATEGORIES = 12
+"""A column with more distinct texts than this, or with none that repeats, is also free text."""
+_TERM_BITS = 1 << 28  # the room for one column's terms, as bitsets
+_SAMPLE = 50_000
+_COMMON = 0.02  # the share of rows from which the lack of a word or value is worth a check
+
+Labels: TypeAlias = NDArray[np.intp]
+_Family: TypeAlias = list[Condition[Check]]
+_Term: TypeAlias = tuple[str, str]
+
+
+def vocabulary_of(
+    table: Table,
+    labels: Labels,
+    cuts: Sequence[Check] = (),
+    thorough: bool = False,
+    judged_on: NDArray[np.bool_] | None = None,
+) -> Vocabulary[Check]:
+    """`cuts` adds thresholds; `thorough` admits terms that occur once, and more thresholds.
+
+    With `judged_on`, only those rows' labels have a say in which checks are worth trying.
+    """
+    rows = np.arange(table.size) if judged_on is None else np.flatnonzero(judged_on)
+    rows = rows[:: len(rows) // _SAMPLE + 1]
+    groups = []
+    for name in sorted(table.columns, key=str.casefold):  # so that their order is no matter
+        column = table.columns[name]
+        missing = from_flags(column.missing())
+        group = list(_either_way(Check(name, "missing"), missing, 2.0, table.size))
+        if column.kind == "text":
+            group += _term_families(name, column, rows, labels[rows], thorough)
+        else:
+            found = _cuts(column.values[rows], labels[rows], CUTS * 8**thorough)
+            found += [check.value for check in cuts if check.column == name]
+            group += _threshold_families(name, column, sorted(set(found)), missing)
+        groups.append(group)
+    for atom, flags in table.derived.items():
+        groups.append(
+            list(_either_way(Check("", "derived", atom), from_flags(flags), 0, table.size))
+        )
+    naming = bits.END + bits.choice(sum(map(bool, groups)))
+    families = [family for group in groups for family in group]
+    return Vocabulary(
+        [Condition(key, cost + naming, on) for family in families for key, cost, on in family],
+        table.size,
+        families=[number for number, family in enumerate(families) for _ in family],
+    )
+
+
+def _threshold_families(
+    name: str, column: Column, cuts: Sequence[float], missing: int
+) -> Iterator[_Family]:
+    cost, known = 1 + bits.choice(len(cuts)), full(len(column.values)) ^ missing
+    above = [(cut, from_flags(column.values >= cut)) for cut in cuts]
+    if above:
+        yield [Condition(Check(name, column.kind, cut), cost, on) for cut, on in above]
+        yield [
+            Condition(Check(name, column.kind, cut, True), cost, known ^ on) for cut, on in above
+        ]
+
+
+def _cuts(values: NDArray[np.float64], labels: Labels, most: int) -> list[float]:
+    """Values at which the class changes, spread so that small classes get their share."""
+    order = np.argsort(values, kind="stable")[: np.count_nonzero(values < np.inf)]
+    values, labels = values[order], labels[order]
+    starts = np.flatnonzero(values[1:] > values[:-1]) + 1
+    changes = np.concatenate([[0], np.cumsum(labels[1:] != labels[:-1])])
+    edges = np.concatenate([[0], starts, [len(values)]])
+    starts = starts[changes[edges[2:] - 1] > changes[edges[:-2]]]  # within the two runs that meet
+    if len(starts) > most:
+        share = np.cumsum(np.bincount(labels)[labels] ** -0.5)[starts]
+        marks = share[0] + (share[-1] - share[0]) * (np.arange(most) + 0.5) / most
+        starts = starts[np.unique(np.searchsorted(share, marks))]
+    return list(values[starts].tolist())
+
+
+def _term_families(
+    name: str, column: Column, rows: NDArray[np.intp], labels: Labels, thorough: bool
+) -> Iterator[_Family]:
+    size, sample = len(column.values), column.take(rows)
+    repeats = np.bincount(sample.values, minlength=len(sample.texts)).tolist()
+    options = {("value", text): [position] for position, text in enumerate(sample.texts) if text}
+    if len(sample.texts) > CATEGORIES or max(repeats) < 3:
+        options |= sample.postings
+    counts = {term: sum([repeats[at] for at in where]) for term, where in options.items()}
+    options = {term: options[term] for term, count in counts.items() if count > 1 or thorough}
+    total, seen = sum(counts[term] for term in options), set()
+    for term in _most_telling(options, sample, labels, max(50, min(MAX_TERMS, _TERM_BITS // size))):
+        check = Check(name, *term)
+        if (holds := from_flags(column.holds(*term))) not in seen:
+            seen.add(holds)
+            # Frequent terms get shorter codes: there are few of them to pick by chance.
+            cost = 1 + (bits.choice(total / counts[term]) + bits.choice(len(options))) / 2
+            yield from _either_way(check, holds, cost, size, _COMMON)
+
+
+def _most_telling(
+    options: dict[_Term, list[int]], column: Column, labels: Labels, most: int
+) -> list[_Term]:
+    """The terms that say most about the class, plainest first."""
+    terms = sorted(options, key=lambda t: (t[0] != "value", " " in t[1], t[0] != "word", t[1]))
+    if len(terms) <= most:
+        return terms
+    positions = np.concatenate([options[term] for term in terms])
+    starts = np.cumsum([0] + [len(options[term]) for term in terms[:-1]])
+
+    def occurrences(codes: NDArray[np.intp]) -> NDArray[np.intp]:
+        return np.add.reduceat(np.bincount(codes, minlength=len(column.texts))[positions], starts)
+
+    overall, gains = occurrences(column.values), np.zeros(len(terms))
+    for label in np.unique(labels):
+        within = occurrences(column.values[labels == label])
+        gains += within * np.log((within + 1e-12) / overall / np.mean(labels == label))
+    return [terms[index] for index in np.sort(np.argsort(-gains, kind="stable")[:most])]
+
+
+def _either_way(
+    check: Check, holds: int, cost: float, size: int, least: float = 0
+) -> Iterator[_Family]:
+    if 0 < holds.bit_count() < size:
+        yield [Condition(check, cost, holds)]
+        if holds.bit_count() >= least * size:
+            yield [Condition(check._replace(negated=True), cost + 0.5, full(size) ^ holds)]
