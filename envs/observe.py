@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -62,5 +63,5 @@ def _cell(size: int, place: int, code: int) -> str:
 @lru_cache(maxsize=256)
 def _named(mission: str) -> tuple[str, ...]:
     words = mission.lower().replace(",", " ").split()
-    pairs = zip(words, words[1:], strict=False)
+    pairs = pairwise(words)
     return tuple(f"mission({a},{b})" for a, b in pairs if a in _COLOURS and b in _TYPES)

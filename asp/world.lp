@@ -1,0 +1,24 @@
+% The terms in which a world's laws are written, from one observation as its frame reads it.
+%
+% Reads    placed(L,X,Y)       a fact at X,Y; the label L is the fact without its coordinates
+%          anchor(X,Y)         where the thing is that the actions move
+%          self(L)             its label
+%          bound(A,Low,High)   the axis A, x or y, runs over [Low,High)
+%          offset(DX,DY)       an offset at which a law may ask for the edge of the world
+%          now(F)              a fact with no place
+%          does(A), did(A)     the action to take; the action that led here
+% Derives  cell(L,X,Y)         any fact with a place, but for the anchor's
+%          near(L,DX,DY)       the same, by its offset from the anchor
+%          outside(DX,DY), present(L), together(L,M)
+
+#defined placed/3. #defined anchor/2. #defined self/1. #defined bound/3.
+#defined offset/2. #defined now/1. #defined does/1. #defined did/1.
+
+cell(L,X,Y) :- placed(L,X,Y), not self(L).
+near(L,X-AX,Y-AY) :- cell(L,X,Y), anchor(AX,AY).
+
+outside(DX,DY) :- offset(DX,DY), anchor(X,_), bound(x,Low,High), not Low <= X+DX < High.
+outside(DX,DY) :- offset(DX,DY), anchor(_,Y), bound(y,Low,High), not Low <= Y+DY < High.
+
+present(L) :- cell(L,_,_).
+together(L,M) :- cell(L,X,Y), cell(M,X,Y), L != M.

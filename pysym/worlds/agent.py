@@ -1,0 +1,334 @@
+"""`WorldAgent`: learn a world's laws and goal from experience, and plan with them."""
+
+import random
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from itertools import chain
+from typing import Any, Literal, Self
+
+import clingo.ast
+import gymnasium
+
+from pysym.core import bits
+from pysym.core.learner import Learner
+from pysym.core.theory import Theory
+from pysym.envs.episodes import Env, Transition
+from pysym.errors import InputError
+from pysym.logic.parser import parse_rules
+from pysym.logic.printer import format_facts, format_rule
+from pysym.logic.terms import Rule, atom
+from pysym.solvers import asp
+from pysym.solvers.asp_source import refuse_unsafe
+from pysym.worlds import asp_planner, laws
+from pysym.worlds.aims import Aim, parse_aim, restate, unfold
+from pysym.worlds.belief import NOTHING, Belief
+from pysym.worlds.evidence import ENDS, GOAL, Evidence
+from pysym.worlds.experience import (
+    RESERVED,
+    Observe,
+    Reader,
+    State,
+    action_names,
+    actions_of,
+    unpack,
+)
+from pysym.worlds.frame import Frame, Signature, parse_fact, xy
+from pysym.worlds.learning import Explorer, gather
+from pysym.worlds.matching import ordered
+from pysym.worlds.model import Body, Model
+from pysym.worlds.pilot import BUDGET, Outcome, Pilot, Plan
+from pysym.worlds.readable import Wording, from_rules, parameters, to_rules
+
+
+class UnreachableError(InputError):
+    """The laws allow no way to the aim."""
+
+
+class WorldAgent(Learner):
+    """Learns what each action does, what blocks it, what ends an episode and what wins it.
+
+    `observe` turns an observation into facts; MiniGrid's, and collections of facts, need none.
+    `background` is the text of an ASP program. `planner` is "search" or "asp".
+    """
+
+    kind = "world"
+
+    def __init__(
+        self,
+        observe: Observe | None = None,
+        background: str = "",
+        planner: Literal["search", "asp"] = "search",
+    ) -> None:
+        if planner not in ("search", "asp"):
+            raise InputError(f'the planner must be "search" or "asp", not {planner!r}')
+        refuse_unsafe(background, "background")
+        self.read, self.planner = Reader(observe, background), planner
+        self.names: dict[int, str] = {}
+        """The actions' names, used only for printing."""
+        self.model = Model(Frame(), (), ())
+        self.maps: list[Belief] = []
+        """What was seen of some of the episodes last learned from."""
+        self._steps: list[Transition] | str = []
+        self._learned: list[laws.Law] = []
+        self._vocabulary: set[Signature] = set()
+        self._figures: dict[str, float] = {}
+        self._seed = 0
+        self._aim: tuple[str, list[Body]] | None = None
+        self.reset()
+
+    @property
+    def experience(self) -> list[Transition]:
+        """Every step learned from so far, with its observations as facts."""
+        if isinstance(self._steps, str):
+            self._steps = unpack(self._steps)
+        return self._steps
+
+    def fit(self, source: Env | Iterable[Any], steps: int | None = None, seed: int = 0) -> Self:
+        """Learn from an environment, by exploring it for `steps` steps (default 5,000), or from
+        recorded transitions, of which at most `steps` are read. Calls add up."""
+        if steps is not None and steps < 0:
+            raise InputError(f"steps must be 0 or more, not {steps}")
+        past, actions, exploring = list(self.experience), self.model.actions, hasattr(source, "step")
+        if isinstance(source, gymnasium.Env) or exploring:
+            env: Any = source
+            actions = actions_of(env)
+            self.names = action_names(env) | self.names
+            explorer = Explorer(past, actions, seed + 7919 * len(past))
+            explorer.run(env, self.read, 5000 if steps is None else steps)
+        else:
+            past += self.read.steps(source)[:steps]
+        if past:
+            evidence, maps = gather(past, quick=not exploring)
+            self._steps, self.maps, self._seed = past, maps, seed
+            self._induce(evidence, tuple(sorted({*actions, *evidence.cases})))
+        return self
+
+    def _induce(self, evidence: Evidence, actions: tuple[int, ...]) -> None:
+        noise = evidence.noise()
+        self._learned = list(chain.from_iterable(laws.induce(evidence, noise).values()))
+        self._vocabulary = {parse_fact(text).signature for text in evidence.frame.texts()}
+        self._compile(evidence.frame, actions)
+        self._figures = {"transitions": len(self.experience), "noise": round(noise, 4)}
+        self._figures |= _fit(Model(evidence.frame, self._learned, actions), evidence)
+
+    def _compile(self, frame: Frame, actions: tuple[int, ...]) -> None:
+        """The model of the learned laws, and of the goals and endings in the background."""
+        self.model = Model(frame, self._learned, actions)
+        rules = self._definitions()
+        own = [rule for rule in rules if rule.head in (GOAL, ENDS)]
+        added = [
+            laws.Law((rule.head,), _local(restate(body, self.model, self._vocabulary), rule))
+            for rule in own
+            for body in unfold(rule.body, rules)
+        ]
+        self.model = Model(frame, [*self._learned, *added], actions)
+        self.aim(self._aim and self._aim[0])
+        self.reset()
+
+    def _definitions(self) -> list[Rule]:
+        """The background's normal rules. The rest of it only derives facts from observations."""
+        statements: list[clingo.ast.AST] = []
+        clingo.ast.parse_string(self.read.background, statements.append)
+        rules: list[Rule] = []
+        for statement in statements:
+            with suppress(InputError):
+                rules += parse_rules(str(statement))
+        facts = {rule.head.signature for rule in rules if not rule.body}
+        return [rule for rule in rules if rule.head.signature not in facts]
+
+    def aim(self, goal: str | None) -> Self:
+        """Pursue a conjunction in the world's own vocabulary; with None, the induced goal."""
+        if goal is None:
+            self._aim = None
+        else:
+            self._require_laws()
+            self._aim = goal, parse_aim(goal, self.model, self._vocabulary, self._definitions())
+        if pilot := getattr(self, "_pilot", None):
+            pilot.plan.clear()
+        return self
+
+    def reset(self) -> None:
+        """Start a new episode: forget the map and the plan. The laws and the aim stay."""
+        self._pilot: Pilot | None = None
+        self._action: int | None = None
+        self._random = random.Random(self._seed)
+
+    def act(self, observation: Any) -> int:
+        """The next action. Raises `UnreachableError` if the laws allow no way to a set aim."""
+        pilot = self._see(observation)
+        if not pilot.plan:
+            self._replan(pilot)
+        self._action = pilot.step()
+        return self._action
+
+    def plan(self, observation: Any) -> list[int]:
+        """All the actions that lead from this observation to the aim, or to the induced goal."""
+        self._require_laws()
+        outcome = self._to_goal(self._board(self.read(observation)))
+        if outcome.plan is None:
+            raise self._unreachable(outcome)
+        return [action for action, _ in outcome.plan]
+
+    def achieved(self, observation: Any) -> bool:
+        """Whether the aim holds in the observation that followed the last action."""
+        search = self._see(observation).search()
+        return self._aim is not None and Aim(self._aim[1], search).holds(search.start)
+
+    def explain(self) -> list[str]:
+        """The laws behind the action just chosen, in words."""
+        if self._pilot is None or self._action is None:
+            return []
+        context, wording = self._pilot.belief.context(self.model.offsets), self._wording()
+        fired = [wording.law(law) for law in self.model.fired(context, self._action)]
+        return fired or [f"{wording.action(self._action)} : no law applies"]
+
+    def _see(self, observation: Any) -> Pilot:
+        self._require_laws()
+        facts = self.read(observation)
+        if self._pilot is None:
+            self._pilot = self._board(facts)
+        elif self._action is not None:
+            view = self.model.frame.view(facts)
+            self._pilot.noticed(self._pilot.belief.advance(self._action, view))
+        self._action = None
+        return self._pilot
+
+    def _board(self, facts: tuple[str, ...]) -> Pilot:
+        frame = self.model.frame
+        if (view := frame.view(facts)).anchor is None:
+            raise InputError(f"the observation has no fact {frame.anchor}: is it of another world?")
+        noisy = self._figures["noise"] >= laws.NOISY
+        return Pilot(self.model, Belief(frame, view), 1 + 2 * noisy)
+
+    def _replan(self, pilot: Pilot) -> None:
+        """Make for the goal; failing that, look further; failing that, try things."""
+        partial = bool(self.model.frame.window)
+        outcome = self._to_goal(pilot, thorough=not partial)
+        if outcome.plan is None and (plan := pilot.to_frontier()):
+            return pilot.follow(plan)
+        if outcome.plan is None and (plan := pilot.last_resort() if partial or not self._aim else None):
+            return pilot.follow(plan)
+        if outcome.plan is None and pilot.stale():
+            pilot.refuted.clear()
+            outcome = self._to_goal(pilot)
+        if outcome.plan is not None:
+            return pilot.follow(outcome.plan or pilot.wait(), final=True)
+        if self._aim:
+            raise self._unreachable(outcome)
+        return pilot.follow(pilot.wander(self._random, 8))
+
+    def _to_goal(self, pilot: Pilot, thorough: bool = True) -> Outcome:
+        aim = self._aim and self._aim[1]
+        outcome = pilot.to_goal(aim, thorough=thorough)
+        if self.planner == "search" or not outcome.plan:
+            return outcome
+        actions = asp_planner.plan(self.model, pilot.belief, aim) or []
+        search, plan = pilot.search(), Plan()
+        node = search.start
+        for action in actions:
+            plan.append((action, search.forecast(node).changes.get(action, NOTHING)))
+            node = search.after(node, *plan[-1])
+        return Outcome(plan or None, False)
+
+    def _unreachable(self, outcome: Outcome) -> UnreachableError:
+        if not self._aim and not self.model.goals:
+            return UnreachableError("no goal is known: no reward has been seen, and no aim is set")
+        goal = self._aim[0] if self._aim else "the goal"
+        if outcome.proved:
+            return UnreachableError(f"{goal} is unreachable: the laws allow no way to it from here")
+        return UnreachableError(f"{goal} seems unreachable: no way to it within {BUDGET:,} states")
+
+    def _require_laws(self) -> None:
+        if not self.model.actions:
+            raise InputError("the agent has learned nothing yet: call fit first")
+
+    def _wording(self) -> Wording:
+        return Wording(self.model.frame, self.names)
+
+    @property
+    def laws(self) -> list[str]:
+        """The laws in words, one a line."""
+        return list(map(self._wording().law, self.model.laws))
+
+    @property
+    def theory(self) -> Theory:
+        frame, figures = self.model.frame, self._figures
+        program = [asp.encoding("world"), *map(format_rule, frame.program(self._vocabulary))]
+        program += [format_facts(atom("offset", *xy(o)) for o in frame.offsets), self.read.background]
+        state = {
+            "frame": frame.to_data(),
+            "actions": [[action, self.names.get(action)] for action in self.model.actions],
+            "vocabulary": sorted(self._vocabulary),
+            "background": self.read.background,
+        }
+        steps = self._steps
+        return Theory(
+            to_rules(self._learned, self._wording()),
+            self.kind,
+            background="\n".join(program),
+            data_bits=figures.get("data_bits", 0.0),
+            raw_bits=figures.get("raw_bits", 0.0),
+            notes=tuple(self._notes()),
+            figures={**figures, "parameters": parameters(self._learned)},
+            provenance={"seed": self._seed},
+            state=state | {"experience": steps} if isinstance(steps, str) else State(state, steps),
+        )
+
+    def _notes(self) -> Iterable[str]:
+        frame = self.model.frame
+        if frame.columns:
+            origin = f"from {frame.anchor}" if frame.anchor else "in a view that moves with the agent"
+            yield f"Offsets are {origin}{'; the view is partial' * bool(frame.window)}."
+        if self.model.actions and not self.model.goals:
+            yield "No goal was found: explore for longer, or set an aim."
+        for name, arity in sorted(self._vocabulary & RESERVED):
+            yield f"The laws' terms clash with {name}/{arity}: rename it to query or export them."
+
+    @classmethod
+    def _restore(cls, theory: Theory) -> Self:
+        state: Mapping[str, Any] = theory.state
+        agent = cls(background=str(state["background"]))
+        agent.names = {int(action): str(name) for action, name in state["actions"] if name}
+        agent._steps, agent._seed = str(state["experience"]), int(theory.provenance["seed"])
+        agent._vocabulary = {(str(name), int(arity)) for name, arity in state["vocabulary"]}
+        agent._figures = {"noise": 0.0} | {k: v + 0 for k, v in theory.figures.items()}
+        agent._learned = from_rules(theory.rules)
+        agent._compile(Frame.from_data(state["frame"]), tuple(int(a) for a, _ in state["actions"]))
+        return agent
+
+    def __getstate__(self) -> dict[str, Any]:
+        self.model.forecasts.clear()
+        return vars(self)
+
+
+def _local(body: Body, rule: Rule) -> Body:
+    """A body that joins things to the anchor's place, as one that speaks of offsets from it."""
+    here = next((fact.args for fact, negated in body if fact.name == "anchor" and not negated), ())
+    local = []
+    for literal in body:
+        (name, args), negated = literal
+        if name == "cell" and args[1:] == here:
+            local.append(literal._replace(atom=atom("near", args[0], 0, 0)))
+        elif name == "cell" or (name == "anchor" and (negated or isinstance(args[0], int))):
+            raise InputError(f"{rule} must place things at the anchor, or use near(Label,DX,DY)")
+        elif name != "anchor":
+            local.append(literal)
+    return ordered(local)
+
+
+def _fit(model: Model, evidence: Evidence) -> dict[str, float]:
+    """How many steps the laws get wrong, and the bits of the changes with and without them."""
+    error = bits.exception(evidence.arrivals.total())
+    wrong = raw = left = 0.0
+    for action, cases in evidence.cases.items():
+        for (context, change), count in cases.items():
+            price = error + laws.EFFECT_BITS * (len(change.effects) + len(laws.motion_heads(change.motion)))
+            missed = model.forecast(context).changes.get(action, NOTHING) != change
+            wrong, left = wrong + count * missed, left + count * price * missed
+            raw += count * price * (change != NOTHING)
+    for arrival, count in evidence.arrivals.items():
+        verdicts = set(evidence.verdicts(arrival))
+        missed = model.verdicts(arrival.context, arrival.action) != verdicts
+        wrong, left = wrong + count * missed, left + count * error * missed
+        raw += count * error * bool(verdicts)
+    return {"mispredicted": int(wrong), "data_bits": round(left, 1), "raw_bits": round(raw, 1)}

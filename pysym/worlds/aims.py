@@ -1,0 +1,219 @@
+"""Goals: a conjunction in the world's vocabulary, restated in the laws' and sized up for search."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import combinations, count
+
+from pysym.errors import InputError, did_you_mean
+from pysym.logic.parser import parse_body
+from pysym.logic.terms import (
+    ANY,
+    COMPARISONS,
+    Literal,
+    Rule,
+    Struct,
+    Term,
+    Var,
+    atom,
+    instantiate,
+    variables,
+)
+from pysym.worlds.conditions import label_of
+from pysym.worlds.evidence import offset_of
+from pysym.worlds.frame import Signature, distance, xy
+from pysym.worlds.matching import Index, fits, index, ordered, satisfied
+from pysym.worlds.model import Body, Model, compatible
+from pysym.worlds.search import Estimate, Node, Search, World
+
+LAW_TERMS = {("near", 3), ("now", 1), ("present", 1), ("together", 2), ("cell", 3), ("anchor", 2)}
+_MAX_BODIES = 64
+
+
+def parse_aim(
+    text: str, model: Model, vocabulary: Collection[Signature], definitions: Sequence[Rule]
+) -> list[Body]:
+    """The bodies, in the laws' terms, any one of which meets the aim."""
+    body = parse_body(text.replace("∧", ",").strip().removesuffix("."))
+    return [restate(each, model, vocabulary) for each in unfold(body, definitions)]
+
+
+def unfold(body: Body, definitions: Sequence[Rule]) -> list[Body]:
+    """The body with each predicate that the rules define replaced by its definitions."""
+    done, waiting, fresh = list[Body](), [body], count()
+    while waiting:
+        body = waiting.pop(0)
+        defined = {rule.head.signature for rule in definitions}
+        call = next((x for x in body if not x.negated and x.atom.signature in defined), None)
+        if call is None:
+            done.append(body)
+            continue
+        if (number := next(fresh)) > _MAX_BODIES:
+            raise InputError(f"{call} is recursive, or has too many definitions, to aim at")
+        for head, rest in (r for r in definitions if r.head.signature == call.atom.signature):
+            atoms = (head, *(literal.atom for literal in rest))
+            names: dict[Var, Term] = {v: Var(f"{v.name}_{number}") for a in atoms for v in variables(a)}
+            equal = []
+            for own, given in zip(head.args, call.atom.args, strict=True):
+                if isinstance(own, Var) and own in names and given != ANY and head.args.count(own) == 1:
+                    names[own] = given
+                elif ANY not in (own, given):
+                    equal.append(atom("=", given, own))
+            inner = [Literal(instantiate(fact, names), negated) for fact, negated in rest]
+            tests = [Literal(atom("=", e.args[0], instantiate(e, names).args[1])) for e in equal]
+            waiting.append((*(x for x in body if x is not call), *inner, *tests))
+    return done
+
+
+def restate(body: Body, model: Model, vocabulary: Collection[Signature]) -> Body:
+    frame, literals = model.frame, []
+    for fact, negated in body:
+        if fact.signature in vocabulary and fact.signature not in frame.clocks:
+            parts = _in_law_terms(fact, model)
+        elif fact.signature in LAW_TERMS or fact.name in COMPARISONS:
+            parts = [with_labels(fact)]
+        else:
+            known = sorted(f"{name}/{arity}" for name, arity in set(vocabulary) - frame.clocks)
+            word = f"{fact.name}/{len(fact.args)}"
+            raise InputError(
+                f"unknown predicate {word}: this world has {', '.join(known)}"
+                + did_you_mean(word, known)
+            )
+        if negated and len(parts) > 1:
+            raise InputError(f"cannot aim at not {fact}: negate its place or its state alone")
+        literals += [Literal(part, negated) for part in parts]
+    return ordered(literals)
+
+
+def with_labels(fact: Struct) -> Struct:
+    """A parsed atom of a law, with bare labels such as `wall` as the structs that they are."""
+    labelled = {"near": 1, "now": 1, "cell": 1, "present": 1, "vanish": 1, "together": 2, "become": 2}
+    if fact.name in ("add", "del") and isinstance(fact.args[0], Struct):
+        return atom(fact.name, with_labels(fact.args[0]))
+    args = [
+        Struct(arg) if isinstance(arg, str) and k < labelled.get(fact.name, 0) else arg
+        for k, arg in enumerate(fact.args)
+    ]
+    return Struct(fact.name, tuple(args))
+
+
+def _in_law_terms(fact: Struct, model: Model) -> list[Struct]:
+    frame = model.frame
+    label, place = frame.split(fact)
+    if not place:
+        return [atom("now", fact)]
+    if frame.anchor and fits(frame.anchor, fact):
+        state = frame.anchor.args.count(ANY) > frame.axes and set(label.args) != {ANY}
+        placed = [atom("anchor", *place)] * (set(place[: frame.axes]) != {ANY} or not state)
+        return placed + [atom("now", label)] * state
+    # Laws print `at(goal,0,0)` for "stand on the goal". Of a thing that nothing moves, that is
+    # the only reading that an agent could act on.
+    relative = frame.egocentric or (place == (0, 0) and not model.makes(label))
+    return [atom("near" if relative else "cell", label, *place)]
+
+
+class Aim:
+    """Tests the states of one search against some bodies, and guesses how far off they are."""
+
+    def __init__(self, bodies: Sequence[Body], search: Search) -> None:
+        self._bodies, self._search = bodies, search
+        atoms = [literal.atom for body in bodies for literal in body]
+        self._patterns = [fact.args[0] for fact in atoms if fact.name in ("near", "cell")]
+        self._near = any(fact.name == "near" for fact in atoms)
+        self._census = any(fact.name in ("present", "together") for fact in atoms)
+        self._fixed = [tuple(_pose_free(body)) for body in bodies]
+        self._facts: dict[World, tuple[Index, list[tuple[Struct, complex]], list[Body]]] = {}
+        self._matching: dict[tuple[Term, Struct], bool] = {}
+        self._pulls: dict[World, list[tuple[float, int, list[tuple[list[complex], float]]]]] = {}
+
+    def holds(self, node: Node) -> bool:
+        place, heading, world = node[:3]
+        if world not in self._facts:
+            things = list({thing for p in self._patterns for thing in self._things(world, p)})
+            facts = [atom("cell", label, *xy(where)) for label, where in things]
+            facts += [atom("now", fact) for fact in world.status]
+            known = index([*facts, *(world.census if self._census else ())])
+            pairs = zip(self._bodies, self._fixed, strict=True)
+            self._facts[world] = known, things, [b for b, f in pairs if satisfied(f, known)]
+        known, things, possible = self._facts[world]
+        if not possible:
+            return False
+        known["anchor"] = [atom("anchor", *xy(place))]
+        if self._near:
+            known["near"] = [atom("near", x, *xy((p - place) / heading)) for x, p in things]
+        return any(satisfied(body, known) for body in possible)
+
+    def estimate(self, greed: float = 0) -> Estimate:
+        """A lower bound on the steps left. `greed` is added for each thing still to be removed."""
+        stride = self._search.model.stride
+
+        def steps_left(place: complex, world: World) -> float:
+            if (options := self._pulls.get(world)) is None:
+                options = self._pulls[world] = [self._pull(body, world) for body in self._bodies]
+            best = float("inf")
+            for fixed, left, pulls in options:
+                far = 0.0
+                for places, slack in pulls:
+                    far = max(far, min([distance(other - place) for other in places]) - slack)
+                best = min(best, (fixed + far) / stride + greed * left)
+            return best
+
+        return steps_left
+
+    def _things(self, world: World, pattern: Term) -> Iterator[tuple[Struct, complex]]:
+        edited = (label for content in world.edits.values() for label in content)
+        for label in {*self._search.places, *edited}:
+            if (pattern, label) not in self._matching:
+                self._matching[pattern, label] = compatible(pattern, label)
+            if self._matching[pattern, label]:
+                yield from ((label, place) for place in world.places(label))
+
+    def _pull(self, body: Body, world: World) -> tuple[float, int, list[tuple[list[complex], float]]]:
+        """Steps needed wherever the anchor is; things to remove; and places to come close to."""
+        model, fixed, left = self._search.model, 0.0, 0
+        pulls: list[tuple[list[complex], float]] = []
+
+        def where(fact: Struct) -> list[complex]:
+            return [place for _, place in self._things(world, fact.args[0])]
+
+        facts = [fact for fact, negated in body if not negated]
+        for fact in facts:
+            if (offset := offset_of(fact)) is not None and not model.makes(fact.args[0]):
+                pulls.append((where(fact), distance(offset)))
+        pairs = [[where(atom("", x)) for x in f.args] for f in facts if f.name == "together"]
+        spots = [f for f in facts if f.name in ("cell", "anchor") and ANY not in f.args[-2:]]
+        for fact in spots:
+            if (spot := offset_of(atom("near", *fact.args))) is not None:
+                pairs += [[where(fact), [spot]]] if fact.name == "cell" else []
+                pulls += [([spot], 0)] if fact.name == "anchor" else []
+        for one, other in combinations(sorted(spots, key=lambda fact: fact.name), 2):
+            if one.args[-2:] == other.args[-2:] and other.name == "cell":
+                if one.name == "cell":
+                    pairs.append([where(one), where(other)])
+                elif not model.makes(other.args[0]):
+                    pulls.append((where(other), 0))
+        for ones, others in pairs:
+            if gap := min((distance(a - b) for a in ones for b in others), default=0):
+                fixed = max(fixed, gap - 1)
+        for fact in (f for f, negated in body if negated and f.name in ("present", "cell")):
+            if set(fact.args[1:]) <= {ANY} and (places := where(fact)):
+                left += len(places)
+                pulls = [(places, 1)]
+        if fixed:
+            movable = [f for f in _moving(facts) if model.makes(f.args[0])]
+            pulls = [([place for fact in movable for place in where(fact)], 1)]
+        return fixed, left, [pull for pull in pulls if pull[0]]
+
+
+def _moving(facts: Iterable[Struct]) -> Iterator[Struct]:
+    for fact in facts:
+        labels = fact.args if fact.name == "together" else fact.args[: fact.name == "cell"]
+        yield from (atom("present", label) for label in labels)
+
+
+def _pose_free(body: Body) -> Iterator[Literal]:
+    """The literals that can be tested without knowing where the anchor is."""
+    for literal in body:
+        simple = all(not isinstance(arg, Struct) for arg in literal.atom.args[1:])
+        if literal.atom.name in ("now", "cell", "present") and simple:
+            loose = not any(isinstance(arg, Struct) for arg in label_of(literal.atom).args)
+            if loose and not (literal.negated and any(variables(literal.atom))):
+                yield literal

@@ -1,0 +1,58 @@
+"""Planning by answer sets: the laws, given a time argument, run beside `asp/plan.lp`."""
+
+from collections.abc import Iterator, Sequence
+
+from pysym.logic.printer import format_facts, format_rule
+from pysym.logic.terms import COMPARISONS, Literal, Rule, Struct, Var, atom, holds
+from pysym.solvers import asp
+from pysym.worlds.belief import OUTSIDE, UNSEEN, Belief
+from pysym.worlds.evidence import offset_of
+from pysym.worlds.frame import distance, xy
+from pysym.worlds.model import Body, Model
+
+HORIZON = 40
+_TIME = Var("Time")
+
+
+def plan(
+    model: Model, belief: Belief, aim: Sequence[Body] | None, horizon: int = HORIZON
+) -> list[int] | None:
+    """A shortest plan of at most `horizon` steps to the aim, or with none to the induced goal."""
+    bodies = model.goals if aim is None else aim
+    rules = [Rule(head, law.body) for law in model.laws for head in law.heads]
+    rules += [Rule(atom("aim"), body) for body in bodies]
+    offsets = {0j, *model.offsets}
+    for fact in (literal.atom for body in bodies for literal in body if literal.atom.name == "near"):
+        offsets.update(model.frame.window if (offset := offset_of(fact)) is None else [offset])
+    program = asp.encoding("plan") + "\n".join(format_rule(_timed(rule)) for rule in rules)
+    program += format_facts(atom("offset", *xy(offset)) for offset in offsets)
+    for steps in range(aim is None, horizon + 1):
+        facts = format_facts(_first_state(model, belief, int(model.stride) * steps))
+        for answer in asp.answer_sets(program + facts, 1, [f"--const=horizon={steps}"]):
+            timed = sorted(does.args[::-1] for does in answer)
+            return [action for _, action in timed if isinstance(action, int)]
+    return None
+
+
+def _timed(rule: Rule) -> Rule:
+    def timed(fact: Struct) -> Struct:
+        return fact if fact.name in COMPARISONS else Struct(fact.name, (*fact.args, _TIME))
+
+    body = (Literal(timed(fact), negated) for fact, negated in rule.body)
+    return Rule(timed(rule.head), (holds("time", _TIME), *body))
+
+
+def _first_state(model: Model, belief: Belief, radius: int) -> Iterator[Struct]:
+    yield from (atom("action", action) for action in model.actions)
+    yield from (atom("now", fact, 0) for fact in belief.status)
+    yield atom("pose", *xy(belief.place), *xy(belief.heading), 0)
+    for place, content in belief.cells.items():
+        yield from (atom("cell", label, *xy(place), 0) for label in content)
+    radius += int(max(map(distance, model.offsets), default=0))
+    for x in range(-radius, radius + 1):
+        for y in range(abs(x) - radius, radius - abs(x) + 1):
+            content = belief.at(place := belief.place + complex(x, y))
+            if content is not UNSEEN or place == belief.place:
+                yield atom("ground", *xy(place))
+            if content is OUTSIDE:
+                yield atom("beyond", *xy(place))

@@ -1,0 +1,153 @@
+"""What the agent knows of the present episode: its pose, and a map of all that it has seen."""
+
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import permutations
+from typing import NamedTuple
+
+from pysym.logic.terms import Struct, atom
+from pysym.worlds.frame import BLANK, STILL, Box, Frame, Labels, Motion, View, overlap, xy
+
+OUTSIDE: Labels = frozenset([Struct("#outside")])
+UNSEEN: Labels = frozenset([Struct("#unseen")])
+
+
+class Context(NamedTuple):
+    """All that a law can depend on."""
+
+    status: Labels
+    cells: tuple[tuple[complex, Labels], ...]
+    """The cells near the anchor that hold something, by their offsets."""
+    census: Labels = BLANK
+    """The `present` and `together` facts."""
+
+    def facts(self) -> Iterator[Struct]:
+        yield from (atom("now", fact) for fact in self.status)
+        yield from self.census
+        for offset, content in self.cells:
+            yield from cell_facts(offset, content)
+
+    def around(self, offsets: Iterable[complex], census: bool = True) -> "Context":
+        cells = tuple([cell for cell in self.cells if cell[0] in offsets])
+        return Context(self.status, cells, self.census if census else BLANK)
+
+
+class Change(NamedTuple):
+    motion: Motion = STILL
+    effects: Labels = BLANK
+    """`add(F)` and `del(F)` of `near` and `now` facts; `vanish(Label)`; `become(Label,Label)`."""
+
+
+NOTHING = Change()
+
+
+@lru_cache(maxsize=1 << 12)
+def cell_facts(offset: complex, content: Labels) -> tuple[Struct, ...]:
+    if content == OUTSIDE:
+        return (atom("outside", *xy(offset)),)
+    return tuple(atom("near", label, *xy(offset)) for label in sorted(content - UNSEEN, key=repr))
+
+
+@lru_cache(maxsize=1 << 12)
+def census(contents: frozenset[Labels]) -> Labels:
+    """Which labels are anywhere, and which share a cell."""
+    present = [atom("present", label) for content in contents for label in content]
+    pairs = [atom("together", *pair) for content in contents for pair in permutations(content, 2)]
+    return frozenset(present + pairs)
+
+
+class Belief:
+    def __init__(self, frame: Frame, view: View) -> None:
+        self.frame = frame
+        self.place, self.heading = view.anchor or 0j, 1 + 0j
+        self.cells: dict[complex, Labels] = {}
+        self.box: Box | None = None
+        self.discoveries = 0
+        """How many observations have added cells to the map."""
+        self._default = UNSEEN if frame.window else BLANK
+        self._absorb(view)
+
+    def at(self, place: complex) -> Labels:
+        if self.box:
+            low, high = self.box
+            if not (low.real <= place.real <= high.real and low.imag <= place.imag <= high.imag):
+                return OUTSIDE
+        return self.cells.get(place, self._default)
+
+    def context(self, offsets: Iterable[complex], whole: bool = True) -> Context:
+        """What is at these offsets; with `whole`, the census too."""
+        cells = [
+            (offset, content)
+            for offset in offsets
+            if (content := self.at(self.place + self.heading * offset)) and content is not UNSEEN
+        ]
+        return Context(
+            self.status, tuple(cells), census(frozenset(self.cells.values())) if whole else BLANK
+        )
+
+    def advance(self, action: int, view: View) -> Change:
+        """Take in the observation that followed an action, and say what the action changed."""
+        place, heading, status, old = self.place, self.heading, self.status, self._sight
+        motion = self._motion(action, view)
+        self.place, self.heading = place + heading * motion.move, heading * motion.turn
+        self._absorb(view)
+        new, effects = self._sight, list[Struct]()
+        if status != view.status:
+            effects += [atom("del", atom("now", fact)) for fact in status - view.status]
+            effects += [atom("add", atom("now", fact)) for fact in view.status - status]
+        if old != new:
+            if self.frame.remote:
+                old = _act_remotely(self.frame.remote, old, new, effects)
+            for offset in self.frame.offsets:
+                where = place + heading * offset
+                was, now = old.get(where, self._default), new.get(where, self._default)
+                if was != now and UNSEEN not in (was, now):
+                    effects += [atom("del", fact) for fact in cell_facts(offset, was - now)]
+                    effects += [atom("add", fact) for fact in cell_facts(offset, now - was)]
+        return Change(motion, frozenset(effects))
+
+    def _motion(self, action: int, view: View) -> Motion:
+        if not self.frame.egocentric:
+            return STILL if view.anchor is None else Motion(view.anchor - self.place)
+        motions = self.frame.motions.get(action)
+        if not motions:
+            return STILL
+        differ, motion = min(
+            ((overlap(self.view, view, motion)[0], motion) for motion in motions),
+            key=lambda pair: pair[0],
+        )
+        if view.cells != self.view.cells:
+            return motion if differ <= overlap(self.view, view, STILL)[0] else STILL
+        # An unchanged view fits a turn on a symmetric spot, or a walk across open ground. At a
+        # dead end it fits a step forward only because the two views would hardly overlap.
+        shared = sum(motion.move + offset in view.cells for offset in view.cells)
+        return motion if not differ and shared >= 0.7 * len(view.cells) else STILL
+
+    def _absorb(self, view: View) -> None:
+        self.view, self.status, self._sight = view, view.status, view.cells
+        if self.frame.egocentric:
+            self._sight = {self.place + self.heading * o: c for o, c in view.cells.items()}
+        if self.frame.window:
+            known = len(self.cells)
+            self.cells.update(self._sight)
+            self.discoveries += len(self.cells) > known
+        else:
+            self.cells = view.cells
+        if stated := self.frame.box(view.status):
+            things = (place for place, content in view.cells.items() if content)
+            corners = [*stated, *(self.box or ()), self.place, *things]
+            xs, ys = [place.real for place in corners], [place.imag for place in corners]
+            self.box = complex(min(xs), min(ys)), complex(max(xs), max(ys))
+
+
+def _act_remotely(
+    remote: Labels, old: dict[complex, Labels], new: dict[complex, Labels], effects: list[Struct]
+) -> dict[complex, Labels]:
+    """Add the effects on labels that vanished everywhere; give the old cells with them applied."""
+    cells = dict(old)
+    for label in remote.intersection(BLANK.union(*old.values())).difference(*new.values()):
+        places = [place for place, content in old.items() if label in content]
+        heirs = frozenset.intersection(*(new.get(p, BLANK) - old[p] for p in places))
+        effects += [atom("vanish", label), *(atom("become", label, heir) for heir in heirs)]
+        cells |= {place: cells[place] - {label} | heirs for place in places}
+    return cells

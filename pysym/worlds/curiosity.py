@@ -1,0 +1,82 @@
+"""What the laws cannot yet predict: an action in surroundings in which it has not been tried."""
+
+from collections import defaultdict
+from itertools import combinations
+
+from pysym.logic.terms import Struct
+from pysym.worlds.belief import Context
+from pysym.worlds.conditions import cell_conditions, status_conditions
+from pysym.worlds.evidence import Evidence, Offsets
+from pysym.worlds.frame import BLANK, in_order
+from pysym.worlds.search import Node
+
+KEEN, IDLE = range(2)
+"""An action is untried with some condition or pair of them, or only with their whole."""
+_SMALL = range(-8, 9)
+
+
+class Curiosity:
+    def __init__(self, evidence: Evidence, actions: tuple[int, ...]) -> None:
+        self._frame, self._actions = evidence.frame, actions
+        self.touched = {action: evidence.touched(action) for action in actions}
+        ahead = in_order(offset for offsets in self.touched.values() for offset in offsets)
+        self._looks: dict[int, Offsets] = {}
+        for action, touched in self.touched.items():
+            around = evidence.around if not self._frame.egocentric else ahead or evidence.around
+            self._looks[action] = in_order([*around, *touched])
+        self.offsets = in_order(offset for looks in self._looks.values() for offset in looks)
+        self._tried: dict[int, set[object]] = defaultdict(set)
+        self._features: dict[tuple[int, Context], frozenset[object]] = {}
+        self._bored: dict[object, int] = {}
+        for action, cases in evidence.cases.items():
+            for context in {context for context, _ in cases} if action in actions else ():
+                self.note(context, action)
+
+    def note(self, context: Context, action: int) -> None:
+        """The action has now been tried here."""
+        context = context.around(self._looks[action])
+        self._tried[action] |= {*self._describe(context, action), self._focus(context, action)}
+
+    def untried(self, node: Node, rank: int) -> list[int]:
+        """The actions of which as much as this is to be learned in the state."""
+        census = BLANK if self._frame.window else node.world.census
+        key = node.world.status, census, node.look(self.offsets)
+        if self._bored.get(key, -1) >= rank:
+            return []
+        whole, found = node.context(self.offsets, census), []
+        for action in self._actions:
+            context, tried = whole.around(self._looks[action]), self._tried[action]
+            keen = not self._describe(context, action) <= tried
+            if keen or (rank >= IDLE and self._focus(context, action) not in tried):
+                found.append(action)
+        if not found:
+            self._bored[key] = rank
+        return found
+
+    def _focus(self, context: Context, action: int) -> Context:
+        """The whole of what matters most: the status, and the cells that the action touches."""
+        return context.around(self.touched[action] or self._looks[action])
+
+    def _describe(self, context: Context, action: int) -> frozenset[object]:
+        if (known := self._features.get((action, context))) is not None:
+            return known
+        status = frozenset(filter(_small, context.status))
+        states: list[object] = [t for t in status_conditions(status) if t[-1].name == "now"]
+        states += [context.census]
+        found, near, filled = set(states), list[list[object]](), dict(context.cells)
+        for offset in self._looks[action]:
+            tests = cell_conditions(offset, filled.get(offset, BLANK), status)
+            things: list[object] = [test for test in tests if len(test) == 1] or [offset]
+            found.update(tests, things)
+            if offset in (0j, *self.touched[action]) or not self.touched[action]:
+                joins = [test for test in tests if len(test) > 1]
+                found.update((thing, other) for thing in things for other in (*states, *joins))
+                near += [things] * (offset in self.touched[action])
+        found.update((a, b) for one, other in combinations(near, 2) for a in one for b in other)
+        known = self._features[action, context] = frozenset(found)
+        return known
+
+
+def _small(fact: Struct) -> bool:
+    """A count that grows without end would be new for ever."""
+    return all(arg in _SMALL for arg in fact.args if isinstance(arg, int))

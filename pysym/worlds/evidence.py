@@ -1,0 +1,144 @@
+"""Experience as distinct cases, each with the number of times that it occurred."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import NamedTuple, TypeVar
+
+from pysym.envs.episodes import Transition
+from pysym.logic.terms import Struct
+from pysym.worlds.belief import Belief, Change, Context
+from pysym.worlds.frame import NEIGHBOURS, STILL, Frame, View, in_order
+
+K = TypeVar("K", bound=Hashable)
+V = TypeVar("V", bound=Hashable)
+
+Case = tuple[Context, Change]
+Offsets = tuple[complex, ...]
+GOAL, ENDS = Struct("goal"), Struct("ends")
+
+
+class Arrival(NamedTuple):
+    """The state that a step reached, and what the world said of it."""
+
+    context: Context
+    action: int
+    reward: float
+    """Any positive reward is 1."""
+    terminated: bool
+
+
+class Evidence:
+    """`narrow` gives, for each action, the only offsets to keep; the census is then left out."""
+
+    def __init__(self, frame: Frame, narrow: Mapping[int, Offsets] | None = None) -> None:
+        self.frame, self._narrow = frame, narrow
+        self.cases: dict[int, Counter[Case]] = defaultdict(Counter)
+        self.arrivals: Counter[Arrival] = Counter()
+        self.rewards: Counter[tuple[float, bool]] = Counter()
+        self.around = tuple(o for o in frame.offsets if o in (0j, *NEIGHBOURS))
+
+    def record(
+        self, belief: Belief, step: Transition, view: View, count: int = 1
+    ) -> tuple[Case, Arrival]:
+        """Advance the belief by one step, whose next observation is the view, and count it."""
+        wide = self._narrow is None
+        offsets = self.frame.offsets if self._narrow is None else self._narrow[step.action]
+        # What a partial view happens to have shown so far is no cause of an action's effect.
+        before = belief.context(offsets, wide and not self.frame.window)
+        case = before, belief.advance(step.action, view)
+        reached = belief.context(self.around if wide else self.around[:1], wide)
+        reward = 1.0 if step.reward > 0 else round(step.reward, 3)
+        arrival = Arrival(reached, step.action, reward, bool(step.terminated))
+        self.cases[step.action][case] += count
+        self.arrivals[arrival] += count
+        self.rewards[reward, arrival.terminated] += count
+        return case, arrival
+
+    def replay(self, steps: Iterable[tuple[Transition, int]]) -> list[Belief]:
+        """Record counted steps. Under a partial view, those that follow on share a map."""
+        beliefs, previous, view = list[Belief](), None, self.frame.view
+        for step, count in steps:
+            if not (self.frame.window and previous and follows(previous, step)):
+                if not self.frame.window:
+                    beliefs.clear()
+                beliefs.append(Belief(self.frame, view(step.observation)))
+            after, previous = view(step.next_observation), step
+            if beliefs[-1].view.anchor is None or after.anchor is None:
+                previous = None
+            else:
+                self.record(beliefs[-1], step, after, count)
+        return beliefs
+
+    def touched(self, action: int) -> Offsets:
+        """The offsets that the action moves to or changes, other than by accident."""
+        counts: Counter[complex] = Counter()
+        changes: Counter[Change] = Counter()
+        for (_, change), count in self.cases[action].items():
+            changes[change] += count
+        for change, count in changes.items():
+            counts.update(dict.fromkeys(offsets_of(change), count))
+        kept = [o for o, n in counts.most_common(6) if n > max(counts.values()) / 50]
+        return in_order(offset for offset in kept if offset in self.frame.offsets)
+
+    def verdicts(self, arrival: Arrival) -> tuple[Struct, ...]:
+        """`goal` for a win, and `ends` for the end of an episode.
+
+        A win is a positive reward that ends the episode. In a world with none, it is a positive
+        reward or, where each step costs, an ending that costs no more than a step.
+        """
+        reward, terminated = arrival.reward, arrival.terminated
+        if self.rewards[1.0, True]:
+            won = reward > 0 and terminated
+        else:
+            (usual, _), _ = self.rewards.most_common(1)[0]
+            won = reward > 0 >= usual or (terminated and usual < 0 and reward >= usual)
+        return (GOAL,) * won + (ENDS,) * terminated
+
+    def noise(self) -> float:
+        """The share of the steps that contradict others from the same surroundings."""
+        counts: Counter[tuple[Hashable, Hashable]] = Counter()
+        for action, cases in self.cases.items():
+            seen = {*self.around, *self.touched(action)}
+            for (context, change), count in cases.items():
+                counts[(action, context.around(seen)), change] += count
+        return contradiction(counts)
+
+    def consistent(self) -> bool:
+        verdicts: Counter[tuple[Hashable, Hashable]] = Counter()
+        for arrival, count in self.arrivals.items():
+            verdicts[arrival[:2], self.verdicts(arrival)] += count
+        return not contradiction(verdicts) and not any(map(contradiction, self.cases.values()))
+
+
+def follows(previous: Transition, step: Transition) -> bool:
+    over = previous.terminated or previous.truncated
+    return not over and previous.next_observation == step.observation
+
+
+def episodes(steps: Sequence[Transition]) -> list[tuple[Transition, ...]]:
+    starts = [k for k, step in enumerate(steps) if not k or not follows(steps[k - 1], step)]
+    return [tuple(steps[a:b]) for a, b in zip(starts, [*starts[1:], len(steps)], strict=False)]
+
+
+def offsets_of(change: Change) -> set[complex]:
+    facts = (effect.args[0] for effect in change.effects if effect.name in ("add", "del"))
+    found = {offset for fact in facts if (offset := offset_of(fact)) is not None}
+    return found | {change.motion.move} if change.motion.move != STILL.move else found
+
+
+def offset_of(fact: object) -> complex | None:
+    """The offset of a `near` or `outside` atom, if it is given as numbers."""
+    if isinstance(fact, Struct) and fact.name in ("near", "outside") and len(fact.args) > 1:
+        x, y = fact.args[-2:]
+        if isinstance(x, int) and isinstance(y, int):
+            return complex(x, y)
+    return None
+
+
+def contradiction(counts: Mapping[tuple[K, V], int]) -> float:
+    """Among repeats of a situation, the share that differ from its commonest outcome."""
+    groups: dict[K, list[int]] = defaultdict(list)
+    for (situation, _), count in counts.items():
+        groups[situation].append(count)
+    repeats = sum(counts.values()) - len(groups)
+    return sum([sum(group) - max(group) for group in groups.values()]) / max(repeats, 1)

@@ -1,0 +1,125 @@
+"""An agent's experience as facts: how it is taken in, and how it is stored with a model."""
+
+import base64
+import json
+import lzma
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, lru_cache
+from itertools import chain
+from typing import Any
+
+from gymnasium import spaces
+
+from pysym.envs.episodes import Env, Transition
+from pysym.envs.observe import to_facts
+from pysym.errors import InputError
+from pysym.logic.printer import format_facts
+from pysym.solvers import asp
+from pysym.worlds.aims import LAW_TERMS
+from pysym.worlds.frame import parse_fact
+from pysym.worlds.readable import HEADS
+
+Observe = Callable[[Any], Collection[str]]
+
+MAX_ACTIONS = 256
+MAX_STORED_BYTES = 1 << 29
+RESERVED = HEADS | LAW_TERMS | {("outside", 2), ("does", 1), ("did", 1), ("placed", 3)}
+
+
+class Reader:
+    """Turns observations into tuples of facts, with what the background derives from them."""
+
+    def __init__(self, observe: Observe | None = None, background: str = "") -> None:
+        self.observe, self.background = observe, background
+
+    def __call__(self, observation: Any) -> tuple[str, ...]:
+        facts = to_facts(self.observe(observation) if self.observe else observation)
+        ordered = sorted(facts, key=str) if isinstance(facts, set | frozenset) else facts
+        return _saturate(self.background, tuple(ordered)) if self.background else tuple(ordered)
+
+    def steps(self, recorded: Iterable[Any]) -> list[Transition]:
+        """Transitions, or episodes of them, with their observations as facts."""
+        steps = list(recorded)
+        if steps and isinstance(steps[0], list) and (not steps[0] or isinstance(steps[0][0], Transition)):
+            steps = list(chain.from_iterable(steps))
+        if {*map(type, steps)} == {Transition} and not self.observe and not self.background:
+            olds, actions, news, *_ = zip(*steps, strict=True)
+            if {*map(type, olds), *map(type, news)} == {tuple} and {*map(type, actions)} == {int}:
+                return steps
+        found, last, facts = [], None, tuple[str, ...]()
+        for number, step in enumerate(steps, 1):
+            try:
+                before, action, after, reward, terminated, truncated = Transition(*step)
+                numbers = int(action), float(reward)
+            except (TypeError, ValueError):
+                raise InputError(
+                    f"transition {number} is not (observation, action, next observation,"
+                    " reward, terminated, truncated) with a whole number for the action"
+                ) from None
+            first = facts if before is last and found else self(before)
+            last, facts = after, self(after)
+            found.append(
+                Transition(first, numbers[0], facts, numbers[1], bool(terminated), bool(truncated))
+            )
+        return found
+
+
+@lru_cache(maxsize=1 << 10)
+def _saturate(background: str, facts: tuple[str, ...]) -> tuple[str, ...]:
+    given = list(map(parse_fact, facts))
+    derived = asp.consequences(f"{background}\n{format_facts(given)}")
+    new = (str(fact) for fact in derived if fact.signature not in RESERVED and fact not in given)
+    return (*facts, *new)
+
+
+def actions_of(env: Env) -> tuple[int, ...]:
+    space = env.action_space
+    if not isinstance(space, spaces.Discrete) or space.n > MAX_ACTIONS:
+        raise InputError(f"the action space must be Discrete, of at most {MAX_ACTIONS}: not {space}")
+    return tuple(range(int(space.start), int(space.start + space.n)))
+
+
+def action_names(env: Env) -> dict[int, str]:
+    """Names to print, if the environment has `action_names` or, as MiniGrid does, `actions`."""
+    world = getattr(env, "unwrapped", env)
+    if names := getattr(world, "action_names", None):
+        return dict(zip(actions_of(env), map(str, names), strict=False))
+    members = getattr(getattr(world, "actions", None), "__members__", {})
+    return {int(member): name for name, member in members.items()}
+
+
+class State(Mapping[str, Any]):
+    """A model's state. The experience is packed only if someone asks for it."""
+
+    def __init__(self, fields: dict[str, Any], steps: Sequence[Transition]) -> None:
+        self._fields, self._steps = fields, tuple(steps)
+
+    @cached_property
+    def _packed(self) -> str:
+        numbers: dict[tuple[str, ...], int] = {}
+        rows = [
+            [numbers.setdefault(old, len(numbers)), action, numbers.setdefault(new, len(numbers)), *rest]
+            for old, action, new, *rest in self._steps
+        ]
+        text = json.dumps([list(numbers), rows], separators=(",", ":"), default=float)
+        return base64.b64encode(lzma.compress(text.encode(), preset=1)).decode()
+
+    def __getitem__(self, key: str) -> Any:
+        return self._packed if key == "experience" else self._fields[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter([*self._fields, "experience"])
+
+    def __len__(self) -> int:
+        return len(self._fields) + 1
+
+
+def unpack(packed: str) -> list[Transition]:
+    try:
+        data = lzma.LZMADecompressor().decompress(base64.b64decode(packed), MAX_STORED_BYTES)
+        observations, rows = json.loads(data)
+        known: dict[str, str] = {}
+        seen = [tuple([known.setdefault(fact, fact) for fact in each]) for each in observations]
+        return [Transition(seen[old], int(a), seen[new], *rest) for old, a, new, *rest in rows]
+    except (lzma.LZMAError, LookupError, TypeError, ValueError) as error:
+        raise InputError(f"the model's stored experience is damaged: {error}") from None

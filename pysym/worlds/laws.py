@@ -1,0 +1,269 @@
+"""Induce laws from evidence: abduce what each action does, then select when, by MDL."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Collection, Hashable, Iterable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from pysym.core import bits
+from pysym.core.bitsets import ONCE, Weights, full, union
+from pysym.core.descent import Descent, Example
+from pysym.core.induce import Condition, induce_set
+from pysym.core.select import Examples
+from pysym.logic.terms import Literal, Struct, Var, atom, instantiate, variable, variables
+from pysym.worlds import operators
+from pysym.worlds.belief import Context, cell_facts
+from pysym.worlds.conditions import Test, body, conditions, cost, loosest, negatable, slot
+from pysym.worlds.evidence import ENDS, GOAL, Case, Evidence, Offsets, contradiction, offset_of
+from pysym.worlds.frame import STILL, Labels, Motion, xy
+from pysym.worlds.matching import index
+from pysym.worlds.operators import Operator
+
+NOISY = 0.01
+"""Above this share of contradictory steps, a law must pay for itself in bits."""
+OPERATORS = 10
+"""How many operators, and how many motions, are tried for one action."""
+EFFECT_BITS = 6.0
+_EXACT_BITS = 60.0
+_DEGREES = {1j: 90, -1j: -90, -1 + 0j: 180}
+TURNS = {degrees: turn for turn, degrees in _DEGREES.items()}
+
+
+class Law(NamedTuple):
+    """When the body holds, so do all the heads."""
+
+    heads: tuple[Struct, ...]
+    body: tuple[Literal, ...]
+    bits: float = 0.0
+    support: int = 0
+    errors: int = 0
+
+
+def motion_heads(motion: Motion) -> Operator:
+    heads = [atom("move", *xy(motion.move))] if motion.move else []
+    return (*heads, atom("turn", _DEGREES[motion.turn])) if motion.turn != 1 else tuple(heads)
+
+
+def induce(evidence: Evidence, noise: float) -> dict[int | None, list[Law]]:
+    """The laws of each action, and under None those of the goal and of endings."""
+    laws: dict[int | None, list[Law]] = {
+        action: _action_laws(evidence, action, noise) for action in sorted(evidence.cases)
+    }
+    return laws | {None: _verdict_laws(evidence, noise)}
+
+
+class _Table:
+    """Distinct situations and their outcomes, a bit each, with the conditions as bitsets."""
+
+    def __init__(
+        self,
+        rows: Sequence[tuple[Context, Sequence[Test], int]],
+        touched: Offsets,
+        noise: float,
+    ) -> None:
+        self.noise, self.everything = noise, full(len(rows))
+        self.counts = [count for _, _, count in rows]
+        self.weights = Weights(self.counts)
+        self.situations: dict[tuple[Context, tuple[Test, ...]], int] = defaultdict(int)
+        for k, (context, extra, _) in enumerate(rows):
+            self.situations[context, tuple(extra)] |= 1 << k
+        # Conditions are worked out once for each distinct part of a context.
+        parts: dict[Context, int] = defaultdict(int)
+        masks: dict[Test, int] = defaultdict(int)
+        for ((status, cells, census), extra), mask in self.situations.items():
+            parts[Context(frozenset(), (), census)] |= mask
+            parts[Context(status, ())] |= mask
+            for cell in cells:
+                parts[Context(status, (cell,))] |= mask
+            for test in extra:
+                masks[test] |= mask
+        for part, mask in parts.items():
+            for test in conditions(part):
+                masks[test] |= mask
+        self.crowded = _crowded(parts)
+        cheapest: dict[int, Condition[tuple[Test, bool]]] = {}
+        for test, mask in masks.items():
+            if mask == self.everything or ((loose := loosest(test)) != test and masks[loose] == mask):
+                continue
+            price = bits.END + cost(touched, test)
+            options = [Condition((test, True), price, mask)]
+            options += [Condition((test, False), price + 1, self.everything ^ mask)] * negatable(test)
+            for option in options:
+                if option.holds not in cheapest or option.bits < cheapest[option.holds].bits:
+                    cheapest[option.holds] = option
+        self.conditions = list(cheapest.values())
+
+    def laws(self, heads: Operator, given: Sequence[Struct], right: int, wrong: int) -> list[Law]:
+        """The cheapest laws that give the heads in the `right` rows and not the `wrong` ones."""
+        if not right:
+            return []
+        mixed = [m for m in self.situations.values() if m & right and m & wrong]
+        exact = self.noise < NOISY and not mixed
+        weigh, head_bits = self.weights.of, EFFECT_BITS * len(heads)
+        rate = max(self.noise, len(mixed) / sum(self.counts), 1 / sum(self.counts))
+        error_bits = _EXACT_BITS if exact else 1 - math.log2(min(rate, 0.25))
+        if weigh(right) * error_bits <= head_bits:
+            return []
+        examples = Examples(right, wrong, error_bits, ONCE if exact else self.weights)
+        found = []
+        chosen = induce_set(self.conditions, examples, head_bits=head_bits, exact=exact).chosen
+        for keys, price, covers, _ in chosen:
+            needs, bans = ([test for test, sign in keys if sign == s] for s in (True, False))
+            law = _law(heads, given, needs, bans, self.crowded)
+            found.append(Law(*law, price, weigh(covers & right), weigh(covers & wrong)))
+        return sorted(found, key=lambda law: -law.support)
+
+
+def _action_laws(evidence: Evidence, action: int, noise: float) -> list[Law]:
+    touched = evidence.touched(action)
+    seen, cases = {*evidence.around, *touched}, Counter[Case]()
+    for (context, change), count in evidence.cases[action].items():
+        cases[context.around(seen), change] += count
+    table = _Table([(context, (), n) for (context, _), n in cases.items()], touched, noise)
+    motions, moved = Counter[Motion](), defaultdict[Motion, int](int)
+    changes, changed = Counter[Labels](), defaultdict[Labels, int](int)
+    for k, ((_, (motion, effects)), count) in enumerate(cases.items()):
+        motions[motion] += count
+        moved[motion] |= 1 << k
+        changed[effects] |= 1 << k
+        if effects:
+            changes[effects] += count
+    laws, does = [], [atom("does", action)]
+    for motion, _ in motions.most_common(OPERATORS):
+        if motion != STILL:
+            right = moved[motion]
+            laws += table.laws(motion_heads(motion), does, right, table.everything ^ right)
+    explained = 0
+    for operator in operators.cluster(changes, OPERATORS):
+        facts = (effect.args[0] for effect in operator)
+        offsets = {offset_of(fact) for fact in facts} - {None}
+        alike: dict[Context, int] = defaultdict(int)
+        for (context, _), mask in table.situations.items():
+            alike[context.around(offsets)] |= mask  # type: ignore[arg-type]
+        right = wrong = 0
+        for context, mask in alike.items():
+            effects, applies = operators.apply(operator, index(context.facts()))
+            if effects:
+                right |= mask & changed[effects]
+                wrong |= mask & ~union(m for actual, m in changed.items() if effects <= actual)
+            elif applies and any(effect.name == "del" for effect in operator):
+                # It puts back what it deletes, which would undo another operator's work.
+                wrong |= mask & ~changed[effects]
+        if offsets <= seen:
+            laws += table.laws(operator, does + operators.deletions(operator), right & ~explained, wrong)
+            explained |= right
+    return laws
+
+
+def _verdict_laws(evidence: Evidence, noise: float) -> list[Law]:
+    outcomes: Counter[tuple[tuple[Context, int], tuple[Struct, ...]]] = Counter()
+    for arrival, count in evidence.arrivals.items():
+        outcomes[(arrival.context, arrival.action), evidence.verdicts(arrival)] += count
+    rows = [(context, [(atom("did", a),)], n) for ((context, a), _), n in outcomes.items()]
+    table = _Table(rows, _ahead(evidence), max(noise, contradiction(outcomes)))
+    won, ended = (
+        union(1 << k for k, (_, verdicts) in enumerate(outcomes) if head in verdicts)
+        for head in (GOAL, ENDS)
+    )
+    laws = table.laws((GOAL,), (), won, table.everything ^ won)
+    if table.weights.of(won & ended) > table.weights.of(won & ~ended):
+        heads = (GOAL, ENDS)
+        laws = [law._replace(heads=heads) for law in laws]
+    return laws + table.laws((ENDS,), (), ended & ~won, table.everything & ~ended & ~won)
+
+
+def _ahead(evidence: Evidence) -> Offsets:
+    """The cells that a goal most likely speaks of: the anchor's, and those that it faces."""
+    return (0j, *(m.move for motions in evidence.frame.motions.values() for m in motions))
+
+
+class Reviser:
+    """Mends, between two inductions, the laws that have just been wrong, by symbolic descent."""
+
+    def __init__(self, evidence: Evidence, noise: float) -> None:
+        self._evidence, self._noisy = evidence, noise >= NOISY
+        self._descents: dict[Hashable, tuple[Descent, Counter[Hashable]]] = {}
+
+    def laws(self, action: int | None) -> list[Law]:
+        evidence = self._evidence
+        touched = _ahead(evidence) if action is None else evidence.touched(action)
+        examples = self._verdicts() if action is None else self._changes(action, touched)
+        if (action, touched) not in self._descents:
+            descent = Descent(
+                partial(_price, touched),
+                negatable=negatable,
+                error_bits=None if self._noisy else _EXACT_BITS,
+                careful=not self._noisy,
+            )
+            self._descents[action, touched] = descent, Counter()
+        descent, taught = self._descents[action, touched]
+        news = []
+        for key, count in examples.items():
+            context, extra, changes = key
+            # A few repeats outvote noise; more would only slow the descent.
+            for _ in range(min(count, 3 if self._noisy else 1) - taught[key]):
+                news.append(Example((*conditions(context), *extra), dict(changes)))
+                taught[key] += 1
+        descent.learn(news)
+        if len(news) > descent.effort:
+            descent.condense()
+        crowded = _crowded({context for context, _, _ in examples})
+        laws = []
+        for law in descent.laws:
+            heads = law.explanation
+            given = [] if action is None else [atom("does", action), *operators.deletions(heads)]
+            parts = _law(heads, given, law.needs, law.bans, crowded)
+            laws.append(Law(*parts, law.bits, law.support, law.errors))
+        return laws
+
+    def _changes(self, action: int, touched: Offsets) -> Counter["_Lesson"]:
+        seen, lessons = {*self._evidence.around, *touched}, Counter[_Lesson]()
+        for (context, (motion, effects)), count in self._evidence.cases[action].items():
+            changes = [("motion", (motion_heads(motion),))] if motion != STILL else []
+            changes += [("facts", operators.guesses(effects))] if effects else []
+            lessons[context.around(seen), (), tuple(changes)] += count
+        return lessons
+
+    def _verdicts(self) -> Counter["_Lesson"]:
+        lessons: Counter[_Lesson] = Counter()
+        for arrival, count in self._evidence.arrivals.items():
+            verdicts = self._evidence.verdicts(arrival)
+            changes = (("verdict", (verdicts,)),) if verdicts else ()
+            lessons[arrival.context, ((atom("did", arrival.action),),), changes] += count
+        return lessons
+
+
+_Lesson = tuple[Context, tuple[Test, ...], tuple[tuple[str, tuple[Operator, ...]], ...]]
+
+
+def _price(touched: Offsets, term: tuple[Struct, ...]) -> float:
+    """The bits of a condition, or of an operator: one with variables is the cheaper."""
+    if term[0].name in ("near", "now", "outside", "present", "together", "did"):
+        return cost(touched, term)
+    return EFFECT_BITS * len(term) - any(var for effect in term for var in variables(effect))
+
+
+def _crowded(contexts: Iterable[Context]) -> set[object]:
+    """The slots that have held two facts at once."""
+    groups: set[tuple[Struct, ...]] = set()
+    for status, cells, _ in contexts:
+        groups.add(tuple([Struct("now", (fact,)) for fact in status]))
+        groups.update([cell_facts(*cell) for cell in cells if len(cell[1]) > 1])
+    return {s for facts in groups for s, n in Counter(map(slot, facts)).items() if n > 1}
+
+
+def _law(
+    heads: Operator,
+    given: Sequence[Struct],
+    needs: Iterable[Test],
+    bans: Iterable[Test],
+    crowded: Collection[object],
+) -> tuple[Operator, tuple[Literal, ...]]:
+    literals, fixed = body(given, needs, bans, crowded)
+    found = dict.fromkeys(var for literal in literals for var in variables(literal.atom))
+    names: dict[Var, Var] = {var: variable(k) for k, var in enumerate(found)}
+    return (
+        tuple(instantiate(instantiate(head, fixed), names) for head in heads),
+        tuple(Literal(instantiate(fact, names), negated) for fact, negated in literals),
+    )

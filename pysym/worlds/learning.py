@@ -1,0 +1,191 @@
+"""From experience to a model: in one batch, or while exploring an environment."""
+
+import random
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from pysym.envs.episodes import Env, Transition
+from pysym.progress import progress
+from pysym.worlds import laws
+from pysym.worlds.belief import NOTHING, Belief
+from pysym.worlds.condense import condense
+from pysym.worlds.curiosity import IDLE, KEEN, Curiosity
+from pysym.worlds.discover import discover
+from pysym.worlds.evidence import Evidence, episodes, offsets_of
+from pysym.worlds.frame import Frame
+from pysym.worlds.model import Model
+from pysym.worlds.pilot import Pilot, Plan
+from pysym.worlds.search import Node
+
+Observation = tuple[str, ...]
+
+MANY = 2000
+"""From this many steps on, a quick and narrow look at them is tried first."""
+_GLANCE, _SURVEY = 150, 3000
+_WARM_UP = 10
+"""How many random steps for each action come before the first laws."""
+_BUDGET = 3000
+_IDLE_TRIES = 6
+
+
+def gather(steps: Sequence[Transition], quick: bool = True) -> tuple[Evidence, list[Belief]]:
+    """The evidence of the steps, in the frame that they suggest, and the maps of some episodes."""
+    if quick and len(steps) >= MANY:
+        frame = discover(steps, _GLANCE)
+        if frame.anchor and not frame.window and not frame.remote:
+            narrow, counted = condense(frame, steps)
+            evidence = Evidence(frame, narrow)
+            beliefs = evidence.replay(counted)
+            if evidence.consistent():
+                return evidence, beliefs
+    evidence = Evidence(discover(steps, _SURVEY))
+    if not evidence.frame.window:
+        return evidence, evidence.replay(Counter(steps).items())
+    runs = Counter(episodes(steps))
+    return evidence, [b for run, n in runs.items() for b in evidence.replay((s, n) for s in run)]
+
+
+class Explorer:
+    """Seeks out what the laws cannot yet predict, and mends them whenever they are wrong.
+
+    The frame and the laws are induced anew each time that the experience has doubled. In between,
+    descent revises only the laws that a surprise implicates.
+    """
+
+    def __init__(self, steps: list[Transition], actions: tuple[int, ...], seed: int) -> None:
+        self.steps, self.actions, self._random = steps, actions, random.Random(seed)
+        self._next_induction = max(len(steps), _WARM_UP * len(actions))
+        self._evidence = Evidence(Frame())
+        self._laws: dict[int | None, list[laws.Law]] = {}
+        self._pilot: Pilot | None = None
+
+    def run(self, env: Env, read: Callable[[Any], Observation], budget: int) -> None:
+        """Take exactly `budget` steps, starting a new episode whenever one has nothing left."""
+        play: Iterator[None] = iter(())
+        for _ in progress(range(budget), "exploring"):
+            while next(play, self) is self:
+                play = self._episode(env, read)
+        if self.steps and not self.steps[-1].terminated:
+            self.steps[-1] = self.steps[-1]._replace(truncated=True)
+
+    def _episode(self, env: Env, read: Callable[[Any], Observation]) -> Iterator[None]:
+        observation = read(env.reset(seed=self._random.getrandbits(31) | 1 << 30)[0])
+        self._first, self._pilot = len(self.steps), None
+        self._idle = _IDLE_TRIES * self._random.randrange(2)
+        self._wander, self._sated = _WARM_UP, False
+        while True:
+            if len(self.steps) >= self._next_induction:
+                self._induce()
+            if self._laws and self._pilot is None:
+                self._board(observation)
+            action = self._choose()
+            if action is None:
+                self.steps[-1] = self.steps[-1]._replace(truncated=True)
+                return
+            after, reward, terminated, truncated, _ = env.step(action)
+            step = Transition(
+                observation, action, read(after), float(reward), bool(terminated), bool(truncated)
+            )
+            self.steps.append(step)
+            self._learn(step)
+            yield
+            if terminated or truncated:
+                return
+            observation = step.next_observation
+
+    def _induce(self) -> None:
+        evidence, _ = gather(self.steps, quick=False)
+        self._evidence, self._noise = evidence, evidence.noise()
+        self._laws = laws.induce(evidence, self._noise)
+        self._reviser = laws.Reviser(evidence, self._noise)
+        self._curiosity = Curiosity(evidence, self.actions)
+        self._induced_at, self._next_induction = len(self.steps), 2 * len(self.steps)
+        self._surprises: Counter[int | None] = Counter()
+        self._pilot = None
+        self._compile()
+
+    def _compile(self) -> None:
+        every = [law for group in self._laws.values() for law in group]
+        self._model, self._sated = Model(self._evidence.frame, every, self.actions), False
+        if self._pilot:
+            self._pilot.model = self._model
+            self._pilot.plan.clear()
+
+    def _board(self, observation: Observation) -> None:
+        """Take the episode up, from its first step if the frame has changed since."""
+        frame, past = self._evidence.frame, self.steps[self._first :]
+        belief = Belief(frame, frame.view(past[0].observation if past else observation))
+        for step in past:
+            belief.advance(step.action, frame.view(step.next_observation))
+        self._pilot = Pilot(self._model, belief, 1 + 2 * (self._noise >= laws.NOISY))
+
+    def _choose(self) -> int | None:
+        pilot = self._pilot
+        if pilot is None:
+            return self._random.choice(self.actions)
+        if self._noise >= laws.NOISY and self._random.random() < 0.2:
+            # One try tells little of a world that answers differently each time.
+            pilot.follow(pilot.wander(self._random, 1, careful=False))
+        if not pilot.plan:
+            pilot.follow(self._plan(pilot) or [])
+        return pilot.step() if pilot.plan else None
+
+    def _plan(self, pilot: Pilot) -> Plan | None:
+        def untried(rank: int) -> Callable[[Node], list[int]]:
+            return lambda node: sorted(
+                self._curiosity.untried(node, rank), key=lambda _: self._random.random()
+            )
+
+        if not self._sated:
+            if plan := pilot.to_nearest(untried(KEEN), True, _BUDGET):
+                return plan
+            self._sated = True
+        if self._idle > 0:
+            self._idle -= 1
+            if plan := pilot.to_nearest(untried(IDLE), False, _BUDGET // 3):
+                self._sated = len(plan) > 1 and not any(change.effects for _, change in plan)
+                self._sated |= not plan[-1][1].effects
+                return plan
+        if self._wander == _WARM_UP and (plan := pilot.to_goal(None, 5 * _BUDGET, False).plan):
+            return plan
+        self._wander -= 1
+        return pilot.wander(self._random, 1, careful=False) if self._wander >= 0 else None
+
+    def _learn(self, step: Transition) -> None:
+        evidence, pilot, model = self._evidence, self._pilot, None
+        if pilot is None:
+            return
+        view, model, belief = evidence.frame.view(step.next_observation), pilot.model, pilot.belief
+        if view.anchor is None or belief.view.anchor is None:
+            self._pilot = None
+            return
+        known = belief.discoveries
+        (context, change), arrival = evidence.record(belief, step, view)
+        self._curiosity.note(context, step.action)
+        pilot.noticed(change)
+        self._sated &= known == belief.discoveries
+        if self._misframed(belief, step.action, change.motion.move):
+            self._next_induction = min(self._next_induction, self._induced_at * 5 // 4)
+        if not offsets_of(change) <= {*self._curiosity.touched[step.action]}:
+            if evidence.touched(step.action) != self._curiosity.touched[step.action]:
+                self._curiosity = Curiosity(evidence, self.actions)
+        if model.forecast(context).changes.get(step.action, NOTHING) != change:
+            self._revise(step.action)
+        if model.verdicts(arrival.context, step.action) != set(evidence.verdicts(arrival)):
+            self._revise(None)
+
+    def _misframed(self, belief: Belief, action: int, move: complex) -> bool:
+        """Whether something has been seen that the frame has no place for."""
+        frame = self._evidence.frame
+        return belief.box != frame.box(belief.status) or (bool(move) and move not in frame.offsets)
+
+    def _revise(self, action: int | None) -> None:
+        """Mend an action's laws, but ever more rarely if they keep being wrong."""
+        self._surprises[action] += 1
+        count = self._surprises[action]
+        if count < (4 if self._noise >= laws.NOISY else 24) or count & (count - 1) == 0:
+            self._laws[action] = self._reviser.laws(action)
+            self._compile()
+            if self._pilot and self._noise < laws.NOISY and count < 12:
+                self._pilot.refuted.clear()

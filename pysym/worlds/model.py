@@ -1,0 +1,160 @@
+"""Laws compiled for speed: what they say of each distinct neighbourhood is worked out once."""
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from pysym.logic.terms import ANY, Literal, Struct, Term, Var, atom, instantiate, variables
+from pysym.worlds.belief import NOTHING, Change, Context
+from pysym.worlds.conditions import label_of
+from pysym.worlds.evidence import ENDS, GOAL, offset_of
+from pysym.worlds.frame import STILL, Frame, Labels, Motion, distance, in_order, xy
+from pysym.worlds.laws import TURNS, Law
+from pysym.worlds.matching import Index, fits, ground, index, satisfied, solutions
+from pysym.worlds.operators import effective
+
+Body = tuple[Literal, ...]
+MEMO = 1 << 15
+
+
+class Forecast(NamedTuple):
+    changes: dict[int, Change]
+    """What each action does here, if anything."""
+    wins: frozenset[int | None]
+    """The actions after which this is the goal. None stands for no action at all."""
+    ends: frozenset[int | None]
+
+
+class Model:
+    def __init__(self, frame: Frame, laws: Iterable[Law], actions: Sequence[int]) -> None:
+        self.frame, self.laws, self.actions = frame, list(laws), tuple(actions)
+        atoms = [literal.atom for law in self.laws for literal in law.body]
+        heads = [head for law in self.laws for head in law.heads]
+        effects = [head.args[0] for head in heads if head.name in ("add", "del")]
+        self.offsets = in_order(o for a in (*atoms, *effects) if (o := offset_of(a)) is not None)
+        self.counted = {fact for fact in atoms if fact.name in ("present", "together")}
+        """The patterns of the census that some law asks about."""
+        self.telling = frozenset(fact.args[0] for fact in atoms if fact.name == "did")
+        """The actions that can win or end an episode without changing anything."""
+        self.goals = [law.body for law in self.laws if GOAL in law.heads]
+        self.stride = max((distance(_motion(h).move) for h in heads), default=0) or 1
+        added = [label_of(head) for head in heads if head.name == "add"]
+        self.made = [label_of(fact) for fact in added if fact.name == "near"]
+        """The patterns of the labels that some law puts in a cell."""
+        self.made += [label_of(atom("", h.args[1])) for h in heads if h.name == "become"]
+        self.forecasts: dict[object, Forecast] = {}
+        self._hopes: dict[object, bool] = {}
+
+    def fired(self, context: Context, action: int) -> list[Law]:
+        facts = index([*context.facts(), atom("does", action)])
+        return [law for law in self.laws if acts(law) == action and satisfied(law.body, facts)]
+
+    def verdicts(self, context: Context, action: int | None) -> set[Struct]:
+        """Whether the state, reached by that action, is the goal, and whether it ends things."""
+        forecast = self.forecast(context)
+        return {h for h, when in ((GOAL, forecast.wins), (ENDS, forecast.ends)) if action in when}
+
+    def forecast(self, context: Context) -> Forecast:
+        context = context.around(self.offsets)._replace(census=self.relevant(context.census))
+        if (known := self.forecasts.get(context)) is None:
+            if len(self.forecasts) > MEMO:
+                self.forecasts.clear()
+            known = self.forecasts[context] = self._forecast(index(context.facts()))
+        return known
+
+    def relevant(self, census: Labels) -> Labels:
+        return _select(frozenset(self.counted), census) if self.counted else frozenset()
+
+    def _forecast(self, facts: Index) -> Forecast:
+        facts["does"] = [atom("does", action) for action in self.actions]
+        facts["did"] = [atom("did", action) for action in self.actions]
+        heads: dict[int, list[Struct]] = {}
+        verdicts: dict[Struct, set[int | None]] = {GOAL: set(), ENDS: set()}
+        for law in self.laws:
+            ways = list(solutions(law.body, facts, {}))
+            if ways and (action := acts(law)) is not None:
+                heads.setdefault(action, []).extend(ground(h, w) for w in ways for h in law.heads)
+            elif ways:
+                after = acts(law, "did")
+                for head in law.heads:
+                    verdicts[head].update((None, *self.actions) if after is None else (after,))
+        changes = {}
+        for action, found in sorted(heads.items()):
+            motions = [_motion(head) for head in found if head.name in ("move", "turn")]
+            motion = min(motions, key=lambda m: (*xy(m.move), *xy(m.turn)), default=STILL)
+            effects = effective([h for h in found if h.name not in ("move", "turn")], facts)
+            if Change(motion, effects) != NOTHING:
+                changes[action] = Change(motion, effects)
+        return Forecast(changes, frozenset(verdicts[GOAL]), frozenset(verdicts[ENDS]))
+
+    def hopeful(self, bodies: Sequence[Body], labels: Labels, status: Labels) -> bool:
+        """False if no body could come true, even were everything next to everything else and
+        nothing ever deleted. This spares a search for a goal whose parts have not been seen."""
+        if (key := (tuple(bodies), labels, status)) not in self._hopes:
+            if len(self._hopes) > MEMO:
+                self._hopes.clear()
+            facts = {atom("present", x) for x in labels} | {atom("now", x) for x in status}
+            adding = [(_relaxed(law.body), _gains(law)) for law in self.laws]
+            wanted, size = [_relaxed(body) for body in bodies], 0
+            while not (found := any(satisfied(body, index(facts)) for body in wanted)):
+                if size == len(facts) or len(facts) > 500:
+                    found = size != len(facts)
+                    break
+                known, size = index(facts), len(facts)
+                for body, gains in adding:
+                    ways = solutions(body, known, {}) if gains else ()
+                    facts.update(ground(fact, way) for way in ways for fact in gains)
+            self._hopes[key] = found
+        return self._hopes[key]
+
+    def makes(self, pattern: Term) -> bool:
+        """Whether some law may put a label of this pattern in a cell."""
+        return any(compatible(pattern, label) for label in self.made)
+
+
+def acts(law: Law, name: str = "does") -> int | None:
+    """The action of which this is a law; None for the goal's and for endings."""
+    for (predicate, args), negated in law.body:
+        if predicate == name and not negated and isinstance(args[0], int):
+            return args[0]
+    return None
+
+
+def compatible(left: Term, right: Term) -> bool:
+    """Whether two patterns agree wherever both have a constant."""
+    if isinstance(left, Var) or isinstance(right, Var):
+        return True
+    if isinstance(left, Struct) and isinstance(right, Struct):
+        return left.signature == right.signature and all(map(compatible, left.args, right.args))
+    computed = any(isinstance(side, Struct) and any(variables(side)) for side in (left, right))
+    return computed or left == right
+
+
+@lru_cache(maxsize=1 << 12)
+def _select(patterns: Labels, facts: Labels) -> Labels:
+    loose = [instantiate(p, dict.fromkeys(variables(p), ANY)) for p in patterns]
+    return frozenset(fact for fact in facts if any(fits(pattern, fact) for pattern in loose))
+
+
+def _motion(head: Struct) -> Motion:
+    numbers = [arg for arg in head.args if isinstance(arg, int)]
+    if head.name == "move":
+        return Motion(complex(*numbers))
+    return Motion(turn=TURNS[numbers[0]]) if head.name == "turn" else STILL
+
+
+def _anywhere(fact: Struct) -> list[Struct]:
+    if fact.name in ("near", "cell", "present"):
+        return [atom("present", fact.args[0])]
+    if fact.name == "together":
+        return [atom("present", label) for label in fact.args]
+    return [fact] if fact.name == "now" else []
+
+
+def _relaxed(body: Body) -> Body:
+    return tuple(Literal(fact) for x in body if not x.negated for fact in _anywhere(x.atom))
+
+
+def _gains(law: Law) -> list[Struct]:
+    gains = [atom("present", head.args[1]) for head in law.heads if head.name == "become"]
+    return gains + [f for head in law.heads if head.name == "add" for f in _anywhere(label_of(head))]

@@ -1,0 +1,163 @@
+"""One episode's planning: to the goal, to the edge of the map, or to something untried."""
+
+import random
+from collections import Counter, deque
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from pysym.worlds.aims import Aim
+from pysym.worlds.belief import NOTHING, UNSEEN, Belief, Change
+from pysym.worlds.frame import BLANK, NEIGHBOURS
+from pysym.worlds.model import Body, Forecast, Model
+from pysym.worlds.search import Node, Search
+
+Plan = list[tuple[int, Change]]
+
+BUDGET = 150_000
+"""The most states that one search for the goal looks at."""
+_GREED = 1000
+
+
+class Outcome(NamedTuple):
+    plan: Plan | None
+    proved: bool = True
+    """With no plan: whether there is none, as against none found within the budget."""
+
+
+class Pilot:
+    def __init__(self, model: Model, belief: Belief, patience: int = 1) -> None:
+        self.model, self.belief = model, belief
+        self.plan: deque[tuple[int, Change]] = deque()
+        self.final = False
+        """Whether the plan leads to the goal, so that new sights do not call for another."""
+        self.refuted: set[object] = set()
+        self.idle: set[tuple[int, object]] = set()
+        """What has been tried as a last resort."""
+        self._patience, self._failures = patience, Counter[object]()
+        self._last: tuple[object, Change, int, object] | None = None
+        self._asked: object = None
+        self._sides = tuple(o for o in NEIGHBOURS if o in model.frame.window)
+
+    def search(self) -> Search:
+        return Search(self.model, self.belief, self.refuted)
+
+    def follow(self, plan: Plan, final: bool = False) -> None:
+        self.plan, self.final = deque(plan), final
+
+    def step(self) -> int:
+        """The plan's next action. Tell `noticed` what came of it."""
+        (action, expected), belief = self.plan.popleft(), self.belief
+        edge = belief.place, belief.heading, belief.status, action
+        self._last = edge, expected, belief.discoveries, belief.cells
+        return action
+
+    def noticed(self, change: Change) -> None:
+        """Drop the plan on a surprise, and do not count on that step again."""
+        if self._last:
+            edge, expected, discoveries, cells = self._last
+            if change != expected:
+                self.plan.clear()
+                self._failures[edge] += change.motion != expected.motion or not change.effects
+                if self._failures[edge] >= self._patience:
+                    self.refuted.add(edge)
+            elif not self.final and discoveries != self.belief.discoveries:
+                self.plan.clear()
+            elif not change.effects and cells != self.belief.cells:
+                self.plan.clear()
+
+    def to_goal(self, aim: Sequence[Body] | None, budget: int = BUDGET, thorough: bool = True) -> Outcome:
+        """A plan that meets the aim, or with none the induced goal.
+
+        It is a shortest plan if the view is full and the budget suffices.
+        """
+        search, bodies = self.search(), self.model.goals if aim is None else aim
+        labels = BLANK.union(*search.contents)
+        if not self.model.hopeful(bodies, labels, self.belief.status):
+            return Outcome(None)
+        target, partial = Aim(bodies, search), bool(self.model.frame.window)
+
+        def reached(node: Node, forecast: Forecast) -> bool:
+            if aim is None:
+                return node.steps > 0 and node.action in forecast.wins
+            return target.holds(node)
+
+        proved = False
+        for prune in ((True, False) if partial else (False, True))[: 1 + thorough]:
+            estimate = None if partial and prune else target.estimate(_GREED * prune)
+            for node, forecast in search.walk(budget // (1 + 4 * partial), estimate, prune):
+                if reached(node, forecast):
+                    return Outcome(node.path())
+            if proved := search.exhausted and not prune:
+                break
+        return Outcome(None, proved)
+
+    def unseen_beside(self, node: Node) -> bool:
+        return node.steps > 0 and UNSEEN in node.look(self._sides)
+
+    def to_frontier(self) -> Plan | None:
+        """A plan to the nearest pose from which a cell not yet seen must show."""
+        return self.to_nearest(lambda node: [], True, BUDGET // 5) if self._sides else None
+
+    def to_nearest(
+        self, untried: Callable[[Node], Sequence[int]], frontier: bool, budget: int
+    ) -> Plan | None:
+        """A plan that ends on the nearest action worth trying or, if wanted, at the frontier."""
+        for node, forecast in self.search().walk(budget, prune=True):
+            if node.steps and node.action in forecast.ends:
+                continue
+            if actions := untried(node):
+                return [*node.path(), (actions[0], forecast.changes.get(actions[0], NOTHING))]
+            if frontier and self.unseen_beside(node):
+                return node.path()
+        return None
+
+    def last_resort(self) -> Plan | None:
+        """Try once, on each rare thing, each action that the laws give no effect or no use.
+
+        A law cannot say what a box will turn out to hold, but opening it shows.
+        """
+        search, offsets = self.search(), self.model.offsets
+        rare = {content for content, count in search.contents.items() if 0 < count <= 3}
+
+        def untried(node: Node) -> list[int]:
+            things = tuple(cell if cell in rare else BLANK for cell in node.look(offsets))
+            forecast = search.forecast(node)
+            for action in self.model.actions if any(things) and not node.world.edits else ():
+                after = search.after(node, action, forecast.changes.get(action, NOTHING))
+                harmless = action not in search.forecast(after).ends and after[:2] == node[:2]
+                kept = after.world.status == node.world.status
+                if harmless and kept and (action, things) not in self.idle:
+                    self.idle.add((action, things))
+                    return [action]
+            return []
+
+        return self.to_nearest(untried, False, BUDGET // 30)
+
+    def stale(self) -> bool:
+        """Whether the map, or what has been refuted, differs from when this was last asked."""
+        state = self.belief.status, dict(self.belief.cells), bool(self.refuted)
+        changed, self._asked = state != self._asked or bool(self.refuted), state
+        return changed
+
+    def wander(self, chance: random.Random, steps: int, careful: bool = True) -> Plan:
+        """Random actions; if `careful`, none that the laws say would end the episode."""
+        search = self.search()
+        node = search.start
+        for _ in range(steps):
+            changes = search.forecast(node).changes
+            options = [search.after(node, a, changes.get(a, NOTHING)) for a in self.model.actions]
+            safe = [o for o in options if careful and o.action not in search.forecast(o).ends]
+            node = chance.choice(safe or options)
+        return node.path()
+
+    def wait(self) -> Plan:
+        """An action that changes nothing, or else a harmless one."""
+        search = self.search()
+        changes = search.forecast(search.start).changes
+
+        def harm(action: int) -> tuple[bool, bool]:
+            after = search.after(search.start, action, changes.get(action, NOTHING))
+            return action in search.forecast(after).ends, action in changes
+
+        action = min(self.model.actions, key=harm)
+        return [(action, changes.get(action, NOTHING))]

@@ -1,0 +1,215 @@
+"""Heuristic search over the states that the compiled laws can reach from the present belief."""
+
+import heapq
+from collections import Counter
+from collections.abc import Callable, Container, Iterator
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from pysym.logic.terms import Struct
+from pysym.worlds.belief import NOTHING, UNSEEN, Belief, Change, Context, census
+from pysym.worlds.conditions import label_of
+from pysym.worlds.evidence import Offsets, offset_of
+from pysym.worlds.frame import BLANK, Labels
+from pysym.worlds.model import Forecast, Model
+
+_MARGIN = 3 + 3j
+
+
+class World(dict[complex, Labels]):
+    """The map after some edits, and the facts with no place. Look a cell up by its place."""
+
+    __hash__ = object.__hash__  # type: ignore[assignment]
+
+    def __init__(self, search: "Search", status: Labels, edits: dict[complex, Labels]) -> None:
+        super().__init__(edits)
+        self.status, self.edits, self._base, self._search = status, edits, search.belief, search
+        self.counted = search.model.relevant(self.census) if search.model.counted else BLANK
+
+    def __missing__(self, place: complex) -> Labels:
+        content = self[place] = self._base.at(place)
+        return content
+
+    def __eq__(self, other: object) -> bool:
+        return self is other
+
+    @cached_property
+    def census(self) -> Labels:
+        counts = self._search.contents
+        lost = Counter(map(self._base.at, self.edits))
+        kept = [content for content, count in counts.items() if count > lost.get(content, 0)]
+        return census(frozenset([*kept, *self.edits.values()]))
+
+    def places(self, label: Struct) -> list[complex]:
+        kept = [place for place in self._search.places.get(label, ()) if place not in self.edits]
+        return kept + [place for place, content in self.edits.items() if label in content]
+
+
+class Node(NamedTuple):
+    place: complex
+    heading: complex
+    world: World
+    steps: int = 0
+    action: int | None = None
+    change: Change = NOTHING
+    parent: "Node | None" = None
+
+    def path(self) -> list[tuple[int, Change]]:
+        """Each action on the way here, with what the laws expect of it."""
+        found, node = [], self
+        while node.parent and node.action is not None:
+            found.append((node.action, node.change))
+            node = node.parent
+        return found[::-1]
+
+    def look(self, offsets: Offsets) -> tuple[Labels, ...]:
+        place, heading, world = self[:3]
+        return tuple([world[place + heading * offset] for offset in offsets])
+
+    def context(self, offsets: Offsets, census: Labels) -> Context:
+        cells = zip(offsets, self.look(offsets), strict=True)
+        return Context(self.world.status, tuple([c for c in cells if c[1] - UNSEEN]), census)
+
+
+Estimate = Callable[[complex, World], float]
+
+
+class Search:
+    """`refuted` holds the (place, heading, status, action) that the laws have got wrong."""
+
+    def __init__(self, model: Model, belief: Belief, refuted: Container[object] = ()) -> None:
+        self.model, self.belief, self.refuted = model, belief, refuted
+        self.exhausted = False
+        """Whether the last walk ran out of states, and not out of budget."""
+        self._worlds: dict[object, World] = {}
+        self.start = Node(belief.place, belief.heading, self._world(belief.status, {}))
+
+    @cached_property
+    def contents(self) -> Counter[Labels]:
+        return Counter(self.belief.cells.values())
+
+    @cached_property
+    def places(self) -> dict[Struct, list[complex]]:
+        found: dict[Struct, list[complex]] = {}
+        for place, content in self.belief.cells.items():
+            for label in content:
+                found.setdefault(label, []).append(place)
+        return found
+
+    def forecast(self, node: Node) -> Forecast:
+        model, world = self.model, node.world
+        key = world.status, world.counted, node.look(model.offsets)
+        if (known := model.forecasts.get(key)) is None:
+            known = model.forecast(node.context(model.offsets, world.counted))
+            model.forecasts[key] = known
+        return known
+
+    def after(self, node: Node, action: int, change: Change) -> Node:
+        place, heading, world, steps = node[:4]
+        (move, turn), effects = change
+        if effects:
+            world = self._edit(node, effects)
+        return Node(place + heading * move, heading * turn, world, steps + 1, action, change, node)
+
+    def walk(
+        self, budget: int, estimate: Estimate | None = None, prune: bool = False
+    ) -> Iterator[tuple[Node, Forecast]]:
+        """States in order of steps taken plus the estimate, never going on from an ending.
+
+        Pruning goes on from a state only if some change to the map is new with its pose and
+        status. That ignores where things were put down, and so keeps the search polynomial.
+        """
+        queue: list[tuple[float, int, int, Node]] = [(0, 0, 0, self.start)]
+        fewest: dict[object, int] = {}
+        novel: set[object] = set()
+        telling, refuted, pushed = self.model.telling, self.refuted, 0
+        low, high = self.belief.box or (None, None)
+        self.exhausted = False
+        while queue:
+            node = heapq.heappop(queue)[-1]
+            place, heading, world, steps, last = node[:5]
+            if fewest.get((place, heading, world, last if last in telling else None), steps) < steps:
+                continue
+            forecast = self.forecast(node)
+            yield node, forecast
+            if (budget := budget - 1) <= 0:
+                return
+            if (steps and last in forecast.ends) or (prune and not self._novel(node, novel)):
+                continue
+            if low is not None and high is not None and _astray(place, low, high):
+                continue
+            changes = forecast.changes
+            if telling:
+                changes = {a: NOTHING for a in self.model.actions if a in telling} | changes
+            for action, change in changes.items():
+                (move, turn), effects = change
+                there = place + heading * move
+                if world[there] is UNSEEN and move:
+                    continue
+                if refuted and (place, heading, world.status, action) in refuted:
+                    continue
+                reached = self._edit(node, effects) if effects else world
+                key = there, heading * turn, reached, action if action in telling else None
+                if steps + 1 < fewest.get(key, steps + 2):
+                    fewest[key], pushed = steps + 1, pushed + 1
+                    child = Node(there, key[1], reached, steps + 1, action, change, node)
+                    left = estimate(there, reached) if estimate else 0
+                    heapq.heappush(queue, (steps + 1 + left, -steps, pushed, child))
+        self.exhausted = True
+
+    def _novel(self, node: Node, seen: set[object]) -> bool:
+        place, heading, world = node[:3]
+        marks = [edit for edit in world.edits.items() if self.belief.at(edit[0]) not in self._floors]
+        size = len(seen)
+        seen.update([(place, heading, world.status, world.counted, mark) for mark in (None, *marks)])
+        return len(seen) > size
+
+    @cached_property
+    def _floors(self) -> set[Labels]:
+        """Nothing, and the common label that is left behind when something is taken away."""
+        left = (frozenset([label]) for label in self.model.made)
+        return {BLANK, *(c for c in left if self.contents[c] > len(self.belief.cells) / 12)}
+
+    def _edit(self, node: Node, effects: Labels) -> World:
+        place, heading, world = node[:3]
+        status, edits = world.status, dict(world.edits)
+        for name, offset, labels, subject in _steps(effects):
+            if subject is not None:
+                places = world.places(subject)
+            elif offset is None:
+                status = status | labels if name == "add" else status - labels
+                continue
+            else:
+                places = [place + heading * offset]
+            for where in places:
+                old = edits.get(where, self.belief.at(where)) - UNSEEN
+                edits[where] = new = old | labels if name in ("add", "become") else old - labels
+                if new == self.belief.at(where):
+                    del edits[where]
+        return self._world(status, edits)
+
+    def _world(self, status: Labels, edits: dict[complex, Labels]) -> World:
+        key = status, frozenset(edits.items())
+        if (world := self._worlds.get(key)) is None:
+            world = self._worlds[key] = World(self, status, edits)
+        return world
+
+
+def _astray(place: complex, low: complex, high: complex) -> bool:
+    """Whether laws that know no edge have led well off the map."""
+    below, above = place - low + _MARGIN, high - place + _MARGIN
+    return below.real < 0 or below.imag < 0 or above.real < 0 or above.imag < 0
+
+
+@lru_cache(maxsize=1 << 10)
+def _steps(effects: Labels) -> list[tuple[str, complex | None, Labels, Struct | None]]:
+    """Each effect's name, offset and label, and for a remote one its subject; deletions first."""
+    steps: list[tuple[str, complex | None, Labels, Struct | None]] = []
+    for effect in sorted(effects, key=lambda effect: effect.name in ("add", "become")):
+        first = label_of(effect)
+        if effect.name in ("add", "del"):
+            steps.append((effect.name, offset_of(first), frozenset([label_of(first)]), None))
+        else:
+            last = label_of(Struct("", effect.args[-1:]))
+            steps.append((effect.name, None, frozenset([last]), first))
+    return steps
