@@ -14,9 +14,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="FIELD",
         help="the field that holds an episode's text (default: episode, symbols or english)",
     )
+    group.add_argument(
+        "--effort", type=float, default=1.0, metavar="X", help="search X times as far (default 1)"
+    )
 
 
 def solve(args: argparse.Namespace) -> "Theory":
     from pysym.lessons.files import solve_lesson
+    from pysym.lessons.reasoner import Reasoner
 
-    return solve_lesson(args.task, args.more, args.test, args.form, args.timeout)
+    reasoner = Reasoner(args.more, effort=args.effort, seed=args.seed)
+    return solve_lesson(reasoner, args.task, args.test, args.form, args.timeout)

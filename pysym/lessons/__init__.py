@@ -1,0 +1,1 @@
+"""Lessons: one readable program from episodes in symbols or in English."""

@@ -1,0 +1,264 @@
+"""The facts of many episodes as arrays, on which an expression is evaluated for all at once.
+
+A set is an array [member, episode] of small words, in which bit k says that the member is in the
+set when choice k is the one under consideration. The last member is padding, and always zero.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pysym.logic.terms import Struct, Term
+
+Masks: TypeAlias = NDArray[Any]
+
+MAX_CHOICES = 32
+MAX_TAGS = 12
+MAX_ROWS = 2000
+"""A table with more rows than this in one episode is left out of the search."""
+SMALL_NUMBERS = 6
+
+
+class Relation(NamedTuple):
+    """The facts of one predicate; with a tag, only those whose first argument it is."""
+
+    name: str
+    arity: int
+    tag: Term | None = None
+
+
+class Case(NamedTuple):
+    facts: Sequence[Struct]
+    choices: Sequence[Term]
+    answer: Term
+
+
+class Role(NamedTuple):
+    """How the search treats a predicate."""
+
+    cost: int = 0
+    tagged: bool = False
+    """Its first argument names what it is about."""
+    listed: bool = False
+    """It comes from a list: its first argument is a head, and its last a position."""
+
+
+@dataclass(eq=False)
+class Sort:
+    """Values that can meet: all numbers, or the symbols of columns that overlap."""
+
+    numeric: bool
+    slots: list[dict[Term, int]]
+    """In each episode, the member that stands for each value. Numbers are in rising order."""
+    everything: Masks
+    constants: dict[Term, int]
+    """The values that rules may name, with their costs."""
+    numbers: NDArray[np.float64]
+
+
+@dataclass(eq=False)
+class Table:
+    relation: Relation
+    cost: int
+    rows: Masks
+    columns: list["Column"] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class Column:
+    table: Table
+    at: int
+    sort: Sort
+    mixed: bool
+    """Whether the argument also has values of another sort."""
+    cost: int
+    values: NDArray[np.intp]
+    """[row, episode]: where the row's value is in a flattened set of values."""
+    holders: NDArray[np.intp]
+    """[copy, member, episode]: where the rows with that value are in a flattened set of rows."""
+
+    def having(self, values: Masks) -> Masks:
+        return values.take(self.values)
+
+    def project(self, rows: Masks) -> Masks:
+        found: Masks = rows.take(self.holders)
+        return found[0] if len(found) == 1 else np.bitwise_or.reduce(found)
+
+
+_Rows: TypeAlias = list[list[tuple[Term, ...]]]
+_Key: TypeAlias = tuple[Relation, int, bool]
+
+
+class World:
+    """The training episodes, padded to a multiple of eight so that arrays can be read as words."""
+
+    def __init__(self, cases: Sequence[Case], roles: Mapping[str, Role]) -> None:
+        self.cases, self.width = cases, -(-len(cases) // 8) * 8
+        self.most_choices = max(len(case.choices) for case in cases)
+        self.dtype = np.min_scalar_type((1 << self.most_choices) - 1)
+        self.choices = self.masks([(1 << len(case.choices)) - 1 for case in cases])
+        self.truth = self.masks([1 << case.choices.index(case.answer) for case in cases])
+        relations = dict(_relations(cases, roles))
+        cells = {
+            (relation, at, numeric): found
+            for relation, (_, rows) in relations.items()
+            for at in range(relation.tag is not None, relation.arity)
+            for numeric in (False, True)
+            if any(
+                found := [[r[at] for r in each if _is_number(r[at]) == numeric] for each in rows]
+            )
+        }
+        tallest = max(len(each) for _, rows in relations.values() for each in rows)
+        sorts: dict[_Key, Sort] = {}
+        for group in _overlapping(cells):
+            sort = self._sort([cells[key] for key in group], group[0][2], tallest)
+            sorts |= dict.fromkeys(group, sort)
+        self.sorts = list(dict.fromkeys(sorts.values()))
+        if not any(sort.numeric for sort in self.sorts):
+            self.sorts.append(self._sort([], True, tallest))
+        self.numbers = next(sort for sort in self.sorts if sort.numeric)
+        self.tables = []
+        for relation, (cost, rows) in relations.items():
+            table = Table(relation, cost, self.first([len(each) for each in rows]))
+            for key in (key for key in cells if key[0] == relation):
+                _, at, numeric = key
+                mixed = (relation, at, not numeric) in cells
+                if mixed or len({v for each in cells[key] for v in each}) > 1:
+                    role = roles.get(relation.name, Role())
+                    position = role.listed and at == relation.arity - 1
+                    indices = self._indices(rows, at, sorts[key], len(table.rows))
+                    table.columns.append(Column(table, at, sorts[key], mixed, position, *indices))
+            self.tables.append(table)
+        self.homes: list[Sort | Table] = [*self.tables, *self.sorts]
+
+    def masks(self, each: Sequence[int]) -> Masks:
+        return np.array([*each, *[0] * (self.width - len(each))], self.dtype)
+
+    def first(self, counts: Sequence[int]) -> Masks:
+        """The set of the first so many members in each episode."""
+        padded = np.array([*counts, *[0] * (self.width - len(counts))])
+        return (np.arange(max(counts) + 1)[:, None] < padded) * self.choices
+
+    def set_of(self, sort: Sort, members: Iterable[Mapping[Term, int]]) -> Masks:
+        """The set that holds, in each episode, the given values for the given choices."""
+        found = np.zeros_like(sort.everything)
+        for episode, (slots, each) in enumerate(zip(sort.slots, members, strict=False)):
+            for value, mask in each.items():
+                if value in slots:
+                    found[slots[value], episode] = mask
+        return found
+
+    def spread(self, masks: Masks) -> NDArray[np.uint8]:
+        """The bits of each word, along a new last axis."""
+        flags = np.unpackbits(masks[..., None].view(np.uint8), axis=-1, bitorder="little")
+        return flags[..., : self.most_choices]
+
+    def gather(self, flags: NDArray[np.bool_]) -> Masks:
+        """The inverse of `spread`."""
+        weights = (1 << np.arange(self.most_choices)).astype(self.dtype)
+        found: Masks = flags.view(np.uint8) @ weights
+        return found
+
+    def _sort(self, columns: list[list[list[Term]]], numeric: bool, tallest: int) -> Sort:
+        present = [
+            dict.fromkeys(value for column in columns for value in column[episode])
+            for episode in range(len(self.cases))
+        ]
+        constants: dict[Term, int] = {n: 1 + (n > 2) for n in range(SMALL_NUMBERS)}
+        if numeric:
+            members = [
+                sorted({*each, *constants, *range(tallest + 2)}, key=_number) for each in present
+            ]
+        else:
+            counts = Counter(value for each in present for value in each)
+            constants = {
+                value: 1 + (count < 0.8 * len(present))
+                for value, count in counts.most_common(24)
+                if count >= max(0.15 * len(present), 3)
+            }
+            members = [list(constants | each) for each in present]
+        everything = self.first([len(each) for each in members])
+        numbers = np.full(everything.shape, np.nan)
+        for episode, each in enumerate(members if numeric else ()):
+            numbers[: len(each), episode] = each
+        slots = [{value: slot for slot, value in enumerate(each)} for each in members]
+        return Sort(numeric, slots, everything, constants, numbers)
+
+    def _indices(
+        self, rows: _Rows, at: int, sort: Sort, height: int
+    ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        entries, copies = [], Counter[tuple[int, int]]()
+        for episode, (slots, each) in enumerate(zip(sort.slots, rows, strict=True)):
+            for number, row in enumerate(each):
+                if (slot := slots.get(row[at])) is not None:
+                    entries.append((episode, number, slot, copies[episode, slot]))
+                    copies[episode, slot] += 1
+        episodes, numbers, members, copy = np.array(entries).T
+        values = np.full((height, self.width), sort.everything.size - 1)
+        values[numbers, episodes] = members * self.width + episodes
+        holders = np.full((copy.max() + 1, *sort.everything.shape), values.size - 1)
+        holders[copy, members, episodes] = numbers * self.width + episodes
+        return values, holders
+
+
+def _is_number(value: Term) -> bool:
+    return isinstance(value, int)
+
+
+def _number(value: Term) -> int:
+    assert isinstance(value, int)
+    return value
+
+
+def _relations(
+    cases: Sequence[Case], roles: Mapping[str, Role]
+) -> Iterator[tuple[Relation, tuple[int, _Rows]]]:
+    """The tables worth searching, with their costs and their rows in each episode."""
+    found: dict[Relation, _Rows] = defaultdict(lambda: [[] for _ in cases])
+    for episode, case in enumerate(cases):
+        for name, args in dict.fromkeys(case.facts):
+            role = roles.get(name, Role())
+            if role.tagged or role.listed:
+                found[Relation(name, len(args), args[0])][episode].append(args)
+            if not role.tagged:
+                found[Relation(name, len(args))][episode].append(args)
+    tags = Counter(relation[:2] for relation in found if relation.tag is not None)
+    for relation, rows in found.items():
+        role, heads = roles.get(relation.name, Role()), tags[relation[:2]]
+        cost = role.cost
+        if role.listed and relation.tag is None:
+            if heads == 1:
+                continue
+            cost += heads <= MAX_TAGS
+        elif role.listed and heads > MAX_TAGS:
+            continue
+        variants = len({frozenset(each) for each in rows})
+        # A derived table with few variants says nothing that a case split does not.
+        enough = min(8, len(cases) // 4) if role.cost else 1
+        rare = sum(map(bool, rows)) < len(cases) / 12
+        varied = variants > enough or (not role.cost and _recurs(rows, cases, relation))
+        if relation.name == "choice" or (varied and not rare and max(map(len, rows)) <= MAX_ROWS):
+            yield relation, (cost + (relation.name == "choice"), rows)
+
+
+def _recurs(rows: _Rows, cases: Sequence[Case], relation: Relation) -> bool:
+    """Whether a table that never changes is still a look-up table, and not mere wording."""
+    values = {value for row in rows[0] for value in row[relation.tag is not None :]}
+    return len(rows[0]) > 1 and (
+        bool(values & set(cases[0].choices)) or relation.arity > 3 or relation.tag is None
+    )
+
+
+def _overlapping(cells: Mapping[_Key, list[list[Term]]]) -> list[list[_Key]]:
+    groups: list[tuple[list[_Key], set[Term]]] = []
+    for key, found in cells.items():
+        keys, values = [key], {0 if key[2] else value for each in found for value in each}
+        for group in [group for group in groups if group[1] & values]:
+            groups.remove(group)
+            keys, values = group[0] + keys, group[1] | values
+        groups.append((keys, values))
+    return [keys for keys, _ in groups]
