@@ -152,10 +152,12 @@ class Descent:
             claims.setdefault(law.aspect, law)
         return claims
 
-    def times_seen(self, condition: Hashable) -> int:
-        """In how many distinct examples the condition held: 0 marks a gap in what is known."""
-        number = self.past.conditions.get(condition)
-        return 0 if number is None else len(self.past.holds.lists[number])
+    def times_seen(self, *conditions: Hashable) -> int:
+        """In how many distinct examples these all held: 0 marks a gap in what is known."""
+        together = full(len(self.past))
+        for number in map(self.past.conditions.get, conditions):
+            together &= 0 if number is None else self.past.holds.mask(number)
+        return together.bit_count()
 
     def nearest(
         self, conditions: Collection[Hashable], aspect: Hashable, explanations: Collection[Hashable]

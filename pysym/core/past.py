@@ -18,7 +18,7 @@ class Example(NamedTuple):
     conditions: Sequence[Hashable]
     """Everything that was true, each once."""
     changes: Mapping[Any, Collection[Hashable]] = {}
-    """For each aspect that changed, its abduction set: all the explanations that compute it."""
+    """For each aspect that changed, its abduction set: the explanations that compute it."""
     harmless: Collection[Effect] = ()
     """Explanations of aspects that did not change, which here compute no change."""
 
@@ -36,7 +36,7 @@ class Names(dict[Hashable, int]):
 
 
 class Index:
-    """For each number, the examples that have it. Bitsets are built only when they are asked for."""
+    """For each number, the examples that have it. Bitsets are built when they are asked for."""
 
     def __init__(self) -> None:
         self.lists: list[array[int]] = []

@@ -1,0 +1,1 @@
+"""Learn the laws of grid games from frames, and explore by what is not yet known."""

@@ -1,0 +1,48 @@
+% Explain how entities changed between two frames: each answer set holds one transform that
+% computes one change I. The constant `it` stands for the look that was observed.
+%
+% Reads  moved(I,X,Y)       the entity moved so far
+%        appeared(I,X,Y)    something appeared so far from it
+%        arose(I,X,Y)       something appeared in the scene, on no entity
+%        morphed(I,X,Y)     it took another shape, so far away
+%        repainted(I)       its look changed; in particular:
+%        recoloured(I,C)      its main colour became C
+%        resized(I,W,H)       it grew wider and taller
+%        turned(I,T)          it was turned or flipped
+%        vanished(I)
+%        vector(I,V,X,Y)    its motion V is (X,Y)
+%        anchor(I,P,X,Y)    place P is so far from it
+%        colour(I,N,C)      its neighbour N has colour C
+% Shows  explains(I,T)
+
+#defined moved/3. #defined appeared/3. #defined arose/3. #defined morphed/3. #defined repainted/1.
+#defined recoloured/2. #defined resized/3. #defined turned/2. #defined vanished/1.
+#defined vector/4. #defined anchor/4. #defined colour/3.
+
+% The literal change is always an explanation, so memorising is the floor.
+computes(I,move(X,Y)) :- moved(I,X,Y).
+computes(I,become(it)) :- repainted(I).
+computes(I,morph(it,self,X,Y)) :- morphed(I,X,Y).
+computes(I,appear(it,self,X,Y)) :- appeared(I,X,Y).
+computes(I,vanish) :- vanished(I).
+
+% Along one of its own motions, with either axis reversed.
+sign(1;-1).
+computes(I,follow(V,A,B)) :- vector(I,V,X,Y), sign(A), sign(B), moved(I,A*X,B*Y).
+
+% To a place, in both coordinates or in one.
+computes(I,jump(P,X-U,Y-W)) :- moved(I,X,Y), anchor(I,P,U,W).
+computes(I,slide_x(P,X-U)) :- moved(I,X,0), anchor(I,P,U,_).
+computes(I,slide_y(P,Y-W)) :- moved(I,0,Y), anchor(I,P,_,W).
+computes(I,morph(it,P,X-U,Y-W)) :- morphed(I,X,Y), anchor(I,P,U,W).
+computes(I,appear(it,P,X-U,Y-W)) :- appeared(I,X,Y), anchor(I,P,U,W).
+computes(I,arise(it,P,X-U,Y-W)) :- arose(I,X,Y), anchor(I,P,U,W).
+
+computes(I,recolour(C)) :- recoloured(I,C).
+computes(I,copy_colour(N)) :- recoloured(I,C), colour(I,N,C).
+computes(I,resize(W,H)) :- resized(I,W,H).
+computes(I,turn(T)) :- turned(I,T).
+
+1 { explains(I,T) : computes(I,T) } 1.
+
+#show explains/2.

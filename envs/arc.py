@@ -1,0 +1,100 @@
+"""Play `arcengine` games, offline, from a folder: frames out, actions in.
+
+A game is a Python file that defines a subclass of `arcengine.ARCBaseGame`. Opening one runs that
+file, so name only folders that you trust.
+"""
+
+import inspect
+import re
+import sys
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pysym.errors import InputError, did_you_mean, require
+from pysym.files import StrPath, digest
+
+RESET, CLICK = 0, 6
+PLAYING, WON, LOST = 0, 1, 2
+BUNDLED = {path.stem.removeprefix("arc_"): path for path in Path(__file__).parent.glob("arc_*.py")}
+
+_GAME_CLASS = re.compile(rb"^class \w+\([\w.]*ARCBaseGame\)", re.MULTILINE)
+
+
+class Observation(NamedTuple):
+    frame: NDArray[Any]
+    available: tuple[int, ...]
+    """The ids of the actions on offer."""
+    level: int
+    """How many levels have been completed."""
+    state: int
+
+
+def find_games(folder: StrPath) -> dict[str, Path]:
+    """The game files in a folder, down to two folders below it, by name. Nothing is run."""
+    if not Path(folder).is_dir():
+        raise InputError(
+            f"{folder} is not a folder of games, nor one of {', '.join(sorted(BUNDLED))}"
+        )
+    paths = sorted(path for depth in range(3) for path in Path(folder).glob("*/" * depth + "*.py"))
+    return {path.stem: path for path in paths if _GAME_CLASS.search(path.read_bytes())}
+
+
+def open_game(source: StrPath, name: str | None = None) -> "Game":
+    """A bundled game, a game's file, or the game of that name in a folder."""
+    if source in BUNDLED or Path(source).is_file():
+        return Game(BUNDLED.get(str(source), Path(source)))
+    games = find_games(source)
+    if not games:
+        raise InputError(f"{source} holds no arcengine game")
+    if name is None and len(games) > 1:
+        raise InputError(f"{source} holds several games: choose one of {', '.join(games)}")
+    if name is not None and name not in games:
+        raise InputError(f"{source} has no game {name}{did_you_mean(name, games)}")
+    return Game(games[name or next(iter(games))])
+
+
+class Game:
+    """One game. After a loss, only `RESET` has any effect; it restarts the level."""
+
+    def __init__(self, path: Path) -> None:
+        self._engine = require("arcengine", "arc")
+        spec = spec_from_file_location(f"pysym_game_{digest(str(path))[:12]}", path)
+        if not spec or not spec.loader:
+            raise InputError(f"{path} is not a Python file")
+        module = sys.modules[spec.name] = module_from_spec(spec)
+        try:
+            # Compiled here, so that no cache is written into the user's folder.
+            exec(compile(path.read_bytes(), path, "exec"), vars(module))
+        except Exception as error:
+            raise InputError(f"{path}: the game does not load: {error!r}") from error
+        base = self._engine.ARCBaseGame
+        kinds = [k for _, k in inspect.getmembers(module, inspect.isclass) if issubclass(k, base)]
+        if not (kinds := [kind for kind in kinds if kind.__module__ == spec.name]):
+            raise InputError(f"{path} defines no arcengine game")
+        self.path, self._kind = path, kinds[0]
+        self.reset()
+
+    def reset(self) -> Observation:
+        """Start the whole game again."""
+        self._game: Any = self._kind()
+        return self.step((RESET, -1, -1))
+
+    def step(self, action: tuple[int, int, int]) -> Observation:
+        """Act, and see the last frame of whatever animation follows."""
+        engine, (kind, x, y) = self._engine, action
+        data = {"x": x, "y": y} if kind == CLICK else {}
+        request = engine.ActionInput(id=engine.GameAction.from_id(kind), data=data)
+        reply = self._game.perform_action(request, raw=True)
+        if len(reply.frame):
+            state = {engine.GameState.WIN: WON, engine.GameState.GAME_OVER: LOST}
+            self.observation = Observation(
+                np.array(reply.frame[-1], np.uint8),
+                tuple(kind for kind in reply.available_actions if kind != RESET),
+                reply.levels_completed,
+                state.get(reply.state, PLAYING),
+            )
+        return self.observation

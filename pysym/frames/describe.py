@@ -1,0 +1,335 @@
+"""A scene and an action as facts: the conditions that laws test, and the readings that they use.
+
+A condition is a tuple `(name, *arguments)`. Those in `GATES` speak of the whole step; the rest,
+of one entity.
+"""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pysym.frames.looks import Entity, Look
+from pysym.frames.perception import EDGE, Scene
+
+Action = tuple[int, int, int]
+Vector = tuple[int, int]
+Fact = tuple[Any, ...]
+
+SIDES = ("up", "down", "left", "right")
+BACKDROP = (999, 999)
+"""Stands for the corner of what was clicked, when that is no entity."""
+RECENT = 8
+"""How many of the entities that changed last are part of the gate's state."""
+
+# The bits that it takes to write each condition down. They are the learner's only prior.
+GATES = {
+    "action": 1.5,
+    "click_colour": 4.0,
+    "click_look": 4.5,
+    "click_on": 6.0,
+    "click_in": 6.0,
+    "click_half": 7.0,
+    "previous": 8.0,
+    "last_effective": 8.0,
+    "odd": 9.0,
+    "first_step": 6.0,
+    "selection": 7.0,
+    "selection_at": 9.0,
+    "present": 7.0,
+    "placed": 10.0,
+}
+SELECTORS = {
+    "scene": 1.0,
+    "clicked": 1.5,
+    "sprite": 4.5,
+    "home": 5.0,
+    "colour": 3.0,
+    "look": 3.5,
+    "shape": 4.0,
+    "width": 7.0,
+    "height": 7.0,
+    "at": 7.0,
+    "column": 7.0,
+    "row": 7.0,
+    "hidden": 7.0,
+    "touches": 6.5,
+    "headed": 1.0,
+    "onto": 3.5,
+    "onto_only": 2.5,
+    "facing": 4.0,
+    "pushed": 3.0,
+    "bumped": 5.0,
+    "beside": 8.0,
+    "from_click": 7.0,
+    "like_clicked": 5.0,
+    "above_click": 6.0,
+    "level_with_click": 6.0,
+    "selected": 4.0,
+    "changed": 8.0,
+    "velocity": 8.0,
+}
+NEGATABLE = frozenset(
+    {"action", "click_colour", "odd", "first_step", "present", "clicked", "colour", "touches"}
+    | {"onto", "facing", "selected", "changed", "hidden"}
+)
+
+
+class Memory(NamedTuple):
+    """The hidden state of one life: what a frame does not show."""
+
+    previous: int | None = None
+    """The last action."""
+    effective: int | None = None
+    """The last action that changed anything."""
+    odd: frozenset[int] = frozenset()
+    """The actions taken an odd number of times: the modes that they may toggle."""
+    selected: Entity | None = None
+    """The entity last clicked, if that had an effect or it may be a sprite."""
+    velocity: Mapping[Entity, Vector] = {}
+    """How the entities that last changed were moving."""
+    recent: tuple[Entity, ...] = ()
+    homes: Mapping[Entity, Vector] = {}
+    """Where the entities that have changed were when this life began."""
+
+    def identity(self, entity: Entity) -> tuple[int, int, int]:
+        """What tells an entity from its likes as it moves: its colour and its home."""
+        return entity.look.colour, *self.homes.get(entity, entity[1:])
+
+    def after(
+        self,
+        scene: Scene,
+        action: Action,
+        fates: Mapping[int, Entity | None],
+        births: list[Entity],
+    ) -> "Memory":
+        kind, x, y = action
+        odd = self.odd if x >= 0 else self.odd ^ {kind}
+        clicked = scene.at(x, y)
+        if not fates and not births:
+            movable = clicked and (not scene.sprites or scene.index[clicked] < scene.sprites)
+            return self._replace(
+                previous=kind, odd=odd, selected=clicked if movable else self.selected
+            )
+        became = {scene.entities[index]: fate for index, fate in fates.items()}
+        selected = clicked or self.selected
+        velocity = {new: (new.x - old.x, new.y - old.y) for old, new in became.items() if new}
+        recent = [*velocity, *(entity for entity in self.recent if entity not in became)]
+        selected = became.get(selected, selected) if selected else None
+        homes = {e: home for e, home in self.homes.items() if e not in became and e in scene.index}
+        homes |= {new: self.identity(old)[1:] for old, new in became.items() if new}
+        latest = tuple(dict.fromkeys(recent))[:RECENT]
+        return Memory(kind, kind, odd, selected, velocity, latest, homes)
+
+
+class State(NamedTuple):
+    """A moment of play."""
+
+    scene: Scene
+    memory: Memory
+
+
+class Headings(dict[Fact, dict[Vector, int]]):
+    """How far sprites of each colour have gone, and how often, under each action or button."""
+
+    def of(self, cause: Fact, identity: Fact) -> Vector | None:
+        """That of the sprite itself, or else of its colour."""
+        counts = self.get((*cause, *identity)) or self.get((*cause, identity[0]))
+        return max(counts, key=counts.__getitem__) if counts else None
+
+    def note(self, cause: Fact, identity: Fact, vector: Vector) -> None:
+        for key in ((*cause, *identity), (*cause, identity[0])):
+            counts = self.setdefault(key, {})
+            if vector in counts or len(counts) < 8:
+                counts[vector] = counts.get(vector, 0) + 1
+
+
+class Situation:
+    """Everything known of one step before its outcome. The last subject is the scene itself."""
+
+    def __init__(self, scene: Scene, memory: Memory, action: Action, headings: Headings) -> None:
+        self.scene, self.memory, self.action = scene, memory, action
+        self.clicked = scene.at(*action[1:])
+        self.cause = cause_of(scene, action)
+        self.headings = {
+            i: heading
+            for i in range(scene.sprites)
+            if (heading := headings.of(self.cause, memory.identity(scene.entities[i])))
+        }
+        self.gate = self._gate()
+        self.selectors = [list(facts) for facts in _attributes(scene)] + [[("scene",)]]
+        for i in range(scene.sprites):
+            self.selectors[i].append(("home", *memory.identity(scene.entities[i])[1:]))
+        self._add_motion()
+        self._add_click()
+        for entity, vector in memory.velocity.items():
+            if entity in scene.index:
+                self.selectors[scene.index[entity]] += [("changed",), ("velocity", *vector)]
+        if memory.selected in scene.index:
+            self.selectors[scene.index[memory.selected]].append(("selected",))
+
+    def conditions(self, subject: int) -> list[Fact]:
+        return self.gate + self.selectors[subject]
+
+    def corner(self, subject: int) -> Vector:
+        return self.scene.entities[subject][1:] if subject < len(self.scene.entities) else (0, 0)
+
+    def anchors(self, subject: int) -> dict[str, Vector]:
+        """The way from the subject to each place that a transform may refer to."""
+        x, y = self.corner(subject)
+        places = {"origin": (0, 0)}
+        if self.action[1] >= 0:
+            places["click"] = self.action[1:]
+        if subject < self.scene.sprites:
+            places["home"] = self.memory.identity(self.scene.entities[subject])[1:]
+        if self.clicked:
+            places["clicked"] = self.clicked[1:]
+        if self.memory.selected:
+            places["selected"] = self.memory.selected[1:]
+        return {name: (there[0] - x, there[1] - y) for name, there in places.items()}
+
+    def vectors(self, subject: int) -> dict[str, Vector]:
+        """The motions that a move may repeat, reverse or mirror."""
+        entity = self.scene.entities[subject]
+        found = {
+            "heading": self.headings.get(subject),
+            "velocity": self.memory.velocity.get(entity),
+        }
+        return {name: vector for name, vector in found.items() if vector and any(vector)}
+
+    def colours(self, subject: int) -> dict[str, int]:
+        """The colours that the subject may take on."""
+        found = dict(_twins(self.scene)[subject])
+        for name, entity in (("clicked", self.clicked), ("selected", self.memory.selected)):
+            if entity:
+                found[name] = entity.look.colour
+        return found
+
+    def _gate(self) -> list[Fact]:
+        (kind, x, y), memory, scene = self.action, self.memory, self.scene
+        gate: list[Fact] = [("action", kind), *(("odd", each) for each in sorted(memory.odd))]
+        gate.append(("first_step",) if memory.previous is None else ("previous", memory.previous))
+        if memory.effective is not None:
+            gate.append(("last_effective", memory.effective))
+        if x >= 0:
+            gate.append(("click_colour", int(scene.frame[y, x])))
+            gate.append(("click_on", *self.cause[1:]))
+            around = [
+                e
+                for e in scene.entities
+                if 0 <= x - e.x < e.look.width and 0 <= y - e.y < e.look.height
+            ]
+            for e in sorted(around, key=lambda e: e.look.width * e.look.height)[:4]:
+                place = e.x, e.y, e.look.width, e.look.height
+                gate.append(("click_in", *place))
+                gate.append(("click_half", *place, SIDES[2 * (y - e.y) >= e.look.height]))
+                gate.append(("click_half", *place, SIDES[2 + (2 * (x - e.x) >= e.look.width)]))
+        if self.clicked:
+            gate.append(("click_look", self.clicked.look))
+        if memory.selected:
+            gate += [("selection", memory.selected.look), ("selection_at", *memory.selected[1:])]
+        notable = [entity for entity in memory.recent if entity in scene.index]
+        notable += scene.entities[: min(scene.sprites, RECENT)]
+        gate += [("present", entity.look) for entity in notable]
+        gate += [("placed", *entity) for entity in notable]
+        return list(dict.fromkeys(gate))
+
+    def _add_motion(self) -> None:
+        """What each sprite would run into, if it went the way that this action has sent it."""
+        scene, shape = self.scene, self.scene.frame.shape
+        waiting = list(self.headings)
+        for i in waiting:
+            entity, facts, (dx, dy) = scene.entities[i], self.selectors[i], self.headings[i]
+            box, mask, _ = entity.moved(dx, dy).cells(shape)
+            ahead = mask & (scene.owner[box] != i)
+            onto = sorted(set(scene.frame[box][ahead].tolist()))
+            onto += [EDGE] * (int(mask.sum()) < entity.look.area)
+            side = SIDES[dy > 0] if abs(dy) > abs(dx) else SIDES[2 + (dx > 0)]
+            facts += [("facing", f[2]) for f in facts if f[:2] == ("touches", side)]
+            facts += [("headed",), *(("onto", colour) for colour in onto)]
+            facts += [("onto_only", *onto)] * (len(onto) == 1)
+            for j in sorted(set(scene.owner[box][ahead].tolist())):
+                pushed = [("pushed",), ("bumped", entity.look.colour)] if j >= 0 else []
+                self.selectors[j] += [fact for fact in pushed if fact not in self.selectors[j]]
+                if 0 <= j < scene.sprites and j not in self.headings:
+                    self.headings[j] = dx, dy
+                    waiting.append(j)
+
+    def _add_click(self) -> None:
+        if not (clicked := self.clicked):
+            return
+        reach = 3 * max(clicked.look.width, clicked.look.height)
+        for entity, facts in zip(self.scene.entities, self.selectors, strict=False):
+            dx, dy = entity.x - clicked.x, entity.y - clicked.y
+            if entity == clicked:
+                facts.append(("clicked",))
+                continue
+            if abs(dx) + abs(dy) <= reach:
+                facts.append(("from_click", dx, dy))
+            if entity.look.colour == clicked.look.colour:
+                facts.append(("like_clicked",))
+            if not dx:
+                facts.append(("above_click",))
+            if not dy:
+                facts.append(("level_with_click",))
+
+
+def cause_of(scene: Scene, action: Action) -> Fact:
+    """The action; for a click, with the corner of what was clicked."""
+    clicked = scene.at(*action[1:])
+    return (action[0], *(clicked[1:] if clicked else BACKDROP if action[1] >= 0 else (-1, -1)))
+
+
+def _attributes(scene: Scene) -> list[tuple[Fact, ...]]:
+    """For each entity, the conditions that do not depend on the action or the past."""
+    if "attributes" not in scene.notes:
+        found, sprites = [], scene.entities[: min(scene.sprites, RECENT)]
+        height, width = scene.frame.shape
+        for i, entity in enumerate(scene.entities):
+            look, x, y = entity
+            if x < 0 or y < 0 or x + look.width > width or y + look.height > height:
+                window = b""
+            else:
+                window = scene.bordered[y : y + look.height + 2, x : x + look.width + 2].tobytes()
+            facts = _own(entity, window)
+            facts += (("sprite",),) * (i < scene.sprites) + (("hidden",),) * (i in scene.hidden)
+            for other in sprites:
+                if other is not entity and entity.gap(other) <= 1:
+                    facts += (("beside", other.look.colour, other.x - x, other.y - y),)
+            found.append(tuple(dict.fromkeys(facts)) if sprites else facts)
+        scene.notes["attributes"] = found
+    attributes: list[tuple[Fact, ...]] = scene.notes["attributes"]
+    return attributes
+
+
+@lru_cache(maxsize=2048)
+def _own(entity: Entity, window: bytes) -> tuple[Fact, ...]:
+    look, x, y = entity
+    facts: list[Fact] = [("colour", look.colour), ("look", look), ("shape", look.shape)]
+    facts += [("width", look.width), ("height", look.height)]
+    facts += [("at", x, y), ("column", x), ("row", y)]
+    if window:
+        around = np.frombuffer(window, np.int16).reshape(look.height + 2, -1)
+        for side, rim in zip(SIDES, look.rims, strict=True):
+            facts += [("touches", side, colour) for colour in sorted(set(around[rim].tolist()))]
+    return tuple(facts)
+
+
+def _twins(scene: Scene) -> list[dict[str, int]]:
+    """For each entity, the colour of its nearest neighbour of the same shape on each side."""
+    if "twins" not in scene.notes:
+        found: list[dict[str, int]] = [{} for _ in scene.entities]
+        looks: list[Look] = [entity.look for entity in scene.entities]
+        for back, forth, line, place in (("up", "down", 1, 2), ("left", "right", 2, 1)):
+            keys = sorted(
+                (e.look.shape, e[line], e[place], i) for i, e in enumerate(scene.entities)
+            )
+            for one, other in pairwise(keys):
+                if one[:2] == other[:2]:
+                    found[one[3]][forth] = looks[other[3]].colour
+                    found[other[3]][back] = looks[one[3]].colour
+        scene.notes["twins"] = found
+    twins: list[dict[str, int]] = scene.notes["twins"]
+    return twins

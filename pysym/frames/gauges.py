@@ -1,0 +1,261 @@
+"""Gauges: bars along the rim of the frame that show a hidden counter of steps.
+
+A bar of L slices that shows a budget of B steps has round(L * (B - n) / B) of them left after n
+steps, so it ticks at a fractional rate. Every budget, way of rounding and choice of which steps
+count is a hypothesis; the one that has cost the fewest bits predicts. A gauge's cells are taken
+out of the frame before anything else looks at it, so that a state recurs when the world does.
+"""
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+from math import gcd
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pysym.frames.looks import Box, Grid, Mask
+from pysym.frames.perception import ndimage
+
+MAX_BUDGET = 400
+MAX_GAUGES = 4
+ROUNDINGS = ("nearest", "even", "down", "up")
+MISS_BITS = 8.0
+GAUGE_BITS = 36.0
+"""To write one down: its box, direction and colours."""
+_FADE = np.float32(0.97)
+"""Old misses weigh less, since a new level may bring a new budget."""
+
+Step = tuple[int, bool]
+"""An action, and whether anything else changed."""
+
+
+class Lane(NamedTuple):
+    """Where a bar lies. It runs from its first slice on, turning `full` to `spent`."""
+
+    top: int
+    left: int
+    height: int
+    width: int
+    backwards: bool
+    full: int
+    spent: int
+
+    @property
+    def box(self) -> Box:
+        return slice(self.top, self.top + self.height), slice(self.left, self.left + self.width)
+
+    @property
+    def length(self) -> int:
+        return max(self.height, self.width)
+
+    def slices(self, frame: Grid) -> Grid:
+        """A view of the bar, one row a slice."""
+        view = frame[self.box] if self.height > self.width else frame[self.box].T
+        return view[::-1] if self.backwards else view
+
+    def read(self, frame: Grid) -> int | None:
+        """How many slices are spent; None if the frame shows no such bar."""
+        slices = self.slices(frame)
+        if slices.size != self.height * self.width:
+            return None
+        spent, full = (slices == self.spent).all(axis=1), (slices == self.full).all(axis=1)
+        level = int(full.argmax()) if full.any() else self.length
+        odd = np.count_nonzero(~spent[:level]) + np.count_nonzero(~full[level:])
+        return level if 8 * odd <= self.length and not spent[level:].any() else None
+
+
+@dataclass(eq=False)
+class Gauge:
+    lane: Lane
+    ticked: set[Step] = field(default_factory=set)
+    hits: int = 0
+    misses: int = 0
+    ticks: int = 0
+    unit: int = 1
+    """How many slices go at a time."""
+    flaws: int = 0
+    """How often the bar did what no gauge does."""
+    counts: NDArray[np.int16] = field(default_factory=lambda: np.zeros(_PRIOR.shape, np.int16))
+    """By counting and rate: the steps counted so far."""
+    losses: NDArray[np.float32] = field(default_factory=lambda: np.zeros_like(_PRIOR))
+
+    def best(self) -> tuple[int, int]:
+        counting, rate = divmod(int((self.losses + _PRIOR).argmin()), self.losses.shape[1])
+        return counting, rate
+
+    def rate(self) -> tuple[int, str]:
+        """The budget and the rounding of the best hypothesis."""
+        rounding, budget = divmod(self.best()[1], MAX_BUDGET)
+        return budget + 1, ROUNDINGS[rounding]
+
+    def counted_steps(self) -> list[tuple[int | None, bool | None]]:
+        """The kinds of step that count under the best hypothesis; None stands for any."""
+        by_outcome, by_action = divmod(self.best()[0], 2)
+        kinds = [
+            (a if by_action else None, o if by_outcome else None) for a, o in sorted(self.ticked)
+        ]
+        return list(dict.fromkeys(kinds))
+
+    def counted(self, step: Step) -> list[bool]:
+        """Whether a step counts, if all do, or those like a tick's in action, outcome or both."""
+        actions, outcomes = {a for a, _ in self.ticked}, {o for _, o in self.ticked}
+        return [True, step[0] in actions, step[1] in outcomes, step in self.ticked]
+
+    def count(self, level: int) -> int:
+        """The hidden counter, by the best hypothesis that agrees with the bar."""
+        counting, rate = self.best()
+        first, last = (table[level // self.unit, rate] for table in self._tables()[1:])
+        return int(min(max(self.counts[counting, rate], first), last))
+
+    def advance(self, level: int, step: Step) -> int:
+        """How many slices this step is expected to spend."""
+        counting, rate = self.best()
+        levels, count = self._tables()[0][rate], self.count(level)
+        return int(levels[count + 1] - levels[count]) * self.counted(step)[counting] * self.unit
+
+    def learn(self, level: int, new: int, step: Step) -> None:
+        right = min(level + self.advance(level, step), self.lane.length) == new
+        self.hits += right and new > level
+        self.misses += not right
+        if new < level:
+            self.losses *= 0.5
+            self.counts = np.zeros_like(self.counts)
+            return
+        if new > level:
+            unit = gcd(self.unit if self.ticks else self.lane.length, level, new)
+            if unit != self.unit:
+                self.unit, self.losses = unit, np.zeros_like(self.losses)
+            self.ticks += 1
+            self.ticked.add(step)
+        (levels, first, last), level = self._tables(), level // self.unit
+        counts = np.minimum(np.maximum(self.counts, first[level]), last[level])
+        counts += np.array(self.counted(step), np.int16)[:, None]
+        expected = levels.ravel()[counts + np.arange(len(levels)) * levels.shape[1]]
+        wrong = expected != new // self.unit
+        self.counts = counts
+        self.losses *= _FADE
+        self.losses += np.float32(MISS_BITS) * wrong
+
+    def _tables(self) -> tuple[NDArray[np.int16], ...]:
+        return _tables(self.lane.length // self.unit)
+
+
+class Gauges(list[Gauge]):
+    def reset(self) -> None:
+        for gauge in self:
+            gauge.counts = np.zeros_like(gauge.counts)
+
+    def steps_left(self, levels: list[int | None] | None = None) -> int:
+        """The most steps before a bar runs out: from these levels, or from full."""
+        pairs = zip(self, levels or [0] * len(self), strict=True)
+        left = [g.rate()[0] - g.count(at) for g, at in pairs if at is not None and g.hits > 4]
+        return max(left, default=MAX_BUDGET)
+
+    def read(self, frame: Grid) -> tuple[Grid, list[int | None]]:
+        """The frame with every bar full, and the level of each; a later bar may overlie one."""
+        world, levels = frame.copy(), []
+        for gauge in reversed(self):
+            levels.append(level := gauge.lane.read(world))
+            if level:
+                spent = gauge.lane.slices(world)[:level]
+                spent[spent == gauge.lane.spent] = gauge.lane.full
+        return world, levels[::-1]
+
+    def show(self, world: Grid, levels: list[int | None], step: Step) -> list[tuple[Gauge, int]]:
+        """Draw on a predicted world the bars as they will be; give those that tick, and how far."""
+        ticks = []
+        for gauge, level in zip(self, levels, strict=True):
+            if level is not None:
+                advance = gauge.advance(level, step)
+                spent = gauge.lane.slices(world)[: level + advance]
+                spent[spent == gauge.lane.full] = gauge.lane.spent
+                ticks += [(gauge, advance)] * (advance > 0)
+        return ticks
+
+    def learn(self, frame: Grid, action: int, after: Grid) -> tuple[Grid, Grid]:
+        """Drop the gauges that do not pay, take up new bars, and give both frames' worlds."""
+        (before, levels), (world, news) = self.read(frame), self.read(after)
+        for gauge, level, new in zip(self, levels, news, strict=True):
+            gauge.flaws += level is not None and (new is None or new < level)
+        kept = [gauge for gauge in self if 2 * gauge.flaws <= gauge.ticks]
+        known = {gauge.lane for gauge in self}
+        found = [lane for lane in _lanes(frame, after, before != world) if lane not in known]
+        if found or len(kept) < len(self):
+            self[:] = [*kept, *map(Gauge, found)][-MAX_GAUGES:]
+            (before, levels), (world, news) = self.read(frame), self.read(after)
+        step = action, not np.array_equal(before, world)
+        for gauge, level, new in zip(self, levels, news, strict=True):
+            if level is not None and new is not None:
+                gauge.learn(level, new, step)
+        return before, world
+
+
+def _prior() -> NDArray[np.float32]:
+    """Round budgets, plain rounding and counting every step take fewer bits to state."""
+    budgets = np.arange(1, MAX_BUDGET + 1)
+    roundness = sum(budgets % divisor == 0 for divisor in (2, 4, 5, 8, 10, 16, 25, 32))
+    rates = np.add.outer([0.0, 0.1, 0.5, 0.5], np.log2(budgets) - 0.7 * roundness).ravel()
+    return np.add.outer([0.0, 2.0, 2.0, 3.0], rates).astype(np.float32)
+
+
+_PRIOR: NDArray[np.float32] = _prior()
+
+
+@lru_cache(maxsize=2 * MAX_GAUGES)
+def _tables(length: int) -> tuple[NDArray[np.int16], NDArray[np.int16], NDArray[np.int16]]:
+    """Each rate's level by count; and by level, the first and last count that can show it."""
+    budgets = np.arange(1, MAX_BUDGET + 1)[:, None]
+    left = length * np.maximum(budgets - np.arange(MAX_BUDGET + 2), 0) / budgets
+    rounded = (np.floor(left + 0.5), np.rint(left), np.floor(left), np.ceil(left))
+    levels = np.concatenate([(length - each).astype(np.int16) for each in rounded])
+    below = np.array([np.searchsorted(row, np.arange(length + 2)) for row in levels]).T
+    first = np.minimum(below[:-1], MAX_BUDGET)
+    last = np.minimum(np.maximum(below[1:] - 1, first), MAX_BUDGET)
+    return levels, first.astype(np.int16), last.astype(np.int16)
+
+
+def _lanes(frame: Grid, after: Grid, changed: Mask) -> list[Lane]:
+    """The bars near the rim that have just lost slices from one end."""
+    margin = max(min(frame.shape) // 12, 1)
+    inner = changed[margin:-margin, margin:-margin]
+    if np.count_nonzero(changed) == np.count_nonzero(inner):
+        return []
+    found = []
+    for box in ndimage.find_objects(ndimage.label(changed)[0])[:64]:
+        full, spent = int(frame[box][0, 0]), int(after[box][0, 0])
+        if (frame[box] != full).any() or (after[box] != spent).any():
+            continue
+        options = []
+        for upright in (False, True):
+            across, along = box[::-1] if upright else box
+            was, now = (frame.T, after.T) if upright else (frame, after)
+            if margin < across.stop and across.start < len(was) - margin:
+                continue
+            if ((was[across] == spent) & (now[across] == full)).any():
+                continue  # something has moved along the rim
+            is_full, is_spent = ((now[across] == colour).all(axis=0) for colour in (full, spent))
+            for backwards in (False, True):
+                ahead, behind = np.s_[along.stop :], np.s_[: along.start]
+                if backwards:
+                    left, used = _run(is_full[behind][::-1]), _run(is_spent[ahead])
+                else:
+                    left, used = _run(is_full[ahead]), _run(is_spent[behind][::-1])
+                step, thickness = along.stop - along.start, across.stop - across.start
+                if left < max(len(is_full) // 4, 4 * thickness, 3 * step):
+                    continue
+                if across.start > 0 and across.stop < len(was):
+                    sides = was[[across.start - 1, across.stop]] == full
+                    if 2 * np.count_nonzero(sides[:, is_full]) > left:
+                        continue  # a stretch of the backdrop, and no bar
+                start = along.start - (left if backwards else used)
+                corner, size = (across.start, start), (thickness, used + step + left)
+                if upright:
+                    corner, size = corner[::-1], size[::-1]
+                options.append((left, Lane(*corner, *size, backwards, full, spent)))
+        found += [max(options)[1]] if options else []
+    return found
+
+
+def _run(flags: NDArray[np.bool_]) -> int:
+    return len(flags) if flags.all() else int(flags.argmin())
