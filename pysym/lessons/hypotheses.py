@@ -1,11 +1,12 @@
 """Small inductions inside one episode: thresholds, parities, successor tables and lexicons.
 
 Each kind is an encoding in `asp/` whose answer sets are the hypotheses that the episode allows.
-What they predict becomes facts for rules to use. Nothing is carried between episodes.
+What they predict becomes facts for rules to use. Only the odds on each threshold and parity come
+from training; a lexicon owes nothing to any other episode.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import permutations
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from pysym.logic.terms import Struct, Term, atom
 KINDS = frozenset({"threshold", "parity", "successor", "lexicon"})
 MAX_SOURCES = 8
 MAX_HYPOTHESES = 2000
+PRIOR_EPISODES = 120
 MAX_WORDS = 40
 """The most words, or meanings, in the lexicon of one episode."""
 
@@ -42,6 +44,8 @@ class Source(NamedTuple):
     outputs: Column
     variant: Value | None = None
     """For a parity, what is counted. For a lexicon, the word that marks a successful use."""
+    prior: Mapping[str, float] = {}
+    """How often each threshold or parity was the one at work in training."""
 
     @property
     def label(self) -> Term:
@@ -93,18 +97,38 @@ def sources(episodes: Sequence[Episode], choices: Sequence[Sequence[Value]]) -> 
         if repeats > 2 * len(episodes) and answers & {w for words in members for w in words}:
             found.append(Source("successor", Column(field, "", 0), Column(field, "", 0)))
     found.sort(key=lambda source: not answers & vocabulary.get(source.outputs, answers))
-    return found[:MAX_SOURCES]
+    return [_with_prior(source, episodes, choices) for source in found[:MAX_SOURCES]]
+
+
+def _with_prior(
+    source: Source, episodes: Sequence[Episode], choices: Sequence[Sequence[Value]]
+) -> Source:
+    """Share each episode among the hypotheses that it allows."""
+    if source.kind not in ("threshold", "parity"):
+        return source
+    prior: dict[str, float] = defaultdict(float)
+    for episode, offered in zip(episodes[:PRIOR_EPISODES], choices, strict=False):
+        found = hypotheses(source, episode, offered)
+        for hypothesis in found:
+            prior[_name(hypothesis)] += 1 / len(found)
+    return source._replace(prior={name: round(n, 1) for name, n in prior.items() if n >= 1})
+
+
+def _name(hypothesis: Sequence[Struct]) -> str:
+    return " ".join(str(each) for each in hypothesis if each.name != "predicts")
 
 
 def conclusions(source: Source, episode: Episode, choices: Sequence[Value]) -> list[Struct]:
-    """Every meaning that some lexicon allows, or what most hypotheses of another kind predict."""
+    """Every meaning that some lexicon allows, or the weighted vote of other hypotheses."""
     found = hypotheses(source, episode, choices, whole=False)
     if source.kind == "lexicon":
         return [atom(name, source.label, *args) for each in found for name, args in each]
-    votes = Counter(a.args for each in found for a in each if a.name == "predicts")
-    most: dict[Term, int] = {}
-    for (asked, _), count in votes.most_common():
-        most.setdefault(asked, count)
+    votes: dict[tuple[Term, ...], float] = defaultdict(float)
+    most: dict[Term, float] = defaultdict(float)
+    for hypothesis in found:
+        for pair in (args for name, args in hypothesis if name == "predicts"):
+            votes[pair] += 1 + source.prior.get(_name(hypothesis), 0)
+            most[pair[0]] = max(most[pair[0]], votes[pair])
     name = f"by_{source.kind}"
     return [atom(name, source.label, *pair) for pair, n in votes.items() if n == most[pair[0]]]
 

@@ -7,10 +7,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 from pysym.errors import InputError, LimitError
-from pysym.lessons import hypotheses, notation, synonyms
+from pysym.lessons import hypotheses, notation
 from pysym.lessons.english import Grammar
 from pysym.lessons.facts import Episode, Value, flatten, places_to_spell, to_facts, to_value
 from pysym.lessons.hypotheses import Column, Source
+from pysym.lessons.synonyms import Vocabulary
 from pysym.logic.terms import Struct
 
 MAX_CHARACTERS = 100_000
@@ -32,7 +33,7 @@ class Reader:
     """None for a lesson in symbols."""
     spelt: Sequence[str] = ()
     sources: Sequence[Source] = ()
-    slots: dict[str, list[str]] = field(default_factory=dict)
+    vocabulary: Vocabulary = field(default_factory=lambda: Vocabulary({}, {}))
     answers: Sequence[Any] = ()
     """What is on offer in every episode that comes without choices."""
 
@@ -65,12 +66,15 @@ class Reader:
 
     @classmethod
     def from_data(cls, data: Any) -> Self:
-        sources = [Source(kind, Column(*i), Column(*o), v) for kind, i, o, v in data["sources"]]
+        sources = [
+            Source(kind, Column(*inputs), Column(*outputs), variant, dict(prior))
+            for kind, inputs, outputs, variant, prior in data["sources"]
+        ]
         if unknown := {source.kind for source in sources} - hypotheses.KINDS:
             raise ValueError(f"unknown kind of hypothesis {unknown.pop()!r}")
         grammar = None if data["grammar"] is None else Grammar.from_data(data["grammar"])
-        spelt, slots, answers = list(data["spelt"]), dict(data["slots"]), list(data["answers"])
-        return cls(grammar, spelt, sources, slots, answers)
+        vocabulary = Vocabulary(*map(dict, data["vocabulary"]))
+        return cls(grammar, list(data["spelt"]), sources, vocabulary, list(data["answers"]))
 
 
 def value_of(choice: Any) -> Value:
@@ -101,7 +105,7 @@ def learn_to_read(
         reader,
         spelt=places_to_spell(episodes),
         sources=hypotheses.sources(episodes, [example.choices for example in examples]),
-        slots=synonyms.closed_slots(episodes),
+        vocabulary=Vocabulary.learn(episodes),
     ), examples
 
 

@@ -122,7 +122,7 @@ class Reasoner(Learner):
             chosen = next((offered[value] for value in offered if value == answer), None)
             return Verdict(chosen, left, rule or None, reading)
 
-        readings = synonyms.readings(read, self._reader.slots, offered)
+        readings = self._reader.vocabulary.readings(read, offered)
         # Elimination: a reading stands only if the episode then has an answer. Among the readings
         # that stand, the likeliest wins, unless one that is just as likely disagrees.
         standing: list[tuple[float, Verdict]] = []
