@@ -22,7 +22,7 @@ from pysym.solvers.asp_source import refuse_unsafe
 from pysym.worlds import asp_planner, laws
 from pysym.worlds.aims import Aim, parse_aim, restate, unfold
 from pysym.worlds.belief import NOTHING, Belief
-from pysym.worlds.evidence import ENDS, GOAL, Evidence
+from pysym.worlds.evidence import ENDS, GOAL, Evidence, is_win
 from pysym.worlds.experience import (
     RESERVED,
     Observe,
@@ -66,13 +66,14 @@ class WorldAgent(Learner):
         self.names: dict[int, str] = {}
         """The actions' names, used only for printing."""
         self.model = Model(Frame(), (), ())
-        self.maps: list[Belief] = []
-        """What was seen of some of the episodes last learned from."""
+        self.evidence = Evidence(Frame())
+        """The distinct cases from which the last `fit` induced the laws."""
         self._steps: list[Transition] | str = []
         self._learned: list[laws.Law] = []
         self._vocabulary: set[Signature] = set()
         self._figures: dict[str, float] = {}
         self._seed = 0
+        self._usual: float | None = None
         self._aim: tuple[str, list[Body]] | None = None
         self.reset()
 
@@ -98,8 +99,8 @@ class WorldAgent(Learner):
         else:
             past += self.read.steps(source)[:steps]
         if past:
-            evidence, maps = gather(past, quick=not exploring)
-            self._steps, self.maps, self._seed = past, maps, seed
+            evidence = gather(past, quick=not exploring)
+            self._steps, self.evidence, self._seed = past, evidence, seed
             self._induce(evidence, tuple(sorted({*actions, *evidence.cases})))
         return self
 
@@ -109,6 +110,7 @@ class WorldAgent(Learner):
         self._vocabulary = {parse_fact(text).signature for text in evidence.frame.texts()}
         self._compile(evidence.frame, actions)
         self._figures = {"transitions": len(self.experience), "noise": round(noise, 4)}
+        self._usual = evidence.step_cost() if evidence.rewards else None
         self._figures |= _fit(Model(evidence.frame, self._learned, actions), evidence)
 
     def _compile(self, frame: Frame, actions: tuple[int, ...]) -> None:
@@ -174,6 +176,10 @@ class WorldAgent(Learner):
         search = self._see(observation).search()
         return self._aim is not None and Aim(self._aim[1], search).holds(search.start)
 
+    def wins(self, reward: float, terminated: bool) -> bool:
+        """Whether a step's reward and ending are those of a win in this world."""
+        return is_win(reward, terminated, self._usual)
+
     def explain(self) -> list[str]:
         """The laws behind the action just chosen, in words."""
         if self._pilot is None or self._action is None:
@@ -193,12 +199,15 @@ class WorldAgent(Learner):
         self._action = None
         return self._pilot
 
-    def _board(self, facts: tuple[str, ...]) -> Pilot:
+    def believe(self, facts: tuple[str, ...]) -> Belief:
+        """What one observation, as facts, says of the world."""
         frame = self.model.frame
         if (view := frame.view(facts)).anchor is None:
             raise InputError(f"the observation has no fact {frame.anchor}: is it of another world?")
-        noisy = self._figures["noise"] >= laws.NOISY
-        return Pilot(self.model, Belief(frame, view), 1 + 2 * noisy)
+        return Belief(frame, view)
+
+    def _board(self, facts: tuple[str, ...]) -> Pilot:
+        return Pilot(self.model, self.believe(facts), self._figures["noise"] >= laws.NOISY)
 
     def _replan(self, pilot: Pilot) -> None:
         """Make for the goal; failing that, look further; failing that, try things."""
@@ -260,6 +269,7 @@ class WorldAgent(Learner):
             "actions": [[action, self.names.get(action)] for action in self.model.actions],
             "vocabulary": sorted(self._vocabulary),
             "background": self.read.background,
+            "usual_reward": self._usual,
         }
         steps = self._steps
         return Theory(
@@ -292,6 +302,7 @@ class WorldAgent(Learner):
         agent._steps, agent._seed = str(state["experience"]), int(theory.provenance["seed"])
         agent._vocabulary = {(str(name), int(arity)) for name, arity in state["vocabulary"]}
         agent._figures = {"noise": 0.0} | {k: v + 0 for k, v in theory.figures.items()}
+        agent._usual = state["usual_reward"] and float(state["usual_reward"])
         agent._learned = from_rules(theory.rules)
         agent._compile(Frame.from_data(state["frame"]), tuple(int(a) for a, _ in state["actions"]))
         return agent

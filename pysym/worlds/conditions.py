@@ -100,18 +100,19 @@ def negatable(test: Test) -> bool:
 
 
 def body(
-    given: Sequence[Struct], needs: Iterable[Test], bans: Iterable[Test], crowded: Collection[object]
+    given: Sequence[Struct], needs: Iterable[Test], bans: Iterable[Test], crowded: Collection[object] | None
 ) -> tuple[tuple[Literal, ...], Bindings]:
     """A rule's body, and the values that it fixes for the variables of the `given` patterns.
 
-    Patterns for one slot describe one fact, and are merged, unless the slot can be `crowded`.
+    Patterns for one slot describe one fact, and are merged, unless the slot can be `crowded`;
+    None says that any can.
     """
     facts, fixed = list(given), Bindings()
     for number, test in enumerate(needs):
         names = {var: Var(f"{var.name}x{number}") for fact in test for var in variables(fact)}
         for fact in (instantiate(each, names) for each in test):
             for k, other in enumerate(facts):
-                alike = slot(other) == slot(fact) and slot(fact) not in crowded
+                alike = slot(other) == slot(fact) and crowded is not None and slot(fact) not in crowded
                 if alike and (merged := _merge(other, fact, fixed)):
                     facts[k] = merged
                     break

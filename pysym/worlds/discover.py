@@ -189,7 +189,7 @@ def _egocentric(frame: Frame, survey: _Survey) -> Frame | None:
     motions = {
         action: tuple(m for m, n in cast.most_common() if m != STILL and n > cast.total() / 6)
         for action, cast in sorted(votes.items())
-        if cast[STILL] < cast.total() / 2
+        if cast[STILL] < 0.75 * cast.total()
     }
     enough = 2 * sum(votes[a].total() for a in motions) > sum(c.total() for c in votes.values()) / 2
     return replace(frame, motions=motions) if motions and enough else None
@@ -198,7 +198,8 @@ def _egocentric(frame: Frame, survey: _Survey) -> Frame | None:
 def _best_motion(before: View, after: View) -> Motion:
     best, (fewest, _) = STILL, overlap(before, after, STILL)
     rank = (fewest / 2, -math.inf)
-    for motion in _MOTIONS if fewest else ():
+    # One changed cell is a change to the world, though in a corridor some motion would fit too.
+    for motion in _MOTIONS if fewest > 1 else ():
         differ, agree = overlap(before, after, motion)
         if agree > max(2 * differ, 1) and (differ, -agree) < rank:
             best, rank = motion, (differ, -agree)

@@ -54,20 +54,16 @@ class Evidence:
         self.rewards[reward, arrival.terminated] += count
         return case, arrival
 
-    def replay(self, steps: Iterable[tuple[Transition, int]]) -> list[Belief]:
-        """Record counted steps. Under a partial view, those that follow on share a map."""
-        beliefs, previous, view = list[Belief](), None, self.frame.view
+    def replay(self, steps: Iterable[tuple[Transition, int]]) -> None:
+        """Record counted steps. Under a partial view they are one episode's, and share a map."""
+        belief, view = None, self.frame.view
         for step, count in steps:
-            if not (self.frame.window and previous and follows(previous, step)):
-                if not self.frame.window:
-                    beliefs.clear()
-                beliefs.append(Belief(self.frame, view(step.observation)))
-            after, previous = view(step.next_observation), step
-            if beliefs[-1].view.anchor is None or after.anchor is None:
-                previous = None
+            if belief is None or not self.frame.window:
+                belief = Belief(self.frame, view(step.observation))
+            if belief.view.anchor is None or (after := view(step.next_observation)).anchor is None:
+                belief = None
             else:
-                self.record(beliefs[-1], step, after, count)
-        return beliefs
+                self.record(belief, step, after, count)
 
     def touched(self, action: int) -> Offsets:
         """The offsets that the action moves to or changes, other than by accident."""
@@ -81,18 +77,13 @@ class Evidence:
         return in_order(offset for offset in kept if offset in self.frame.offsets)
 
     def verdicts(self, arrival: Arrival) -> tuple[Struct, ...]:
-        """`goal` for a win, and `ends` for the end of an episode.
+        """`goal` for a win, and `ends` for the end of an episode."""
+        won = is_win(arrival.reward, arrival.terminated, self.step_cost())
+        return (GOAL,) * won + (ENDS,) * arrival.terminated
 
-        A win is a positive reward that ends the episode. In a world with none, it is a positive
-        reward or, where each step costs, an ending that costs no more than a step.
-        """
-        reward, terminated = arrival.reward, arrival.terminated
-        if self.rewards[1.0, True]:
-            won = reward > 0 and terminated
-        else:
-            (usual, _), _ = self.rewards.most_common(1)[0]
-            won = reward > 0 >= usual or (terminated and usual < 0 and reward >= usual)
-        return (GOAL,) * won + (ENDS,) * terminated
+    def step_cost(self) -> float | None:
+        """None if some episode has ended on a positive reward; otherwise the usual reward."""
+        return None if self.rewards[1.0, True] else self.rewards.most_common(1)[0][0][0]
 
     def noise(self) -> float:
         """The share of the steps that contradict others from the same surroundings."""
@@ -108,6 +99,14 @@ class Evidence:
         for arrival, count in self.arrivals.items():
             verdicts[arrival[:2], self.verdicts(arrival)] += count
         return not contradiction(verdicts) and not any(map(contradiction, self.cases.values()))
+
+
+def is_win(reward: float, terminated: bool, usual: float | None) -> bool:
+    """A win is a positive reward that ends the episode. In a world with none, it is any positive
+    reward or, where each step costs, an ending that costs no more than a step."""
+    if usual is None:
+        return reward > 0 and terminated
+    return reward > 0 >= usual or (terminated and usual < 0 and round(reward, 3) >= usual)
 
 
 def follows(previous: Transition, step: Transition) -> bool:

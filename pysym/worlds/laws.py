@@ -110,7 +110,7 @@ class _Table:
         chosen = induce_set(self.conditions, examples, head_bits=head_bits, exact=exact).chosen
         for keys, price, covers, _ in chosen:
             needs, bans = ([test for test, sign in keys if sign == s] for s in (True, False))
-            law = _law(heads, given, needs, bans, self.crowded)
+            law = assemble(heads, given, needs, bans, self.crowded)
             found.append(Law(*law, price, weigh(covers & right), weigh(covers & wrong)))
         return sorted(found, key=lambda law: -law.support)
 
@@ -213,7 +213,7 @@ class Reviser:
         for law in descent.laws:
             heads = law.explanation
             given = [] if action is None else [atom("does", action), *operators.deletions(heads)]
-            parts = _law(heads, given, law.needs, law.bans, crowded)
+            parts = assemble(heads, given, law.needs, law.bans, crowded)
             laws.append(Law(*parts, law.bits, law.support, law.errors))
         return laws
 
@@ -253,13 +253,14 @@ def _crowded(contexts: Iterable[Context]) -> set[object]:
     return {s for facts in groups for s, n in Counter(map(slot, facts)).items() if n > 1}
 
 
-def _law(
+def assemble(
     heads: Operator,
     given: Sequence[Struct],
     needs: Iterable[Test],
     bans: Iterable[Test],
-    crowded: Collection[object],
+    crowded: Collection[object] | None,
 ) -> tuple[Operator, tuple[Literal, ...]]:
+    """A rule's heads and body, with its variables named A, B, C."""
     literals, fixed = body(given, needs, bans, crowded)
     found = dict.fromkeys(var for literal in literals for var in variables(literal.atom))
     names: dict[Var, Var] = {var: variable(k) for k, var in enumerate(found)}

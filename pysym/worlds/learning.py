@@ -29,21 +29,23 @@ _BUDGET = 3000
 _IDLE_TRIES = 6
 
 
-def gather(steps: Sequence[Transition], quick: bool = True) -> tuple[Evidence, list[Belief]]:
-    """The evidence of the steps, in the frame that they suggest, and the maps of some episodes."""
+def gather(steps: Sequence[Transition], quick: bool = True) -> Evidence:
+    """The evidence of the steps, in the frame that they suggest."""
     if quick and len(steps) >= MANY:
         frame = discover(steps, _GLANCE)
         if frame.anchor and not frame.window and not frame.remote:
             narrow, counted = condense(frame, steps)
             evidence = Evidence(frame, narrow)
-            beliefs = evidence.replay(counted)
+            evidence.replay(counted)
             if evidence.consistent():
-                return evidence, beliefs
+                return evidence
     evidence = Evidence(discover(steps, _SURVEY))
-    if not evidence.frame.window:
-        return evidence, evidence.replay(Counter(steps).items())
-    runs = Counter(episodes(steps))
-    return evidence, [b for run, n in runs.items() for b in evidence.replay((s, n) for s in run)]
+    if evidence.frame.window:
+        for run, count in Counter(episodes(steps)).items():
+            evidence.replay((step, count) for step in run)
+    else:
+        evidence.replay(Counter(steps).items())
+    return evidence
 
 
 class Explorer:
@@ -95,7 +97,7 @@ class Explorer:
             observation = step.next_observation
 
     def _induce(self) -> None:
-        evidence, _ = gather(self.steps, quick=False)
+        evidence = gather(self.steps, quick=False)
         self._evidence, self._noise = evidence, evidence.noise()
         self._laws = laws.induce(evidence, self._noise)
         self._reviser = laws.Reviser(evidence, self._noise)
@@ -118,7 +120,7 @@ class Explorer:
         belief = Belief(frame, frame.view(past[0].observation if past else observation))
         for step in past:
             belief.advance(step.action, frame.view(step.next_observation))
-        self._pilot = Pilot(self._model, belief, 1 + 2 * (self._noise >= laws.NOISY))
+        self._pilot = Pilot(self._model, belief, self._noise >= laws.NOISY)
 
     def _choose(self) -> int | None:
         pilot = self._pilot

@@ -25,7 +25,7 @@ class Outcome(NamedTuple):
 
 
 class Pilot:
-    def __init__(self, model: Model, belief: Belief, patience: int = 1) -> None:
+    def __init__(self, model: Model, belief: Belief, noisy: bool = False) -> None:
         self.model, self.belief = model, belief
         self.plan: deque[tuple[int, Change]] = deque()
         self.final = False
@@ -33,7 +33,7 @@ class Pilot:
         self.refuted: set[object] = set()
         self.idle: set[tuple[int, object]] = set()
         """What has been tried as a last resort."""
-        self._patience, self._failures = patience, Counter[object]()
+        self._patience, self._failures = 3 if noisy else 1, Counter[object]()
         self._last: tuple[object, Change, int, object] | None = None
         self._asked: object = None
         self._sides = tuple(o for o in NEIGHBOURS if o in model.frame.window)

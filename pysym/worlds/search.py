@@ -19,19 +19,17 @@ _MARGIN = 3 + 3j
 class World(dict[complex, Labels]):
     """The map after some edits, and the facts with no place. Look a cell up by its place."""
 
-    __hash__ = object.__hash__  # type: ignore[assignment]
+    __hash__, __eq__ = object.__hash__, object.__eq__  # type: ignore[assignment]
 
     def __init__(self, search: "Search", status: Labels, edits: dict[complex, Labels]) -> None:
         super().__init__(edits)
         self.status, self.edits, self._base, self._search = status, edits, search.belief, search
+        self.marks: list[object] | None = None
         self.counted = search.model.relevant(self.census) if search.model.counted else BLANK
 
     def __missing__(self, place: complex) -> Labels:
         content = self[place] = self._base.at(place)
         return content
-
-    def __eq__(self, other: object) -> bool:
-        return self is other
 
     @cached_property
     def census(self) -> Labels:
@@ -121,7 +119,7 @@ class Search:
         """
         queue: list[tuple[float, int, int, Node]] = [(0, 0, 0, self.start)]
         fewest: dict[object, int] = {}
-        novel: set[object] = set()
+        novel: dict[object, int] = {}
         telling, refuted, pushed = self.model.telling, self.refuted, 0
         low, high = self.belief.box or (None, None)
         self.exhausted = False
@@ -157,12 +155,17 @@ class Search:
                     heapq.heappush(queue, (steps + 1 + left, -steps, pushed, child))
         self.exhausted = True
 
-    def _novel(self, node: Node, seen: set[object]) -> bool:
+    def _novel(self, node: Node, seen: dict[object, int]) -> bool:
+        """A change also counts as new if it comes with fewer others than it did before."""
         place, heading, world = node[:3]
-        marks = [edit for edit in world.edits.items() if self.belief.at(edit[0]) not in self._floors]
-        size = len(seen)
-        seen.update([(place, heading, world.status, world.counted, mark) for mark in (None, *marks)])
-        return len(seen) > size
+        if world.marks is None:
+            edits = world.edits.items()
+            world.marks = [None, *(e for e in edits if self.belief.at(e[0]) not in self._floors)]
+        novel, size = False, len(world.marks)
+        for mark in world.marks:
+            if size < seen.get(key := (place, heading, world.status, world.counted, mark), size + 1):
+                seen[key], novel = size, True
+        return novel
 
     @cached_property
     def _floors(self) -> set[Labels]:

@@ -1,0 +1,95 @@
+"""Recorded transitions: JSON Lines, and Minari datasets."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pysym.envs.episodes import Transition
+from pysym.errors import InputError, require
+from pysym.files import StrPath, read_json_lines, write_text
+from pysym.worlds.experience import Observe, Reader
+from pysym.worlds.frame import parse_fact
+
+_REQUIRED = Transition._fields[:3]
+
+
+def read_trace(path: StrPath, observe: Observe | None = None) -> list[Transition]:
+    """The transitions of a JSON Lines file, one object a line, with observations as facts."""
+    steps, read, checked = [], Reader(observe), dict[str, str]()
+
+    def facts(observation: Any) -> tuple[str, ...]:
+        found = read(observation)
+        for fact in found:
+            if fact not in checked:
+                parse_fact(fact)
+                checked[fact] = fact
+        return tuple(map(checked.__getitem__, found))
+
+    for where, record in read_json_lines(path):
+        if not isinstance(record, dict) or not record.keys() >= {*_REQUIRED}:
+            raise InputError(f"{where}: a transition needs the keys {', '.join(_REQUIRED)}")
+        action, reward = record["action"], record.get("reward", 0)
+        ends = [record.get(key, False) for key in ("terminated", "truncated")]
+        if type(action) is not int:
+            raise InputError(f"{where}: the action must be a whole number, not {action!r}")
+        if type(reward) not in (int, float) or any(end not in (True, False) for end in ends):
+            raise InputError(f"{where}: reward must be a number; terminated and truncated, booleans")
+        try:
+            before, after = facts(record["observation"]), facts(record["next_observation"])
+        except (TypeError, ValueError) as error:
+            raise InputError(f"{where}: {error}") from None
+        steps.append(Transition(before, action, after, float(reward), *map(bool, ends)))
+    if not steps:
+        raise InputError(f"{path}: no transitions")
+    return steps
+
+
+def write_trace(path: StrPath, steps: Iterable[Transition]) -> None:
+    """Save transitions, such as `agent.experience`, as JSON Lines."""
+    lines = (json.dumps(step._asdict(), default=lambda value: value.tolist()) for step in steps)
+    write_text(path, "".join(f"{line}\n" for line in lines))
+
+
+def read_minari(dataset: Any, observe: Observe | None = None) -> list[Transition]:
+    """The transitions of a `MinariDataset`, or of a local one by its id or folder."""
+    if isinstance(dataset, str | Path):
+        minari, folder = require("minari", "minari"), Path(dataset)
+        try:
+            if folder.is_dir():
+                dataset = _unexecuted(minari, folder / "data" if (folder / "data").is_dir() else folder)
+            else:
+                root = minari.storage.get_dataset_path(str(dataset))
+                dataset = _unexecuted(minari, root / "data")
+        except (OSError, KeyError, ValueError) as error:
+            raise InputError(f"{folder}: not a local Minari dataset: {error}") from None
+    read, steps = Reader(observe), list[Transition]()
+    for run in dataset.iterate_episodes():
+        actions = np.asarray(run.actions)
+        if actions.ndim != 1 or actions.dtype.kind not in "iu":
+            raise InputError("the dataset's actions must be whole numbers, from a Discrete space")
+        seen = [read(observation) for observation in _each(run.observations)]
+        flags = (np.asarray(x).tolist() for x in (run.rewards, run.terminations, run.truncations))
+        steps += map(Transition, seen, actions.tolist(), seen[1:], *flags)
+    return steps
+
+
+def _unexecuted(minari: Any, folder: Path) -> Any:
+    """Open a dataset only if it states its spaces: otherwise Minari would import and run the
+    environment that the dataset names, to find them."""
+    metadata = json.loads((folder / "metadata.json").read_bytes())
+    if not {"observation_space", "action_space"} <= metadata.keys():
+        raise ValueError("its metadata does not state the observation and action spaces")
+    return minari.MinariDataset(folder)
+
+
+def _each(batch: Any) -> Iterator[Any]:
+    """Minari stores a dict or tuple of columns; give the rows."""
+    if isinstance(batch, Mapping):
+        rows = zip(*(_each(column) for column in batch.values()), strict=True)
+        return (dict(zip(batch, row, strict=True)) for row in rows)
+    if isinstance(batch, tuple):
+        return zip(*(_each(column) for column in batch), strict=True)
+    return iter(batch)
