@@ -5,12 +5,18 @@
 
 %!  sum(+Domain, +Name, -Sum) is semidet.
 %!  product(+Domain, +Name, -Product) is semidet.
+%!  least(+Domain, +Name, -Least) is semidet.
+%!  greatest(+Domain, +Name, -Greatest) is semidet.
 %
 %   Combine part(Name, K, X) over each K in the Domain.
 
 sum(Domain, Name, Sum) :- parts(Domain, Name, Xs), sum_list(Xs, Sum).
 
 product(Domain, Name, Product) :- parts(Domain, Name, Xs), product_list(Xs, Product).
+
+least(Domain, Name, Least) :- parts(Domain, Name, Xs), min_list(Xs, Least).
+
+greatest(Domain, Name, Greatest) :- parts(Domain, Name, Xs), max_list(Xs, Greatest).
 
 parts(Domain, Name, Xs) :- findall(X, ( in_domain(Domain, K), part(Name, K, X) ), Xs).
 

@@ -17,12 +17,15 @@ from numpy.typing import NDArray
 
 from pysym.logic.terms import Struct, Term, atom
 from pysym.sequences import library
-from pysym.sequences.expressions import nesting_bits, over, price, symbol_bits, weighted_sum
+from pysym.sequences.expressions import OVER, nesting_bits, over, price, symbol_bits, weighted_sum
 
 LARGEST = 2**50
-_TABLE_SIDES = {1: (1024,), 2: (66, 34)}
+_UNARY_SIDES, _BINARY_SIDES = (1024,), (66, 34)
+_SIDES = {"digit_sum": (1024, 11), "reversal": (128, 11)}
+"""The library is tabulated for arguments below these."""
 _COMMUTATIVE = ("+", "*", "gcd", "min")
 _MATCHES = 3
+_ROUNDING = 1e-12
 _CONSTANT_BITS = 9
 
 Array = NDArray[Any]
@@ -59,8 +62,8 @@ def looked_up(table: Array) -> Callable[..., Array]:
     return function
 
 
-def _tabulated(function: Callable[..., int], arity: int) -> Callable[..., Array]:
-    table = np.full(_TABLE_SIDES[arity], np.nan)
+def _tabulated(function: Callable[..., int], sides: tuple[int, ...]) -> Callable[..., Array]:
+    table = np.full(sides, np.nan)
     for args in product(*map(range, table.shape)):
         with suppress(ArithmeticError):
             table[args] = function(*args)
@@ -77,8 +80,8 @@ def _operations() -> tuple[dict[str, Callable[..., Array]], dict[str, Callable[.
         "\\": lambda a, b: a - b * np.trunc(a / b),
         "**": lambda a, b: np.power(a, b) + np.where(b < 0, np.nan, 0 * b) + 0 * a,
     }
-    binary |= {name: _tabulated(function, 2) for name, function in library.BINARY.items()}
-    return {name: _tabulated(function, 1) for name, function in library.UNARY.items()}, binary
+    binary |= {n: _tabulated(f, _SIDES.get(n, _BINARY_SIDES)) for n, f in library.BINARY.items()}
+    return {name: _tabulated(f, _UNARY_SIDES) for name, f in library.UNARY.items()}, binary
 
 
 def _fingerprints(values: Array) -> Array:
@@ -192,17 +195,27 @@ class Bank:
             yield over(weighted_sum(parts), slope.denominator)
 
     def paired(self, wanted: Mapping[int, int]) -> Iterator[Term]:
-        """The cheapest sum and difference of two expressions that do so, met in the middle."""
-        hashes = _fingerprints(self.values[list(wanted)].T)
-        target = _fingerprints(floats(list(wanted.values()))[None])
-        whole = np.flatnonzero(~np.isnan(self.values[list(wanted)]).any(axis=0))
-        if not len(whole):
-            return
-        order = whole[np.lexsort((self.bits[whole], hashes[whole]))]
-        ranked = hashes[order]
-        for name, needed in (("+", target - ranked), ("-", ranked - target)):
-            places = ranked.searchsorted(needed).clip(max=len(order) - 1)
-            hit = ranked[places] == needed
-            left, right = order[hit], order[places[hit]]
+        """The cheapest sum, difference, product and quotient of two expressions that do so.
+
+        They meet in the middle, on a hash that is linear in the values or in their logarithms.
+        """
+        rows = np.vstack([self.values[list(wanted)].T, floats(list(wanted.values()))])
+        whole = np.flatnonzero(~np.isnan(rows).any(axis=1))
+        yield from self._met(("+", "-"), whole, _fingerprints(rows[whole]), 0)
+        if min(wanted.values()) > 0:
+            positive = np.flatnonzero((rows > 0).all(axis=1))
+            logarithms = np.log(rows[positive]) @ np.random.default_rng(0).random(len(wanted))
+            yield from self._met(("*", OVER), positive, logarithms, _ROUNDING)
+
+    def _met(
+        self, operators: Sequence[str], rows: Array, hashes: Array, tolerance: float
+    ) -> Iterator[Term]:
+        """The last of the rows is the target."""
+        order = np.lexsort((self.bits[rows[:-1]], hashes[:-1]))
+        rows, ranked, target = rows[order], hashes[order], hashes[-1:]
+        for name, needed in zip(operators, (target - ranked, ranked - target), strict=True):
+            places = ranked.searchsorted(needed - tolerance).clip(max=len(order) - 1)
+            hit = np.abs(ranked[places] - needed) <= tolerance
+            left, right = rows[hit], rows[places[hit]]
             for best in (self.bits[left] + self.bits[right]).argsort(kind="stable")[:1]:
                 yield atom(name, self.expression(left[best]), self.expression(right[best]))

@@ -17,6 +17,7 @@ N, K = Var("N"), Var("K")
 TERM = "term"
 OVER = "over"
 """Division that must leave no remainder."""
+AND, OR = "and", "or"
 
 Call = Callable[[str, int, int], int]
 """The value of a program's function at one or two arguments; an absent second is 0."""
@@ -35,8 +36,15 @@ OPERATORS: dict[str, Callable[[int, int], int]] = {
     "!=": operator.ne,
     "<=": operator.le,
     ">": operator.gt,
+    AND: operator.and_,
+    OR: operator.or_,
 }
-FOLDS: dict[str, Callable[[Iterable[int]], int]] = {"sum": sum, "product": math.prod}
+FOLDS: dict[str, Callable[[Iterable[int]], int]] = {
+    "sum": sum,
+    "product": math.prod,
+    "least": lambda values: library.extreme(min, values),
+    "greatest": lambda values: library.extreme(max, values),
+}
 """`sum(divisor(N), E)` adds up E for each divisor K of N."""
 PLACES = ("row", "column")
 """`row(F, N)` and `column(F, N)` place N in a table whose rows have the lengths F(1), F(2), ..."""
@@ -47,7 +55,7 @@ MAX_GAP = 500
 # The code: how many of every 512 or so symbols in a program are expected to be of each kind.
 _SHARES = {"number": 100, "not positive": 14, "N": 80, "near N": 24, "K": 32, "earlier": 64}
 _SHARES |= {"+": 44, "-": 32, "*": 36, "/": 14, OVER: 6, "\\": 12, "**": 14, "call": 12}
-_SHARES |= {"sum": 10, "product": 4, "prime": 5}
+_SHARES |= {"sum": 10, "product": 4, "least": 1, "greatest": 1, "prime": 5}
 _SHARES |= dict.fromkeys((library.UNARY | library.BINARY).keys() - {"prime"}, 1)
 _NESTING_BITS = 4.0
 SYMBOL_BITS = {kind: bits.choice(sum(_SHARES.values()) / n) for kind, n in _SHARES.items()}

@@ -1,4 +1,4 @@
-"""Drafts that enumeration finds: closed forms, tests of membership, and nested recurrences."""
+"""Drafts that enumeration finds: closed forms and nested recurrences."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -10,17 +10,23 @@ import numpy as np
 from pysym.core import bits
 from pysym.logic.terms import Term, atom
 from pysym.sequences.bank import LARGEST, Array, Bank, Block, block_of, floats, grow, looked_up
-from pysym.sequences.expressions import NEXT, TERM, K, N, earlier, price, shifted, symbol_bits
+from pysym.sequences.expressions import TERM, K, N, earlier, price, shifted, symbol_bits
 from pysym.sequences.library import DOMAINS
-from pysym.sequences.programs import Clause, Program, Terms, formula
+from pysym.sequences.programs import SCHEME_BITS, Program, Terms, formula
 
 POINTS = 64
 """Formulas of the index are tabulated from 0 to below this."""
 MATCHED_TERMS = 12
-_RANGE_POINTS = 18
 _NEAR_SHIFTS = range(-1, 3)
-_SCHEME_BITS = 4.0
 _NUMBERS = (1, 2, 3)
+_FOLDS: dict[str, tuple[np.ufunc, float]] = {
+    "sum": (np.add, 0),
+    "product": (np.multiply, 1),
+    "least": (np.minimum, np.nan),
+    "greatest": (np.maximum, np.nan),
+}
+_EXTREME_SIZE = 3
+_DOMAIN_POINTS = {"up_to": 18, "divisor": POINTS, "prime_divisor": POINTS}
 
 Points = tuple[tuple[int, int], ...]
 
@@ -39,28 +45,30 @@ def _fold(name: str, domain: str, body: Callable[[int], Term], index: int) -> Te
 
 
 def _folds(domain: str, last: int) -> Iterator[tuple[int, Block]]:
-    """The sum and the product of each small expression over a domain, by size."""
+    """Each small expression folded over a domain, by size."""
     members = [DOMAINS[domain](n) for n in range(1, last)]
     points = tuple((n, k) for n, each in enumerate(members, 1) for k in each)
     spans = list(pairwise(np.cumsum([0, *map(len, members)])))
     for size, bodies in _of_pairs(points, slice(0, 20), (1, 2)).items():
         cells = np.ascontiguousarray(bodies.rows.T)
-        for name, fold, empty in (("sum", np.sum, 0), ("product", np.prod, 1)):
-            values = np.full(
-                (POINTS, len(bodies.bits)), empty if domain == "up_to" else np.nan, float
-            )
+        for name, (fold, empty) in _FOLDS.items():
+            if np.isnan(empty) and size > _EXTREME_SIZE:
+                continue
+            values = np.full((POINTS, len(bodies.bits)), np.nan)
+            values[0] = empty if domain == "up_to" else np.nan
             with np.errstate(all="ignore"):
-                values[1:last] = [fold(cells[low:high], axis=0) for low, high in spans]
-            values[last:] = np.nan
+                for n, (low, high) in enumerate(spans, 1):
+                    values[n] = fold.reduce(cells[low:high]) if high > low else empty
             cost = bodies.bits + symbol_bits(name) + price(atom(domain, N))
             yield size + 1, Block(values.T, cost, partial(_fold, name, domain, bodies.expression))
 
 
 @cache
-def _index_bank() -> Bank:
+def index_bank() -> Bank:
+    """The formulas of N alone. They are the same for every sequence, so are enumerated once."""
     leaves = defaultdict[int, list[Block]](list)
-    leaves[1].append(_leaves({N: np.arange(float(POINTS))}, (*_NUMBERS, 10)))
-    for domain, last in ("up_to", _RANGE_POINTS), ("divisor", POINTS), ("prime_divisor", POINTS):
+    leaves[1].append(_leaves({N: np.arange(float(POINTS))}, (*_NUMBERS, 4, 5, 10)))
+    for domain, last in _DOMAIN_POINTS.items():
         for size, block in _folds(domain, last):
             leaves[size].append(block)
     return Bank(grow(leaves, 5, slice(2, 7)))
@@ -81,44 +89,14 @@ def closed_forms(terms: Terms, thorough: bool) -> Iterator[Program]:
     """A formula of the index, perhaps shifted and scaled."""
     if not (evidence := _evidence(terms)):
         return
-    bank = _index_bank()
+    bank = index_bank()
     for shift in range(-1, POINTS - max(evidence)) if thorough else _NEAR_SHIFTS:
         wanted = {index + shift: value for index, value in evidence.items()}
         found = list(bank.scaled(wanted))
         if thorough and shift <= 0:
             found += bank.paired(wanted)
         for value in found:
-            yield formula(shifted(value, shift), _SCHEME_BITS + price(value) + bits.integer(shift))
-
-
-def members(terms: Terms) -> Iterator[Program]:
-    """A rising sequence as the integers that pass a test."""
-    start = max(terms[0], 2)
-    inside = [value for value in terms if start <= value < POINTS]
-    if len(inside) < min(6, max(3, len(terms) // 2)) or any(a >= b for a, b in pairwise(terms)):
-        return
-    outside = sorted(set(range(start, min(terms[-1], POINTS))) - set(inside))
-    if not outside:
-        return
-    bank = _index_bank()
-    for low, high, tests in ((inside, outside, ("=", "<=")), (outside, inside, ("!=", ">"))):
-        likely = np.flatnonzero(np.any(_separate(bank.values[low[:5]], bank.values[high[:5]]), 0))
-        values = bank.values.take(likely, axis=1)
-        for name, fits in zip(tests, _separate(values[low], values[high]), strict=True):
-            found, limits = likely[fits], values[low][:, fits].max(axis=0)
-            costs = bank.bits[found] + 2 * np.log2(np.abs(limits) + 1)
-            for best in costs.argsort(kind="stable")[:3]:
-                check = atom(name, bank.expression(found[best]), int(limits[best]))
-                yield (
-                    *formula(atom(NEXT, "wanted", earlier(1)), _SCHEME_BITS),
-                    Clause(atom("wanted", N), check, price(check)),
-                )
-
-
-def _separate(low: Array, high: Array) -> tuple[Array, Array]:
-    """Which columns have a value that only `low` takes, and which have all of `low` below."""
-    most = low.max(axis=0)
-    return (low == most).all(axis=0) & (high != most).all(axis=0), high.min(axis=0) > most
+            yield formula(shifted(value, shift), SCHEME_BITS + price(value) + bits.integer(shift))
 
 
 def nested(terms: Terms) -> Iterator[Program]:
@@ -132,7 +110,7 @@ def nested(terms: Terms) -> Iterator[Program]:
     bank = Bank(grow({1: [leaves]}, 5, slice(None), functions))
     wanted = dict(enumerate(evidence.values()))
     for value in (*bank.scaled(wanted), *bank.paired(wanted)):
-        yield formula(value, _SCHEME_BITS + price(value))
+        yield formula(value, SCHEME_BITS + price(value))
 
 
 @lru_cache(maxsize=16)

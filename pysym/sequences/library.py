@@ -4,7 +4,7 @@ Here a function is also undefined where its value would take too long to find.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache
 
 MAX_BITS = 13_000
@@ -81,6 +81,11 @@ def reversal(n: int, base: int) -> int:
     return value
 
 
+def extreme(pick: Callable[[list[int]], int], values: Iterable[int]) -> int:
+    demand(bool(listed := list(values)))
+    return pick(listed)
+
+
 def up_to(n: int) -> Sequence[int]:
     demand(n <= MAX_RANGE)
     return range(1, n + 1)
@@ -129,4 +134,4 @@ DOMAINS: dict[str, Callable[[int], Sequence[int]]] = {
     "proper_divisor": lambda n: divisors(n)[:-1],
     "prime_divisor": lambda n: [d for d in divisors(n) if is_prime(d)],
 }
-"""What a sum or a product may range over."""
+"""What a sum, a product or an extreme may range over."""

@@ -12,6 +12,8 @@ from pysym.sequences.library import MAX_BITS, UndefinedError, demand
 HEAD = atom(TERM, N)
 FACT_BITS = bits.END + bits.choice(4)
 """What a stored term costs besides its value: a clause is one of four kinds."""
+SCHEME_BITS = 4.0
+"""The cost of naming a program's outline, where it is more than a linear rule."""
 TERMS_PER_EXCEPTION = 6
 TERMS_PER_CONTRADICTION = 3
 

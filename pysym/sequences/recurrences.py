@@ -61,7 +61,7 @@ _FAR = [
     Feature(_LAST, _SIGN),
     Feature(_SECOND_LAST, _SECOND_LAST),
     Feature(_LAST, _THIRD_LAST),
-    Feature(ITSELF, _SECOND_LAST),
+    *(Feature(ITSELF, earlier(lag)) for lag in (2, 3, 4)),
     Feature(atom("prime", N)),
     *(Feature(atom(name, _LAST, 10)) for name in ("digit_sum", "reversal")),
     *map(Feature, _sums_of_earlier_terms()),

@@ -6,7 +6,7 @@ from itertools import count
 from pysym.core.theory import ScoredRule
 from pysym.logic.printer import format_term, is_expression
 from pysym.logic.terms import ARITHMETIC, COMPARISONS, Literal, Rule, Struct, Term, Var, atom, holds
-from pysym.sequences.expressions import FOLDS, NEXT, OVER, PLACES, K, N
+from pysym.sequences.expressions import AND, FOLDS, NEXT, OR, OVER, PLACES, K, N
 from pysym.sequences.programs import Clause, Program
 
 _RESULT = Var("X")
@@ -21,9 +21,11 @@ def scored_rules(program: Program, uses: Mapping[int, int]) -> list[ScoredRule]:
     hooks = dict(pair for clause in program for pair in _hooked(clause.value))
     for position, clause in enumerate(program):
         support = 1 if clause.is_fact else uses.get(position, 0)
-        rule, *helpers = _Translation(hooks, tags).rules(clause)
-        rules.append(ScoredRule(rule, clause.bits, support, 0, _gloss(clause)))
-        rules += [ScoredRule(helper, 0.0, support, 0) for helper in helpers]
+        cases = _alternatives(clause.value)
+        for value in cases:
+            rule, *helpers = _Translation(hooks, tags).rules(clause._replace(value=value))
+            rules.append(ScoredRule(rule, clause.bits / len(cases), support, 0, _gloss(clause)))
+            rules += [ScoredRule(helper, 0.0, support, 0) for helper in helpers]
     order = list(dict.fromkeys(scored.rule.head.name for scored in rules))
     return sorted(rules, key=lambda scored: order.index(scored.rule.head.name))
 
@@ -57,8 +59,12 @@ def _plain(expression: Term) -> Term:
     return Struct(name, tuple(map(_plain, expression.args)))
 
 
+def _alternatives(value: Term) -> tuple[Term, ...]:
+    return value.args if isinstance(value, Struct) and value.name == OR else (value,)
+
+
 def _is_test(value: Term) -> bool:
-    return isinstance(value, Struct) and value.name in COMPARISONS
+    return isinstance(value, Struct) and value.name in (*COMPARISONS, AND, OR)
 
 
 class _Translation:
@@ -89,7 +95,11 @@ class _Translation:
 
     def _test(self, test: Struct) -> None:
         left, right = map(_plain, test.args)
-        if test.name == "=":  # printed as `is`, which wants any arithmetic on the right
+        if test.name == AND:
+            for each in left, right:
+                assert isinstance(each, Struct)
+                self._test(each)
+        elif test.name == "=":  # printed as `is`, which wants any arithmetic on the right
             sides = self._arithmetic(left), self._simple(right)
             self._body.append(holds("=", *(sides[::-1] if is_expression(sides[0]) else sides)))
         elif test.name == "!=":  # compares without evaluating

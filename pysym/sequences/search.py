@@ -98,7 +98,7 @@ class _Search:
 
     def _drafts(self, sample: Sample, best: _Best, depth: int) -> Iterator[Iterable[Program]]:
         """The drafts that need no view, in batches, the quickest first."""
-        from pysym.sequences import formulas, tables  # numpy loads only when it is needed
+        from pysym.sequences import formulas, members, tables  # numpy loads only when needed
 
         terms, thorough = sample.values, depth == DEPTH
         if not thorough:
@@ -112,7 +112,7 @@ class _Search:
             yield tables.segments(terms)
         yield formulas.closed_forms(terms, thorough)
         if depth:
-            yield formulas.members(terms)
+            yield members.members(terms, thorough)
         if thorough:
             yield formulas.nested(terms)
             yield tables.triangles(terms)

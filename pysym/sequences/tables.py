@@ -6,17 +6,16 @@ from itertools import count, islice, pairwise, product
 from typing import NamedTuple
 
 from pysym.core import bits
-from pysym.logic.terms import Term, atom
+from pysym.logic.terms import Term, atom, substitute
 from pysym.sequences.expressions import K, N, plus, price, weighted_sum
 from pysym.sequences.formulas import of_two_arguments
 from pysym.sequences.library import DOMAINS, multiplicity
 from pysym.sequences.linear import Feature, Sample, sparse_relations
-from pysym.sequences.programs import Clause, Program, Terms, fact_bits, formula
+from pysym.sequences.programs import SCHEME_BITS, Clause, Program, Terms, fact_bits, formula
 
 MAX_SEGMENTS = 4
 MAX_SEGMENT_LENGTH = 6
 MAX_GROWTH = 3
-_SCHEME_BITS = 4.0
 _CELLS = 28
 _SHAPES = ((1, 1), (2, 1), (1, 2), (2, 2))
 """The length of a triangle's first row, and how much longer each next row is."""
@@ -31,11 +30,11 @@ def _by_rows(first: int, growth: int, cost: float) -> Program:
     """Read `cell` row by row."""
     value = atom("cell", atom("row", "rows", N), atom("column", "rows", N))
     width = Clause(atom("rows", N), _linear(first - growth, growth), cost)
-    return (*formula(value, _SCHEME_BITS), width)
+    return (*formula(value, SCHEME_BITS), width)
 
 
 def triangles(terms: Terms) -> Iterator[Program]:
-    """Each cell is a formula of its row and column, or a mix of the cells above it."""
+    """Each cell is a formula of its row and column, or a mix of those above and before it."""
     for first, growth in _SHAPES:
         places = ((r, c) for r in count(1) for c in range(1, first + growth * (r - 1) + 1))
         points, values = tuple(islice(places, min(len(terms), _CELLS))), terms[:_CELLS]
@@ -43,8 +42,11 @@ def triangles(terms: Terms) -> Iterator[Program]:
             continue
         frame = _by_rows(first, growth, bits.natural(first - 1) + bits.natural(growth - 1))
         for value in of_two_arguments(points, values):
-            yield (*frame, Clause(_CELL, value, _SCHEME_BITS + price(value)))
-        for value in _from_the_row_above(points, values, first, growth):
+            yield (*frame, Clause(_CELL, value, SCHEME_BITS + price(value)))
+        for value in of_two_arguments(tuple((r - 1, c - 1) for r, c in points), values):
+            moved = substitute(value, {N: plus(N, -1), K: plus(K, -1)})
+            yield (*frame, Clause(_CELL, moved, SCHEME_BITS + bits.END + price(value)))
+        for value in _from_neighbours(points, values, first, growth):
             width, top = frame[-1].value, enumerate(values[:first], 1)
             yield (
                 *frame,
@@ -60,13 +62,14 @@ def triangles(terms: Terms) -> Iterator[Program]:
             )
 
 
-def _from_the_row_above(
+def _from_neighbours(
     points: Sequence[tuple[int, int]], values: Terms, first: int, growth: int
 ) -> list[Term]:
     cells = dict(zip(points, values, strict=True))
     sample = Sample(points, values, lambda _: lambda name, n, k: cells.get((n, k), 0))
     above = [atom("cell", plus(N, -1), plus(K, -back)) for back in range(growth + 1)]
     pool = [Feature(cell, factor) for factor in (1, N, K) for cell in above]
+    pool.append(Feature(atom("cell", N, plus(K, -1))))
     return sparse_relations(sample, pool, range(first, len(values)), 5)
 
 
@@ -80,7 +83,7 @@ def multiplicative(terms: Terms) -> Iterator[Program]:
         elif math.prod(factors[power] for power in powers) != value:
             return
     local = atom("factor", K, atom("multiplicity", K, N))
-    frame = formula(atom("product", atom("prime_divisor", N), local), _SCHEME_BITS)
+    frame = formula(atom("product", atom("prime_divisor", N), local), SCHEME_BITS)
     for found in of_two_arguments(tuple(factors), tuple(factors.values())):
         yield (*frame, Clause(atom("factor", N, K), found, price(found)))
 

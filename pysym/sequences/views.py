@@ -58,6 +58,8 @@ _WEIGHT = Clause(atom("weight", N), total("divisor", N, times(K, atom("kinds", K
 _TRANSFORMS = (
     _Transform("step", atom("+", earlier(1), atom("step", plus(N, -1))), _COMMON_BITS, 1),
     _Transform("ratio", times(earlier(1), atom("ratio", plus(N, -1))), _COMMON_BITS, 1),
+    _Transform("addend", total("up_to", N, atom("addend", K)), _RARE_BITS),
+    _Transform("factor", atom("product", atom("up_to", N), atom("factor", K)), _RARE_BITS),
     _Transform("share", total("divisor", N, atom("share", K)), _RARE_BITS),
     _Transform("total", _remaining(term(K)), _RARE_BITS),
     _Transform("total", _remaining(times(K, term(K))), _RARE_BITS, divisor=N),
