@@ -6,7 +6,7 @@
 Each output is a list of lines with tab-separated fields. A sense's id is its line number, from 0.
 
     words.xz    `word n` or `word a`, sorted; its senses, commonest first; their corpus counts
-    senses.xz   topic number; words; hypernyms; similar adjectives; antonyms; related senses
+    senses.xz   topic number; words; hypernyms; similar adjectives; antonyms; related senses; size
     glosses.xz  the definition
     forms.xz    `irregular_form n` or `irregular_form a`, sorted; its base forms
 """
@@ -14,6 +14,7 @@ Each output is a list of lines with tab-separated fields. A sense's id is its li
 import argparse
 import lzma
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -45,6 +46,19 @@ def sense_line(line: str, ids: dict[tuple[str, str], int]) -> str:
     return "\t".join(fields)
 
 
+def with_sizes(rows: list[str]) -> list[str]:
+    """Append to each sense the number of senses at or below it."""
+    parents = [set(map(int, row.split("\t")[2].split())) for row in rows]
+    sizes = Counter[int]()
+    for sense in range(len(rows)):
+        above, level = set[int](), {sense}
+        while level:
+            above |= level
+            level = {parent for child in level for parent in parents[child]} - above
+        sizes.update(above)
+    return [f"{row}\t{sizes[sense]}" for sense, row in enumerate(rows)]
+
+
 def word_lines(folder: Path, ids: dict[tuple[str, str], int]) -> Iterator[str]:
     counts = {}
     for key, number, count in map(str.split, lines(folder / "cntlist.rev")):
@@ -70,7 +84,7 @@ def main() -> None:
     ids = {(pos, line[:8]): number for number, (pos, line) in enumerate(data)}
     forms = [(pos, line.partition(" ")) for pos, line in records(args.wordnet, "{}.exc")]
     save(args.out / "words.xz", sorted(word_lines(args.wordnet, ids)))
-    save(args.out / "senses.xz", (sense_line(line, ids) for _, line in data))
+    save(args.out / "senses.xz", with_sizes([sense_line(line, ids) for _, line in data]))
     save(
         args.out / "glosses.xz", (x.partition("| ")[2].split('"')[0].strip(" ;:") for _, x in data)
     )

@@ -3,15 +3,145 @@
 from __future__ import annotations
 
 import argparse
+from itertools import cycle, islice, zip_longest
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pysym.errors import InputError
+
+if TYPE_CHECKING:
+    from pysym.core.theory import Theory
+    from pysym.envs.text_game import TextGame, Turn
+
+GENERATORS = ("tidy", "cooking")
+SUFFIXES = (".json", ".z8", ".ulx")
+GENERATED_GAMES = 10
+"""How many games a generator makes for training."""
+EPISODES = 100
+_SOURCES = (
+    "a TextWorld game (.json, or .z8 with its .json), a folder of them, tidy:easy|medium|hard"
+    " or cooking:1|2|3|4; add :unseen for objects that training never shows"
+)
 
 
 def accepts(source: str) -> bool:
-    return source.startswith(("tidy:", "cooking:")) or source.endswith((".z8", ".ulx"))
+    generated = source.partition(":")[0] in GENERATORS
+    return generated or Path(source).suffix in SUFFIXES or bool(_files(Path(source)))
 
 
 def configure_learn(parser: argparse.ArgumentParser) -> None:
-    pass
+    group = parser.add_argument_group(
+        "text games", f"SOURCE is {_SOURCES}. The default is {EPISODES} episodes of 50 steps."
+    )
+    group.add_argument(
+        "--lift",
+        choices=["mdl", "gain2", "gain3", "exhaustive", "none"],
+        default="mdl",
+        help="how rules climb WordNet's hypernyms (default mdl)",
+    )
+    _add_fallback(group, "auto", "neural if torch is installed")
 
 
 def configure_play(parser: argparse.ArgumentParser) -> None:
-    pass
+    group = parser.add_argument_group("text games", f"ENV is {_SOURCES}")
+    _add_fallback(group, None, "as in training")
+    group.add_argument(
+        "--commonsense",
+        action="append",
+        default=[],
+        metavar="FILE.lp",
+        help="knowledge to add to the model's; may be repeated",
+    )
+
+
+def learn(args: argparse.Namespace) -> Theory:
+    from dataclasses import replace
+
+    from pysym.envs import text_game
+    from pysym.progress import progress
+    from pysym.textgames.agent import TextAgent
+
+    families = [_games(source, args.seed, GENERATED_GAMES) for source in args.sources]
+    games = [game for turn in zip_longest(*families) for game in turn if game]
+    agent = TextAgent(args.lift, args.fallback, args.background, args.seed)
+    episodes = args.episodes or (None if args.steps else EPISODES)
+    scores, steps = [], 0
+    for game in progress(islice(cycle(games), episodes), "episodes", episodes):
+        limit = min(
+            text_game.STEP_LIMIT, args.steps - steps if args.steps else text_game.STEP_LIMIT
+        )
+        if not limit:
+            break
+        outcome = text_game.play(agent, game, limit)
+        scores.append(outcome.score)
+        steps += outcome.steps
+    theory, recent = agent.theory, scores[-10:]
+    score = sum(recent) / len(recent)
+    return replace(
+        theory,
+        notes=(
+            f"{len(scores)} episodes, {steps} steps; the last {len(recent)} scored {score:.2f}",
+        ),
+        figures={"episodes": len(scores), "steps": steps, "score": score},
+        provenance={**theory.provenance, "games": {game.name: game.digest for game in games}},
+    )
+
+
+def play(theory: Theory, args: argparse.Namespace) -> int:
+    """Print each command with its reason. The status is 1 if nothing was scored."""
+    from pysym.cli.main import DONE, NO_ANSWER
+    from pysym.envs import text_game
+    from pysym.textgames.agent import TextAgent
+
+    if args.record or getattr(args, "goal", None):
+        raise InputError("--record and --goal do not apply to text games")
+    games = _games(args.env, args.seed, args.episodes)
+    agent = TextAgent.from_theory(theory)
+    agent.add_background(args.commonsense)
+    if args.fallback:
+        agent.fallback = args.fallback
+
+    def show(command: str, turn: Turn) -> None:
+        print(f"> {command}{f'  ({turn.reward:+g})' if turn.reward else ''}\n    {agent.reason}")
+
+    scored = False
+    for game in islice(cycle(games), max(args.episodes, len(games))):
+        print(game.name)
+        outcome = text_game.play(agent, game, args.steps or text_game.STEP_LIMIT, show)
+        print(f"score {outcome.score:.2f} in {outcome.steps} steps")
+        scored |= outcome.score > 0
+    return DONE if scored else NO_ANSWER
+
+
+def _add_fallback(group: argparse._ArgumentGroup, default: str | None, meaning: str) -> None:
+    group.add_argument(
+        "--fallback",
+        choices=["auto", "neural", "explorer"],
+        default=default,
+        help=f"who acts when no rule applies (default: {meaning})",
+    )
+
+
+def _files(folder: Path) -> list[Path]:
+    """The games in a folder or below it, each once."""
+    found = (path for path in folder.rglob("*") if path.suffix in SUFFIXES)
+    return sorted({path.with_suffix(""): path for path in found}.values())
+
+
+def _games(source: str, seed: int, count: int) -> list[TextGame]:
+    from pysym.envs.textworld_games import cooking_game, load_game
+    from pysym.envs.tidy import TidyGame
+
+    family, _, level = source.removesuffix(":unseen").partition(":")
+    if family not in GENERATORS or Path(source).exists():
+        if not Path(source).is_dir() and Path(source).suffix not in SUFFIXES:
+            raise InputError(f"{source} is not a text game: give {_SOURCES}")
+        if Path(source).is_dir() and not _files(Path(source)):
+            raise InputError(f"{source} holds no TextWorld games")
+        return [load_game(path) for path in _files(Path(source)) or [Path(source)]]
+    seeds, unseen = range(abs(seed), abs(seed) + count), source.endswith(":unseen")
+    if family == "tidy":
+        return [TidyGame(level, each, unseen) for each in seeds]
+    if not level.isdecimal():
+        raise InputError(f"{source}: give a level from 1 to 4, as in cooking:2")
+    return [cooking_game(int(level), each, unseen) for each in seeds]

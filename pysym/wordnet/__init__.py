@@ -79,6 +79,11 @@ class Sense(NamedTuple):
         """See-also links, attributes, and nouns and adjectives derived from each other."""
         return self._links(5)
 
+    @property
+    def size(self) -> int:
+        """How many senses are kinds of this one, itself included."""
+        return int(self._field(6)[0])
+
     def _field(self, index: int) -> list[str]:
         return _lines("senses")[self.id].split("\t")[index].split()
 

@@ -1,0 +1,67 @@
+% Choose the next command of a text game. Actions are numbered; the lower number wins a tie.
+%
+% Reads  action(N,A)     A, such as insert(apple,fridge), is or may become possible
+%        ready(N)        it was admissible when the player was last at its site
+%        site(N,R)       it takes place in room R
+%        barred(N)       it must not be taken now
+%        likeness(N,P)   it is untried, and by analogy has P chances in 1000 of a reward
+%        guessable(N)    it is worth a try even if no rule advises it
+%        doubtful(N)     even if a rule advises it, it can wait until the game is explored
+%        tried(N)        it has been taken in this game
+%        here(R), leads(Exit,R), way(Exit,R), door_of(Exit,Door)    the map
+%  and, from learned rules or the user's:
+%        advised(A)      A earns a reward
+%        enables(A,B)    A makes B possible
+%        informs(A)      A reveals something that a reward depends on
+%        avoid(A)        A must never be taken
+% Shows  choose(N,G,Why) take action N for the sake of action G
+%        stuck(G)        G is wanted, but nothing brings it nearer
+%        avoided(N)
+
+#defined action/2. #defined ready/1. #defined site/2. #defined barred/1. #defined likeness/2.
+#defined doubtful/1.
+#defined guessable/1. #defined tried/1. #defined here/1. #defined leads/2. #defined way/2.
+#defined door_of/2. #defined advised/1. #defined enables/2. #defined informs/1. #defined avoid/1.
+
+option(A) :- action(_,A).
+avoided(N) :- action(N,A), avoid(A).
+usable(N) :- ready(N), not barred(N), not avoided(N).
+
+% A rule's advice adds 200 to an action's likeness.
+worth(G,P+200,rule) :- likeness(G,P), action(G,A), advised(A), not avoid(A).
+worth(G,P,guess) :- likeness(G,P), guessable(G), action(G,A), not advised(A), not avoid(A).
+worth(G,0,scout) :- not tried(G), action(G,A), informs(A), not avoid(A).
+
+% An exit is crossed by walking through it or, first, by opening its door.
+crossing(E,N) :- action(N,go(E)), usable(N).
+crossing(E,N) :- door_of(E,D), action(N,open(D)), usable(N).
+rooms(K) :- K = #count { R : leads(_,R) }.
+route(R,N,1) :- here(H), way(E,H), crossing(E,N), site(N,H), leads(E,R).
+route(R,N,D+1) :- route(Q,N,D), way(E,Q), crossing(E,_), leads(E,R), rooms(K), D < K.
+
+% What must be done next for a goal: the goal itself, or else something that enables it.
+enabler(N,G) :- worth(G,_,_), action(G,B), enables(A,B), action(N,A), usable(N), not ready(G).
+enabler(N,G) :- worth(G,_,_), action(G,go(E)), crossing(E,N), site(N,R), site(G,R).
+due(G,G) :- worth(G,_,_), usable(G).
+due(G,G) :- worth(G,_,_), site(G,R), not here(R), not enabler(_,G), not lacking(G).
+due(N,G) :- enabler(N,G).
+lacking(G) :- action(G,B), enables(A,B), action(N,A), ready(N), not usable(N).
+
+% move(N,G,D): action N serves goal G, which calls for a walk of D rooms.
+move(N,G,0) :- due(N,G), site(N,R), here(R).
+move(N,G,D) :- due(M,G), site(M,R), not here(R), route(R,N,D).
+stuck(G) :- worth(G,_,_), site(G,R), here(R), not due(_,G), not ready(G).
+
+% Sure goals here, scouting here, preparing guesses, sure goals elsewhere, travel, guesses.
+sure(G) :- worth(G,_,rule), not doubtful(G).
+travel(G) :- action(G,go(_)).
+rank(N,G,Why,(6,W)) :- move(N,G,0), worth(G,W,Why), sure(G).
+rank(N,G,scout,(5,0)) :- move(N,G,0), worth(G,_,scout), not travel(G).
+rank(N,G,Why,(4,W)) :- move(N,G,0), worth(G,W,Why), Why != scout, N != G, not tried(N).
+rank(N,G,Why,(3,-D)) :- move(N,G,D), worth(G,W,Why), sure(G).
+rank(N,G,scout,(2,-D)) :- move(N,G,D), worth(G,_,scout).
+rank(N,G,Why,(1,10*(W+50)/(4+D))) :- move(N,G,D), worth(G,W,Why), Why != scout.
+
+choose(-M,-H,Why) :- (_,M,H,Why) = #max { (R,-N,-G,W) : rank(N,G,W,R) }.
+
+#show choose/3. #show stuck/1. #show avoided/1.

@@ -1,0 +1,60 @@
+"""What a text game shows to its player, and the loop that plays one."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Protocol
+
+STEP_LIMIT = 50
+
+
+class Turn(NamedTuple):
+    text: str
+    commands: tuple[str, ...]
+    reward: float = 0
+    done: bool = False
+
+
+class TextGame(Protocol):
+    name: str
+    digest: str
+    """A hash of the game's design."""
+
+    @property
+    def max_score(self) -> float: ...
+
+    def reset(self) -> Turn: ...
+
+    def step(self, command: str) -> Turn: ...
+
+
+class Player(Protocol):
+    def reset(self) -> None: ...
+
+    def act(self, text: str, commands: Sequence[str]) -> str: ...
+
+    def learn(self, reward: float, done: bool) -> None: ...
+
+
+class Outcome(NamedTuple):
+    steps: int
+    score: float
+    """The share of the game's points that were won."""
+
+
+def play(
+    player: Player,
+    game: TextGame,
+    limit: int = STEP_LIMIT,
+    watch: Callable[[str, Turn], object] | None = None,
+) -> Outcome:
+    """One episode. `watch` is told each command and what came of it."""
+    turn, steps, earned = game.reset(), 0, 0.0
+    player.reset()
+    while not turn.done and steps < limit:
+        command = player.act(turn.text, turn.commands)
+        turn = game.step(command)
+        steps += 1
+        earned += turn.reward
+        if watch:
+            watch(command, turn)
+        player.learn(turn.reward, turn.done or steps == limit)
+    return Outcome(steps, earned / (game.max_score or 1))

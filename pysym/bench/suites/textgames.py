@@ -1,0 +1,115 @@
+"""Text games: TextWorld Commonsense (TWC), TW-Cooking, and generated tidy-up games.
+
+One agent trains on a family's training games in turn. Each test game is then played once by a
+fresh copy of it, so that what one test game teaches never reaches the next.
+"""
+
+import copy
+import time
+from collections.abc import Iterable, Sequence
+from itertools import cycle, islice
+from statistics import mean
+
+from pysym.baselines.scripted_tidier import ScriptedTidier
+from pysym.bench.jobs import Job, Options, Result
+from pysym.envs.text_game import Player, TextGame, play
+from pysym.envs.textworld_games import COOKING_LEVELS, cooking_game, load_game
+from pysym.envs.tidy import LEVELS, TidyGame
+from pysym.textgames.agent import TextAgent
+
+TEXT_ONLY, SCRIPT = "text only (LSTM-A2C)", "script"
+ARMS = {
+    "rules": "none",
+    "exhaustive": "exhaustive",
+    "gain at 2": "gain2",
+    "gain at 3": "gain3",
+    "MDL": "mdl",
+}
+TWC_EPISODES, COOKING_EPISODES = 100, 160
+TWC_PARTS = {"IN": "valid", "OUT": "test"}
+
+Tests = dict[str, Sequence[TextGame]]
+
+
+def jobs(options: Options) -> Iterable[Job]:
+    def job(task: str, learner: str, seed: int, **more: object) -> Job:
+        inputs = {"twc": options.find("twc")[0]} if task == "TWC" else {}
+        control = learner in (TEXT_ONLY, SCRIPT)
+        return Job("textgames", "text games", task, learner, seed, control, more, inputs)
+
+    for seed in options.seeds:
+        for learner in ("MDL", "rules", SCRIPT):
+            size = {"episodes": 18, "tests": 3} if options.quick else {"episodes": 60, "tests": 20}
+            yield job("tidy", learner, seed, **size)
+        for learner in (*ARMS, TEXT_ONLY, SCRIPT) if options.find("twc") else ():
+            yield job("TWC", learner, seed, episodes=TWC_EPISODES)
+        for learner in () if options.quick else ("MDL", TEXT_ONLY):
+            yield job("TW-Cooking", learner, seed, episodes=COOKING_EPISODES, tests=20)
+
+
+def run(job: Job) -> Result:
+    training, tests = _games(job)
+    player = _player(job)
+    for game in islice(cycle(training), 0 if job.learner == SCRIPT else job.settings["episodes"]):
+        play(player, game)
+    parts = {}
+    for part, games in tests.items():
+        timed = [_Timed(copy.deepcopy(player)) for _ in games]
+        outcomes = [play(copied, game) for copied, game in zip(timed, games, strict=True)]
+        parts[job.task, part] = {
+            "score": mean(outcome.score for outcome in outcomes),
+            "steps": mean(outcome.steps for outcome in outcomes),
+            "decision ms": 1000 * mean(seconds for each in timed for seconds in each.seconds),
+        }
+    overall = {name: mean(part[name] for part in parts.values()) for name in ("score", "steps")}
+    if isinstance(player, TextAgent):
+        return Result(overall, player.theory.size, player.theory, also=parts)
+    return Result(overall, getattr(player, "parameters", 0), also=parts)
+
+
+def _player(job: Job) -> Player:
+    if job.learner == SCRIPT:
+        return ScriptedTidier(job.seed)
+    if job.learner == TEXT_ONLY:
+        from pysym.baselines.lstm_a2c import LstmA2C
+
+        return LstmA2C(job.seed)
+    return TextAgent(
+        ARMS[job.learner], "explorer" if job.task == "tidy" else "neural", seed=job.seed
+    )
+
+
+def _games(job: Job) -> tuple[Sequence[TextGame], Tests]:
+    if job.task == "TWC":
+
+        def found(level: str, folder: str) -> list[TextGame]:
+            return [*map(load_game, sorted(job.inputs["twc"].glob(f"{level}/{folder}/*.json")))]
+
+        parts = [(part, level) for part in TWC_PARTS for level in LEVELS]
+        tests: Tests = {f"{p} {level}": found(level, TWC_PARTS[p]) for p, level in parts}
+        return [game for level in LEVELS for game in found(level, "train")], tests
+    seeds = range(job.settings["tests"])
+    if job.task == "tidy":
+        tests = {level: [TidyGame(level, s, unseen=True) for s in seeds] for level in LEVELS}
+        return [TidyGame(level, seed) for seed in range(10) for level in LEVELS], tests
+    tests = {f"level {n}": [cooking_game(n, s, unseen=True) for s in seeds] for n in COOKING_LEVELS}
+    return [cooking_game(level, seed) for seed in range(10) for level in COOKING_LEVELS], tests
+
+
+class _Timed:
+    """A player whose decisions are timed."""
+
+    def __init__(self, player: Player) -> None:
+        self._player, self.seconds = player, list[float]()
+
+    def reset(self) -> None:
+        self._player.reset()
+
+    def act(self, text: str, commands: Sequence[str]) -> str:
+        start = time.process_time()
+        command = self._player.act(text, commands)
+        self.seconds.append(time.process_time() - start)
+        return command
+
+    def learn(self, reward: float, done: bool) -> None:
+        self._player.learn(reward, done)

@@ -1,0 +1,222 @@
+"""`TextAgent`: plays text games by rules that it learns from reward."""
+
+import math
+import os
+import random
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Self
+
+from pysym.core.learner import Learner
+from pysym.core.theory import Theory
+from pysym.errors import InputError, LimitError
+from pysym.files import StrPath
+from pysym.logic.printer import format_facts, format_rule
+from pysym.logic.terms import Struct
+from pysym.solvers import asp
+from pysym.solvers.asp_source import read_background, refuse_unsafe
+from pysym.textgames import reading, storage
+from pysym.textgames.cases import LIFTS
+from pysym.textgames.chooser import Situation
+from pysym.textgames.episode import Episode, Step
+from pysym.textgames.explorer import Explorer
+from pysym.textgames.knowledge import Knowledge
+from pysym.textgames.program import Writer
+from pysym.textgames.reading import Action, View
+from pysym.textgames.reasons import Reason, explain
+
+if TYPE_CHECKING:
+    from pysym.baselines.lstm_a2c import LstmA2C
+
+Fallback = Callable[[str, list[str]], str]
+
+FALLBACKS = ("auto", "neural", "explorer")
+MAX_COMMANDS = 10_000
+MAX_TEXT = 1_000_000
+
+
+class TextAgent(Learner):
+    """Call `reset` for each game, then `act` and `learn` in turn.
+
+    `lift` is how rules generalise: none, exhaustive, gain2, gain3 or mdl. `fallback` acts when no
+    rule applies: "neural", "explorer", "auto" (neural if torch is installed), or a function from
+    the text and the commands to one of them. `background` names `.lp` files of commonsense.
+    """
+
+    kind = "text"
+
+    def __init__(
+        self,
+        lift: str = "mdl",
+        fallback: str | Fallback = "auto",
+        background: StrPath | Iterable[StrPath] = (),
+        seed: int = 0,
+    ) -> None:
+        if lift not in LIFTS:
+            raise InputError(f"lift must be one of {', '.join(LIFTS)}, not {lift!r}")
+        self.seed = seed
+        self.reason: Reason | None = None
+        """Why the last command was chosen."""
+        self._knowledge, self._explorer, self._episode = Knowledge(lift), Explorer(), Episode()
+        self._rng = random.Random(seed)
+        self._situation: Situation | None = None
+        self._network: LstmA2C | None = None
+        self._weights: str | None = None
+        self._background = self._program = ""
+        self.add_background(background)
+        self.fallback = fallback
+
+    @property
+    def fallback(self) -> str | Fallback:
+        return self._fallback
+
+    @fallback.setter
+    def fallback(self, fallback: str | Fallback) -> None:
+        if not callable(fallback) and fallback not in FALLBACKS:
+            raise InputError(f"fallback must be a function or one of {', '.join(FALLBACKS)}")
+        self._weights = self._network.to_data() if self._network else self._weights
+        self._network = None
+        if fallback == "neural" or (fallback == "auto" and find_spec("torch")):
+            from pysym.baselines.lstm_a2c import LstmA2C
+
+            self._network = LstmA2C(self.seed)
+            if self._weights:
+                self._network.restore(self._weights)
+        self._fallback = fallback
+
+    def add_background(self, paths: StrPath | Iterable[StrPath]) -> None:
+        """Take in commonsense from `.lp` files."""
+        self._background += read_background(
+            [paths] if isinstance(paths, str | os.PathLike) else paths
+        )
+        self._program = ""
+
+    def reset(self) -> None:
+        """Begin a game. What has been learned stays."""
+        self._finish()
+        self._episode, self._situation = Episode(), None
+        if self._network:
+            self._network.reset()
+
+    def act(self, text: str, commands: Sequence[str]) -> str:
+        """One of the admissible commands. `reason` then says why."""
+        if isinstance(commands, str) or not commands:
+            raise InputError("act needs a list of at least one admissible command")
+        if len(commands) > MAX_COMMANDS or len(text) > MAX_TEXT:
+            raise LimitError(f"a turn may have {MAX_COMMANDS} commands and {MAX_TEXT} characters")
+        if self._episode.over:
+            self.reset()
+        episode, view = self._episode, reading.read(text, commands)
+        verbs = len(self._knowledge.tallies)
+        state = episode.observe(view, self._knowledge)
+        if not self._program or verbs != len(self._knowledge.tallies):
+            self._compile()
+        self._situation = situation = Situation(episode, self._knowledge, state, self._background)
+        if choice := situation.choose(self._program):
+            action, self.reason = choice.action, explain(choice, situation)
+            if self._network:
+                self._network.watch(text, list(commands), view.commands[action])
+        else:
+            action = self._fall_back(text, view, situation)
+        rivals = {other: situation.case(other) for other in view.commands if other.rivals(action)}
+        is_means = bool(choice and (choice.action != choice.goal or choice.why == "scout"))
+        episode.take(Step(action, situation.case(action), view.room, state, rivals, is_means))
+        return view.commands[action]
+
+    def learn(self, reward: float, done: bool) -> None:
+        """The reward for the last command alone (not the score), and whether the game is over."""
+        episode = self._episode
+        if not episode.steps or episode.steps[-1].reward is not None:
+            raise InputError("learn must follow act, once")
+        if not math.isfinite(reward):
+            raise InputError(f"the reward must be a finite number, not {reward}")
+        if episode.credit(float(reward), done, self._knowledge):
+            self._explorer.note(episode.steps[-1].case, useful=False, fatal=True)
+        if self._network:
+            self._network.learn(float(reward), done)
+        if done:
+            self._finish()
+        self._knowledge.revise()
+        self._compile()
+
+    @property
+    def facts(self) -> list[Struct]:
+        """What the agent made of the last turn. With `theory`, these give its choice in clingo."""
+        return list(self._situation.facts(self._situation.options)) if self._situation else []
+
+    @property
+    def theory(self) -> Theory:
+        knowledge = self._knowledge
+        data_bits, raw_bits = storage.data_bits(knowledge)
+        state = {
+            "knowledge": storage.to_data(knowledge),
+            "background": self._background,
+            "fallback": self._fallback if isinstance(self._fallback, str) else "auto",
+            "weights": self._network.to_data() if self._network else self._weights,
+            "wasted": dict(self._explorer.wasted),
+            "useful": dict(self._explorer.useful),
+        }
+        return Theory(
+            tuple(storage.scored_rules(knowledge)),
+            self.kind,
+            background=format_facts(storage.glossary(knowledge)) + self._frame(),
+            data_bits=data_bits,
+            raw_bits=raw_bits,
+            provenance={"seed": self.seed},
+            state=state,
+        )
+
+    @classmethod
+    def _restore(cls, theory: Theory) -> Self:
+        state = theory.state
+        agent = cls(fallback="explorer", seed=int(theory.provenance.get("seed", 0)))
+        agent._knowledge = knowledge = storage.from_data(state["knowledge"])
+        agent._explorer.wasted = Counter({k: int(n) for k, n in state["wasted"].items()})
+        agent._explorer.useful = Counter({k: int(n) for k, n in state["useful"].items()})
+        refuse_unsafe(state["background"], "the model's background")
+        # A rule that was deleted from the file is forgotten, and one that was added is commonsense.
+        written = dict.fromkeys(format_rule(scored.rule) for scored in theory.rules)
+        learned = [(format_rule(rule), origin) for rule, origin in storage.rules(knowledge)]
+        for text, origin in learned:
+            if text not in written:
+                knowledge.forget(origin)
+        added = [text + "\n" for text in written if text not in dict(learned)]
+        agent._background = state["background"] + "".join(added)
+        agent._weights = state["weights"]
+        agent.fallback = "auto" if state["fallback"] == "neural" else state["fallback"]
+        return agent
+
+    def _frame(self) -> str:
+        """The program that the learned rules run beside."""
+        bridges = Writer(list(self._knowledge.tallies)).bridges()
+        return "\n".join([asp.encoding("choose_command"), *bridges, self._background])
+
+    def _compile(self) -> None:
+        learned = [format_rule(rule) for rule, _ in storage.rules(self._knowledge)]
+        self._program = "\n".join([self._frame(), *learned, ""])
+
+    def _fall_back(self, text: str, view: View, situation: Situation) -> Action:
+        permitted = [a for a in view.commands if a not in situation.avoided] or list(view.commands)
+        allowed = [action for action in permitted if not situation.is_barred(action)] or permitted
+        if not callable(self._fallback):
+            cases = {action: situation.case(action) for action in allowed}
+            allowed = self._explorer.shortlist(cases, self._episode.tries)
+        offered = {view.commands[action]: action for action in allowed}
+        if callable(self._fallback):
+            name = getattr(self._fallback, "__name__", type(self._fallback).__name__)
+            command = self._fallback(text, list(offered))
+            if not isinstance(command, str) or command not in offered:
+                raise InputError(f"the fallback {name} chose {command!r}, which was not on offer")
+        elif self._network:
+            name, command = "LSTM-A2C", self._network.act(text, list(offered))
+        else:
+            name, command = "explorer", self._rng.choice(list(offered))
+        self.reason = Reason("fallback", name)
+        return offered[command]
+
+    def _finish(self) -> None:
+        if not self._episode.over:
+            for step, useful in self._episode.close(self._knowledge):
+                self._explorer.note(step.case, useful)
+            self._program = ""
