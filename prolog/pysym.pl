@@ -82,7 +82,9 @@ has_rules(Module, Head) :-
     \+ predicate_property(Module:Head, imported_from(_)),
     predicate_property(Module:Head, dynamic),
     predicate_property(Module:Head, number_of_rules(Rules)),
-    Rules > 0.
+    Rules > 0,
+    functor(Head, Name, _),
+    \+ sub_atom(Name, 0, _, _, '$').            % tabling's own wrappers
 
 %!  why(:Goal, -Proof) is nondet.
 %

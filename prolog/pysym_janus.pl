@@ -62,6 +62,7 @@ empty_module(Module) :-
     abolish_module_tables(Module),
     forall(( current_predicate(_, Module:Head),
              predicate_property(Module:Head, dynamic),
+             \+ ( functor(Head, Name, _), sub_atom(Name, 0, _, _, '$') ),
              \+ predicate_property(Module:Head, imported_from(_)) ),
            retractall(Module:Head)).
 

@@ -61,6 +61,8 @@ load_term(Clause, Module, Directive, Later, Later) :-
     ( Clause = (Head :- _) -> true ; Clause = (Head => _) -> true ; Head = Clause ),
     (   ( Head = _:_ ; Head = (_, _) )
     ->  call(Directive, Module, assertz(Clause))
+    ;   functor(Head, Name, Arity), sub_atom(Name, 0, 1, _, '$')
+    ->  throw(built_in(Name/Arity))
     ;   catch(assertz(Module:Clause), error(permission_error(_, _, _), _),
               ( take_over(Head, Module), assertz(Module:Clause) ))
     ).

@@ -7,15 +7,20 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from pysym.errors import InputError
+from pysym.errors import InputError, LimitError
 
 StrPath = str | os.PathLike[str]
 
+MAX_UNPACKED_BYTES = 512 << 20
+
 
 def read_text(path: StrPath) -> str:
-    """The text of a Unicode file, without its byte-order mark and with plain newlines."""
+    """The text of a Unicode file, without its byte-order mark and with plain newlines.
+
+    A name that ends in `.gz` is unpacked first.
+    """
     try:
-        data = Path(path).read_bytes()
+        data = _unpacked(path) if str(path).lower().endswith(".gz") else Path(path).read_bytes()
         text = data.decode(json.detect_encoding(data))
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
@@ -23,6 +28,20 @@ def read_text(path: StrPath) -> str:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}:{line}: not Unicode text; save the file as UTF-8") from None
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _unpacked(path: StrPath) -> bytes:
+    import gzip
+    import zlib
+
+    try:
+        with gzip.open(path) as stream:
+            data = stream.read(MAX_UNPACKED_BYTES + 1)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{path}: not a whole gzip file: {error}") from None
+    if len(data) > MAX_UNPACKED_BYTES:
+        raise LimitError(f"{path}: unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 20} MB")
+    return data
 
 
 def parse_json(text: str, where: str) -> Any:

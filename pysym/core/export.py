@@ -1,6 +1,6 @@
 """A theory with its background, as one program for plain clingo or plain swipl."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from pysym.core.theory import Theory
@@ -19,9 +19,9 @@ def export(theory: Theory, path: Path) -> None:
     """Write `path` and the programs beside it. A file that pysym did not write is left alone."""
     if path.suffix in (".lp", ".pl"):
         path = path.with_suffix(".json")
-    programs = {path.with_suffix(".pl"): lambda: prolog_program(theory)}
+    programs: dict[Path, Callable[[Theory], str]] = {path.with_suffix(".pl"): prolog_program}
     if theory.dialect == "asp":
-        programs[path.with_suffix(".lp")] = lambda: asp_program(theory)
+        programs[path.with_suffix(".lp")] = asp_program
     theory.save(path)
     for target in programs:
         if target.exists() and not read_text(target).startswith(MARK):
@@ -29,7 +29,7 @@ def export(theory: Theory, path: Path) -> None:
                 f"saved {path}, but not its programs: {target} is not pysym's to overwrite"
             )
     for target, program in programs.items():
-        write_text(target, MARK + program())
+        write_text(target, MARK + program(theory))
 
 
 def asp_program(theory: Theory) -> str:

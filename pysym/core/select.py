@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
+from operator import or_
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -43,9 +45,13 @@ class Examples:
     negatives: int
     error_bits: float
     weights: Weights = ONCE
+    negative_weight: float = 1
+    """How many missed positives one derived negative counts as."""
 
-    def errors(self, covered: int) -> int:
-        return self.weights.of(self.positives & ~covered | self.negatives & covered)
+    def errors(self, covered: int) -> float:
+        weigh = self.weights.of
+        wrong = weigh(self.negatives & covered)
+        return weigh(self.positives & ~covered) + self.negative_weight * wrong
 
     def cost(self, chosen: Sequence[Candidate[T]]) -> float:
         errors = self.errors(union(candidate.covers for candidate in chosen))
@@ -71,7 +77,7 @@ def select(
     if not candidates:
         return Selection((), examples.cost(()), True)
     facts = selection_facts(candidates, examples, exact, max_rules)
-    fallback = greedy(candidates, examples, exact, max_rules)
+    fallback = greedy(candidates, examples, exact, max_rules=max_rules)
     picked, proved = _solve("select", facts, conflicts, deadline)
     chosen = fallback if picked is None else [candidates[i] for i in picked]
     if not proved:
@@ -80,17 +86,26 @@ def select(
 
 
 def selection_facts(
-    candidates: Sequence[Candidate[T]], examples: Examples, exact: bool, max_rules: int | None
+    candidates: Sequence[Candidate[T]],
+    examples: Examples,
+    exact: bool,
+    max_rules: int | None,
+    numbered_from: tuple[int, int] = (0, 0),
 ) -> str:
-    """The instance for `asp/select.lp`, with examples merged where no candidate parts them."""
+    """The instance for `asp/select.lp`, with examples merged where no candidate parts them.
+
+    `numbered_from` gives the first candidate's number and the first example's.
+    """
+    offset, first = numbered_from
     covers = [candidate.covers for candidate in candidates]
-    reached, lines, first = union(covers), [_candidate_facts(candidates)], 0
+    reached, lines = union(covers), [_candidate_facts(candidates, offset)]
     for sign, among in (("positive", examples.positives), ("negative", examples.negatives)):
         matrix, counts = merge_alike(covers, among & reached, examples.weights)
         for index, count in enumerate(counts.tolist(), first):
-            cost = _units(count * examples.error_bits)
+            weight = examples.negative_weight if sign == "negative" else 1
+            cost = _units(count * weight * examples.error_bits)
             lines.append(f"required({index})." if exact else f"{sign}({index},{cost}).")
-        lines.append(_pairs("covers", matrix, first))
+        lines.append(_pairs("covers", matrix, first, offset))
         first += len(counts)
     if max_rules is not None:
         lines.append(f"max_rules({max_rules}).")
@@ -114,27 +129,61 @@ def greedy(
     candidates: Sequence[Candidate[T]],
     examples: Examples,
     exact: bool = False,
+    start: Sequence[Candidate[T]] = (),
     max_rules: int | None = None,
 ) -> list[Candidate[T]]:
-    """A good set, found at once: the theory in hand should the solver run out of time."""
-    weigh, chosen, covered = examples.weights.of, list[Candidate[T]](), 0
+    """A good set, found at once by adding to `start`: the theory in hand should clingo time out."""
+    weigh, chosen = examples.weights.of, list(start)
+    covered = union(candidate.covers for candidate in chosen)
 
     def worth(candidate: Candidate[T]) -> float:
         new = candidate.covers & ~covered
-        gain = weigh(new & examples.positives) - weigh(new & examples.negatives)
-        return (
-            gain / (candidate.bits or 1) if exact else gain * examples.error_bits - candidate.bits
-        )
+        gain = weigh(new & examples.positives) * examples.error_bits
+        cost = candidate.bits
+        if wrong := new & examples.negatives:
+            cost += weigh(wrong) * examples.negative_weight * examples.error_bits
+        return gain / (cost or 1) if exact else gain - cost
 
-    while candidates and len(chosen) != max_rules and worth(best := max(candidates, key=worth)) > 0:
+    while len(chosen) != max_rules:
+        candidates = [c for c in candidates if c.covers & examples.positives & ~covered]
+        if not candidates or worth(best := max(candidates, key=worth)) <= 0:
+            break
         chosen.append(best)
         covered |= best.covers
-    for candidate in chosen[::-1]:
-        rest = [other for other in chosen if other is not candidate]
-        spare = examples.errors(union(c.covers for c in rest)) <= examples.errors(covered)
-        if spare if exact else examples.cost(rest) <= examples.cost(chosen):
-            chosen = rest
-    return chosen
+    return _trimmed(chosen, examples, exact)
+
+
+def improve(
+    chosen: Sequence[Candidate[T]],
+    candidates: Sequence[Candidate[T]],
+    examples: Examples,
+    exact: bool = False,
+    leads: Sequence[Candidate[T]] = (),
+) -> Sequence[Candidate[T]]:
+    """One round of local search: start afresh, start from each lead, and swap out each rule."""
+    starts = [chosen, (), *([lead] for lead in leads)]
+    trials = [greedy(candidates, examples, exact, start) for start in starts]
+    trials += [_trimmed([lead, *chosen], examples, exact) for lead in leads]
+    best = min([chosen, *trials], key=examples.cost)
+    for leaving in best:
+        others = [candidate for candidate in candidates if candidate is not leaving]
+        rest = [candidate for candidate in best if candidate is not leaving]
+        best = min(best, greedy(others, examples, exact, rest), key=examples.cost)
+    return best
+
+
+def _trimmed(chosen: list[Candidate[T]], examples: Examples, exact: bool) -> list[Candidate[T]]:
+    """Without the rules that the others have made not worth their bits, latest first."""
+    after = 0
+    before = [0, *accumulate((candidate.covers for candidate in chosen), or_)]
+    kept = []
+    for place in reversed(range(len(chosen))):
+        others = before[place] | after
+        saved = examples.errors(others) - examples.errors(others | chosen[place].covers)
+        if saved > 0 if exact else saved * examples.error_bits > chosen[place].bits:
+            kept.append(chosen[place])
+            after |= chosen[place].covers
+    return kept[::-1]
 
 
 def select_list(
@@ -197,12 +246,12 @@ def _units(bits: float) -> int:
     return min(round(bits * UNITS_PER_BIT), _MAX_COST)
 
 
-def _candidate_facts(candidates: Sequence[Candidate[T]]) -> str:
-    return "\n".join(f"candidate({i},{_units(c.bits)})." for i, c in enumerate(candidates))
+def _candidate_facts(candidates: Sequence[Candidate[T]], offset: int = 0) -> str:
+    return "\n".join(f"candidate({i},{_units(c.bits)})." for i, c in enumerate(candidates, offset))
 
 
-def _pairs(name: str, matrix: NDArray[np.bool_], first: int = 0) -> str:
+def _pairs(name: str, matrix: NDArray[np.bool_], first: int = 0, offset: int = 0) -> str:
     return "\n".join(
         " ".join([f"{name}({index},{column})." for column in (row.nonzero()[0] + first).tolist()])
-        for index, row in enumerate(matrix)
+        for index, row in enumerate(matrix, offset)
     )

@@ -3,7 +3,7 @@
 import json
 import re
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +26,8 @@ _NOTABLE = re.compile(
     r"|(?<![\w'])(?P<number>\d{10,}|0x[0-9a-fA-F]{8,})|(?P<decimal>(?<![\w.])\d+\.\d+)"
     r"|(?P<foreign>[^\t-~])"
 )
+_INERT = re.compile(rf"%\*|%[^\n]*|{_STRING}")
+_STATEMENT = re.compile(r"\S(?:[^.]++|\.\.)*+\.?(?:\s*\[[^\]]*\])?")
 _IN_COMMENT = re.compile(r"%\*|\*%|%[^\n]*")
 _LOCATION = re.compile(r"<block>:(\d+):[\d:-]+:")
 
@@ -86,18 +88,34 @@ def join(sources: Sequence[Source]) -> str:
     )
 
 
+def statements(text: str) -> Iterator[tuple[int, int, str]]:
+    """Where each statement starts and ends, and its code: no comments, and strings emptied."""
+    code, position = [], 0
+    while match := _INERT.search(text, position):
+        end = _comment_end(text, match.end()) if match[0] == "%*" else match.end()
+        filler = '"' if match[0][0] == '"' else " "
+        code += [text[position : match.start()], filler * (end - match.start())]
+        position = end
+    for found in _STATEMENT.finditer("".join(code) + text[position:]):
+        yield found.start(), found.end(), found[0]
+
+
 def evaluate(
     sources: Sequence[Source],
     constants: Mapping[str, object] | None = None,
     deadline: Deadline = NEVER,
+    only: Sequence[tuple[str, int]] | None = None,
 ) -> Evaluation:
-    """The one answer set of checked sources, computed in a child process under limits."""
-    models, messages = _run(sources, constants or {}, deadline)
-    names = ", ".join(source.name for source in sources)
+    """The one answer set of checked sources, computed in a child process under limits.
+
+    With `only`, just the atoms of those predicates are returned.
+    """
+    models, messages = _run(sources, constants or {}, deadline, only)
+    names = ", ".join(dict.fromkeys(source.name for source in sources))
     if not models:
         raise InputError(f"{names}: no answer set: a constraint or an odd loop rules them all out")
     if len(models) > 1:
-        differing = min(set(models[0]) ^ set(models[1]))
+        differing = min(set(models[0]) ^ set(models[1]), default="some atom")
         raise InputError(
             f"{names}: several answer sets ({differing} holds in only some); it must have one"
         )
@@ -110,7 +128,10 @@ def evaluate(
 
 
 def _run(
-    sources: Sequence[Source], constants: Mapping[str, object], deadline: Deadline
+    sources: Sequence[Source],
+    constants: Mapping[str, object],
+    deadline: Deadline,
+    only: Sequence[tuple[str, int]] | None = None,
 ) -> tuple[list[list[str]], list[str]]:
     settings = [f"{name}={value}" for name, value in constants.items()]
     for setting in settings:
@@ -118,10 +139,11 @@ def _run(
     request = {
         "program": join(sources),
         "options": [f"--const={setting}" for setting in settings],
+        "only": only,
         "seconds": GROUNDING_SECONDS,
         "bytes": GROUNDING_BYTES,
     }
-    job = f"grounding {', '.join(source.name for source in sources)}"
+    job = f"grounding {', '.join(dict.fromkeys(source.name for source in sources))}"
     with Worker([sys.executable, "-P", str(Path(__file__).with_name("grounder.py"))], job) as child:
         child.send(json.dumps(request))
         reply = json.loads(child.receive(deadline, GROUNDING_SECONDS))

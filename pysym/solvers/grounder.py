@@ -16,6 +16,15 @@ import clingo
 def reply_to(request: dict[str, Any]) -> dict[str, Any]:
     messages: list[str] = []
     models: list[list[str]] = []
+
+    def keep(model: clingo.Model) -> None:
+        if request["only"] is None:
+            atoms = list(model.symbols(atoms=True))
+        else:
+            found = (control.symbolic_atoms.by_signature(*each) for each in request["only"])
+            atoms = [a.symbol for group in found for a in group if model.contains(a.symbol)]
+        models.append(sorted(map(str, atoms)))
+
     try:
         control = clingo.Control(
             ["--models=2", "--opt-mode=ignore", *request["options"]],
@@ -24,7 +33,7 @@ def reply_to(request: dict[str, Any]) -> dict[str, Any]:
         )
         control.add("base", [], request["program"])
         control.ground([("base", [])])
-        control.solve(on_model=lambda m: models.append(sorted(map(str, m.symbols(atoms=True)))))
+        control.solve(on_model=keep)
     except RuntimeError as error:
         return {"error": next((text for text in messages if "error" in text), str(error))}
     return {"models": models, "messages": messages}

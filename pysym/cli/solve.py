@@ -1,0 +1,115 @@
+"""Learn rules from a task folder, one .lp or .pl file, a table, a lesson, or a sequence.
+
+examples:
+  pysym solve examples/family                     a folder with bk, exs and an optional bias
+  pysym solve task.lp more.lp -c size=5           one file, more knowledge, a clingo constant
+  pysym solve examples/family --prove -o m.json   prove it the smallest, and save it
+  pysym solve tasks/* --workers 2                 many task folders
+  pysym solve data.csv --target label             a table
+  pysym solve lesson.jsonl                        episodes with answers
+  pysym solve --sequence 1,1,2,3,5                a sequence
+"""
+
+import argparse
+import re
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pysym.cli import common, lessons, tables
+from pysym.cli.common import positive_int
+from pysym.cli.main import INTERRUPTED, NO_ANSWER
+from pysym.errors import InputError
+
+if TYPE_CHECKING:
+    from pysym.core.theory import Theory
+
+_TABLES = (".csv", ".tsv", ".parquet", ".xlsx")
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("task", nargs="?", metavar="TASK", help="a task folder, a program, a table or a lesson")
+    add("more", nargs="*", metavar="MORE", help="more .lp files, or more task folders")
+    kind = parser.add_mutually_exclusive_group()
+    kind.add_argument("--exact", action="store_true", help="the smallest theory with no errors")
+    kind.add_argument("-n", "--noisy", action="store_true", help="the theory with the fewest bits")
+    add("--timeout", type=_seconds, metavar="SECONDS", help="then print the best theory so far")
+    add("--test", metavar="FILE", help="score the theory on these unseen examples")
+    add("--seed", type=int, default=0, help="the random seed (default 0)")
+    common.add_output(parser)
+
+    add = parser.add_argument_group("tasks").add_argument
+    add("--prove", action="store_true", help="go on until the theory is proved optimal")
+    add("-c", "--const", type=_constant, action="append", metavar="NAME=VALUE", help="as in clingo")
+    add("--max-body", type=positive_int, metavar="N", help="the most literals in a body")
+    add("--max-vars", type=positive_int, metavar="N", help="the most variables in a rule")
+    add("--test-background", metavar="FILE", help="the background for --test, if it is another")
+    add("--dump", metavar="FILE.lp", help="write the selection problem for plain clingo")
+    add("--workers", type=positive_int, metavar="N", help="processes for many task folders")
+    add("--scheduler", metavar="ADDRESS", help="a Dask scheduler for many task folders")
+    add("-v", "--nuwls", action="count", help="accepted from Popper's command line; no effect")
+    add("--all-opt", action="store_true", help="Popper's flag: as --prove, for one of the optima")
+
+    parser.add_argument("--sequence", metavar="TERMS", help="integers or letters; --sequence=-1,2 if negative")
+    parser.add_argument("--target", metavar="COLUMN", help="the column of a table to predict")
+    tables.configure(parser)
+    lessons.configure(parser)
+
+
+def execute(args: argparse.Namespace) -> int:
+    if (args.task is None) == (args.sequence is None):
+        raise InputError("give a TASK or --sequence, and not both")
+    if any(Path(path).is_dir() for path in args.more) or args.scheduler:
+        from pysym.cli import many
+
+        return many.solve(args)
+    theory = _learn(args)
+    status = common.deliver(theory, args)
+    if theory.figures.get("stopped") == "interrupted" or theory.figures.get("interrupted"):
+        return INTERRUPTED
+    return NO_ANSWER if args.exact and theory.figures.get("exact") is False else status
+
+
+def _learn(args: argparse.Namespace) -> "Theory":
+    if args.sequence is not None:
+        from pysym.cli import sequences
+
+        return sequences.solve(args)
+    name = args.task.lower()
+    if args.target is not None:
+        return tables.solve(args)
+    if name.endswith(_TABLES):
+        raise InputError(f"{args.task} is a table: say which column to predict with --target")
+    if name.endswith((".jsonl", ".jsonl.gz")):
+        return lessons.solve(args)
+    from pysym.ilp.solve import solve
+
+    if args.all_opt:
+        print("pysym: --all-opt: printing one optimal theory, not all", file=sys.stderr)
+    return solve(
+        Path(args.task),
+        *args.more,
+        mode="exact" if args.exact else "noisy" if args.noisy else "auto",
+        prove=args.prove or args.all_opt,
+        timeout=args.timeout,
+        constants=dict(args.const or ()),
+        max_vars=args.max_vars,
+        max_body=args.max_body,
+        test=args.test,
+        test_background=args.test_background,
+        dump=args.dump,
+        seed=args.seed,
+    )
+
+
+def _seconds(text: str) -> float:
+    if not re.fullmatch(r"\d+\.?\d*|\.\d+", text) or not float(text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds above 0")
+    return float(text)
+
+
+def _constant(text: str) -> tuple[str, str]:
+    if not (match := re.fullmatch(r"([a-z]\w*)=(.+)", text)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not NAME=VALUE")
+    return match[1], match[2]

@@ -1,0 +1,179 @@
+"""A bias's constraints on the shape of rules, checked by clingo."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from pysym.errors import InputError
+from pysym.logic.printer import format_facts, is_name
+from pysym.logic.terms import COMPARISONS, TUPLE, Rule, Struct, Term, Var, atom
+from pysym.solvers import asp
+
+NAME = re.compile(r"[a-z]\w*")
+_TYPE_COUNTS = frozenset({"clause", "clause_var", "var_type"})
+RULE_VOCABULARY = _TYPE_COUNTS | {
+    "body_literal",
+    "body_size",
+    "body_var",
+    "head_literal",
+    "head_var",
+    "type_pos",
+    "var_member",
+    "var_pos",
+    "vars",
+}
+_MUST_USE = re.compile(r":-\s*not\s+body_var\(\s*_\s*,\s*(\d)\s*\)\s*\.")
+_BAD_BODY = "_violated(-1) :- body_literal(_,P,_,Vars), bad_body(P,Vars).\n#show _violated/1.\n"
+
+Shape = tuple[str, tuple[int, ...]]
+"""A literal as a bias sees it: the predicate and its variables' numbers."""
+
+
+class Statement(NamedTuple):
+    file: str
+    line: int
+    span: tuple[int, int]
+    text: str
+    head: str
+    """The predicate that it defines; empty for a constraint."""
+    body: frozenset[str]
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}: {' '.join(self.text.split())}"
+
+
+class Constraints:
+    def __init__(
+        self,
+        parts: Sequence[Statement] = (),
+        facts: Sequence[Struct] = (),
+        known: Iterable[str] = (),
+    ) -> None:
+        self.notes: list[str] = []
+        self._parts: list[Statement] = []
+        for part in parts:
+            if unknown := sorted(part.body - RULE_VOCABULARY - set(known)):
+                self.notes.append(f"Not honoured, since pysym has no {unknown[0]}: {part}")
+            else:
+                self._parts.append(part)
+        self._check_syntax()
+        needed = {"type", "bad_body"}.union(*(part.body for part in self._parts))
+        self._facts = [fact for fact in facts if fact.name in needed]
+        self._checks = [part for part in self._parts if not part.head]
+        self._bans = any(part.head == "bad_body" for part in self._parts) or any(
+            fact.name == "bad_body" for fact in self._facts
+        )
+        self._bad: dict[Shape, bool] = {}
+        uses = [_MUST_USE.fullmatch(part.text) for part in self._checks]
+        self.required = sum({1 << int(use[1]) for use in uses if use})
+        """The head's variables that must occur in the body."""
+        self.opaque = any(
+            not use and not self._counts_types(part)
+            for part, use in zip(self._checks, uses, strict=True)
+        )
+        """Whether some constraint is known only by asking clingo about each rule."""
+
+    def type_limit(self, kind: str, head_types: Sequence[str | None], most: int) -> int:
+        """How many variables of a type a rule may have, by the constraints that count types."""
+        relevant = [
+            part
+            for part in self._checks
+            if self._counts_types(part) and re.search(rf"\b{re.escape(kind)}\s*\)", part.text)
+        ]
+        if not relevant:
+            return most
+        # Clause n stands for a rule with n more variables of the type than its head has.
+        facts = []
+        for extra in range(most + 1):
+            kinds = [*head_types, *[kind] * extra]
+            facts += [atom("clause", extra)]
+            facts += [atom("clause_var", extra, v) for v in range(len(kinds))]
+            facts += [atom("var_type", extra, v, t) for v, t in enumerate(kinds) if t]
+        rules = "\n".join(f"_violated(C) {part.text}" for part in relevant)
+        broken = {
+            found.args[0]
+            for found in asp.consequences(f"{rules}\n{format_facts(facts)}#show _violated/1.")
+        }
+        allowed = [extra for extra in range(most + 1) if extra not in broken]
+        self.opaque |= allowed != list(range(len(allowed))) or not allowed
+        return head_types.count(kind) + max(allowed, default=most)
+
+    def banned(self, shapes: Sequence[Shape]) -> set[Shape]:
+        """Those literals that `bad_body/2` rules out."""
+        if not self._bans:
+            return set()
+        if new := [shape for shape in dict.fromkeys(shapes) if shape not in self._bad]:
+            facts = _tuple_facts(numbers for _, numbers in new)
+            facts += [atom("_asked", i, name, Struct(TUPLE, v)) for i, (name, v) in enumerate(new)]
+            query = "#show. #show bad(I) : _asked(I,P,Vars), bad_body(P,Vars)."
+            program = self._program.replace("#show _violated/1.", query)
+            bad = {found.args[0] for found in asp.consequences(program + format_facts(facts))}
+            self._bad.update((shape, i in bad) for i, shape in enumerate(new))
+        return {shape for shape in shapes if self._bad[shape]}
+
+    def violated(self, rules: Sequence[Rule]) -> list[str]:
+        """The constraints that these clauses, numbered from 0, break."""
+        if not self._checks and not self._bans:
+            return []
+        facts, tuples = [], []
+        for clause, rule in enumerate(rules):
+            numbers: dict[Term, int] = {}
+            atoms = [
+                rule.head,
+                *(each.atom for each in rule.body if each.atom.name not in COMPARISONS),
+            ]
+            for place, (name, args) in enumerate(atoms):
+                # To the bias, a constant is a variable of its own that has been given a value.
+                keys = [
+                    a if isinstance(a, Var) else Var(f"_{place}_{i}") for i, a in enumerate(args)
+                ]
+                tuples.append(tuple(numbers.setdefault(key, len(numbers)) for key in keys))
+                kind = "body_literal" if place else "head_literal"
+                facts.append(atom(kind, clause, name, len(args), Struct(TUPLE, tuples[-1])))
+        found = asp.consequences(self._program + format_facts(facts + _tuple_facts(tuples)))
+        indices = [index for each in found if isinstance(index := each.args[0], int)]
+        return [str(self._checks[index]) if index >= 0 else "bad_body/2" for index in indices]
+
+    @cached_property
+    def _program(self) -> str:
+        type_facts = [
+            atom("type_pos", fact.args[1], position, kind)
+            for fact in self._facts
+            if fact.name == "type" and isinstance(fact.args[1], Struct)
+            for position, kind in enumerate(fact.args[1].args)
+        ]
+        rules = [part.text for part in self._parts if part.head]
+        rules += [f"_violated({index}) {part.text}" for index, part in enumerate(self._checks)]
+        return "\n".join(
+            [asp.encoding("bias"), *rules, format_facts([*self._facts, *type_facts]), _BAD_BODY]
+        )
+
+    def _check_syntax(self) -> None:
+        for part in self._parts:
+            try:
+                asp.answer_sets(part.text, limit=1)
+            except InputError as error:
+                cause = re.sub(r"<block>:[\d:-]+ (error: )?", "", str(error))
+                raise InputError(f"{part.file}:{part.line}: {cause}") from None
+
+    @staticmethod
+    def _counts_types(part: Statement) -> bool:
+        """Whether it only limits how many variables of one named type each clause C has."""
+        return bool(
+            part.body <= _TYPE_COUNTS
+            and re.fullmatch(
+                r":-\s*clause\(C\)\s*,\s*#count\s*\{[^{}]*\}\s*[!<>=]+\s*\d+\s*\.", part.text
+            )
+            and len(kinds := re.findall(r"var_type\(\s*C\s*,\s*\w+\s*,\s*(\w+)", part.text)) == 1
+            and is_name(kinds[0])
+        )
+
+
+def _tuple_facts(tuples: Iterable[tuple[int, ...]]) -> list[Struct]:
+    facts = []
+    for numbers in set(tuples):
+        term = Struct(TUPLE, numbers)
+        facts.append(atom("vars", len(numbers), term))
+        facts += [atom("var_pos", number, term, place) for place, number in enumerate(numbers)]
+    return facts

@@ -1,0 +1,116 @@
+"""One target of a task, ready to search: its examples, its language and its tables."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from pysym.errors import InputError, did_you_mean
+from pysym.ilp.background import Background, Program
+from pysym.ilp.bias import Bias
+from pysym.ilp.explore import Explorer
+from pysym.ilp.language import Language
+from pysym.ilp.meter import Meter
+from pysym.ilp.relations import Ids, Relation, Stored, fingerprints
+from pysym.ilp.rows import Rows
+from pysym.ilp.types import assign_types
+from pysym.logic.translate import Signature
+
+ASSUMED_NEGATIVES = 5000
+
+
+class Problem:
+    def __init__(
+        self,
+        target: Signature,
+        relations: Sequence[Relation],
+        bias: Bias,
+        background: Background,
+        seed: int,
+        show: Callable[[], None],
+    ) -> None:
+        self.target, self.bias, self.background = target, bias, background
+        self.name = f"{target[0]}/{target[1]}"
+        positives = background.positives[target]
+        negatives = background.negatives.get(target, positives[:, :0])
+        head = Stored(target[0], np.hstack([positives, negatives]))
+        head.inputs = bias.inputs.get(target)
+        for relation in relations:
+            relation.types = (None,) * relation.arity
+        assign_types([head, *relations], bias.types)
+        self.assumed = 0.0
+        """With no negative examples: how many atoms each assumed negative stands for."""
+        if not negatives.shape[1]:
+            negatives, self.assumed = _all_else(head, relations, seed)
+        self.pos, self.neg = Rows.of(positives), Rows.of(negatives)
+        self.meter = Meter(background, self.pos.size + self.neg.size, show)
+        self.language = Language(head, relations, bias, background)
+        self.explorer = self.explorer_for(self.language)
+
+    def run(self, program: Program) -> list[int]:
+        """The real solver's outcome for each positive, then each negative."""
+        atoms = np.hstack([self.pos.columns, self.neg.columns])
+        self.meter.add(2000, 30 * atoms.shape[1])
+        return self.background.run(program, self.target[0], atoms)
+
+    def explorer_for(self, language: Language) -> Explorer:
+        return Explorer(language, self.meter, self.pos, self.neg)
+
+
+def find_targets(bias: Bias, background: Background, where: str) -> list[Signature]:
+    if not background.positives:
+        raise InputError(f"{where}: no positive examples: write them as pos(name(a,b)).")
+    given = {f"{name}/{arity}" for name, arity in background.positives}
+    for name, arity in bias.heads:
+        if (name, arity) not in background.positives:
+            hint = did_you_mean(f"{name}/{arity}", given)
+            raise InputError(f"{bias.where(name)}: no positive examples of {name}/{arity}{hint}")
+    wanted = {f"{name}/{arity}" for name, arity in bias.heads} or given
+    for name, arity in (*background.positives, *background.negatives):
+        if (indicator := f"{name}/{arity}") not in wanted:
+            cause = "no head_pred" if bias.heads else "no positive example"
+            hint = did_you_mean(indicator, wanted)
+            raise InputError(f"{where}: there are examples of {indicator}, which has {cause}{hint}")
+    return sorted(background.positives)
+
+
+def find_relations(
+    bias: Bias, background: Background, targets: Sequence[Signature]
+) -> list[Relation]:
+    relations = []
+    for signature in bias.bodies or background.defined:
+        name, arity = signature
+        if signature in targets:
+            continue
+        if (relation := background.relation(signature)) is None:
+            background.undefined(f"{name}/{arity}", bias.where(name), bias.bodies)
+        elif not isinstance(relation, Stored) or relation.tuples.shape[1]:
+            relation.inputs, relation.rank = bias.inputs.get(signature), len(relations)
+            relations.append(relation)
+    return relations
+
+
+def _all_else(head: Stored, relations: Sequence[Relation], seed: int) -> tuple[Ids, float]:
+    """Atoms over the known constants of the right types that are not positives, or a sample."""
+    stored = [head, *(relation for relation in relations if isinstance(relation, Stored))]
+    columns = [pair for r in stored for pair in zip(r.types, r.domains, strict=True)]
+    domains = [
+        np.array(
+            sorted(own.union(*(d for k, d in columns if (k == kind if kind else d & own)))),
+            np.int32,
+        )
+        for kind, own in zip(head.types, head.domains, strict=True)
+    ]
+    total, known = math.prod(map(len, domains)), head.tuples.shape[1]
+    count = max(ASSUMED_NEGATIVES, 3 * known)
+    if total <= count + known:
+        atoms = np.array(np.meshgrid(*domains, indexing="ij"), np.int32).reshape(
+            len(domains), total
+        )
+    else:
+        rng = np.random.default_rng(seed)
+        atoms = Stored("", np.array([rng.choice(domain, count) for domain in domains])).tuples
+    atoms = atoms[
+        :, ~np.isin(fingerprints(atoms, atoms.shape[1]), fingerprints(head.tuples, known))
+    ]
+    return atoms, max(1.0, (total - known) / max(atoms.shape[1], 1))

@@ -1,0 +1,230 @@
+"""The background as relations over interned integers, looked up a column at a time.
+
+Constants are numbered from 1. A mode is the tuple of argument positions that a call has bound.
+"""
+
+import operator
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ids: TypeAlias = NDArray[np.int32]
+Indices: TypeAlias = NDArray[np.intp]
+Flags: TypeAlias = NDArray[np.bool_]
+Mode: TypeAlias = tuple[int, ...]
+Key: TypeAlias = tuple[int, ...]
+Answers: TypeAlias = dict[Key, list[Key]]
+
+_DENSE_KEYS = 1 << 21
+_MIXER = np.int64(-7046029254386353131)  # odd, so that mixing loses nothing
+
+
+def fingerprints(columns: Sequence[Ids] | Ids, rows: int) -> NDArray[np.int64]:
+    """One integer for each row, equal where the rows are."""
+    keys = np.zeros(rows, np.int64)
+    for column in columns:
+        keys = ((keys ^ (keys >> 29)) + column) * _MIXER
+    return keys
+
+
+class Index:
+    """The answers to the calls in one mode, in groups by key. Group 0 is for unknown keys."""
+
+    def __init__(self, keys: Ids, counts: Indices, outputs: Ids) -> None:
+        self.keys, self.outputs = keys, outputs
+        self.counts = np.concatenate([[0], counts]).astype(np.intp)
+        self.starts = np.cumsum(self.counts) - self.counts
+        self.filled = self.counts > 0
+        # The last digit of the radix stands for every constant that no key has.
+        self._radix = int(keys.max(initial=0)) + 2
+        self._dense = self._radix ** len(keys) <= _DENSE_KEYS
+        if self._dense:
+            self._group = np.zeros(self._radix ** len(keys), np.int32)
+            self._group[self._digits(keys, len(counts))] = np.arange(1, len(counts) + 1)
+        else:
+            prints = fingerprints(keys, len(counts))
+            order = prints.argsort()
+            self._sorted = np.append(prints[order], np.iinfo(np.int64).max)
+            self._group = np.append(order + 1, 0).astype(np.int32)
+
+    def groups(self, columns: Sequence[Ids], rows: int) -> Ids:
+        if self._dense:
+            return self._group.take(self._digits(columns, rows), mode="clip")
+        prints = fingerprints(columns, rows)
+        places = self._sorted.searchsorted(prints)
+        return self._group.take(places) * (self._sorted.take(places) == prints)  # type: ignore[no-any-return]
+
+    def _digits(self, columns: Sequence[Ids] | Ids, rows: int) -> Ids:
+        if len(columns) < 2:
+            return columns[0] if len(columns) else np.zeros(rows, np.int32)
+        keys: Ids = np.minimum(columns[0], self._radix - 1)
+        for column in columns[1:]:
+            keys *= self._radix
+            keys += np.minimum(column, self._radix - 1)
+        return keys
+
+
+class Relation:
+    """A predicate that rules may use."""
+
+    def __init__(self, name: str, arity: int) -> None:
+        self.name, self.arity = name, arity
+        self.types: tuple[str | None, ...] = (None,) * arity
+        """None fits any type."""
+        self.inputs: Mode | None = None
+        """The positions that must be bound, where the bias says so."""
+        self.rank = 0
+        self._answers: dict[Mode, Answers] = {}
+
+    def __repr__(self) -> str:
+        return f"{self.name}/{self.arity}"
+
+    def lookup(self, mode: Mode, columns: Sequence[Ids], rows: int) -> tuple[Index, Ids]:
+        """An index, and in it the group of answers for each row of bound arguments."""
+        raise NotImplementedError
+
+    def holds(self, mode: Mode, columns: Sequence[Ids], rows: int) -> Flags:
+        index, groups = self.lookup(mode, columns, rows)
+        return index.filled.take(groups)
+
+    def answers(self, mode: Mode, keys: Iterable[Key]) -> Answers:
+        """The unbound arguments of each answer, by key. The keys asked for are all there."""
+        known = self._answers.setdefault(mode, {})
+        if missing := list(dict.fromkeys(key for key in keys if key not in known)):
+            known.update(zip(missing, self._compute(mode, missing), strict=True))
+        return known
+
+    def _compute(self, mode: Mode, keys: list[Key]) -> list[list[Key]]:
+        columns = np.array(keys, np.int32).reshape(len(keys), len(mode)).T
+        if len(mode) == self.arity:
+            return [[()] * flag for flag in self.holds(mode, list(columns), len(keys)).tolist()]
+        index, groups = self.lookup(mode, list(columns), len(keys))
+        spans = zip(index.starts[groups].tolist(), index.counts[groups].tolist(), strict=True)
+        return [list(map(tuple, index.outputs[:, s : s + n].T.tolist())) for s, n in spans]
+
+    def fanout(self, mode: Mode) -> float:
+        """How many answers to expect from one call."""
+        return 1.0
+
+    def is_key(self, mode: Mode) -> bool:
+        """Whether every call in this mode is known to have at most one answer."""
+        return False
+
+
+class Stored(Relation):
+    """A relation whose tuples are all known: one column of `tuples` each."""
+
+    def __init__(self, name: str, tuples: Ids) -> None:
+        super().__init__(name, len(tuples))
+        first = np.unique(fingerprints(tuples, tuples.shape[1]), return_index=True)[1]
+        self.tuples = tuples[:, np.sort(first)]
+        self._indexes: dict[Mode, Index] = {}
+
+    @cached_property
+    def domains(self) -> list[set[int]]:
+        return [set(column.tolist()) for column in self.tuples]
+
+    def index(self, mode: Mode) -> Index:
+        if mode not in self._indexes:
+            keys = self.tuples[list(mode)]
+            _, first, group, counts = np.unique(fingerprints(keys, keys.shape[1]), True, True, True)
+            free = [position for position in range(self.arity) if position not in mode]
+            outputs = self.tuples[free][:, group.argsort(kind="stable")]
+            self._indexes[mode] = Index(keys[:, first], counts, outputs)
+        return self._indexes[mode]
+
+    def lookup(self, mode: Mode, columns: Sequence[Ids], rows: int) -> tuple[Index, Ids]:
+        index = self.index(mode)
+        return index, index.groups(columns, rows)
+
+    def fanout(self, mode: Mode) -> float:
+        counts = self.index(mode).counts
+        return float(counts @ counts) / max(self.tuples.shape[1], 1)
+
+    def is_key(self, mode: Mode) -> bool:
+        return len(self.index(mode).counts) > self.tuples.shape[1]
+
+
+class Computed(Relation):
+    """A relation that is called on demand, with each answer remembered."""
+
+    def __init__(
+        self, name: str, arity: int, call: Callable[[Mode, list[Key]], list[list[Key]]]
+    ) -> None:
+        super().__init__(name, arity)
+        self._call = call
+        self._indexes: dict[Mode, Index] = {}
+
+    def _compute(self, mode: Mode, keys: list[Key]) -> list[list[Key]]:
+        return self._call(mode, keys)
+
+    def lookup(self, mode: Mode, columns: Sequence[Ids], rows: int) -> tuple[Index, Ids]:
+        free = self.arity - len(mode)
+        index = self._indexes.get(mode) or Index(
+            np.zeros((len(mode), 0), np.int32), np.zeros(0, np.intp), np.zeros((free, 0), np.int32)
+        )
+        groups = index.groups(columns, rows)
+        if groups.all():
+            return index, groups
+        asked = np.array(columns, np.int32).reshape(len(mode), rows)[:, groups == 0]
+        asked = asked[:, np.sort(np.unique(fingerprints(asked, asked.shape[1]), True)[1])]
+        keys = list(map(tuple, asked.T.tolist()))
+        known = self.answers(mode, keys)
+        found = [output for key in keys for output in known[key]]
+        self._indexes[mode] = index = Index(
+            np.hstack([index.keys, asked]),
+            np.append(index.counts[1:], [len(known[key]) for key in keys]),
+            np.hstack([index.outputs, np.array(found, np.int32).reshape(len(found), free).T]),
+        )
+        return index, index.groups(columns, rows)
+
+
+class Numbers:
+    """Which constants are numbers, and their order. Ranks keep huge integers exact."""
+
+    def __init__(self, fetch: Callable[[int], tuple[int, Iterable[tuple[int, float]]]]) -> None:
+        self._fetch = fetch
+        self._ranks: NDArray[np.float32] = np.full(1, np.nan, np.float32)
+        self.value: dict[int, float] = {}
+        self.ordered: list[float] = []
+
+    def ranks(self, column: Ids) -> NDArray[np.float32]:
+        """Each constant's place in `ordered`; NaN, which fails every comparison, if it has none."""
+        if column.max(initial=0) >= len(self._ranks):
+            count, found = self._fetch(len(self._ranks))
+            self.value.update(found)
+            self.ordered = sorted(set(self.value.values()))
+            place = {number: rank for rank, number in enumerate(self.ordered)}
+            self._ranks = np.full(count + 1, np.nan, np.float32)
+            self._ranks[list(self.value)] = [place[number] for number in self.value.values()]
+        return self._ranks.take(column)
+
+
+class Comparison(Relation):
+    """`=` and `!=` on any constants; `<`, `<=` and `>=` on numbers."""
+
+    def __init__(self, name: str, numbers: Numbers) -> None:
+        super().__init__(name, 2)
+        self.inputs, self.numbers = (0, 1), numbers
+        self.test = {
+            "=": operator.eq,
+            "!=": operator.ne,
+            "<": operator.lt,
+            "<=": operator.le,
+            ">=": operator.ge,
+        }[name]
+
+    def holds(self, mode: Mode, columns: Sequence[Ids], rows: int) -> Flags:
+        if self.name in ("=", "!="):
+            return np.asarray(self.test(*columns))
+        return np.asarray(self.test(*self.numbers.ranks(np.array(columns))))
+
+    def within(self, column: Ids, threshold: float) -> Flags:
+        ranks, ordered = self.numbers.ranks(column), self.numbers.ordered
+        if self.name == ">=":
+            return ranks >= bisect_left(ordered, threshold)
+        return ranks < bisect_right(ordered, threshold)

@@ -1,0 +1,295 @@
+"""The search for the cheapest set of non-recursive rules: price, sweep, select, and again."""
+
+import heapq
+import math
+from collections.abc import Callable, Sequence
+
+from pysym.core import bitsets
+from pysym.core.select import Candidate, Examples, greedy, improve, select
+from pysym.ilp.background import Program
+from pysym.ilp.conjoin import Bounds
+from pysym.ilp.explore import Explorer, Found
+from pysym.ilp.goals import Body
+from pysym.ilp.objective import Hypothesis, Objective
+from pysym.ilp.prices import Prices, price
+from pysym.ilp.thresholds import tuned
+
+FIRST_BUDGET = 12_000
+_FIRST_FOCUS = 9.0
+_TAKEN, _POOL = 30, 150
+_MAX_BREADTH = 400
+_REPRICINGS = (0, 4, 12, 40)
+
+Entry = Candidate[Found]
+
+
+class Search:
+    """Anytime: `chosen` is always a theory, and `run` may be called again to go on."""
+
+    def __init__(self, explorer: Explorer, objective: Objective) -> None:
+        self.explorer, self.objective, self.meter = explorer, objective, explorer.meter
+        self.examples = objective.examples
+        self.pool: dict[int, Entry] = {}
+        self.chosen: Sequence[Entry] = ()
+        self.cost = objective.data_cost(0)
+        self.ceiling = math.inf
+        """The cost of a theory found elsewhere: only a cheaper one is of interest."""
+        self.bound = 0.0
+        """No theory that covers as much has fewer literals."""
+        self.proved = False
+        self.exhausted = False
+        """Whether going on would find nothing new."""
+        self.worked = self.worked_to_best = 0.0
+        self._rung, self._focus, self._repricing = 0, _FIRST_FOCUS, 0
+        self._unselected = False
+        self._broadened: Sequence[Entry] | None = None
+
+    @property
+    def covers(self) -> int:
+        return bitsets.union(entry.covers for entry in self.chosen)
+
+    @property
+    def errors(self) -> int:
+        return (self.covers ^ self.examples.positives).bit_count()
+
+    @property
+    def size(self) -> int:
+        return sum(1 + entry.rule.size for entry in self.chosen)
+
+    def hypothesis(self) -> Hypothesis:
+        language, chosen = self.explorer.language, self._within_clause_limit()
+        chosen = sorted(chosen, key=lambda entry: -entry.rule.pos.bit_count())
+        bodies = [self.explorer.body(entry.rule) for entry in chosen]
+        bodies = [
+            language.in_call_order(body) or body if language.outputs else body for body in bodies
+        ]
+        program = Program(tuple(map(language.rule, bodies)))
+        return Hypothesis(program, tuple(map(language.rule_bits, bodies)), self.covers, self.cost)
+
+    def _within_clause_limit(self) -> Sequence[Entry]:
+        """The theory in no more rules than `max_clauses`, if so few can cover the same."""
+        limit = self.explorer.language.bias.limits.get("max_clauses", len(self.chosen))
+        if len(self.chosen) > limit:
+            covers = self.covers
+            inside = [entry for entry in self.pool.values() if not entry.covers & ~covers]
+            fewer = select(inside, Examples(covers, 0, 1), exact=True, max_rules=limit).chosen
+            if bitsets.union(entry.covers for entry in fewer) == covers:
+                self.proved = False
+                return fewer
+        return self.chosen
+
+    def run(self, patience: Callable[[], float], most: float = math.inf) -> None:
+        """Go on until so much work has gained nothing, or the work in all reaches `most`."""
+        while not self.exhausted:
+            left = min(self.worked_to_best + patience(), most) - self.worked
+            if left <= 0:
+                break
+            budget = min(FIRST_BUDGET * 3**self._rung, max(left, FIRST_BUDGET))
+            self._step(budget, 3 * 2.5**self._rung)
+        self.settle()
+
+    def prove(self) -> None:
+        """Go on until the theory is proved the cheapest, or the search is known to be unable."""
+        while not self.exhausted:
+            self._step(math.inf, math.inf)
+        if self.proved or not self.explorer.lossless:
+            return
+        if self.objective.is_exact:
+            # With prices that no rule beats, a rule that loses more than the gap is in no better theory.
+            prices, ratio = self._dual
+            reach = self.size - self._resolution - self.bound + 1e-6
+        else:
+            prices, ratio, reach = price(self.objective.positives, (), self._miss_price), 1.0, 0.0
+        bounds = self._bounds(prices, ratio, math.inf, math.inf)._replace(slack=reach)
+        if not self.objective.is_exact:
+            bounds = bounds._replace(false_cost=0.0)
+        rules, _ = self.explorer.sweep(prices, bounds, self.objective.extra_rate)
+        entries = [entry for rule in rules if self._floor(entry := self._entry(rule)) < self.cost]
+        self.proved = self._select([*self.chosen, *entries], 2**31 - 1) and self.explorer.lossless
+
+    def adopt(self, rules: Sequence[Found]) -> None:
+        """Consider rules that were found by other means."""
+        self._absorb(rules, self._prices())
+
+    def settle(self) -> None:
+        """Let clingo choose from the pool, which local search has only sampled."""
+        if self._unselected and not self.proved and len(self.pool) > len(self.chosen):
+            self._unselected = False
+            self._select(list(self.pool.values()), 2000)
+
+    def _step(self, budget: float, effort: float) -> None:
+        """One sweep. It first looks only for rules that earn several times their cost."""
+        start, prices = self.meter.spent, self._prices()
+        ratio = max(1.0, prices.total / min(self._focus, self.ceiling))
+        last = ratio == 1 or self._focus >= self.ceiling
+        bounds = self._bounds(prices, ratio, effort, budget)
+        rules, complete = self.explorer.sweep(prices, bounds, self.objective.extra_rate)
+        before = self.cost
+        self._absorb(rules, prices)
+        if last and self.cost == before and complete:
+            self._conclude(prices, ratio, rules)
+        self.worked += self.meter.spent - start
+        if self.cost < before:
+            self._repricing, self.exhausted, self.proved = 0, False, False
+            if before - self.cost > 0.02 * min(self.cost, 100):
+                self.worked_to_best = self.worked
+        elif not last:
+            self._focus = self._focus * 2.5 if complete else math.inf
+        elif not complete:
+            self._rung, self._focus = self._rung + 1, _FIRST_FOCUS * 2
+
+    def _conclude(self, prices: Prices, ratio: float, rules: Sequence[Found]) -> None:
+        """A sweep ran to its end and gained nothing: draw the bound, or widen the search."""
+        proposer = self.explorer.shop.proposer
+        if self.objective.is_exact and self.explorer.lossless:
+            ratio = max([ratio, *(prices.worth(r.pos) / self._literals(r) for r in rules)])
+            if self.ceiling < math.inf:
+                self.proved = prices.total / ratio > min(self.cost, self.ceiling) - self._resolution
+            elif (bound := prices.worth(self.covers) / ratio) >= self.bound:
+                self.bound, self._dual = bound, (prices, ratio)
+                self.proved = bound > sum(map(self._literals, self._rules)) - self._resolution
+        if self.proved:
+            self.exhausted = True
+        elif rules and self.objective.is_exact and self._repricing + 1 < len(_REPRICINGS):
+            self.settle()
+            self._repricing += 1
+        elif (
+            proposer.truncated
+            and proposer.breadth < _MAX_BREADTH
+            and self.chosen != self._broadened
+        ):
+            self._broadened = self.chosen if not self.errors else None
+            self.explorer.restart(proposer.breadth * 4)
+        else:
+            self.exhausted = True
+
+    @property
+    def _rules(self) -> list[Found]:
+        return [entry.rule for entry in self.chosen]
+
+    @property
+    def _resolution(self) -> float:
+        """By how much a better theory is at least cheaper."""
+        return 1e-3 if self.explorer.language.has_values else 1 - 1e-6
+
+    @property
+    def _miss_price(self) -> float:
+        language = self.explorer.language
+        return min(self.objective.miss_cost, language.max_body + 2 + 4 * language.has_values)
+
+    def _prices(self) -> Prices:
+        split, false_cost = self.objective.split, self.objective.false_cost
+        theory = []
+        for entry in self.chosen:
+            others = bitsets.union(e.covers for e in self.chosen if e is not entry)
+            wrong = split(entry.covers & ~others)[1].bit_count()
+            theory.append(
+                (entry.rule.pos, self._literals(entry.rule) + (wrong and wrong * false_cost))
+            )
+        rounds = _REPRICINGS[self._repricing]
+        rivals = (
+            [(e.rule.pos, self._literals(e.rule)) for e in self.pool.values()] if rounds else []
+        )
+        self.meter.add(150 + 60 * rounds)
+        return price(self.objective.positives, theory, self._miss_price, rivals, rounds)
+
+    def _bounds(self, prices: Prices, ratio: float, effort: float, budget: float) -> Bounds:
+        language, false_cost = self.explorer.language, self.objective.false_cost
+        return Bounds(
+            ratio,
+            slack=0.0,
+            false_cost=false_cost * 0.6,  # some of a rule's negatives are the theory's already
+            balance=min(prices.total / max(self.objective.negatives, 1) * 2, false_cost),
+            max_body=language.max_body,
+            max_vars=language.max_vars,
+            effort=effort,
+            work_limit=self.meter.spent + budget,
+        )
+
+    def _literals(self, rule: Found) -> float:
+        return 1 + rule.size + rule.extra_bits * self.objective.extra_rate
+
+    def _entry(self, rule: Found) -> Entry:
+        bits = self._literals(rule) * self.objective.literal_bits
+        return Candidate(rule, bits, rule.pos | rule.neg << self.objective.positives)
+
+    def _floor(self, entry: Entry) -> float:
+        """The least that a theory with this rule can cost."""
+        return self._literals(entry.rule) + self.objective.data_cost(
+            entry.covers | self.examples.positives
+        )
+
+    def _absorb(self, rules: Sequence[Found], prices: Prices) -> None:
+        """Take the most profitable rules into the pool, and improve the theory with them."""
+        wrong_already = self.objective.split(self.covers)[1]
+        false_cost = min(self.objective.false_cost, 1e6)
+        everything = bitsets.full(self.objective.negatives) or -1
+
+        def profit(rule: Found) -> float:
+            wrong = rule.neg.bit_count() - 0.5 * (rule.neg & wrong_already).bit_count()
+            return prices.worth(rule.pos) - self._literals(rule) - false_cost * wrong
+
+        def is_new(rule: Found) -> bool:
+            known = self.pool.get(rule.pos | rule.neg << self.objective.positives)
+            return not known or self._literals(rule) < self._literals(known.rule)
+
+        self.meter.add(4 * len(rules))
+        rules = [
+            r
+            for r in rules
+            if is_new(r) and r.neg != everything and not (r.neg and self.objective.is_exact)
+        ]
+        ranked = heapq.nlargest(10 * _TAKEN, rules, key=profit)
+        ranked[:0] = filter(is_new, (self._tuned(rule, prices) for rule in ranked[:4]))
+        if not ranked:
+            return
+        entries = [self._entry(rule) for rule in ranked]
+        exact = self.objective.needs_all
+        fresh = entries[:_TAKEN] + greedy([*self.chosen, *entries], self.examples, exact)
+        for entry in fresh:
+            if entry.covers not in self.pool or entry.bits < self.pool[entry.covers].bits:
+                self.pool[entry.covers] = entry
+        pool = list(self.pool.values())
+        self.meter.add(
+            len(entries) * (3 + len(self.chosen)) + 10 * len(pool) * (2 + len(self.chosen))
+        )
+        self._offer(improve(self.chosen, pool, self.examples, exact, leads=fresh[:4]))
+        kept = heapq.nlargest(_POOL, pool, key=lambda entry: profit(entry.rule))
+        self.pool = {entry.covers: entry for entry in (*kept, *self.chosen)}
+        self._unselected = True
+
+    def _tuned(self, rule: Found, prices: Prices) -> Found:
+        explorer = self.explorer
+        if all(goal.threshold is None for part in rule.parts for goal in part):
+            return rule
+        self.meter.add(1500, explorer.pos.size + explorer.neg.size)
+        body = self.tuned(explorer.body(rule), prices)
+        return rule._replace(
+            pos=explorer.pos.covered(body), neg=explorer.neg.covered(body), parts=(body,)
+        )
+
+    def tuned(self, body: Body, prices: Prices) -> Body:
+        explorer, numbers = self.explorer, self.explorer.language.background.numbers
+        return tuned(
+            body, explorer.pos, explorer.neg, prices.values, self.objective.false_cost, numbers
+        )
+
+    def _select(self, entries: Sequence[Entry], conflicts: int) -> bool:
+        self.meter.add(1500 + 100 * len(entries))
+        selection = select(
+            entries,
+            self.examples,
+            exact=self.objective.is_exact,
+            conflicts=conflicts,
+            deadline=self.explorer.language.background.deadline,
+        )
+        self._offer(selection.chosen)
+        return selection.optimal
+
+    def _offer(self, chosen: Sequence[Entry]) -> None:
+        covers = bitsets.union(entry.covers for entry in chosen)
+        cost = sum(self._literals(entry.rule) for entry in chosen) + self.objective.data_cost(
+            covers
+        )
+        if cost < self.cost - 1e-6:
+            self.chosen, self.cost = tuple(chosen), cost

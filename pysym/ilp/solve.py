@@ -1,0 +1,128 @@
+"""`pysym.solve`: saturate the background, search for each target, and verify on the real solver."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
+
+from pysym.core.theory import Theory
+from pysym.deadline import Deadline, TimeUpError
+from pysym.errors import InputError
+from pysym.files import StrPath, digest
+from pysym.ilp.background import Background
+from pysym.ilp.bias import read_bias
+from pysym.ilp.problem import Problem, find_relations, find_targets
+from pysym.ilp.strategy import Mode, Strategy
+from pysym.ilp.task import Given, Task, held_out, read_task
+from pysym.ilp.verdict import Stop, report, score
+from pysym.logic.printer import format_facts
+from pysym.logic.terms import Dialect, Struct
+from pysym.solvers.asp_source import Source, evaluate
+
+GRACE_SECONDS = 0.7
+"""How long the final check may take once the time is up."""
+
+
+def solve(
+    task: Given,
+    *more: StrPath,
+    pos: Iterable[str | Struct] = (),
+    neg: Iterable[str | Struct] = (),
+    bias: str | None = None,
+    dialect: Dialect | None = None,
+    mode: Mode = "auto",
+    prove: bool = False,
+    timeout: float | None = None,
+    constants: Mapping[str, object] | None = None,
+    max_vars: int | None = None,
+    max_body: int | None = None,
+    test: StrPath | None = None,
+    test_background: StrPath | None = None,
+    dump: StrPath | None = None,
+    seed: int = 0,
+) -> Theory:
+    """Learn rules from a task folder, a file, program text, or a collection of facts.
+
+    `more` names further files, `pos` and `neg` add examples, and `bias` is a bias as text. Text
+    and facts are ASP unless `dialect` says "prolog". A timeout or Ctrl-C gives the best theory
+    so far, with `figures["stopped"]` saying which.
+    """
+    if mode not in ("auto", "exact", "noisy"):
+        raise InputError(f"mode is auto, exact or noisy, not {mode!r}")
+    deadline, stop = Deadline(timeout), Stop.FINISHED
+    given = read_task(task, more, pos, neg, bias, dialect)
+    unseen = held_out(given, test, test_background) if test else None
+    strategies: list[Strategy] = []
+    with ExitStack() as resources:
+        try:
+            background = resources.enter_context(closing(_saturate(given, constants, deadline)))
+            rules = read_bias(given.bias, given.background * (given.dialect == "asp"), deadline)
+            limits = {"max_vars": max_vars, "max_body": max_body}
+            rules.limits |= {name: limit for name, limit in limits.items() if limit}
+            targets = find_targets(rules, background, (given.examples or given.background)[0].name)
+            relations = find_relations(rules, background, targets)
+            show = resources.enter_context(_progress(strategies))
+            for target in targets:
+                problem = Problem(target, relations, rules, background, seed, show)
+                strategies.append(Strategy(problem, mode, prove))
+                strategies[-1].run()
+        except (TimeUpError, KeyboardInterrupt) as signal:
+            stop = Stop.TIMEOUT if isinstance(signal, TimeUpError) else Stop.INTERRUPTED
+            if not strategies:
+                note = f"No theory: {stop.value} while the background was being evaluated."
+                return Theory(
+                    (), "solve", given.dialect, notes=(note,), figures={"stopped": stop.word}
+                )
+        if stop is not Stop.FINISHED or timeout is not None:
+            left = deadline.left() if stop is Stop.FINISHED else 0
+            background.deadline = Deadline(left + GRACE_SECONDS)
+        theory = report(strategies, targets, stop)
+        if dump:
+            from pysym.ilp.dump import write_dump
+
+            write_dump(dump, strategies)
+    if unseen and stop is not Stop.INTERRUPTED:
+        with closing(_saturate(unseen, constants, Deadline())) as other:
+            theory = score(theory, other, unseen.name)
+    sources = (*given.background, *given.extra, *given.examples, *given.bias)
+    names = dict.fromkeys(source.name for source in sources)
+    inputs = {name: digest("".join(s.text for s in sources if s.name == name)) for name in names}
+    return replace(theory, provenance={"inputs": inputs, "seed": seed})
+
+
+def _saturate(task: Task, constants: Mapping[str, object] | None, deadline: Deadline) -> Background:
+    if task.dialect == "asp":
+        from pysym.ilp.asp_background import AspBackground
+
+        return AspBackground(task.background, task.examples, constants or {}, deadline)
+    from pysym.ilp.prolog_background import PrologBackground
+
+    sources = list(task.background)
+    if task.extra:
+        facts = evaluate(task.extra, constants, deadline).atoms
+        sources.append(Source(task.extra[0].name, format_facts(facts, "prolog")))
+    elif constants:
+        raise InputError(f"{task.name}: -c sets constants of ASP files, and this task has none")
+    return PrologBackground(sources, task.examples, deadline)
+
+
+@contextmanager
+def _progress(strategies: list[Strategy]) -> Iterator[Callable[[], None]]:
+    """A function to call often. Off a terminal it does nothing, and tqdm is never loaded."""
+    if not sys.stderr.isatty():
+        yield lambda: None
+        return
+    from pysym.progress import progress
+
+    with progress(None, "searching") as bar:
+        bar.bar_format = "{desc} [{elapsed}]"
+
+        def show() -> None:
+            if bar.update() and strategies:
+                best = strategies[-1].choice
+                name = strategies[-1].problem.name
+                bar.set_description_str(
+                    f"{name}: {best.size} literals, {best.errors} errors", False
+                )
+
+        yield show

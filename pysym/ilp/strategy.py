@@ -1,0 +1,247 @@
+"""Which searches to run for a target, for how long, and which of their theories to believe."""
+
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Literal
+
+from pysym.core import bitsets
+from pysym.ilp.meter import SECOND
+from pysym.ilp.objective import Objective
+from pysym.ilp.objective import Hypothesis
+from pysym.ilp.problem import Problem
+from pysym.ilp.search import Search
+
+if TYPE_CHECKING:
+    from pysym.ilp.recursion import Recursion
+
+Mode = Literal["auto", "exact", "noisy"]
+
+_SMALLEST_STRUCTURE = 3
+GLANCE = 0.03 * SECOND
+"""Enough work to tell an easy task from a hard one."""
+POLISH = 0.1 * SECOND
+"""Work without gain after which a theory that fits is taken as it is."""
+NOISY = 0.4 * SECOND
+"""The same, where errors are expected."""
+PERSIST = 2.0 * SECOND
+"""The same, while examples that look clean are unexplained."""
+
+
+class Attempt:
+    """Everything tried under one objective: flat rules, recursion, and invented predicates."""
+
+    def __init__(self, problem: Problem, objective: Objective) -> None:
+        self.problem, self.objective = problem, objective
+        self.flat = Search(problem.explorer, objective)
+        self.structured: Hypothesis | None = None
+        self._recursion: Recursion | None = None
+
+    @property
+    def _recursive(self) -> bool:
+        return self.problem.bias.allows("enable_recursion")
+
+    @property
+    def _inventive(self) -> bool:
+        return self.problem.bias.allows("enable_pi")
+
+    @property
+    def cost(self) -> float:
+        return min(self.flat.cost, self.structured.cost if self.structured else math.inf)
+
+    @property
+    def covers(self) -> int:
+        return (
+            self.structured.covers if self.structured and self._is_structured else self.flat.covers
+        )
+
+    @property
+    def size(self) -> int:
+        return self.structured.size if self.structured and self._is_structured else self.flat.size
+
+    @property
+    def errors(self) -> int:
+        return (self.covers ^ self.flat.examples.positives).bit_count()
+
+    @property
+    def proved(self) -> bool:
+        return self.flat.proved and self.structure_proved
+
+    @property
+    def structure_proved(self) -> bool:
+        """Whether recursion and invention, where the bias has them, can do no better."""
+        if self.cost <= _SMALLEST_STRUCTURE:
+            return True
+        return not self._inventive and (
+            self._recursion.proved if self._recursion else not self._recursive
+        )
+
+    @property
+    def _is_structured(self) -> bool:
+        return self.cost < self.flat.cost
+
+    @property
+    def patches(self) -> int:
+        """The literals in rules that are there for no more examples than they have goals."""
+        chosen = () if self._is_structured else self.flat.chosen
+        own = [e.covers & ~bitsets.union(o.covers for o in chosen if o is not e) for e in chosen]
+        sizes = [entry.rule.size for entry in chosen]
+        return sum(
+            1 + size for size, alone in zip(sizes, own, strict=True) if alone.bit_count() <= size
+        )
+
+    @property
+    def convincing(self) -> bool:
+        return not self.errors and not self.patches
+
+    @property
+    def literals(self) -> float:
+        """The theory's bits, constants and thresholds included, in literals."""
+        if self.structured and self._is_structured:
+            return sum(self.structured.bits) / self.objective.literal_bits
+        return (
+            self.size
+            + sum(e.rule.extra_bits for e in self.flat.chosen) / self.objective.literal_bits
+        )
+
+    def best(self) -> Hypothesis:
+        return (
+            self.structured if self.structured and self._is_structured else self.flat.hypothesis()
+        )
+
+    def share(self, other: "Attempt") -> None:
+        """Take over the rules that another objective turned up."""
+        self.flat.adopt([entry.rule for entry in other.flat.pool.values()])
+        if found := other.structured:
+            self._take(found._replace(cost=found.size + self.objective.data_cost(found.covers)))
+
+    def glance(self) -> None:
+        declared = "enable_recursion" in self.problem.bias.flags
+        effort = GLANCE / 4 if declared else GLANCE
+        self.flat.run(lambda: effort, most=self.flat.worked + 2 * effort)
+        if self._recursive and (declared or not self.convincing):
+            self._recurse(
+                lambda: min(self._patience(PERSIST / 2), math.inf if declared else GLANCE)
+            )
+
+    def pursue(self, limit: float) -> None:
+        """Search on, for as long as the best theory leaves room for doubt, but within a limit."""
+        self.flat.run(lambda: min(self._patience(limit), POLISH))
+        if self._recursive:
+            share = 2 if "enable_recursion" in self.problem.bias.flags else 0.5
+            self._recurse(lambda: share * self._patience(limit))
+        self.flat.run(lambda: self._patience(limit))
+        if self._inventive:
+            from pysym.ilp.invention import invent
+
+            declared = "enable_pi" in self.problem.bias.flags
+            budget = limit if declared else 0 if self.convincing else self._patience(limit) / 4
+            self._take(invent(self.problem, self.objective, self.best(), budget))
+
+    def prove(self) -> None:
+        if self._recursive:
+            self._recurse(lambda: math.inf)
+        self.flat.prove()
+
+    def _patience(self, limit: float) -> float:
+        if self._is_structured and (not self.errors or not self.objective.needs_all):
+            return GLANCE
+        if self.errors:
+            return limit
+        doubt = 1 + (self.patches / 12) ** 2 + (self.size / 40) ** 2
+        return min(limit, POLISH * doubt) if self.size > 4 else GLANCE
+
+    def _recurse(self, patience: Callable[[], float]) -> None:
+        from pysym.ilp.recursion import Recursion
+
+        self._recursion = self._recursion or Recursion(self.problem, self.objective, self._take)
+        self._recursion.run(self.cost, patience)
+
+    def _take(self, found: Hypothesis | None) -> None:
+        if found and found.cost < self.cost - 1e-6:
+            self.structured, self.flat.ceiling = found, found.cost
+
+
+class Strategy:
+    """`choice` is the best theory so far at every moment, so `run` may be interrupted."""
+
+    def __init__(self, problem: Problem, mode: Mode, prove: bool) -> None:
+        self.problem, self.mode, self.prove = problem, mode, prove
+        sizes = problem.pos.size, problem.neg.size, problem.language.literal_bits
+        self.exact = Attempt(problem, Objective.exact(*sizes))
+        self.noisy = Attempt(problem, Objective.noisy(*sizes))
+        self._partial: list[Attempt] = []
+
+    def run(self) -> None:
+        if not self.problem.neg.size:
+            return
+        if self.problem.assumed:
+            self._from_positives()
+        elif self.mode == "auto":
+            self._decide()
+        else:
+            self.choice.glance()
+            self.choice.pursue(PERSIST if self.mode == "exact" else NOISY)
+        if self.prove:
+            self.choice.prove()
+
+    @property
+    def choice(self) -> Attempt:
+        if self.problem.assumed:
+            return min([self.exact, *self._partial], key=self._sample_bits)
+        if self.mode != "auto":
+            return self.exact if self.mode == "exact" else self.noisy
+        untried = not self.noisy.flat.worked
+        return self.exact if untried or self._looks_clean else self.noisy
+
+    @property
+    def _looks_clean(self) -> bool:
+        """Noise costs a rule or so for each flipped example; a rare case costs much less."""
+        allowance = self.noisy.literals + 2 * self.noisy.errors + 8
+        return not self.exact.errors and self.exact.literals <= allowance
+
+    def _decide(self) -> None:
+        """Put the effort into whichever kind of theory the data so far supports."""
+        exact, noisy = self.exact, self.noisy
+        exact.glance()
+        if exact.errors or exact.patches > 6:
+            noisy.share(exact)
+            noisy.glance()
+            if self._has_flips():
+                noisy.pursue(NOISY)
+            exact.share(noisy)
+        exact.pursue(POLISH if self._has_flips() else PERSIST)
+        if not exact.convincing:
+            noisy.share(exact)
+            if exact.errors or noisy.flat.worked:
+                noisy.pursue(GLANCE)
+            else:
+                noisy.glance()
+
+    def _has_flips(self) -> bool:
+        """Whether the cheapest theory derives negatives, and no exact one comes near it."""
+        wrong = self.noisy.objective.split(self.noisy.covers)[1].bit_count()
+        return wrong > 0.02 * self.problem.pos.size and not self._looks_clean
+
+    def _from_positives(self) -> None:
+        """First take the positives to be all there are; failing that, to be a sample."""
+        problem, exact = self.problem, self.exact
+        exact.glance()
+        exact.pursue(POLISH if problem.pos.size > 10 else GLANCE)
+        for unseen in () if exact.convincing else (0, 3, 30):
+            # The slope of n log2(n + covered), where the theory covers so many unseen atoms each.
+            slope = problem.assumed / (1 + unseen) / math.log(2) / problem.language.literal_bits
+            attempt = Attempt(problem, exact.objective._replace(false_cost=slope))
+            attempt.flat.adopt(
+                [e.rule for a in (exact, *self._partial) for e in a.flat.pool.values()]
+            )
+            self._partial.append(attempt)
+            attempt.pursue(POLISH if problem.pos.size > 10 else GLANCE)
+
+    def _sample_bits(self, attempt: Attempt) -> tuple[int, float]:
+        """Write the theory, then name each positive among the atoms that it derives."""
+        problem = self.problem
+        found, extra = (side.bit_count() for side in attempt.objective.split(attempt.covers))
+        if extra == problem.neg.size:
+            return problem.pos.size + 1, 0.0
+        naming = found * math.log2(max(found + extra * problem.assumed, 1))
+        return problem.pos.size - found, attempt.size * problem.language.literal_bits + naming
