@@ -11,7 +11,7 @@ MAX_BITS = 13_000
 """Values stay within what Python prints and the parser reads: about 4,000 digits."""
 MAX_RANGE = 5_000
 MAX_FACTORED = 10**6
-_SIEVE = 50_000
+SIEVE = 50_000
 
 
 class UndefinedError(ArithmeticError):
@@ -103,16 +103,16 @@ def is_prime(n: int) -> int:
 
 
 @cache
-def _primes() -> list[int]:
-    sieve = bytearray([0, 0]) + bytearray([1]) * _SIEVE
-    for n in range(2, math.isqrt(_SIEVE) + 1):
+def primes() -> list[int]:
+    sieve = bytearray([0, 0]) + bytearray([1]) * SIEVE
+    for n in range(2, math.isqrt(SIEVE) + 1):
         sieve[n * n :: n] = bytes(len(sieve[n * n :: n]))
     return [n for n, unmarked in enumerate(sieve) if unmarked]
 
 
 def prime(n: int) -> int:
-    demand(0 < n <= len(_primes()))
-    return _primes()[n - 1]
+    demand(0 < n <= len(primes()))
+    return primes()[n - 1]
 
 
 UNARY: dict[str, Callable[[int], int]] = {

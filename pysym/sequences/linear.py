@@ -1,7 +1,7 @@
 """Exact linear relations between a sequence and columns computed from it."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from operator import mul
 from random import Random
@@ -70,7 +70,7 @@ def sample_of(terms: Terms) -> Sample:
 def relation(
     sample: Sample,
     features: Sequence[Feature],
-    rows: Iterable[int],
+    rows: Sequence[int],
     confirmations: int = 1,
     target: Term = 1,
 ) -> Term | None:
@@ -80,14 +80,36 @@ def relation(
     Earlier features are preferred. `target` is a factor that the values are sure to have.
     """
     features = [*features, Feature(ITSELF, target)]
-    columns, width = list(map(sample.column, features)), len(features)
-    # A basis of the relations that hold so far. Only its last vector involves the target.
-    basis = [[0] * i + [1] + [0] * (width - i - 1) for i in range(width)]
+    columns = list(map(sample.column, features))
+    # Long numbers grow as they are eliminated, so most hopes are best dashed modulo a prime.
+    if abs(sample.values[-1]) > _PRIME and not _weights(columns, rows, confirmations, _residues):
+        return None
+    weights = _weights(columns, rows, confirmations, _lowest_terms)
+    return _solved(features, weights) if weights else None
+
+
+def _residues(vector: list[int]) -> list[int]:
+    return [a % _PRIME for a in vector]
+
+
+def _lowest_terms(vector: list[int]) -> list[int]:
+    common = math.gcd(*vector)
+    return [a // common for a in vector] if common > 1 else vector
+
+
+def _weights(
+    columns: Sequence[Column],
+    rows: Sequence[int],
+    confirmations: int,
+    reduced: Callable[[list[int]], list[int]],
+) -> list[int]:
+    # A basis of the relations that hold so far. Only its last vector involves the last column.
+    basis = [[0] * i + [1] + [0] * (len(columns) - i - 1) for i in range(len(columns))]
     for row in rows:
         cells = [column[row] for column in columns]
         if None in cells:
             break
-        errors = [sum(map(mul, vector, cells)) for vector in basis]
+        errors = reduced([sum(map(mul, vector, cells)) for vector in basis])
         pivot = next((i for i, error in enumerate(errors) if error), None)
         if pivot == len(basis) - 1:
             break
@@ -97,10 +119,9 @@ def relation(
         spent, scale = basis.pop(pivot), errors.pop(pivot)
         for i, error in enumerate(errors):
             if error:
-                vector = [scale * a - error * b for a, b in zip(basis[i], spent, strict=True)]
-                common = math.gcd(*vector)
-                basis[i] = [a // common for a in vector]
-    return _solved(features, basis[-1]) if confirmations <= 0 else None
+                pairs = zip(basis[i], spent, strict=True)
+                basis[i] = reduced([scale * a - error * b for a, b in pairs])
+    return basis[-1] if confirmations <= 0 else []
 
 
 def _solved(features: Sequence[Feature], weights: Sequence[int]) -> Term:

@@ -7,6 +7,7 @@ from itertools import pairwise, product
 from pysym.core import bits
 from pysym.logic.terms import Struct, Term, atom
 from pysym.sequences.expressions import K, N, earlier, plus, price, term, times, total, weighted_sum
+from pysym.sequences.library import SIEVE, is_prime, primes
 from pysym.sequences.linear import ITSELF, Feature, Sample, relation, sparse_relations
 from pysym.sequences.programs import HEAD, Clause, Program, Terms, formula
 
@@ -69,7 +70,7 @@ _FAR = [
 
 
 def simple(sample: Sample, confirmations: int) -> Iterator[Program]:
-    """Polynomials, short recurrences with constant coefficients, and cycles."""
+    """Polynomials, short recurrences with constant coefficients, cycles, and consecutive primes."""
     backwards = range(len(sample.values))[::-1]
     for features in (
         _POLYNOMIAL[:4],
@@ -83,6 +84,9 @@ def simple(sample: Sample, confirmations: int) -> Iterator[Program]:
     for rows in (backwards, backwards[::-1]):
         yield from _drafts(relation(sample, _POLYNOMIAL[:2], rows, confirmations))
     yield from _cycles(sample.values)
+    first, last = sample.values[0], sample.values[-1]
+    if first < last < SIEVE and is_prime(first) and is_prime(last):
+        yield formula(atom("prime", plus(N, primes().index(first))))
 
 
 def _drafts(*expressions: Term | None) -> list[Program]:

@@ -41,10 +41,10 @@ def shortest_program(terms: Terms, deadline: Deadline = NEVER) -> Program | None
 
 def _settles(program: Program, terms: Terms, chance: float) -> bool:
     """Simple rules are few, so one that predicts several terms is seldom a coincidence."""
-    stored, cost = [c.head.args[0] for c in program if c.is_fact], program_bits(program)
-    only_seeds = stored == list(range(1, len(stored) + 1))
-    few = len(stored) <= SETTLED_SEEDS or cost < chance
-    return only_seeds and few and raw_bits(terms) - cost >= SETTLED_BITS
+    facts, cost = [clause for clause in program if clause.is_fact], program_bits(program)
+    no_exceptions = math.isclose(program_bits(tuple(facts)), raw_bits(terms[: len(facts)]))
+    few = len(facts) <= SETTLED_SEEDS or cost < chance
+    return no_exceptions and few and raw_bits(terms) - cost >= SETTLED_BITS
 
 
 def chance_bits(terms: Terms) -> float:
