@@ -69,6 +69,7 @@ class Revision(NamedTuple):
     removed: tuple[Law, ...] = ()
     lost: int = 0
     """By how many the errors on earlier examples rose. Always 0 for a careful descent."""
+    searches: int = 0
 
 
 def _always(_: Any) -> bool:
@@ -192,7 +193,7 @@ class Descent:
                 lost += max(self._loss(aspect, old, new, places), 0)
                 added += [law for law in new if law not in old]
                 removed += [law for law in old if law not in new]
-        return Revision(missed, tuple(added), tuple(removed), lost)
+        return Revision(missed, tuple(added), tuple(removed), lost, self._searches)
 
     def condense(self) -> None:
         """Merge laws and explain residuals wherever bits fall. `learn` does some as it goes."""

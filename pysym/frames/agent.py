@@ -9,6 +9,7 @@ import random
 from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import replace
+from operator import itemgetter
 from typing import Self
 
 import numpy as np
@@ -34,6 +35,7 @@ MAX_SKILLS = 32
 HORIZON = 150
 """Once a new frame is in reach, planning stops after this many places."""
 RESTART = (RESET, -1, -1)
+_first = itemgetter(0)
 
 
 class CuriousAgent(Learner):
@@ -50,6 +52,7 @@ class CuriousAgent(Learner):
         self._uses: Counter[Fact] = Counter()
         self._effects: Counter[Fact] = Counter()
         self._version = self._thought = 0
+        self._mortal = False
         self.reset()
 
     def reset(self) -> None:
@@ -57,6 +60,8 @@ class CuriousAgent(Learner):
         self.model.reset()
         self._places: dict[str, Place] = {}
         self._reached: Counter[Fact] = Counter()
+        self._habits: Counter[Fact] = Counter()
+        """By a goal's first terms, how many like it have been reached: each is worth less."""
         self._plan: deque[tuple[Place | None, Move]] = deque()
         self._start: Place | None = None
         self._pictured: tuple[Place, State] | None = None
@@ -81,7 +86,7 @@ class CuriousAgent(Learner):
             self._plan[-1][1].failed += 1
             self._plan.clear()
         if not self._plan:
-            self._left = self.model.gauges.steps_left(levels)
+            self._left = self._steps_left(levels)
             self._choose(here)
         place, self._move = self._plan.popleft()
         if place is None:  # a skill's step: find it on the map, or put it there
@@ -104,7 +109,8 @@ class CuriousAgent(Learner):
         happening, scene = events(outcome), self._state.scene
         completed = observation.level > before.level or observation.state == WON
         levels = self.model.gauges.read(checked_frame(before.frame))[1]
-        move.fatal = observation.state == LOST and self.model.gauges.steps_left(levels) > 2
+        spent = self.model.gauges.steps_left(levels) <= 1
+        move.fatal = observation.state == LOST and not spent
         if self.endings.note(happening, COMPLETES if completed else LOSES if move.fatal else None):
             self._version += 1
         if completed:
@@ -116,7 +122,9 @@ class CuriousAgent(Learner):
         goals = list(self._goals(move, outcome))
         report = self.model.learn(before.frame, move.action, observation.frame)
         self._version += bool(report.revision.added or report.revision.removed)
-        if observation.state == PLAYING and (now := self.model.now):
+        if spent and (observation.state == LOST or any(m.part != "counter" for m in report.misses)):
+            self._mortal = True  # the gauge did this, not the move
+        elif observation.state == PLAYING and (now := self.model.now):
             world, sprites = now.scene.frame, now.scene.entities[: now.scene.sprites]
             move.to = self._place(world, now.memory, sprites)
             move.tried += 1
@@ -129,7 +137,9 @@ class CuriousAgent(Learner):
                 self._keep(self.goal, [*self._way_to(self._here), move.action])
         else:
             move.failed += 1
-        self._reached.update(goal for _, goal in goals if goal[0] != "finish")
+        fresh = [goal for goal in dict.fromkeys(g for _, g in goals) if not self._reached[goal]]
+        self._reached.update(fresh)
+        self._habits.update({goal[:3] for goal in fresh if len(goal) > 3})
         return report
 
     @property
@@ -152,6 +162,10 @@ class CuriousAgent(Learner):
     def seed(self, seed: int) -> None:
         self._rng.seed(seed)
 
+    def _steps_left(self, levels: list[int | None] | None = None) -> int:
+        """A gauge limits plans once its running out has been seen to matter."""
+        return self.model.gauges.steps_left(levels) if self._mortal else MAX_PLACES
+
     def _place(self, world: Grid, memory: Memory, sprites: list[Entity]) -> Place:
         if (name := digest(world)) not in self._places:
             cells = world.astype(np.uint8).tobytes()
@@ -167,7 +181,7 @@ class CuriousAgent(Learner):
         while queue or restart:
             if restart and (not queue or ways[queue[0]][0] >= 2):
                 if restart not in ways or ways[restart][0] >= 2:
-                    ways[restart] = 2, self.model.gauges.steps_left(), here, Move(RESTART, (), ())
+                    ways[restart] = 2, self._steps_left(), here, Move(RESTART, (), ())
                     queue.appendleft(restart)
                 restart = None
                 continue
@@ -238,7 +252,7 @@ class CuriousAgent(Learner):
         ends = self.endings.predict(events(outcome))
         if COMPLETES in ends:
             move.goals += ((FINISH, ("finish",)),)
-        elif LOSES in ends:
+        elif LOSES in ends and ends[LOSES].support > 1:  # one loss may have had any cause
             move.goals = ()
         elif (outcome.fates or outcome.births) and len(self._places) < MAX_PLACES:
             scene, memory = state
@@ -254,11 +268,11 @@ class CuriousAgent(Learner):
         for mover, other in meetings(outcome):
             colour, family = mover.look.colour, str(other.look)
             yield GAP, ("meet", colour, other.look.colour)
-            yield MEETING, ("meet", colour, family)
-            yield SIGHT, ("meet", colour, family, *other[1:])
-            yield REUNION, ("meet_again", colour, family, scene.notes["ground"])
+            yield MEETING, ("meet", colour, other.look.colour, family)
+            yield SIGHT, ("meet_at", colour, other.look.colour, *other[1:])
+            yield REUNION, ("meet_again", colour, other.look.colour, scene.notes["ground"])
             if mover.look.shape == other.look.shape and mover[1:] == other[1:]:
-                yield GAP, ("cover", colour, family, *other[1:])
+                yield GAP, ("cover", colour, other.look.colour, *other[1:])
         if move.action[1] < 0:
             for i in range(min(scene.sprites, 4)):
                 around = sorted({f[2] for f in outcome.situation.selectors[i] if f[0] == "touches"})
@@ -280,16 +294,16 @@ class CuriousAgent(Learner):
                 odds = 0.01
             best = CHECK * odds**0.5, ("check", *move.kind)
             if not uses[move.kind]:
-                best = GAP * kin**0.5, move.kind
+                best = GAP * kin**0.5 / (1 + uses[move.kind[:2]] / 8), move.kind
             elif not uses[move.site]:
-                best = max(best, (REUNION * odds, move.site))
+                best = max(best, (REUNION * odds / (1 + uses[move.kind] / 16), move.site), key=_first)
             if move.version < 0:
-                best = max(best, (FRAME * odds * 0.7, ("check", *move.kind)))
+                best = max(best, (FRAME * odds * 0.7, ("check", *move.kind)), key=_first)
             elif move.to and not move.to.visits:
-                best = max(best, (FRAME, ("visit", move.to.name)))
+                best = max(best, (FRAME, ("visit", move.to.name)), key=_first)
             for worth, goal in move.goals:
                 if worth > best[0] and not self._reached[goal]:
-                    best = worth, goal
+                    best = max(best, (worth / (1 + self._habits[goal[:3]] / 3), goal), key=_first)
         move.ceiling = best[0] / (1 + move.failed) ** 3
         return move.ceiling, best[1]
 
@@ -309,8 +323,18 @@ class CuriousAgent(Learner):
             self.skills[goal] = Skill(goal, self._start.name, tuple(actions))
 
     def _recall(self, start: Place) -> None:
-        """Follow the skill that completed this level, if there is one."""
+        """Follow the skill that completed this level; or else map where each skill would lead."""
         for skill in self.skills.values():
             if skill.start == start.name and skill.goal[0] == "complete":
                 self.goal = skill.goal
                 self._plan.extend((None, Move(action, (), ())) for action in skill.actions)
+                return
+        for skill in list(self.skills.values())[-4:]:
+            place = start
+            for action in skill.actions[:HORIZON]:
+                move = next((m for m in self._moves(place) if m.action == action), None)
+                if move and move.version != self._version:
+                    self._imagine(self._state_at(place), move)
+                if not move or not move.to:
+                    break
+                place = move.to

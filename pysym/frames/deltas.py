@@ -10,9 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-
-from pysym.errors import require
-from pysym.frames.perception import ndimage
+from scipy import ndimage, optimize
 
 _WORST_MATCH = 60.0
 
@@ -73,7 +71,7 @@ def _deltas(before: list[Blob], after: list[Blob]) -> set[tuple[Any, ...]]:
         for j, old in enumerate(before):
             shared, sizes = len(new.cells & old.cells), (len(new.cells), len(old.cells))
             costs[i, j] += abs(sizes[0] - sizes[1]) / 2 - 60 * shared / (sum(sizes) - shared)
-    pairs = zip(*require("scipy.optimize", "frames").linear_sum_assignment(costs), strict=True)
+    pairs = zip(*optimize.linear_sum_assignment(costs), strict=True)
     matched = {i: j for i, j in pairs if costs[i, j] <= _WORST_MATCH}
     found: set[tuple[Any, ...]] = {(j, "gone") for j in {*range(len(before))} - {*matched.values()}}
     free = list(range(len(before)))

@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import ndimage
 
 from pysym.frames.looks import Box, Grid, Mask
-from pysym.frames.perception import ndimage
 
 MAX_BUDGET = 400
 MAX_GAUGES = 4
@@ -80,6 +80,11 @@ class Gauge:
     """By counting and rate: the steps counted so far."""
     losses: NDArray[np.float32] = field(default_factory=lambda: np.zeros_like(_PRIOR))
 
+    @property
+    def pays(self) -> bool:
+        """Whether predicting its ticks has saved more than it has cost, after a fair start."""
+        return self.misses <= 2 * self.hits + 3
+
     def best(self) -> tuple[int, int]:
         counting, rate = divmod(int((self.losses + _PRIOR).argmin()), self.losses.shape[1])
         return counting, rate
@@ -95,7 +100,7 @@ class Gauge:
         kinds = [
             (a if by_action else None, o if by_outcome else None) for a, o in sorted(self.ticked)
         ]
-        return list(dict.fromkeys(kinds))
+        return list(dict.fromkeys(kinds)) if self.pays else []
 
     def counted(self, step: Step) -> list[bool]:
         """Whether a step counts, if all do, or those like a tick's in action, outcome or both."""
@@ -167,7 +172,7 @@ class Gauges(list[Gauge]):
         ticks = []
         for gauge, level in zip(self, levels, strict=True):
             if level is not None:
-                advance = gauge.advance(level, step)
+                advance = gauge.advance(level, step) * gauge.pays
                 spent = gauge.lane.slices(world)[: level + advance]
                 spent[spent == gauge.lane.full] = gauge.lane.spent
                 ticks += [(gauge, advance)] * (advance > 0)

@@ -27,6 +27,8 @@ from pysym.logic.terms import Struct
 MAX_SIDE = 256
 MAX_COLOUR = 255
 MAX_PATCHES = 2000
+EFFORT, MAX_EFFORT = 5, 60
+"""The searches for laws that each step earns, and how many can be saved up."""
 
 
 class Outcome(NamedTuple):
@@ -71,7 +73,7 @@ class FrameModel(Learner):
         self.gauges, self.undos = Gauges(), Undos()
         self.patches: dict[tuple[str, Action], Entity | None] = {}
         """By frame and action, the literal change where the laws do not give it."""
-        self.steps = 0
+        self.steps, self.credit = 0, MAX_EFFORT
         self.raw_bits = 0.0
         """The cost of listing every changed cell so far."""
         self.lost_bits = 0.0
@@ -262,7 +264,9 @@ class FrameModel(Learner):
         outcome = self.imagine(state, action)
         examples = transforms.examples(outcome.situation, event)
         misses = blame(self.descent, outcome.situation, outcome.claims, examples)
+        self.descent.effort = self.credit = min(self.credit + EFFORT, MAX_EFFORT)
         revision = self.descent.learn(examples)
+        self.credit -= revision.searches
         for move in moves:
             if move not in firsts:
                 self.headings.note(cause, *move)

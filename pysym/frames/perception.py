@@ -11,11 +11,9 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
+from scipy import ndimage
 
-from pysym.errors import require
 from pysym.frames.looks import CLEAR, Entity, Grid, Look, Mask, cut, draw, look_of
-
-ndimage = require("scipy.ndimage", "frames")
 
 MAX_SPRITES = 64
 """How many looks are watched for: those that moved most recently."""

@@ -35,7 +35,7 @@ _PARTS: tuple[str, ...] = (
     "then",
     "last",
 )
-_PARTS += ("steps", "raw_bits", "lost_bits")
+_PARTS += ("steps", "credit", "raw_bits", "lost_bits")
 
 
 class Codec:

@@ -4,9 +4,10 @@ from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
+from scipy import ndimage
 
 from pysym.frames.looks import CLEAR, Entity, Grid, Mask, cut, joined, look_of, turn
-from pysym.frames.perception import NOBODY, Perception, Scene, ndimage, surrounding
+from pysym.frames.perception import NOBODY, Perception, Scene, surrounding
 
 MAX_DISCOVERIES = 12
 """How many possible sprites are examined in one step."""
@@ -142,7 +143,8 @@ def _discover(
         if (heir := tiles.get((look.shape, entity.x, entity.y))) and heir.look.plain:
             # Tiles change colour, unless a lone one has changed places with one of many.
             swapped = Entity(heir.look, target.x, target.y) in before.index
-            if counts[look] > 1 or not swapped or counts[heir.look] < 4:
+            both = sum(e.look.shape == look.shape for e in gone) == 2
+            if counts[look] > 1 or counts[heir.look] < 4 or not (swapped and both):
                 continue
         if counts[look] > movers[look] or look.area < 3:
             floor = surrounding(before.bordered, entity)
