@@ -4,6 +4,7 @@ A learner encodes its experience as examples (bit positions) and conditions (bit
 and turns the keys of the chosen conditions back into literals.
 """
 
+import math
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
@@ -34,18 +35,22 @@ def grow(
 
 
 def induce_set(
-    conditions: Sequence[Condition[K]],
+    conditions: Sequence[Condition[K]] | Vocabulary[K],
     examples: Examples,
     *,
     head_bits: float = bits.END,
     exact: bool = False,
+    most: float = math.inf,
     search: Search = DEFAULT_SEARCH,
     deadline: Deadline = NEVER,
 ) -> Selection[tuple[K, ...]]:
-    """The cheapest set of conjunctions found whose union is the positives."""
+    """The cheapest set of conjunctions found whose union is the positives.
+
+    The search covers them with at `most` so many, before it selects among all that it has met.
+    """
     pool: list[Candidate[tuple[K, ...]]] = []
     vocabulary, left = _vocabulary(conditions, examples), examples
-    while left.positives and deadline.left():
+    while left.positives and deadline.left() and (most := most - 1) >= 0:
         grown = _grow(vocabulary, left, head_bits, search)
         pool += grown
         if exact:
@@ -106,7 +111,11 @@ def induce_list(
     return Selection((*selection.chosen, last), selection.bits + head_bits, selection.optimal)
 
 
-def _vocabulary(conditions: Sequence[Condition[K]], examples: Examples) -> Vocabulary[K]:
+def _vocabulary(
+    conditions: Sequence[Condition[K]] | Vocabulary[K], examples: Examples
+) -> Vocabulary[K]:
+    if isinstance(conditions, Vocabulary):
+        return conditions
     positives, negatives = examples.positives, examples.negatives
     useful = [c for c in conditions if c.holds & positives and c.holds & negatives != negatives]
     return Vocabulary(useful, (positives | negatives).bit_length(), examples.weights)

@@ -1,6 +1,8 @@
 """How people write delimited text: where the header is, and what the cells mean."""
 
+import codecs
 import csv
+import json
 import re
 from collections.abc import Callable, Iterable, Sequence
 
@@ -24,6 +26,18 @@ _NUMBERS = {
     mark: re.compile(_NUMBER.format(mark=mark, group=group), re.ASCII)
     for mark, group in (".,", ",.")
 }
+
+
+def encoding_of(data: bytes) -> str:
+    """Unicode if the bytes allow it, since a guess can be wrong; otherwise the likeliest."""
+    try:
+        codecs.getincrementaldecoder(unicode := json.detect_encoding(data))().decode(data)
+    except UnicodeDecodeError:
+        from charset_normalizer import from_bytes
+
+        guess = from_bytes(data).best()
+        return guess.encoding if guess else unicode
+    return unicode
 
 
 def parse_number(text: str, mark: str) -> tuple[float, str] | None:

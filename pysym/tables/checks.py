@@ -28,6 +28,8 @@ class Check(NamedTuple):
             flags = table.derived.get(self.value, np.zeros(table.size, np.bool_))
             return ~flags if self.negated else flags
         column = table.columns[self.column]
+        if self.kind != "missing" and (self.kind in ORDERED) == (column.kind == "text"):
+            return np.full(table.size, self.negated and column.kind != "text")  # the wrong kind
         if self.kind in ORDERED:
             return np.asarray(
                 column.values < self.value if self.negated else column.values >= self.value

@@ -5,6 +5,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property, lru_cache
@@ -143,13 +144,16 @@ def to_column(cells: Any, kind: Kind | None = None) -> Column:
         return Column("date", np.where(np.isnat(days), np.nan, days.astype(np.int64)))
     positions: dict[object, int] = {}
     listed = cells.tolist() if hasattr(cells, "tolist") else cells
+    if dtype.name == "object" and kind in (None, "number") and set(map(type, listed)) <= {int, float}:
+        with suppress(OverflowError):
+            return Column("number", np.array(listed, np.float64))
     try:
         codes = np.array([positions.setdefault(cell, len(positions)) for cell in listed], np.intp)
     except TypeError as error:
         raise InputError(f"a cell must be a number, a date or a text, not an {error}") from None
     kind = kind or ("text" if dtype.name == "category" else _kind_of(positions))
     if kind != "text":
-        read = _as_number if kind == "number" else _as_day
+        read = as_number if kind == "number" else _as_day
         return Column(kind, np.array([read(cell) for cell in positions], np.float64)[codes])
     texts: dict[str, int] = {}
     merged = [texts.setdefault(as_text(cell), len(texts)) for cell in positions]
@@ -160,7 +164,7 @@ def _kind_of(cells: Iterable[object]) -> Kind:
     present = [cell for cell in cells if not _is_missing(cell)]
     if present and all(isinstance(cell, datetime.date) for cell in present):
         return "date"
-    numeric = (not isinstance(cell, bool) and not math.isnan(_as_number(cell)) for cell in present)
+    numeric = (not isinstance(cell, bool) and not math.isnan(as_number(cell)) for cell in present)
     return "number" if all(numeric) else "text"
 
 
@@ -171,7 +175,7 @@ def _is_missing(cell: object) -> bool:
     return cell is None or type(cell).__name__ in ("NAType", "NaTType") or cell != cell
 
 
-def _as_number(cell: object) -> float:
+def as_number(cell: object) -> float:
     try:
         return float(cell) if isinstance(cell, Real | Decimal | str) else math.nan
     except (ValueError, OverflowError):

@@ -14,7 +14,7 @@ from pysym.core.select import list_errors
 from pysym.deadline import NEVER, Deadline
 from pysym.tables.checks import ORDERED, Check, threshold_between
 from pysym.tables.columns import Table
-from pysym.tables.vocabulary import Labels, vocabulary_of
+from pysym.tables.vocabulary import CUTS, Labels, vocabulary_of
 
 DETAILS = (0.5, 1.1, 2.0, 4.0)
 """What an error may cost, as multiples of its code length. More detail gives more rules."""
@@ -51,7 +51,8 @@ def learn_list(table: Table, labels: Labels, settings: Settings) -> Learned:
     detail, cuts = settings.detail or DETAILS[1], list[Check]()
     if table.size >= PILOT_FROM and detail < math.inf and not settings.detail:
         detail, cuts = _pilot(table, labels, outcomes, settings)
-    vocabulary = vocabulary_of(table, labels, cuts, thorough=detail == math.inf)
+    exact = detail == math.inf
+    vocabulary = vocabulary_of(table, labels, cuts, exact or table.size < TINY, CUTS * 8**exact)
     if table.size < TINY and not settings.detail and not settings.noisy:
         # So few rows can pay for no rule; a short list that explains them all is still an answer.
         search = _search(vocabulary, outcomes, math.inf, settings)

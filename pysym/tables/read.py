@@ -11,7 +11,7 @@ from typing import Any
 
 from pysym.errors import InputError, LimitError, require
 from pysym.files import StrPath, read_json_lines
-from pysym.tables.cells import BLANKS, HEADER_LINES, find_header, parse_number, split
+from pysym.tables.cells import BLANKS, HEADER_LINES, encoding_of, find_header, parse_number, split
 from pysym.tables.columns import Kind, as_text, find, fold
 
 MAX_BYTES = 2 << 30
@@ -102,15 +102,11 @@ class TableReader:
         return cells.iloc[header + 1 :].set_axis(cells.iloc[header], axis=1).infer_objects()
 
     def _delimited(self, data: bytes, texts: set[str]) -> Any:
-        from charset_normalizer import from_bytes
-
-        if not (encoding := self.encoding):
-            if not data.strip() or not (guess := from_bytes(data).best()):
-                raise InputError(
-                    "this is not a text table" if data.strip() else "the file is empty"
-                )
-            if not (encoding := guess.encoding).startswith(("utf", "ascii")):
-                self.notes.append(f"Read as {encoding}; if letters look wrong, give --encoding.")
+        encoding = self.encoding or encoding_of(data)
+        if not self.encoding and not encoding.startswith("utf"):
+            self.notes.append(f"Read as {encoding}; if letters look wrong, give --encoding.")
+        if not data.strip():
+            raise InputError("the file is empty")
         stream = io.TextIOWrapper(io.BytesIO(data), encoding)
         lines = [split(stream.readline().lstrip("\ufeff")) for _ in range(HEADER_LINES)]
         header = self._header([cells for cells, _ in lines])

@@ -17,8 +17,9 @@ CUTS = 32
 MAX_TERMS = 1500
 """How many values and words of one column it tries; fewer in a table of very many rows."""
 CATEGORIES = 12
-"""A column with more distinct texts than this, or with none that repeats, is also free text."""
+"""A column with more distinct texts than this, or with phrases, is also free text."""
 _TERM_BITS = 1 << 28  # the room for one column's terms, as bitsets
+_SERIAL_BITS = 2  # of many values, those with digits are often addresses that will not recur
 _SAMPLE = 50_000
 _COMMON = 0.02  # the share of rows from which the lack of a word or value is worth a check
 
@@ -31,10 +32,11 @@ def vocabulary_of(
     table: Table,
     labels: Labels,
     cuts: Sequence[Check] = (),
-    thorough: bool = False,
+    once: bool = False,
+    most_cuts: int = CUTS,
     judged_on: NDArray[np.bool_] | None = None,
 ) -> Vocabulary[Check]:
-    """`cuts` adds thresholds; `thorough` admits terms that occur once, and more thresholds.
+    """`cuts` adds thresholds; `once` admits the terms that occur only once.
 
     With `judged_on`, only those rows' labels have a say in which checks are worth trying.
     """
@@ -46,9 +48,9 @@ def vocabulary_of(
         missing = from_flags(column.missing())
         group = list(_either_way(Check(name, "missing"), missing, 2.0, table.size))
         if column.kind == "text":
-            group += _term_families(name, column, rows, labels[rows], thorough)
+            group += _term_families(name, column, rows, labels[rows], once)
         else:
-            found = _cuts(column.values[rows], labels[rows], CUTS * 8**thorough)
+            found = _cuts(column.values[rows], labels[rows], most_cuts)
             found += [check.value for check in cuts if check.column == name]
             group += _threshold_families(name, column, sorted(set(found)), missing)
         groups.append(group)
@@ -93,30 +95,31 @@ def _cuts(values: NDArray[np.float64], labels: Labels, most: int) -> list[float]
 
 
 def _term_families(
-    name: str, column: Column, rows: NDArray[np.intp], labels: Labels, thorough: bool
+    name: str, column: Column, rows: NDArray[np.intp], labels: Labels, once: bool
 ) -> Iterator[_Family]:
     size, sample = len(column.values), column.take(rows)
     repeats = np.bincount(sample.values, minlength=len(sample.texts)).tolist()
     options = {("value", text): [position] for position, text in enumerate(sample.texts) if text}
-    if len(sample.texts) > CATEGORIES or max(repeats) < 3:
+    if len(sample.texts) > CATEGORIES or max(repeats) < 3 or any(t.count(" ") > 1 for t in sample.texts):
         options |= sample.postings
     counts = {term: sum([repeats[at] for at in where]) for term, where in options.items()}
-    options = {term: options[term] for term, count in counts.items() if count > 1 or thorough}
-    total, seen = sum(counts[term] for term in options), set()
+    options = {term: options[term] for term, count in counts.items() if count > 1 or once}
+    total, found = sum(counts[term] for term in options), dict[int, _Term]()
     for term in _most_telling(options, sample, labels, max(50, min(MAX_TERMS, _TERM_BITS // size))):
-        check = Check(name, *term)
-        if (holds := from_flags(column.holds(*term))) not in seen:
-            seen.add(holds)
-            # Frequent terms get shorter codes: there are few of them to pick by chance.
-            cost = 1 + (bits.choice(total / counts[term]) + bits.choice(len(options))) / 2
-            yield from _either_way(check, holds, cost, size, _COMMON)
+        found.setdefault(from_flags(column.holds(*term)), term)
+    for holds, term in found.items():
+        # Frequent terms get shorter codes: there are few of them to pick by chance.
+        cost = 1 + (bits.choice(total / counts[term]) + bits.choice(len(options))) / 2
+        cost += _SERIAL_BITS * (len(sample.texts) > CATEGORIES and any(map(str.isdigit, term[1])))
+        negatable = holds.bit_count() >= _COMMON * size and full(size) ^ holds not in found
+        yield from _either_way(Check(name, *term), holds, cost, size, negatable)
 
 
 def _most_telling(
     options: dict[_Term, list[int]], column: Column, labels: Labels, most: int
 ) -> list[_Term]:
     """The terms that say most about the class, plainest first."""
-    terms = sorted(options, key=lambda t: (t[0] != "value", " " in t[1], t[0] != "word", t[1]))
+    terms = sorted(options, key=lambda t: (t[0] != "value", " " in t[1], t[0] != "word", -len(t[1]), t[1]))
     if len(terms) <= most:
         return terms
     positions = np.concatenate([options[term] for term in terms])
@@ -133,9 +136,9 @@ def _most_telling(
 
 
 def _either_way(
-    check: Check, holds: int, cost: float, size: int, least: float = 0
+    check: Check, holds: int, cost: float, size: int, negatable: bool = True
 ) -> Iterator[_Family]:
     if 0 < holds.bit_count() < size:
         yield [Condition(check, cost, holds)]
-        if holds.bit_count() >= least * size:
+        if negatable:
             yield [Condition(check._replace(negated=True), cost + 0.5, full(size) ^ holds)]

@@ -1,0 +1,216 @@
+"""Label a stream of events with rules that earn their place, and train a network on their labels.
+
+examples:
+  pysym label demo                                   watch it work on generated ops signals
+  pysym label teach known.csv --target cause         start from some labelled events
+  tail -f events.jsonl | pysym label run             a decision for each event, as JSON Lines
+  pysym label feedback 17 wrong --label disk_full    say how decision 17 turned out
+  pysym label train                                  train the network; it proposes patterns
+  pysym label status                                 each pattern with its record
+  pysym label export -o episodes.jsonl               the labels that stand
+"""
+
+import argparse
+import json
+import sys
+from collections.abc import Callable
+from contextlib import nullcontext
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pysym.cli import common
+from pysym.cli.common import positive_int
+from pysym.cli.main import BAD_INPUT, DONE, NO_ANSWER
+from pysym.errors import InputError
+
+if TYPE_CHECKING:
+    from pysym.labels.labeler import Labeler
+
+STORE = "labels.db"
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
+
+    def add(act: Callable[[argparse.Namespace], int], store: str = STORE) -> Any:
+        action = actions.add_parser(act.__name__[1:], help=act.__doc__, description=act.__doc__)
+        action.set_defaults(act=act)
+        if store:
+            where = "kept in memory" if store == ":memory:" else store
+            action.add_argument("--store", default=store, metavar="FILE", help=f"default: {where}")
+        return action
+
+    run, teach, feedback, train = add(_run), add(_teach), add(_feedback), add(_train)
+    for action in (run, teach):
+        action.add_argument("events", nargs="?", default="-", metavar="FILE", help="JSON Lines or CSV (default: stdin)")
+        action.add_argument("--target", default="pattern_label", metavar="FIELD", help="the field that holds a label, if any (default: pattern_label)")
+        action.add_argument("--format", choices=["jsonl", "csv"], help="default: detected")
+        action.add_argument("--encoding", metavar="NAME", help="default: detected")
+        action.add_argument("--patterns", metavar="FILE.lp", help="your own patterns, to put on trial")
+    for action in (run, teach, feedback):
+        action.add_argument("--source", default="hitl", help="of labels: hitl (default), retrospective, investigation or anomaly_stream")
+    run.add_argument("--train-every", type=positive_int, metavar="N", help="train after every N events")
+    run.add_argument("--override", type=float, metavar="P", help="let a network this sure overrule graduated patterns")
+    feedback.add_argument("decision", type=positive_int, help="the decision's id")
+    feedback.add_argument("verdict", nargs="?", choices=["right", "wrong"], help="how it turned out")
+    feedback.add_argument("--label", help="the true label")
+    status = add(_status)
+    status.add_argument("--all", action="store_true", help="retired patterns too")
+    status.add_argument("--json", action="store_true", help="print JSON")
+    add(_export).add_argument("-o", "--output", metavar="FILE.jsonl", help="default: stdout")
+    common.add_output(add(_rules))
+    demo, generate = add(_demo, store=":memory:"), add(_generate, store="")
+    for action, count in ((demo, 3000), (generate, 1000)):
+        action.add_argument("--events", type=positive_int, default=count, help=f"how many (default {count})")
+    generate.add_argument("--labelled", action="store_true", help="with their true pattern_label")
+    for action in (run, train, demo):
+        action.add_argument("--model", choices=["logistic", "mlp"], default="logistic", help="the network (default: logistic)")
+    for action in (run, train, demo, generate):
+        action.add_argument("--seed", type=int, default=0, help="the random seed (default 0)")
+
+
+def execute(args: argparse.Namespace) -> int:
+    return int(args.act(args))
+
+
+def _open(args: argparse.Namespace, create: bool = False) -> "Labeler":
+    from pysym.labels.labeler import Labeler
+
+    if not create and not Path(args.store).exists():
+        raise InputError(f"{args.store}: no such label store; run or teach makes one")
+    names = vars(args).keys() & {"patterns", "model", "override", "seed"}
+    return Labeler(args.store, **{name: getattr(args, name) for name in names})
+
+
+def _run(args: argparse.Namespace) -> int:
+    """decide each event; events with a label teach, and feedback may come in the same stream"""
+    from pysym.labels.events import read_events
+    from pysym.labels.labeler import to_source
+    from pysym.labels.stream import Stream
+    from pysym.progress import progress
+
+    name, teaching = "<stdin>" if args.events == "-" else args.events, args.action == "teach"
+    every, source = getattr(args, "train_every", None), to_source(args.source)
+    try:
+        file: Any = nullcontext(sys.stdin.buffer) if args.events == "-" else open(name, "rb")  # noqa: SIM115
+    except OSError as error:
+        raise InputError(f"{name}: {error.strerror}") from None
+    done = faults = 0
+    with file as data, _open(args, create=True) as labeler, progress(None, "events") as bar:
+        stream = Stream(labeler, args.target, source, teaching)
+        for events in read_events(data, args.format, args.encoding):
+            while events:
+                size = every - done % every if every else len(events)
+                part, events = events[:size], events[size:]
+                for replies in stream.feed(part):
+                    if "error" in replies[0]:
+                        faults += len(replies)
+                        for reply in replies:
+                            bar.write(f"{name}:{reply['line']}: {reply['error']}", sys.stderr)
+                    elif not teaching:
+                        print("\n".join(map(json.dumps, replies)), flush=True)
+                done += len(part)
+                bar.update(len(part))
+                if every and done % every == 0:
+                    labeler.train()
+    if teaching:
+        print(f"taught {done - faults:,} labels")
+    if faults:
+        print(f"pysym: {faults:,} of {done:,} events were malformed and left out", file=sys.stderr)
+    return BAD_INPUT if faults else DONE
+
+
+def _teach(args: argparse.Namespace) -> int:
+    """learn from labelled events"""
+    return _run(args)
+
+
+def _feedback(args: argparse.Namespace) -> int:
+    """say that a decision was right or wrong, or give its true label"""
+    if args.label is None and not args.verdict:
+        raise InputError("say right or wrong, or give --label")
+    with _open(args) as labeler:
+        if args.label is not None:
+            labeler.correct(args.decision, args.label, args.source)
+        else:
+            labeler.reinforce(args.decision, 1 if args.verdict == "right" else -1)
+    return DONE
+
+
+def _train(args: argparse.Namespace) -> int:
+    """train the network on the episodes, and put the patterns that it proposes on trial"""
+    with _open(args) as labeler:
+        verdicts, rule_made, proposed = labeler.train()
+    if not verdicts + rule_made:
+        print("pysym: nothing to train on yet: teach at least two different labels", file=sys.stderr)
+        return NO_ANSWER
+    print(f"trained on {verdicts:,} labels and rewards, and {rule_made:,} rule-made episodes")
+    for pattern in proposed:
+        print(f"proposed {pattern.name}: {pattern}")
+    return DONE
+
+
+def _status(args: argparse.Namespace) -> int:
+    """show each pattern with its record"""
+    with _open(args) as labeler:
+        _print_status(labeler, args.all, args.json)
+    return DONE
+
+
+def _print_status(labeler: "Labeler", retired: bool = False, as_json: bool = False) -> None:
+    status, record = labeler.status(), ("status", "origin", "fired", "right", "wrong", "demotions")
+    patterns = sorted(labeler.patterns(retired), key=lambda p: (p.status != "graduated", -p.fired))
+    if as_json:
+        names = ("name", "label", "weight", *record)
+        rows = [{n: getattr(p, n) for n in names} | {"rule": str(p.rule)} for p in patterns]
+        print(json.dumps(status | {"patterns": rows}, indent=1))
+        return
+    episodes = ", ".join(f"{n:,} {source}" for source, n in status["episodes"].items() if n)
+    print(f"{status['decisions']:,} decisions, {status['rewards']:,} rewards; episodes: {episodes or 0}")
+    if network := status["network"]:
+        tested = "; right on {right} of the {tested} labels taught since".format_map(network)
+        print(f"network: {network['model']}, {network['parameters']:,} parameters{tested * bool(network['tested'])}")
+    layout = "{:7} {:9} {:7} {:>7} {:>5} {:>5} {:>9} {:>6}  {}"
+    print(layout.format("pattern", *record, "weight", "rule"))
+    for p in patterns:
+        print(layout.format(p.name, *(getattr(p, name) for name in record), f"{p.weight:.2f}", p))
+
+
+def _export(args: argparse.Namespace) -> int:
+    """write the episodes as JSON Lines"""
+    with _open(args) as labeler:
+        if args.output:
+            print(f"wrote {labeler.export(args.output):,} episodes to {args.output}")
+        else:
+            labeler.export(sys.stdout)
+    return DONE
+
+
+def _rules(args: argparse.Namespace) -> int:
+    """print the patterns as a program, or save them as a model to query"""
+    with _open(args) as labeler:
+        return common.deliver(labeler.theory, args)
+
+
+def _demo(args: argparse.Namespace) -> int:
+    """watch patterns graduate on generated ops signals"""
+    from pysym.labels.demo import run_demo
+
+    if Path(args.store).exists():
+        raise InputError(f"{args.store} exists: the demo would add made-up events to it")
+    with _open(args, create=True) as labeler:
+        for line in run_demo(labeler, args.events, args.seed):
+            print(line, flush=True)
+        print()
+        _print_status(labeler)
+    return DONE
+
+
+def _generate(args: argparse.Namespace) -> int:
+    """write generated ops signals as JSON Lines"""
+    from pysym.envs.ops_signals import ops_signals
+
+    for features, cause in islice(ops_signals(args.seed), args.events):
+        print(json.dumps(features | {"pattern_label": cause} if args.labelled else features))
+    return DONE

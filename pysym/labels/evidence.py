@@ -1,0 +1,173 @@
+"""What verdicts and the network say of recent signals, and the patterns that follow from that."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from pysym.core.bitsets import from_flags
+from pysym.labels.network import Lesson, Network
+from pysym.labels.patterns import DISCOUNT, MEMORY, Matcher, Pattern
+from pysym.labels.propose import Flags, Proposer
+from pysym.labels.signals import Features, stored_features, table_of
+from pysym.labels.store import Verdict
+
+SOUND = 0.8
+"""A pattern of this weight explains the signals that it gets right."""
+CORE_BITS, NETWORK_BITS = 30.0, 10.0
+"""What it is worth to explain a verdict, and to explain one of the network's guesses."""
+CONFIDENT, DOUBTFUL = 0.9, 0.7
+NARROWED_FROM = 0.75
+"""A pattern of less weight is left to fail."""
+STRAY, FEW = 2, 10
+"""A signal is unlike a label's known ones if so many of its numbers lie outside their range."""
+RULE_WEIGHT = 0.1
+"""What a rule-made episode counts for in training, against a verdict."""
+
+
+class Revision(NamedTuple):
+    narrowed: list[Pattern]
+    new: list[Pattern]
+    merged: dict[int, int]
+    """For each needless pattern, the one that covers it."""
+
+
+class Evidence:
+    """The verdicts, then the `recent` signals that have none: a row for each, a column a label."""
+
+    def __init__(
+        self, verdicts: Sequence[Verdict], recent: Sequence[str], patterns: Sequence[Pattern]
+    ) -> None:
+        self.verdicts, self.patterns = verdicts, patterns
+        self.labels = sorted({v.label for v in verdicts} | {p.label for p in patterns})
+        self._numbers = {label: number for number, label in enumerate(self.labels)}
+        judged = {verdict.features for verdict in verdicts}
+        texts = [verdict.features for verdict in verdicts] + [t for t in recent if t not in judged]
+        self._parsed = {text: stored_features(text) for text in set(texts)}
+        self.signals = [self._parsed[text] for text in texts]
+        self.table = table_of(self.signals)
+        named = self._one_hot([verdict.label for verdict in verdicts])
+        right = np.array([verdict.reward > 0 for verdict in verdicts], np.bool_)[:, None]
+        padding = ((0, len(texts) - len(verdicts)), (0, 0))
+        self.known, self.refuted = np.pad(named & right, padding), np.pad(named ^ right, padding)
+        self._open = (np.arange(len(texts)) >= len(verdicts))[:, None]
+
+    def lesson(self, emitted: Sequence[tuple[str, str]]) -> Lesson:
+        """The verdicts and the rule-made episodes, with repeats merged."""
+        weights: dict[tuple[str, str, bool], float] = {}
+        for _, text, label, reward, _ in self.verdicts:
+            example = (text, label, reward > 0)
+            weights[example] = weights.get(example, 0) + abs(reward)
+        for text, label in emitted:
+            if label in self._numbers:
+                weights[text, label, True] = weights.get((text, label, True), 0) + RULE_WEIGHT
+        right = np.array([example[2] for example in weights], np.bool_)[:, None]
+        allowed = self._one_hot([label for _, label, _ in weights]) == right
+        rows, texts = np.flatnonzero(allowed.any(axis=1)), [text for text, _, _ in weights]
+        signals = [self._parsed.get(texts[row]) or stored_features(texts[row]) for row in rows]
+        return Lesson(signals, self.labels, allowed[rows], np.array(list(weights.values()))[rows])
+
+    def from_verdicts(self, network: Network | None, afresh: bool) -> Revision:
+        """New patterns for the verdicts that none explains, or `afresh` for them all."""
+        proposer, doubted = self._proposer(network, once=True)
+        narrowed = self._narrowed(proposer, doubted)
+        current = list({p.id: p for p in (*self.patterns, *narrowed)}.values())
+        sound = [p for p in current if (p.weight >= SOUND or not p.wrong) and not afresh]
+        wanted = self.known & ~self._explained(sound)
+        return self._revision(narrowed, proposer.induce(wanted, self.refuted, "core", CORE_BITS))
+
+    def from_network(self, network: Network) -> Revision:
+        """New patterns for the signals of which the network is sure, where none has graduated."""
+        proposer, doubted = self._proposer(network, once=False)
+        narrowed = self._narrowed(proposer, doubted)
+        current = {p.id: p for p in (*self.patterns, *narrowed)}.values()
+        wanted = proposer.likely & ~self._explained([p for p in current if p.status == "graduated"])
+        found = proposer.induce(wanted, self.refuted | doubted, "network", NETWORK_BITS)
+        return self._revision(narrowed, found)
+
+    def vet(self, patterns: Sequence[Pattern]) -> list[Pattern]:
+        """The patterns with the opening records that past verdicts give them."""
+        vetted = []
+        for pattern, (right, wrong) in zip(patterns, self._tally(patterns), strict=True):
+            # No more than a record remembers.
+            scale = min(1, 1 / (1 - MEMORY) / (DISCOUNT * right + wrong + 1))
+            vetted.append(replace(pattern, credit=DISCOUNT * right * scale, debit=wrong * scale))
+        return vetted
+
+    def _proposer(self, network: Network | None, once: bool) -> tuple[Proposer, Flags]:
+        """With it, the labels that are in doubt for each signal without a verdict."""
+        doubted, likely = self._strays(), self._explained(self.patterns)
+        if network:
+            chances = network.probabilities(self.signals).T
+            for label, chance in zip(network.labels, chances, strict=True):
+                if (number := self._numbers.get(label)) is not None:
+                    doubted[:, number] |= chance < DOUBTFUL
+                    likely[:, number] = chance >= CONFIDENT
+        likely = self.known | self._open & likely & ~doubted
+        return Proposer(self.table, self.labels, likely, once), self._open & doubted
+
+    def _narrowed(self, proposer: Proposer, doubted: Flags) -> list[Pattern]:
+        narrowed = []
+        for pattern in self.patterns:
+            if pattern.origin != "user" and pattern.weight >= NARROWED_FROM:
+                checks, cost = proposer.narrow(pattern, self.known, self.refuted, doubted)
+                if checks != pattern.checks:
+                    new = replace(pattern, checks=checks, bits=cost)
+                    (_, before), (_, after) = self._tally([pattern, new])
+                    narrowed.append(replace(new, debit=new.debit * (after / before if before else 1)))
+        return narrowed
+
+    def _revision(self, narrowed: list[Pattern], found: Iterable[Pattern]) -> Revision:
+        """A pattern is needless if a graduated one of its label covers all that it does."""
+        current = list({p.id: p for p in (*self.patterns, *narrowed)}.values())
+        new = [pattern for pattern in self.vet(list(found)) if pattern.weight >= 0.5]
+        covers = map(from_flags, _holds([*current, *new], self.signals).T)
+        pairs = list(zip([*current, *new], covers, strict=True))
+        pairs.sort(key=lambda pair: (-pair[1].bit_count(), pair[0].status != "graduated", pair[0].bits))
+        kept, revision = list[tuple[Pattern, int]](), Revision(narrowed, [], {})
+        for pattern, covered in pairs:
+            wider = [
+                other
+                for other, more in kept
+                if other.label == pattern.label and covered | more == more and covered
+                if other.status == "graduated" or (covered == more and not pattern.id)
+            ]
+            if not wider or pattern.origin == "user":
+                kept.append((pattern, covered))
+                revision.new.extend([] if pattern.id else [pattern])
+            elif pattern.id:
+                revision.merged[pattern.id] = wider[0].id
+        return revision
+
+    def _tally(self, patterns: Sequence[Pattern]) -> list[tuple[int, int]]:
+        """How many verdicts each pattern gets right, and wrong."""
+        count, columns = len(self.verdicts), [self._numbers[p.label] for p in patterns]
+        holds = _holds(patterns, self.signals[:count])
+        right, wrong = (holds & flags[:count, columns] for flags in (self.known, self.refuted))
+        return list(zip(right.sum(axis=0).tolist(), wrong.sum(axis=0).tolist(), strict=True))
+
+    def _explained(self, patterns: Sequence[Pattern]) -> Flags:
+        """Which labels these patterns give to each signal."""
+        given = self._one_hot([pattern.label for pattern in patterns]).astype(np.float32)
+        return np.asarray(_holds(patterns, self.signals) @ given > 0)
+
+    def _strays(self) -> Flags:
+        """A rule that parts the known labels also takes in signals of kinds that nobody has met."""
+        columns = [c.values for c in self.table.columns.values() if c.kind == "number"]
+        numbers = np.reshape(columns, (len(columns), self.table.size))
+        strays = np.zeros(self.known.shape, np.bool_)
+        for number, known in enumerate(self.known.T):
+            if known.sum() >= FEW:
+                least = np.fmin.reduce(numbers[:, known], axis=1, keepdims=True)
+                most = np.fmax.reduce(numbers[:, known], axis=1, keepdims=True)
+                strays[:, number] = ((numbers < least) | (numbers > most)).sum(axis=0) >= STRAY
+        return strays
+
+    def _one_hot(self, labels: Sequence[str]) -> Flags:
+        numbers = np.array([self._numbers[label] for label in labels], np.intp)
+        return np.asarray(numbers[:, None] == np.arange(len(self.labels)))
+
+
+def _holds(patterns: Sequence[Pattern], signals: Sequence[Features]) -> Flags:
+    return np.asarray(Matcher([pattern.checks for pattern in patterns]).strengths(signals) == 1)

@@ -1,0 +1,225 @@
+"""The slow brain: logistic regression or a small MLP, trained on what is known of signals."""
+
+import io
+import json
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pysym.errors import require
+from pysym.labels.patterns import Matcher
+from pysym.labels.signals import Features, Sensor
+from pysym.tables.checks import Check
+from pysym.tables.columns import Column, Table
+
+Floats = NDArray[np.float32]
+
+MODELS = ("logistic", "mlp")
+INPUTS = ("numbers", "thresholds", "words", "patterns")
+CUTS, MAX_CUTS, MAX_TERMS = 8, 2000, 6000
+DECAY = 0.03
+"""The L2 penalty on the weights, against a loss that is summed over examples."""
+HIDDEN, STEPS = 64, 200
+T = dict(log=.7, sel=.5, pat=1., words=1., starts=1.)
+
+
+class Lesson(NamedTuple):
+    """What a network is trained on. A wrong decision rules out one label and allows the rest."""
+
+    signals: Sequence[Features]
+    labels: list[str]
+    allowed: NDArray[np.bool_]
+    weights: NDArray[np.float64]
+
+
+@dataclass
+class Network:
+    """Inputs are the signed logarithms of numbers, then thresholds, patterns and terms."""
+
+    model: str
+    labels: list[str]
+    checks: list[Check]
+    bodies: list[tuple[Check, ...]]
+    layers: list[Floats]
+    """Weights and biases by turns, with a rectifier between layers."""
+    ranges: Floats
+    """The least, the usual and the greatest value of each number, as inputs."""
+
+    @classmethod
+    def train(
+        cls,
+        lesson: Lesson,
+        seen: Table,
+        bodies: Sequence[tuple[Check, ...]],
+        model: str,
+        inputs: Collection[str],
+        seed: int,
+    ) -> Self:
+        """`seen` holds signals with or without labels: they say which inputs are worth having."""
+        checks = _checks(seen, "words" in inputs)
+        network = cls(model, lesson.labels, checks, list(bodies), [], np.empty(0, np.float32))
+        columns = [_squash(seen.columns[name].values) for name in network._sensor.names]
+        ranges = [[np.nanmin(each), np.nanmedian(each), np.nanmax(each)] for each in columns]
+        network.ranges = np.array(ranges, np.float32).reshape(-1, 3).T
+        dense, sparse, _ = network._encode(lesson.signals)
+        cuts = Counter(check.column for check in network._sensor.thresholds)
+        spread = network.ranges[2] - network.ranges[0]
+        scales = np.concatenate(
+            [
+                ("numbers" in inputs) * T['log'] / np.clip(spread / 3, None, None).clip(1 if T.get('one',1) else .1),
+                [("thresholds" in inputs) * cuts[c.column] ** -0.5 for c in network._sensor.thresholds],
+                [("patterns" in inputs) * T['pat']] * len(bodies),
+            ]
+        ) * _relevance(dense, lesson)
+        tscale = np.array([T['starts'] if c.kind == 'starts' else 1 for c in network._sensor.terms]) * T['words']
+        centre = dense.mean(axis=0)
+        fit = _fit_mlp if model == "mlp" else _fit_logistic
+        first, bias, *rest = fit(((dense - centre) * scales).astype(np.float32), sparse.multiply(tscale[None]).tocsr().astype(np.float32), lesson, seed)
+        first[: len(scales)] *= scales[:, None]
+        first[len(scales) :] *= tscale[:, None]
+        network.layers = [first, bias - centre @ first[: len(scales)], *rest]
+        return network
+
+    @property
+    def parameters(self) -> int:
+        return sum(layer.size for layer in self.layers)
+
+    def probabilities(self, signals: Sequence[Features]) -> Floats:
+        """A row for each signal: all zeros if it has nothing in common with the training."""
+        dense, sparse, familiar = self._encode(signals)
+        scores = _times(dense, sparse, self.layers[0]) + self.layers[1]
+        for weights, bias in zip(self.layers[2::2], self.layers[3::2], strict=True):
+            scores = np.maximum(scores, 0) @ weights + bias
+        return np.asarray(_softmax(scores) * familiar[:, None], np.float32)
+
+    def to_bytes(self) -> bytes:
+        about = json.dumps([self.model, self.labels, self.checks, self.bodies])
+        np.savez(file := io.BytesIO(), np.frombuffer(about.encode(), np.uint8), self.ranges, *self.layers)
+        return file.getvalue()
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        about, ranges, *layers = np.load(io.BytesIO(data), allow_pickle=False).values()
+        model, labels, checks, bodies = json.loads(about.tobytes())
+        bodies = [tuple(Check(*check) for check in body) for body in bodies]
+        return cls(model, labels, [Check(*check) for check in checks], bodies, layers, ranges)
+
+    @cached_property
+    def _sensor(self) -> Sensor:
+        return Sensor(self.checks)
+
+    @cached_property
+    def _matcher(self) -> Matcher:
+        return Matcher(self.bodies)
+
+    def _encode(self, signals: Sequence[Features]) -> tuple[Floats, Any, NDArray[np.bool_]]:
+        numbers = self._sensor.numbers(signals)
+        least, usual, most = self.ranges
+        logs = _squash(numbers).astype(np.float32)
+        bounded = np.where(np.isnan(logs), usual, np.clip(logs, least, most))
+        parts = [bounded, self._sensor.passed(numbers), self._matcher.strengths(signals)]
+        positions, ends = self._sensor.found(signals)
+        sparse = require("scipy.sparse", "labels").csr_array(
+            (np.ones(len(positions), np.float32), np.array(positions, np.int32), ends),
+            shape=(len(signals), len(self._sensor.terms)),
+        )
+        familiar = (np.abs(bounded - logs) <= 1).any(axis=1) | (np.diff(ends) > 0)
+        return np.hstack(parts, dtype=np.float32), sparse, familiar
+
+
+def _checks(seen: Table, words: bool) -> list[Check]:
+    """Thresholds at the quantiles of each number, and the values and words that recur."""
+    thresholds, counts = [], Counter[Check]()
+    most = max(1, min(CUTS, MAX_CUTS // max(len(seen.columns), 1)))
+    for name, column in seen.columns.items():
+        if column.kind == "text":
+            counts.update(_term_counts(name, column, words))
+            continue
+        values = np.sort(column.values[np.isfinite(column.values)])
+        distinct = np.unique(values)
+        above = np.arange(1, len(distinct))
+        if len(above) > most:
+            marks = values[np.arange(1, most + 1) * len(values) // (most + 1)]
+            above = np.unique(np.searchsorted(distinct, marks, "right").clip(1, len(distinct) - 1))
+        cuts = distinct[above - 1] / 2 + distinct[above] / 2
+        thresholds += [Check(name, "number", cut) for cut in cuts.tolist()]
+    least = 2 if seen.size > 20 else 1
+    return thresholds + [check for check, count in counts.most_common(MAX_TERMS) if count >= least]
+
+
+def _term_counts(name: str, column: Column, words: bool) -> dict[Check, int]:
+    repeats = np.bincount(column.values, minlength=len(column.texts)).tolist()
+    counts = {Check(name, "value", t): n for t, n in zip(column.texts, repeats, strict=True) if t}
+    for (kind, text), where in column.postings.items() if words else ():
+        if len(where) > 1 or (kind == "word" and text != column.texts[where[0]] and (repeats[where[0]] == 1 or " " not in text)):
+            counts[Check(name, kind, text)] = sum([repeats[at] for at in where])
+    return counts
+
+
+def _relevance(dense: Floats, lesson: Lesson) -> NDArray[np.float64]:
+    """Inputs that alone part some label from the rest are scaled up, and so penalised less."""
+    sure = lesson.allowed.sum(axis=1) == 1
+    weights = lesson.weights * sure / max(lesson.weights @ sure, 1e-9)
+    centred = dense - weights @ dense
+    shares = weights @ lesson.allowed
+    covariance = (lesson.allowed * weights[:, None]).T @ centred
+    explained = covariance**2 / (np.outer(shares * (1 - shares), weights @ centred**2) + 1e-9)
+    return np.asarray((explained.max(axis=0) + 0.02) ** T['sel'])
+
+
+def _squash(numbers: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.asarray(np.sign(numbers) * np.log1p(np.minimum(np.abs(numbers), 1e300)))
+
+
+def _times(dense: Floats, sparse: Any, weights: Floats) -> Floats:
+    return np.asarray(dense @ weights[: dense.shape[1]] + sparse @ weights[dense.shape[1] :])
+
+
+def _softmax(scores: NDArray[Any]) -> NDArray[Any]:
+    powers = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return np.asarray(powers / powers.sum(axis=1, keepdims=True))
+
+
+def _fit_logistic(dense: Floats, sparse: Any, lesson: Lesson, seed: int) -> list[Floats]:
+    """Maximise the probability of the allowed labels. (scikit-learn's takes only sure ones.)"""
+    shape, transposed = (dense.shape[1] + sparse.shape[1] + 1, len(lesson.labels)), sparse.T.tocsr()
+
+    def loss(flat: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
+        weights = flat.reshape(shape)
+        scores = _times(dense, sparse, weights[:-1].astype(np.float32)) + weights[-1]
+        chances = _softmax(scores) + 1e-30
+        allowed = (chances * lesson.allowed).sum(axis=1, keepdims=True)
+        slopes = ((chances - chances * lesson.allowed / allowed) * lesson.weights[:, None]).astype(np.float32)
+        gradient = np.vstack([dense.T @ slopes, transposed @ slopes, slopes.sum(axis=0)])
+        total = DECAY / 2 * flat @ flat - lesson.weights @ np.log(allowed[:, 0])
+        return total, gradient.ravel() + DECAY * flat
+
+    minimize = require("scipy.optimize", "labels").minimize
+    options = {"maxiter": 60, "maxcor": 5, "ftol": 1e-5}
+    best = minimize(loss, np.zeros(shape).ravel(), jac=True, method="L-BFGS-B", options=options)
+    weights = best.x.reshape(shape).astype(np.float32)
+    return [weights[:-1], weights[-1]]
+
+
+def _fit_mlp(dense: Floats, sparse: Any, lesson: Lesson, seed: int) -> list[Floats]:
+    torch = require("torch", "torch")
+    rng, nn = np.random.default_rng(seed), torch.nn
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        first = nn.Linear(dense.shape[1] + sparse.shape[1], HIDDEN)
+        last = nn.Linear(HIDDEN, len(lesson.labels))
+        mlp = nn.Sequential(first, nn.ReLU(), nn.Dropout(0.3), last)
+        optimiser = torch.optim.Adam(mlp.parameters(), lr=0.01, weight_decay=DECAY / lesson.weights.sum())
+        for _ in range(STEPS):
+            rows = rng.choice(len(dense), 128, p=lesson.weights / lesson.weights.sum())
+            batch = torch.from_numpy(np.hstack([dense[rows], sparse[rows].toarray()]))
+            chances = mlp(batch).log_softmax(1).masked_fill(torch.from_numpy(~lesson.allowed[rows]), -1e9)
+            optimiser.zero_grad()
+            (-chances.logsumexp(1).mean()).backward()
+            optimiser.step()
+    return [part.detach().numpy().T.copy() for part in mlp.parameters()]

@@ -1,0 +1,99 @@
+"""Patterns from the core: new ones for signals that none explains, and narrower old ones."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pysym.core import bits
+from pysym.core.bitsets import from_flags, to_flags
+from pysym.core.conditions import Vocabulary
+from pysym.core.induce import Search, induce_set
+from pysym.core.select import Examples
+from pysym.labels.patterns import Origin, Pattern
+from pysym.tables.checks import Check, all_hold
+from pysym.tables.columns import Table
+from pysym.tables.learn import best_threshold
+from pysym.tables.vocabulary import vocabulary_of
+
+Flags = NDArray[np.bool_]
+
+SEARCH = Search(beam=3, depth=4)
+MOST = 12
+"""How many patterns one label gets at a time."""
+MAX_CHECKS = 8
+REFUTED, DOUBTED, CONFIRMED, LIKELY = 20.0, 5.0, 5.0, 1.5
+"""In bits: what a pattern gains by shedding a signal of the first kinds, and loses by the last."""
+TOLL = 0.03
+"""A further check also costs this much a signal, so that stray noise does not earn one."""
+
+
+class Proposer:
+    """Flags have a row for each signal of the table and a column for each label."""
+
+    def __init__(self, table: Table, labels: Sequence[str], likely: Flags, once: bool) -> None:
+        self.table, self.labels, self.likely, self._once = table, labels, likely, once
+
+    @cached_property
+    def _vocabulary(self) -> Vocabulary[Check]:
+        classes = np.where(self.likely.any(axis=1), self.likely.argmax(axis=1), len(self.labels))
+        return vocabulary_of(self.table, classes, once=self._once)
+
+    def induce(
+        self, wanted: Flags, unwanted: Flags, origin: Origin, error_bits: float
+    ) -> Iterator[Pattern]:
+        head_bits = bits.END + bits.choice(len(self.labels))
+        for label, good, bad, likely in zip(self.labels, wanted.T, unwanted.T, self.likely.T, strict=True):
+            if good.any() and bad.any():
+                examples = Examples(from_flags(good), from_flags(bad), error_bits)
+                found = induce_set(self._vocabulary, examples, head_bits=head_bits, search=SEARCH, most=MOST)
+                for body, cost, *_ in found.chosen:
+                    if body:
+                        yield Pattern(label, self._centred(body, 0, likely, bad), origin, cost)
+
+    def narrow(
+        self, pattern: Pattern, known: Flags, refuted: Flags, doubted: Flags
+    ) -> tuple[tuple[Check, ...], float]:
+        """The pattern's checks and bits, with the further checks that pay for themselves."""
+        checks, cost = pattern.checks, pattern.bits
+        if any(check.column not in self.table.columns for check in checks):
+            return checks, cost
+        covered, number = from_flags(all_hold(checks, self.table)), self.labels.index(pattern.label)
+        kinds = (refuted, doubted, known, ~(refuted | doubted | known))
+        masks = [from_flags(flags[:, number]) for flags in kinds]
+        # Where doubt is widespread, any check at all would shed some.
+        doubt = (covered & masks[1]).bit_count() / max(covered.bit_count(), 1)
+        worths = (REFUTED, DOUBTED * max(0, 1 - 2 * doubt), -CONFIRMED, -LIKELY)
+        while len(checks) < MAX_CHECKS and covered & (masks[0] | masks[1]):
+            vocabulary = self._vocabulary
+            gains = -vocabulary.bits - covered.bit_count() * TOLL
+            for mask, worth in zip(masks, worths, strict=True):
+                gains += worth * ((covered & mask).bit_count() - vocabulary.counts(covered & mask))
+            if gains.max(initial=0) <= 0:
+                break
+            check, price, holds = vocabulary.conditions[int(gains.argmax())]
+            covered &= holds
+            kept = to_flags(covered, self.table.size)
+            checks = self._centred((*checks, check), len(checks), kept, ~kept)
+            cost += price
+        return checks, cost
+
+    def _centred(
+        self, body: Sequence[Check], first: int, wanted: Flags, unwanted: Flags
+    ) -> tuple[Check, ...]:
+        """With round thresholds in the middle of their gaps, and only the tightest of a kind."""
+        checks = list(body)
+        for index, check in enumerate(checks):
+            if index >= first and check.kind == "number":
+                others = all_hold(checks[:index] + checks[index + 1 :], self.table)
+                rows = others & (unwanted | wanted & check.holds(self.table))
+                values = self.table.columns[check.column].values[rows]
+                checks[index] = best_threshold(check, values, wanted[rows])
+        return tuple(sorted(c for c in set(checks) if not any(_tighter(o, c) for o in checks)))
+
+
+def _tighter(check: Check, other: Check) -> bool:
+    if check.kind != "number" or check._replace(value=other.value) != other:
+        return False
+    return bool(check.value < other.value if check.negated else check.value > other.value)

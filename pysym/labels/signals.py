@@ -1,0 +1,199 @@
+"""Signals: their stored form, and how far each check holds of them."""
+
+import json
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from hashlib import blake2b
+from itertools import chain
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pysym.errors import InputError, LimitError
+from pysym.tables.checks import Check
+from pysym.tables.columns import Table, as_number, as_text, terms, to_column
+
+Features: TypeAlias = Mapping[str, Any]
+
+MAX_BYTES = 1 << 20
+MAX_NESTING = 20
+MAX_FEATURES = 1000
+"""Learning looks at the commonest so many."""
+NEAR = 0.9
+"""The most that a check holds when it does not hold outright."""
+REACH = 0.25
+"""A number that misses a threshold by this share of it no longer matches at all."""
+
+_PLAIN = frozenset({str, int, float, bool, type(None)})
+_encode = json.JSONEncoder(sort_keys=True, separators=(",", ":"), allow_nan=False).encode
+
+
+class Signal(NamedTuple):
+    text: str
+    """The features as they stood, in canonical JSON."""
+    key: int
+    """Equal for equal features."""
+    features: Features
+    """With nested objects flattened to `outer.inner`, and lists joined into a text."""
+
+
+def to_signal(features: Features | Signal) -> Signal:
+    if isinstance(features, Signal):
+        return features
+    if not isinstance(features, Mapping):
+        raise InputError(f"features must be a mapping, not {type(features).__name__}")
+    if not set(map(type, features)) <= {str} and not all(isinstance(k, str) for k in features):
+        raise InputError("the names of features must be texts")
+    try:
+        if type(features) is not dict or not set(map(type, features.values())) <= _PLAIN:
+            raise ValueError
+        text, flat = _encode(features), features
+    except ValueError:
+        features = _plain(features, 0)
+        text, flat = _encode(features), _flat(features)
+    if len(text) > MAX_BYTES:
+        raise LimitError(f"the features of one signal may take up {MAX_BYTES >> 20} MB")
+    key = int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), signed=True)
+    return Signal(text, key, flat)
+
+
+def stored_features(text: str) -> Features:
+    features = json.loads(text)
+    return features if set(map(type, features.values())) <= _PLAIN else _flat(features)
+
+
+def table_of(signals: Sequence[Features]) -> Table:
+    """Signals in order of arrival, as a table without its clocks and counters.
+
+    A number that only ever grows would part the past perfectly, and say nothing of the future.
+    """
+    usual = Counter(chain.from_iterable(signals)).most_common(MAX_FEATURES)
+    names = [name for name, _ in usual]
+    cells = zip(*[map(signal.get, names) for signal in signals], strict=True)
+    table = Table(len(signals), dict(zip(names, map(to_column, cells), strict=True)))
+    for name, column in list(table.columns.items()):
+        steps = np.diff(column.values[~column.missing()])
+        rises, falls = np.sum(steps > 0), np.sum(steps < 0)
+        clock = column.kind == "number" and rises > max(8, 20 * falls, len(steps) / 10)
+        if clock or column.kind == "date" or column.missing().all():
+            del table.columns[name]
+    return table
+
+
+def _plain(value: Any, depth: int) -> Any:
+    """As JSON data. NaN is how data frames spell a missing value."""
+    if depth > MAX_NESTING:
+        raise LimitError(f"features may nest {MAX_NESTING} deep")
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(name): _plain(inner, depth + 1) for name, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(inner, depth + 1) for inner in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        if math.isinf(value):
+            raise InputError("a feature is infinite")
+        return None
+    if isinstance(value, int) and value.bit_length() > 1000:
+        raise LimitError("a number is too large")
+    if hasattr(value, "isoformat"):
+        return value.isoformat()
+    if value is not None and not isinstance(value, str | int | float):
+        raise InputError(f"a feature must be a number or a text, not {type(value).__name__}")
+    return value
+
+
+def _flat(features: Features, prefix: str = "") -> dict[str, Any]:
+    flat = {}
+    for name, value in features.items():
+        if isinstance(value, dict):
+            flat |= _flat(value, f"{prefix}{name}.")
+        else:
+            flat[prefix + name] = " ".join(map(str, value)) if isinstance(value, list) else value
+    return flat
+
+
+class Sensor:
+    """Makes many checks of few signals, where a `Table` makes few checks of many rows."""
+
+    def __init__(self, checks: Sequence[Check]) -> None:
+        self.thresholds = [check for check in checks if check.kind == "number"]
+        self.terms = [check for check in checks if check.kind != "number"]
+        self.names = list(dict.fromkeys(check.column for check in self.thresholds))
+        positions = {name: position for position, name in enumerate(self.names)}
+        self._sources = np.array([positions[c.column] for c in self.thresholds], np.intp)
+        self._bounds = np.array([check.value for check in self.thresholds], np.float64)
+        self._below = np.array([check.negated for check in self.thresholds], np.bool_)
+        self._negated = np.array([check.negated for check in self.terms], np.bool_)
+        self._index: dict[str, dict[tuple[str, str], list[int]]] = {}
+        self._sizes = {}
+        for position, (column, kind, text, negated) in enumerate(self.terms):
+            index = self._index.setdefault(column, {})
+            index.setdefault((kind, text), []).append(position)
+            if kind == "value" and not negated:
+                self._sizes[position] = len(words := _words(text))
+                for word in words:
+                    index.setdefault(("part", word), []).append(position)
+        self._look_up = lru_cache(maxsize=1 << 12, typed=True)(self._matches)
+
+    def numbers(self, signals: Sequence[Features]) -> NDArray[np.float64]:
+        """A column for each of `names`, with NaN where a signal has no such number."""
+        cells = [list(map(signal.get, self.names)) for signal in signals]
+        try:
+            numbers = np.array(cells, np.float64)
+        except (ValueError, OverflowError):
+            numbers = np.array([[as_number(cell) for cell in row] for row in cells])
+        return numbers.reshape(len(signals), len(self.names))
+
+    def passed(self, numbers: NDArray[np.float64]) -> NDArray[np.bool_]:
+        """Which of `thresholds` hold."""
+        values = numbers[:, self._sources]
+        return np.where(self._below, values < self._bounds, values >= self._bounds)
+
+    def found(self, signals: Sequence[Features]) -> tuple[list[int], list[int]]:
+        """Which of `terms` each signal holds, were none negated, and where each signal's end."""
+        positions: list[int] = []
+        ends, look_up = [0], self._look_up
+        for signal in signals:
+            for column in self._index:
+                positions += look_up(column, signal.get(column))[0]
+            ends.append(len(positions))
+        return positions, ends
+
+    def degrees(self, signals: Sequence[Features]) -> NDArray[np.float32]:
+        """How far each of `thresholds`, then each of `terms`, holds: 1 only if it does outright."""
+        numbers = self.numbers(signals)
+        with np.errstate(all="ignore"):
+            miss = np.abs(numbers[:, self._sources] - self._bounds) / np.abs(REACH * self._bounds)
+        near = np.fmax(NEAR * (1 - miss), 0)
+        rows, positions, values = list[int](), list[int](), list[float]()
+        for row, signal in enumerate(signals):
+            for column in self._index:
+                _, matched, degrees = self._look_up(column, signal.get(column))
+                rows += [row] * len(matched)
+                positions += matched
+                values += degrees
+        held = np.zeros((len(signals), len(self.terms)), np.float32)
+        held[rows, positions] = values
+        parts = [np.where(self.passed(numbers), 1, near), np.where(self._negated, 1 - held, held)]
+        return np.hstack(parts, dtype=np.float32)
+
+    def _matches(self, column: str, cell: object) -> tuple[list[int], list[int], list[float]]:
+        """The terms that a cell holds; then those and the values that it resembles, and how far."""
+        index, text = self._index[column], as_text(cell)
+        held = [("value", text), *terms(text)] if text else [("missing", "")]
+        exact = [position for term in held for position in index.get(term, ())]
+        words, degrees = _words(text), dict[int, float]()
+        for word in words:
+            for position in index.get(("part", word), ()):
+                share = 2 * NEAR / (len(words) + self._sizes[position])
+                degrees[position] = degrees.get(position, 0) + share
+        degrees |= dict.fromkeys(exact, 1.0)
+        return exact, list(degrees), list(degrees.values())
+
+
+def _words(text: str) -> list[str]:
+    return [term for kind, term in terms(text) if kind == "word" and " " not in term]

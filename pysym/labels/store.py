@@ -1,0 +1,328 @@
+"""The label store: one SQLite file that several processes may share."""
+
+import json
+import sqlite3
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pysym.errors import InputError
+from pysym.files import StrPath
+from pysym.labels.patterns import Pattern, to_pattern
+from pysym.logic.parser import parse_rule
+
+FORMAT = 1
+APPLICATION = 0x7079736C
+PATIENCE_SECONDS = 60
+SOURCES = ("hitl", "retrospective", "investigation", "anomaly_stream")
+"""Where labels come from, besides rules. Each outranks those after it, and all outrank a rule."""
+
+_SCHEMA = """
+CREATE TABLE decisions (id INTEGER PRIMARY KEY, time REAL NOT NULL, key INTEGER NOT NULL,
+    features TEXT NOT NULL, label TEXT, confidence REAL NOT NULL, source TEXT NOT NULL,
+    pattern INTEGER);
+CREATE TABLE verdicts (id INTEGER PRIMARY KEY AUTOINCREMENT, time REAL NOT NULL,
+    key INTEGER NOT NULL, features TEXT NOT NULL, label TEXT NOT NULL, reward REAL NOT NULL,
+    source TEXT NOT NULL, rank INTEGER, decision INTEGER UNIQUE, outranked INTEGER NOT NULL DEFAULT 0);
+CREATE TABLE patterns (id INTEGER PRIMARY KEY, rule TEXT NOT NULL UNIQUE, origin TEXT NOT NULL,
+    bits REAL, status TEXT, "right" INTEGER, wrong INTEGER, credit REAL, debit REAL,
+    near_credit REAL, near_debit REAL, streak INTEGER, demotions INTEGER, since INTEGER,
+    narrowed INTEGER, fired INTEGER, heir INTEGER);
+CREATE TABLE revision (surprises INTEGER NOT NULL, decision INTEGER NOT NULL);
+INSERT INTO revision VALUES (0, 0);
+CREATE TABLE network (id INTEGER PRIMARY KEY AUTOINCREMENT, verdict INTEGER NOT NULL,
+    data BLOB NOT NULL);
+CREATE INDEX taught ON verdicts (key) WHERE rank IS NOT NULL AND NOT outranked;
+CREATE INDEX by_label ON verdicts (label, id)
+"""
+_RECORD = [each.name for each in fields(Pattern)][5:]
+_ACTIVE = "('trial', 'graduated')"
+_TAUGHT = "v.rank IS NOT NULL AND NOT v.outranked"
+
+
+class Episode(NamedTuple):
+    id: int
+    features: str
+    label: str
+    confidence: float
+    source: str
+    pattern: int
+    time: float
+    keeper: int = 0
+    """The pattern that now answers for it: its own, or the one into which that was merged."""
+
+
+class Verdict(NamedTuple):
+    """Word from outside that a label is right (reward above 0) or wrong for some features."""
+
+    id: int
+    features: str
+    label: str
+    reward: float
+    source: str
+
+
+class Store:
+    def __init__(self, path: StrPath) -> None:
+        self.path = ":memory:" if str(path) == ":memory:" else Path(path).absolute()
+        self._synced: bool | None = None
+        with self._diagnosed():
+            if str(path) != ":memory:":
+                Path(path).parent.mkdir(parents=True, exist_ok=True)
+            self._db = sqlite3.connect(
+                path, PATIENCE_SECONDS, isolation_level=None, check_same_thread=False
+            )
+            try:
+                self._open()
+            except BaseException:
+                self.close()
+                raise
+
+    def close(self) -> None:
+        self._db.close()
+
+    @contextmanager
+    def writing(self, synced: bool = False) -> Iterator[None]:
+        """All or nothing. Once it ends, no crash loses it; with `synced`, no power cut either."""
+        with self._diagnosed():
+            if synced != self._synced:
+                self._db.execute(f"PRAGMA synchronous = {'FULL' if synced else 'NORMAL'}")
+                self._synced = synced
+            self._db.execute("BEGIN IMMEDIATE")
+            with self._db:
+                yield
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Several queries see the store as it is at one moment."""
+        with self._diagnosed():
+            self._db.execute("BEGIN")
+            with self._db:
+                yield
+
+    def is_at(self, path: StrPath) -> bool:
+        return Path(path).resolve() == Path(self.path).resolve()
+
+    def version(self) -> int:
+        """Changes whenever another connection has written."""
+        return int(self._one("PRAGMA data_version"))
+
+    def last(self, table: str) -> int:
+        return int(self._one(f"SELECT max(id) FROM {table}") or 0)
+
+    def add_decisions(self, rows: Iterable[Sequence[Any]]) -> None:
+        self._db.executemany("INSERT INTO decisions VALUES (?,?,?,?,?,?,?,?)", rows)
+
+    def decision(self, number: int) -> tuple[int, str, str | None]:
+        """Its key, features and label."""
+        query = "SELECT key, features, label FROM decisions WHERE id = ?"
+        for row in self._rows(query, number) if 0 < number < 2**63 else ():
+            return row[0], row[1], row[2]
+        raise InputError(f"there is no decision {number} in {self.path}")
+
+    def add_reward(self, decision: int, key: int, text: str, label: str, reward: float) -> bool:
+        """A decision has one reward, the latest. False if this one is no news."""
+        before = self._one("SELECT max(reward) FROM verdicts WHERE decision = ?", decision)
+        if before is not None and (before > 0) == (reward > 0):
+            return False
+        row = (time.time(), key, text, label, reward, decision)
+        self._db.execute("REPLACE INTO verdicts VALUES (NULL,?,?,?,?,?,'reward',NULL,?,0)", row)
+        return True
+
+    def add_label(self, key: int, text: str, label: str, source: str) -> bool:
+        """Of two labels for one signal, the higher rank stands, or else the later. Is it this one?"""
+        rank, rivals = SOURCES.index(source), f"key = ? AND {_TAUGHT} AND label != ?"
+        beaten = self._one(f"SELECT count(*) FROM verdicts v WHERE {rivals} AND rank < ?", key, label, rank)
+        if not beaten:
+            self._db.execute(f"UPDATE verdicts AS v SET outranked = 1 WHERE {rivals}", (key, label))
+        row = (time.time(), key, text, label, source, rank, bool(beaten))
+        self._db.execute("INSERT INTO verdicts VALUES (NULL,?,?,?,?,1,?,?,NULL,?)", row)
+        return not beaten
+
+    def taught(self, keys: Sequence[int]) -> dict[int, tuple[str, str]]:
+        """The label that stands for each of these signals, if any, with its source."""
+        query = f"""SELECT v.key, label, source, min(rank) FROM json_each(?) k
+            CROSS JOIN verdicts v ON v.key = k.value WHERE {_TAUGHT} GROUP BY v.key"""
+        return {row[0]: row[1:3] for row in self._rows(query, json.dumps(list(set(keys))))}
+
+    def verdicts(self, most: int) -> list[Verdict]:
+        """The latest that stand, oldest first. Each label has its share, so rare ones are kept."""
+        labels, found = list[str](), list[Verdict]()
+        following = "SELECT min(label) FROM verdicts WHERE label > ?"
+        while (label := self._one(following, labels[-1] if labels else "")) is not None:
+            labels.append(label)
+        query = f"""SELECT id, features, label, reward, source FROM verdicts r
+            WHERE label = ? AND NOT outranked AND (rank IS NOT NULL OR NOT EXISTS (SELECT 1
+                FROM verdicts v WHERE v.key = r.key AND {_TAUGHT} AND v.id > r.id
+                AND (v.label = r.label) != (r.reward > 0)))
+            ORDER BY id DESC LIMIT ?"""
+        for label in labels:
+            found += map(Verdict._make, self._rows(query, label, most // len(labels) + 1))
+        return sorted(found)
+
+    def recent(self, most: int) -> list[str]:
+        """The features of the latest decisions, oldest first."""
+        query = "SELECT features FROM decisions ORDER BY id DESC LIMIT ?"
+        return [row[0] for row in self._rows(query, most)][::-1]
+
+    def emitted(self, after: int) -> Iterator[Episode]:
+        """A demotion withdraws a pattern's labels at no cost: they stop passing this test."""
+        query = f"""SELECT d.id, d.features, d.label, confidence, d.source, p.id, time,
+                coalesce(p.heir, p.id)
+            FROM decisions d CROSS JOIN patterns p ON p.id = d.pattern
+            WHERE d.id > ? AND d.source = 'rule' AND d.id > p.since
+            AND p.status IN ('graduated', 'merged')
+            AND NOT EXISTS (SELECT 1 FROM verdicts v WHERE v.decision = d.id AND v.reward < 0)
+            AND NOT EXISTS
+                (SELECT 1 FROM verdicts v WHERE v.key = d.key AND {_TAUGHT} AND v.label != d.label)
+            ORDER BY d.id"""
+        return map(Episode._make, self._rows(query, after))
+
+    def taught_episodes(self) -> Iterator[Episode]:
+        query = f"SELECT id, features, label, 1.0, source, NULL, time, 0 FROM verdicts v WHERE {_TAUGHT}"
+        return map(Episode._make, self._rows(query + " ORDER BY id"))
+
+    def taught_since_training(self, most: int) -> list[tuple[str, str]]:
+        query = f"""SELECT features, label FROM verdicts v
+            WHERE id > (SELECT verdict FROM network) AND {_TAUGHT} ORDER BY id DESC LIMIT ?"""
+        return list(self._rows(query, most))
+
+    def counts(self) -> dict[str, Any]:
+        query = "SELECT source, count(*) FROM verdicts WHERE NOT outranked GROUP BY source"
+        found = dict(self._rows(query))
+        return {
+            "decisions": self.last("decisions"),
+            "rewards": found.get("reward", 0),
+            "episodes": {source: found.get(source, 0) for source in SOURCES},
+        }
+
+    def add_surprises(self, count: int) -> None:
+        if count:
+            self._db.execute("UPDATE revision SET surprises = surprises + ?", (count,))
+
+    def revision_is_due(self, patience: int) -> bool:
+        """A long stream waits for more news, so that searching stays a small share of the work."""
+        surprises, revised = list(self._rows("SELECT surprises, decision FROM revision"))[0]
+        if not surprises:
+            return False
+        decisions = self.last("decisions")
+        return bool(surprises >= patience and decisions - revised >= min(decisions / 10, 20_000) - 300)
+
+    def begin_revision(self) -> None:
+        self._db.execute("UPDATE revision SET surprises = 0, decision = ?", (self.last("decisions"),))
+
+    def patterns(self, known: Sequence[Pattern] = (), retired: bool = False) -> list[Pattern]:
+        """`known` only saves parsing their rules again."""
+        columns = ", ".join(f'"{name}"' for name in _RECORD)
+        query = f"SELECT rule, origin, bits, id, {columns} FROM patterns WHERE ? OR status IN {_ACTIVE}"
+        parsed, patterns = {(p.id, p.bits): p for p in known}, []
+        for rule, origin, bits, number, *record in self._rows(query, retired):
+            same = parsed.get((number, bits)) or to_pattern(parse_rule(rule), origin)
+            patterns.append(Pattern(same.label, same.checks, origin, bits, number, *record))
+        return patterns
+
+    def add_pattern(self, pattern: Pattern) -> bool:
+        """False if it has been tried before: it keeps the record that it has."""
+        row = (str(pattern.rule), pattern.origin, pattern.bits, *_record(pattern))
+        marks = ",".join("?" * len(row))
+        added = self._db.execute(f"INSERT OR IGNORE INTO patterns VALUES (NULL,{marks},NULL)", row)
+        pattern.id = added.lastrowid if added.rowcount and added.lastrowid else 0
+        if pattern.origin == "user":
+            self._db.execute(
+                """UPDATE patterns SET origin = 'user',
+                heir = NULL,
+                status = iif(status = 'graduated', status, 'trial') WHERE rule = ?""",
+                row[:1],
+            )
+        return bool(pattern.id)
+
+    def update(self, patterns: Iterable[Pattern]) -> None:
+        changes = ", ".join(f'"{name}" = ?' for name in _RECORD)
+        rows = [(*_record(pattern), pattern.id) for pattern in patterns]
+        self._db.executemany(f"UPDATE patterns SET {changes} WHERE id = ?", rows)
+
+    def narrow(self, pattern: Pattern) -> None:
+        """Give a pattern its new rule, unless another process has given it one meanwhile."""
+        self._db.execute(
+            """UPDATE OR IGNORE patterns SET rule = ?, bits = ?, debit = min(debit, ?), narrowed = ?
+            WHERE id = ? AND narrowed = ? AND origin != 'user'""",
+            (str(pattern.rule), pattern.bits, pattern.debit, self.last("decisions"), pattern.id, pattern.narrowed),
+        )
+
+    def merge(self, pattern: int, heir: int) -> None:
+        """A graduated pattern takes over one that it covers, and answers for its episodes."""
+        if self._one("SELECT status FROM patterns WHERE id = ?", heir) == "graduated":
+            self._db.execute(
+                """UPDATE patterns SET heir = ?, status = iif(status = 'trial', 'retired', 'merged')
+                WHERE ? IN (id, heir) AND status != 'retired' AND origin != 'user'""",
+                (heir, pattern),
+            )
+
+    def withdraw_merged(self, heir: int) -> None:
+        self._db.execute("UPDATE patterns SET status = 'retired' WHERE heir = ?", (heir,))
+
+    def retire_beyond(self, most: int) -> None:
+        """Of the learned patterns on trial, keep so many: those with the best records."""
+        self._db.execute(
+            """UPDATE patterns SET status = 'retired' WHERE id IN (SELECT id FROM patterns
+            WHERE status = 'trial' AND origin != 'user'
+            ORDER BY (credit + 1) / (credit + debit + 2) DESC, id DESC LIMIT -1 OFFSET ?)""",
+            (most,),
+        )
+
+    def network(self) -> bytes:
+        return bytes(self._one("SELECT data FROM network"))
+
+    def set_network(self, data: bytes) -> None:
+        self._db.execute("DELETE FROM network")
+        self._db.execute("INSERT INTO network VALUES (NULL,?,?)", (self.last("verdicts"), data))
+
+    def dump(self) -> bytes:
+        return self._db.serialize()
+
+    def restore(self, data: bytes) -> None:
+        self._db.deserialize(data)
+
+    def _open(self) -> None:
+        self._db.execute("PRAGMA trusted_schema = OFF")
+        if not self._one("SELECT count(*) FROM sqlite_schema"):
+            with self.writing(synced=True):
+                if not self._one("SELECT count(*) FROM sqlite_schema"):  # nor did a rival make it
+                    for statement in _SCHEMA.split(";"):
+                        self._db.execute(statement)
+                    self._db.execute(f"PRAGMA application_id = {APPLICATION}")
+                    self._db.execute(f"PRAGMA user_version = {FORMAT}")
+        if self._one("PRAGMA application_id") != APPLICATION:
+            raise InputError(f"{self.path} is not a label store")
+        if (version := self._one("PRAGMA user_version")) > FORMAT:
+            raise InputError(f"{self.path}: label store format {version} needs a newer pysym")
+        # SQLite does not wait for its turn to change the journal mode, as it does to write.
+        for attempt in range(PATIENCE_SECONDS * 100, -1, -1):
+            try:
+                self._db.execute("PRAGMA journal_mode = WAL")
+                return
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or not attempt:
+                    raise
+                time.sleep(0.01)
+
+    def _rows(self, query: str, *values: Any) -> Iterator[Any]:
+        with self._diagnosed():
+            yield from self._db.execute(query, values)
+
+    def _one(self, query: str, *values: Any) -> Any:
+        return list(self._rows(query, *values))[0][0]
+
+    @contextmanager
+    def _diagnosed(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, OSError) as error:
+            raise InputError(f"{self.path}: {error}") from None
+
+
+def _record(pattern: Pattern) -> list[Any]:
+    return [getattr(pattern, name) for name in _RECORD]

@@ -1,0 +1,96 @@
+"""What each event of a stream asks of a labeler: a decision, a label to learn, or feedback."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from pysym.errors import InputError
+from pysym.labels.events import Event
+from pysym.labels.labeler import Labeler, to_label, to_reward, to_source
+from pysym.labels.signals import to_signal
+from pysym.tables.columns import fold
+
+_FEEDBACK = frozenset({"decision", "reward", "pattern_label", "source"})
+
+
+class _Request(NamedTuple):
+    action: str
+    source: str
+    line: int
+    subject: Any
+    """A signal, the id of a decision, or what is wrong with the line."""
+    value: Any = None
+
+
+@dataclass
+class Stream:
+    """Events with the field `target` are labelled, by `source`. With `teaching`, all must be."""
+
+    labeler: Labeler
+    target: str = "pattern_label"
+    source: str = "hitl"
+    teaching: bool = False
+
+    def feed(self, events: Sequence[Event]) -> Iterator[list[dict[str, Any]]]:
+        """A reply for each event, in order, given only once it is stored. Faults have `error`."""
+        for (action, source), run in groupby(map(self._request, events), lambda r: r[:2]):
+            requests = list(run)
+            if action == "decide":
+                decisions = self.labeler.decide_many([request.subject for request in requests])
+                yield [
+                    {
+                        "line": request.line,
+                        "decision": number,
+                        "label": label,
+                        "confidence": round(confidence, 4),
+                        "source": by,
+                        "pattern": pattern,
+                    }
+                    for request, (number, label, confidence, by, pattern, _) in zip(
+                        requests, decisions, strict=True
+                    )
+                ]
+            elif action == "teach":
+                self.labeler.teach_many([(r.subject, r.value) for r in requests], source)
+                yield [{"line": request.line, "taught": request.value} for request in requests]
+            elif action == "reward":
+                self.labeler.reinforce_many([(r.subject, r.value) for r in requests])
+                yield [{"line": r.line, "reinforced": r.subject} for r in requests]
+            elif action == "correct":
+                for request in requests:
+                    self.labeler.correct(request.subject, request.value, source)
+                    yield [{"line": request.line, "corrected": request.subject}]
+            else:
+                yield [{"line": request.line, "error": request.subject} for request in requests]
+
+    def _request(self, event: Event) -> _Request:
+        line, record, problem = event
+        try:
+            if problem:
+                raise InputError(problem)
+            if "decision" in record and len(record) > 1 and record.keys() <= _FEEDBACK:
+                return self._feedback(line, record)
+            source = self.source
+            if "signal_features" in record:
+                features, label = record["signal_features"], record.get("pattern_label")
+                source = record.get("source", source)
+            else:
+                name = self.target if self.target in record else fold(self.target)
+                features, label = record, record.pop(name, None)
+            if label is None and self.teaching:
+                raise InputError(f"there is no {self.target}; name the label's field with --target")
+            if label is None:
+                return _Request("decide", "", line, to_signal(features))
+            return _Request("teach", to_source(source), line, to_signal(features), to_label(label))
+        except InputError as error:
+            return _Request("refuse", "", line, str(error))
+
+    def _feedback(self, line: int, record: dict[str, Any]) -> _Request:
+        number = record["decision"]
+        if type(number) is not int or number not in self.labeler:
+            raise InputError(f"there is no decision {number!r:.40}")
+        if "pattern_label" not in record:
+            return _Request("reward", "", line, number, to_reward(record.get("reward")))
+        source = to_source(record.get("source", self.source))
+        return _Request("correct", source, line, number, to_label(record["pattern_label"]))
