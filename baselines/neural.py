@@ -3,16 +3,16 @@
 import io
 import re
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, ClassVar, Self
 
-from pysym.baselines.transformer import Position, Transformer, torch
+from pysym.baselines.transformer import Position, Tensor, Transformer, torch
 from pysym.envs.episodes import Transition
 from pysym.envs.observe import to_facts
 from pysym.errors import InputError
 from pysym.files import StrPath
 
-ASK, END = "<ask>", "<end>"
+ASK, DO, END = "<ask>", "<do>", "<end>"
 
 
 class Control:
@@ -84,32 +84,38 @@ class TransformerPolicy(Control):
     """Copies a teacher. It reads an observation as a set of facts, one to a position."""
 
     ordered, batch = False, 64
-    _visited: frozenset[frozenset[str]] = frozenset()
 
     def fit(self, episodes: Iterable[Iterable[Transition]]) -> Self:
         steps = (step for episode in episodes for step in episode)
-        return self._fit([(_observed(s.observation), [f"<do>{s.action}"]) for s in steps])
+        return self._fit([(_observed(s.observation), [f"{DO}{s.action}"]) for s in steps])
 
     def reset(self) -> None:
-        self._visited = frozenset()
+        self._visited.clear()
 
     def act(self, observation: Any) -> int:
         """The likeliest action; or a sampled one where it has been before, to get out of loops."""
         state = frozenset(to_facts(observation))
-        if state not in self._visited:
-            self._visited |= {state}
-            return self.likeliest(observation)
-        odds = torch.tensor(self._odds(_observed(observation), self._actions))
-        drawn = torch.multinomial((odds / 2).softmax(0), 1, generator=self.network.random)
-        return int(self._actions[int(drawn)].removeprefix("<do>"))
+        if state in self._visited:
+            chances = (self._visited[state] / 2).softmax(0)
+            choice = torch.multinomial(chances, 1, generator=self.network.random)
+        else:
+            self._visited[state] = torch.tensor(self._odds(_observed(observation), self._actions))
+            choice = self._visited[state].argmax()
+        return int(self._actions[int(choice)].removeprefix(DO))
 
     def likeliest(self, observation: Any) -> int:
-        best = self._best(_observed(observation), self._actions)
-        return int(self._actions[best].removeprefix("<do>"))
+        return int(
+            self._actions[self._best(_observed(observation), self._actions)].removeprefix(DO)
+        )
 
     @property
     def _actions(self) -> list[str]:
-        return [token for token in self.network.index if token.startswith("<do>")]
+        return [token for token in self.network.index if token.startswith(DO)]
+
+    @cached_property
+    def _visited(self) -> dict[frozenset[str], Tensor]:
+        """This episode's states, with the odds of the actions in each."""
+        return {}
 
 
 def _observed(observation: Any) -> list[Position]:

@@ -4,6 +4,7 @@ Either way each call gets a process of its own, so that a crash costs one call, 
 state never carries over, and CPU and memory are the call's alone.
 """
 
+import io
 import os
 import pickle
 import subprocess
@@ -117,10 +118,25 @@ def _unpack_and_call(request: bytes, *parcels: Parcel) -> Any:
                 file.parent.mkdir(parents=True, exist_ok=True)
                 file.write_bytes(content)
         value = _isolated(call._replace(inputs=moved), threading.Event())
-    if isinstance(value, Failure):
-        for name, path in moved.items():
-            value = value._replace(message=value.message.replace(str(path), str(call.inputs[name])))
-    return value
+    return _renamed(value, {str(path): str(call.inputs[name]) for name, path in moved.items()})
+
+
+def _renamed(value: Any, names: Mapping[str, str]) -> Any:
+    """A copy in which every string, in errors and provenance alike, has the user's own paths."""
+
+    class Writer(pickle.Pickler):
+        def persistent_id(self, part: Any) -> str | None:
+            return part if type(part) is str and any(old in part for old in names) else None
+
+    class Reader(pickle.Unpickler):
+        def persistent_load(self, text: str) -> str:
+            for old, new in names.items():
+                text = text.replace(old, new)
+            return text
+
+    stream = io.BytesIO()
+    Writer(stream).dump(value)
+    return Reader(io.BytesIO(stream.getvalue())).load()
 
 
 def _isolated(call: Call, cancelled: threading.Event) -> Any:

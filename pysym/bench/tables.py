@@ -117,7 +117,7 @@ class Table:
         lines = [
             self.header,
             *(
-                [row.task, row.learner + " (control)" * row.control, *row.cells(metrics)]
+                [row.task, row.learner + ", control" * row.control, *row.cells(metrics)]
                 for row in self.rows
             ),
         ]

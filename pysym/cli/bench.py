@@ -78,7 +78,7 @@ def execute(args: argparse.Namespace) -> int:
             elif isinstance(outcome, Failure):
                 failed += 1
                 bar.write(f"pysym: {_describe(job)} failed: {outcome.message}", sys.stderr)
-    write_models(sweep.records, out, args.models or out / "models")
+    write_models(sweep.records, out, args.models or (args.out or Path()) / "models")
     print("\n\n".join(map(str, tabulate(sweep.records))))
     for reason, count in left_out.items():
         print(f"pysym: leaving out {count} runs: {reason}", file=sys.stderr)
@@ -93,6 +93,8 @@ def _jobs(args: argparse.Namespace) -> "list[Job]":
 
     if args.data and not args.data.is_dir():
         raise InputError(f"--data {args.data}: no such folder")
+    if not (args.data or args.quick):
+        print("pysym: with no --data, the runs on public data are left out", file=sys.stderr)
     options = Options(args.quick, args.data, tuple(range(args.seeds)), args.preset)
     jobs = []
     for name in dict.fromkeys(args.suites or suite_names()):

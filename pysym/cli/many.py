@@ -5,15 +5,19 @@ import json
 import sys
 from collections.abc import Mapping
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import pysym
+from pysym.bench.parallel import Call, Failure, spread
 from pysym.cli.main import BAD_INPUT, DONE, NO_ANSWER
+from pysym.core.theory import Theory
 from pysym.errors import InputError
+from pysym.logic.printer import format_comment
+from pysym.progress import progress
 
-if TYPE_CHECKING:
-    from pysym.core.theory import Theory
+FOR_ONE_TASK = ("test", "test_background", "dump", "target", "sequence")
 
 
 def solve(args: argparse.Namespace) -> int:
@@ -21,68 +25,88 @@ def solve(args: argparse.Namespace) -> int:
 
     `args.output` is a folder, into which each model is saved as soon as it is found.
     """
-    from pysym.bench.parallel import Call, Failure, spread
-    from pysym.logic.printer import format_comment
-    from pysym.progress import progress
-
-    tasks = list(dict.fromkeys(Path(task) for task in (args.task, *args.more)))
-    if missing := [task for task in tasks if not task.exists()]:
-        raise InputError(f"{missing[0]}: no such task")
-    targets = _targets(tasks, Path(args.output)) if args.output else []
-    mode = "exact" if args.exact else "noisy" if args.noisy else "auto"
-    calls = [Call(_solve, (args.timeout, mode), {"task": task}) for task in tasks]
+    settings, tasks = _settings(args), _tasks(args)
+    targets = _targets(tasks, Path(args.output)) if args.output else [None] * len(tasks)
+    calls = [Call(_solve, settings, {"task": task}) for task in tasks]
     status, shown, texts = DONE, 0, {}
     with closing(spread(calls, args.workers, args.scheduler)) as outcomes:
         bar = progress(outcomes, "tasks", len(tasks))
         for index, outcome in bar:
             task = str(tasks[index])
-            error = outcome.message if isinstance(outcome, Failure) else ""
-            if not error and not outcome.rules:
-                status = max(status, NO_ANSWER)
-            elif not error and targets:
-                error = _save(outcome, targets[index])
-            if error:
+            texts[index] = _as_json(task, outcome) if args.json else _as_text(task, outcome)
+            try:
+                status = max(status, _keep(outcome, targets[index], args.exact))
+            except InputError as error:
                 status = BAD_INPUT
-                bar.write(
-                    f"pysym: error: {error if task in error else f'{task}: {error}'}", sys.stderr
-                )
-            if isinstance(outcome, Failure):
-                texts[index] = json.dumps({"task": task, "error": error}) if args.json else ""
-            elif args.json:
-                texts[index] = json.dumps({"task": task, **_data(outcome)}, ensure_ascii=False)
-            else:
-                texts[index] = f"{format_comment(f'task {task}')}\n{outcome}\n"
+                where = "" if task in str(error) else f"{task}: "
+                bar.write(f"pysym: error: {where}{error}", sys.stderr)
             while shown in texts:
-                if text := texts.pop(shown):
-                    bar.write(text, sys.stdout)
+                bar.write(texts.pop(shown), sys.stdout)
+                sys.stdout.flush()
                 shown += 1
     return status
 
 
-def _solve(settings: tuple[float | None, str], inputs: Mapping[str, Path]) -> "Theory":
-    theory: Theory = pysym.solve(inputs["task"], timeout=settings[0], mode=settings[1])
-    return theory
+def _settings(args: argparse.Namespace) -> dict[str, Any]:
+    for name in FOR_ONE_TASK:
+        if getattr(args, name) is not None:
+            raise InputError(f"--{name.replace('_', '-')} is for one task, solved on this machine")
+    return {
+        "mode": "exact" if args.exact else "noisy" if args.noisy else "auto",
+        "prove": args.prove or args.all_opt,
+        "constants": dict(args.const or ()),
+        **{name: getattr(args, name) for name in ("timeout", "max_vars", "max_body", "seed")},
+    }
+
+
+def _tasks(args: argparse.Namespace) -> list[Path]:
+    tasks = [Path(task) for task in (args.task, *args.more)]
+    for task in tasks:
+        if not task.exists():
+            raise InputError(f"{task}: no such task")
+        # Beside one task a file is more knowledge, so among many its meaning would be a guess.
+        if not task.is_dir() and len(tasks) > 1:
+            raise InputError(
+                f"{task} is a file, but several tasks must all be folders: try tasks/*/"
+            )
+    return list({task.resolve(): task for task in tasks}.values())
 
 
 def _targets(tasks: list[Path], folder: Path) -> list[Path]:
     """A file for each task, named by as much of its path as tells it from the others."""
     if folder.suffix == ".json" or folder.is_file():
         raise InputError(f"with several tasks, -o names a folder for their models, not {folder}")
-    paths = [task.resolve().parts[1:] for task in tasks]
-    for depth in range(1, max(map(len, paths)) + 1):
-        names = [Path(*parts[-depth:]) for parts in paths]
-        if len(set(names)) == len(names):
-            return [folder / f"{name}.json" for name in names]
-    raise InputError("the same task is given twice")
+    paths, depth = [task.resolve().parts[1:] for task in tasks], 1
+    while len({parts[-depth:] for parts in paths}) < len(paths):
+        depth += 1
+    return [folder / f"{Path(*parts[-depth:])}.json" for parts in paths]
 
 
-def _save(theory: "Theory", path: Path) -> str:
-    try:
-        theory.export(path)
-    except InputError as error:
-        return str(error)
-    return ""
+def _solve(settings: Mapping[str, Any], inputs: Mapping[str, Path]) -> Theory:
+    theory = pysym.solve(inputs["task"], **settings)
+    # The versions to record are those of the process that did the solving.
+    return replace(theory, provenance=theory.to_data()["provenance"])
 
 
-def _data(theory: "Theory") -> dict[str, object]:
-    return {k: v for k, v in theory.to_data().items() if k not in ("background", "state")}
+def _keep(outcome: Theory | Failure, target: Path | None, exact: bool) -> int:
+    """Save one task's model, and give its exit status."""
+    if isinstance(outcome, Failure):
+        raise InputError(outcome.message)
+    if target and outcome.rules:
+        outcome.export(target)
+    return (
+        NO_ANSWER
+        if not outcome.rules or (exact and outcome.figures.get("exact") is False)
+        else DONE
+    )
+
+
+def _as_text(task: str, outcome: Theory | Failure) -> str:
+    body = format_comment("failed") if isinstance(outcome, Failure) else outcome
+    return f"{format_comment(f'task {task}')}\n{body}\n"
+
+
+def _as_json(task: str, outcome: Theory | Failure) -> str:
+    data = {"error": outcome.message} if isinstance(outcome, Failure) else outcome.to_data()
+    shown = {name: value for name, value in data.items() if name not in ("background", "state")}
+    return json.dumps({"task": task, **shown}, ensure_ascii=False)

@@ -76,11 +76,26 @@ def record():
 
     def make(**fields):
         usual = {
-            "suite": "s", "table": "t", "task": "a", "learner": "l", "seed": 0,
-            "control": False, "quick": False, "settings": {}, "inputs": {},
-            "metrics": {"accuracy": 1.0}, "parameters": 3, "curves": {}, "note": "",
-            "theory": None, "cpu_seconds": 1.0, "wall_seconds": 1.0, "peak_megabytes": 20.0,
-            "versions": {"pysym": "0"}, "machine": "m", "finished": "2020-01-01",
+            "suite": "s",
+            "table": "t",
+            "task": "a",
+            "learner": "l",
+            "seed": 0,
+            "control": False,
+            "quick": False,
+            "settings": {},
+            "inputs": {},
+            "metrics": {"accuracy": 1.0},
+            "parameters": 3,
+            "curves": {},
+            "note": "",
+            "theory": None,
+            "cpu_seconds": 1.0,
+            "wall_seconds": 1.0,
+            "peak_megabytes": 20.0,
+            "versions": {"pysym": "0"},
+            "machine": "m",
+            "finished": "2020-01-01",
         }
         return Record(**usual | fields)
 

@@ -22,7 +22,7 @@ def behave(how, inputs):
 def look(_, inputs):
     path = inputs["task"]
     files = sorted(path.rglob("*.lp")) if path.is_dir() else [path]
-    return str(path), {str(f.relative_to(path.parent)): f.read_text() for f in files}
+    return path, {str(f.relative_to(path.parent)): f.read_text() for f in files}
 
 
 def wait(gate, inputs):

@@ -48,8 +48,8 @@ def test_inputs_travel_to_the_workers(probes, cluster, tmp_path, monkeypatch):
     assert found[0][1] == {"task/deep/é.lp": "b.", "task/link.lp": "a."}
     assert found[1][1] == {"one.lp": "a."}
     for copy, _ in found.values():
-        assert copy.startswith(str(cluster.folder))
-        assert not Path(copy).exists()
+        assert copy.is_relative_to(cluster.folder)
+        assert not copy.exists()
 
 
 def test_a_killed_worker_loses_no_call(probes, cluster, tmp_path, until):
