@@ -57,7 +57,7 @@ sure(G) :- worth(G,_,rule), not doubtful(G).
 travel(G) :- action(G,go(_)).
 rank(N,G,Why,(6,W)) :- move(N,G,0), worth(G,W,Why), sure(G).
 rank(N,G,scout,(5,0)) :- move(N,G,0), worth(G,_,scout), not travel(G).
-rank(N,G,Why,(4,W)) :- move(N,G,0), worth(G,W,Why), Why != scout, N != G, not tried(N).
+rank(N,G,Why,(4,W)) :- move(N,G,0), worth(G,W,Why), Why != scout, N != G.
 rank(N,G,Why,(3,-D)) :- move(N,G,D), worth(G,W,Why), sure(G).
 rank(N,G,scout,(2,-D)) :- move(N,G,D), worth(G,_,scout).
 rank(N,G,Why,(1,10*(W+50)/(4+D))) :- move(N,G,D), worth(G,W,Why), Why != scout.

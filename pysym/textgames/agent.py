@@ -198,7 +198,7 @@ class TextAgent(Learner):
 
     def _fall_back(self, text: str, view: View, situation: Situation) -> Action:
         permitted = [a for a in view.commands if a not in situation.avoided] or list(view.commands)
-        allowed = [action for action in permitted if not situation.is_barred(action)] or permitted
+        allowed = [action for action in permitted if action not in situation.barred] or permitted
         if not callable(self._fallback):
             cases = {action: situation.case(action) for action in allowed}
             allowed = self._explorer.shortlist(cases, self._episode.tries)

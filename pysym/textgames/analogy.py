@@ -15,6 +15,8 @@ from pysym.textgames import lexicon
 from pysym.textgames.cases import (
     PASSED_OVER,
     RELATIONS,
+    REWARDED,
+    UNREWARDED,
     Case,
     Thing,
     Trait,
@@ -26,8 +28,8 @@ from pysym.textgames.scene import CONTAINER
 
 MEMORY = 500
 """The most cases that one verb's model rests on."""
-NOISE, NOISE_IF_PASSED_OVER = 1.2, 6.0
-"""A place that was passed over may have been right too, so it counts for less."""
+NOISE = {REWARDED: 1.2, UNREWARDED: 4.0, PASSED_OVER: 8.0}
+"""A miss says less than a reward, and a place that was passed over may have been right too."""
 PRIOR = np.array([-0.2, 0.2, 0.05, 0.08, 0.1, 0.2])
 """The chance that each of `_cues` adds before any evidence."""
 CUE_VARIANCE = 0.05
@@ -44,24 +46,25 @@ Matrix = NDArray[np.float64]
 class Analogy:
     def __init__(self, evidence: Mapping[Case, int], depth: int) -> None:
         """Each case is weighted for (above 0) or against (below)."""
-        ranked = sorted(list(evidence)[::-1], key=lambda case: evidence[case] < 0)
-        self.cases, self.depth = ranked[:MEMORY], depth
-        weights = np.array([evidence[case] for case in self.cases])
-        self._rewarded = weights > 0
+        ranked = sorted(evidence, key=lambda case: evidence[case] > 0)
+        self.cases, self.depth = ranked[-MEMORY:], depth
+        self._rewarded = np.array([evidence[case] > 0 for case in self.cases])
+        self._tried = {case: weight for case, weight in evidence.items() if weight != PASSED_OVER}
         self._slots = [
             _Slot([case.things[slot] for case in self.cases], slot, depth)
             for slot in range(len(self.cases[0].things))
         ]
         cues = self._cues_of(self.cases)
-        noise = np.where(weights == PASSED_OVER, NOISE_IF_PASSED_OVER, NOISE)
+        noise = [NOISE[evidence[case]] for case in self.cases]
         kernel = self._kernel(self.cases) + CUE_VARIANCE * cues @ cues.T + np.diag(noise)
         self._weights = np.linalg.solve(kernel, self._rewarded - cues @ PRIOR)
         self._cue_weights = PRIOR + CUE_VARIANCE * self._weights @ cues
 
     def chances(self, cases: Sequence[Case]) -> list[float]:
-        alike = self._kernel(cases) @ self._weights
-        chances: list[float] = (alike + self._cues_of(cases) @ self._cue_weights).tolist()
-        return chances
+        """A rough chance for each case. One that has itself been tried stands out either way."""
+        chances = self._kernel(cases) @ self._weights + self._cues_of(cases) @ self._cue_weights
+        own = [self._tried.get(case, 0) / REWARDED for case in cases]
+        return [chance + more for chance, more in zip(chances.tolist(), own, strict=True)]
 
     def precedent(self, case: Case) -> Case | None:
         """The rewarded case that is most like this one."""

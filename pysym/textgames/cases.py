@@ -1,5 +1,6 @@
 """An action described by the traits of the things that it names: what rules are about."""
 
+from collections.abc import Container
 from functools import lru_cache
 from itertools import compress
 from typing import NamedTuple
@@ -75,11 +76,12 @@ class Law(NamedTuple):
     tests: tuple[Test, ...]
     bits: float = 0.0
 
-    def fires(self, case: Case, depth: int) -> bool:
-        if case.signature != (self.verb, self.arity):
-            return False
-        true = tests_of(case, depth)
-        return all((Test(slot, trait) in true) != negated for slot, trait, negated in self.tests)
+    def passes(self, true: Container[Test]) -> bool:
+        """Whether the rule fires on a case that passes just these tests."""
+        for test in self.tests:
+            if Test(*test[:2]) in true if test.negated else test not in true:
+                return False
+        return True
 
 
 def class_trait(sense: Sense) -> Trait:

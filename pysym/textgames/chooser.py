@@ -38,8 +38,8 @@ class Choice(NamedTuple):
 class Option(NamedTuple):
     room: str
     ready: bool
-    chance: float | None = None
-    """For an untried goal: how likely a reward is, by analogy."""
+    chance: int | None = None
+    """For an untried goal: its chances in 1000 of a reward, by analogy."""
     guessable: bool = False
     doubtful: bool = False
 
@@ -53,7 +53,10 @@ class Situation:
         self.writer = Writer(list(knowledge.tallies))
         self.avoided: set[Action] = set()
         self._things: dict[str, Thing] = {}
+        self._cases: dict[Action, Case] = {}
         self._goals = knowledge.goals()
+        self._tried = set(episode.tries)
+        self.barred = {a for a in self.scene.offers[self.scene.room] if self._is_barred(a)}
         if background:
             self._add_derived_traits()
         self.options = self._weigh(self._possible())
@@ -76,8 +79,9 @@ class Situation:
         """The instance for `choose_command.lp`; if `brief`, only what the learned rules read."""
         names = dict.fromkeys(thing for action in options for thing in action.things)
         yield from self.scene.map_facts()
+        wanted = self.knowledge.mentioned() if brief else None
         if brief:
-            yield from self._descriptions(names, self.knowledge.mentioned())
+            yield from self._descriptions(names, wanted)
         else:
             yield from self.scene.place_facts()
             yield from self._descriptions({**self.scene.kinds, **names})
@@ -86,25 +90,28 @@ class Situation:
             yield atom("site", number, option.room)
             if option.ready:
                 yield atom("ready", number)
-            if option.ready and option.room == self.scene.room and self.is_barred(action):
+            if action in self.barred:
                 yield atom("barred", number)
-            if self.episode.tries[action]:
+            if action in self._tried:
                 yield atom("tried", number)
             if option.chance is not None:
-                yield atom("likeness", number, round(1000 * option.chance))
+                yield atom("likeness", number, option.chance)
             if option.guessable:
                 yield atom("guessable", number)
             if option.doubtful:
                 yield atom("doubtful", number)
             for relation in relations(self.case(action), self.knowledge.depth):
-                yield atom(relation.value, *action.things)
+                if wanted is None or relation in wanted:
+                    yield atom(relation.value, *action.things)
 
     def case(self, action: Action) -> Case:
-        things = action.things
-        found_there = len(things) == 2 and self.scene.found_at.get(things[0]) == things[1]
-        return Case(action.verb, tuple(map(self._thing, things)), found_there)
+        if action not in self._cases:
+            things = action.things
+            found_there = len(things) == 2 and self.scene.found_at.get(things[0]) == things[1]
+            self._cases[action] = Case(action.verb, tuple(map(self._thing, things)), found_there)
+        return self._cases[action]
 
-    def is_barred(self, action: Action) -> bool:
+    def _is_barred(self, action: Action) -> bool:
         """Whether the action would undo a reward, or has failed in this very state."""
         episode, key = self.episode, (self.state, action)
         undoes = action.verb == TAKE and not episode.settled.isdisjoint(action.things)
@@ -202,7 +209,7 @@ class Situation:
                 room, ready, *_ = options[action]
                 guessable = anything or (analogy is not None and chance > WORTH_A_GUESS)
                 doubtful = anything and chance < SURE
-                options[action] = Option(room, ready, chance, guessable, doubtful)
+                options[action] = Option(room, ready, round(1000 * chance), guessable, doubtful)
         return options
 
     def _contenders(self) -> dict[Action, Option]:
@@ -215,9 +222,15 @@ class Situation:
             advised = option.chance is not None and knowledge.advice(case)
             if advised or action.signature in steps or knowledge.advice(case, scouting=True):
                 kept.add(action)
-            elif option.guessable and not self.is_barred(action):
+            elif option.guessable and action not in self.barred:
                 key = action.things[:1], option.room, option.ready
                 guesses.setdefault(key, []).append(action)
-        for rivals in guesses.values():
-            kept.update(heapq.nlargest(2, rivals, key=lambda a: self.options[a].chance or 0))
+        for rivals in guesses.values():  # the runner-up serves should the best prove impossible
+            kept.update(
+                heapq.nlargest(
+                    2 - self.options[rivals[0]].ready,
+                    rivals,
+                    key=lambda a: self.options[a].chance or 0,
+                )
+            )
         return {action: option for action, option in self.options.items() if action in kept}

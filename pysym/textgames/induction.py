@@ -46,10 +46,14 @@ def _test_bits(test: Test) -> float:
         return WORD_BITS + 1 + test.negated
     if family in ("listed", "told") and test.negated:
         return WORD_BITS + 1
-    if family not in WORDS or (family == "adjective" and value.endswith("ed")):
+    if family not in WORDS or (test.negated and family == "adjective" and _is_participle(value)):
         return MARK_BITS + test.negated
     # Other things being equal, a thing's colour is the least likely of its words to matter.
     return WORD_BITS + test.negated + MARK_BITS * (family != "class" and is_colour(value))
+
+
+def _is_participle(word: str) -> bool:
+    return word.endswith("ed") and not is_colour(word)
 
 
 def _body_bits(body: Body) -> float:
@@ -64,6 +68,7 @@ class _Problem:
             for test in tests_of(case, depth):
                 self.holds[test] = self.holds.get(test, 0) | 1 << index
         self.start_depth = depth if climb else 0
+        """Unless selection itself climbs, it writes specific rules, which are lifted afterwards."""
         self.everything = bitsets.full(len(self.cases))
         positives = bitsets.from_flags([weight > 0 for weight in evidence.values()])
         weights = Weights([abs(weight) for weight in evidence.values()])
@@ -120,7 +125,8 @@ class _Problem:
         """A rule that says nothing of the thing, or of its partner, needs three rewards."""
         slots = {test.slot for test in candidate.rule if test.trait.family != "kind"}
         rewards = (candidate.covers & self.examples.positives).bit_count()
-        return rewards >= 3 or slots >= {*range(len(self.cases[0].things))}
+        specific = slots >= {*range(len(self.cases[0].things))}
+        return specific or (rewards >= 3 and self.start_depth > 0)
 
     def refined(self, seeds: list[Candidate[Body]]) -> list[Candidate[Body]]:
         """The most promising rules that fire unrewarded, with exceptions."""

@@ -6,7 +6,16 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from pysym.textgames.analogy import Analogy
-from pysym.textgames.cases import LIFTS, PASSED_OVER, REWARDED, UNREWARDED, Case, Law, Trait
+from pysym.textgames.cases import (
+    LIFTS,
+    PASSED_OVER,
+    REWARDED,
+    UNREWARDED,
+    Case,
+    Law,
+    Trait,
+    tests_of,
+)
 from pysym.textgames.induction import WORDS, induce
 from pysym.textgames.reading import Action
 from pysym.wordnet import Sense
@@ -128,8 +137,9 @@ class Knowledge:
         return weights
 
     def advice(self, case: Case, scouting: bool = False) -> Law | None:
-        laws = (self.scouting if scouting else self.laws).get(case.signature, ())
-        return next((law for law in laws if law.fires(case, self.depth)), None)
+        laws = (self.scouting if scouting else self.laws).get(case.signature)
+        true = tests_of(case, self.depth) if laws else {}
+        return next((law for law in laws or () if law.passes(true)), None)
 
     def analogy(self, signature: Signature) -> Analogy | None:
         if signature not in self._analogies and (evidence := self.evidence(signature)):

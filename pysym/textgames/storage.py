@@ -8,7 +8,7 @@ from typing import Any
 from pysym.core import bits
 from pysym.core.theory import ScoredRule
 from pysym.logic.terms import Rule, Struct, atom
-from pysym.textgames.cases import PASSED_OVER, Case, Law, Test, Thing, Trait, traits
+from pysym.textgames.cases import PASSED_OVER, Case, Law, Test, Thing, Trait, tests_of, traits
 from pysym.textgames.induction import ERROR_BITS, HEAD_BITS, MARK_BITS, WORDS
 from pysym.textgames.knowledge import Knowledge, Link, Signature, Tally
 from pysym.textgames.lexicon import NOUNS, Meaning
@@ -34,7 +34,7 @@ def scored_rules(knowledge: Knowledge) -> Iterator[ScoredRule]:
             yield ScoredRule(rule, LINK_BITS, knowledge.links[origin], 0)
             continue
         tallies = knowledge.tallies[origin.verb, origin.arity].items()
-        met = [tally for case, tally in tallies if origin.fires(case, knowledge.depth)]
+        met = [tally for case, tally in tallies if origin.passes(tests_of(case, knowledge.depth))]
         if rule.head.name == "informs":
             counts = [(tally.informative, tally.uninformative) for tally in met]
         else:
