@@ -7,8 +7,10 @@ file, so name only folders that you trust.
 import inspect
 import re
 import sys
-from importlib.util import module_from_spec, spec_from_file_location
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -61,26 +63,23 @@ class Game:
     """One game. After a loss, only `RESET` has any effect; it restarts the level."""
 
     def __init__(self, path: Path) -> None:
-        self._engine = require("arcengine", "arc")
-        spec = spec_from_file_location(f"pysym_game_{digest(str(path))[:12]}", path)
-        if not spec or not spec.loader:
-            raise InputError(f"{path} is not a Python file")
-        module = sys.modules[spec.name] = module_from_spec(spec)
-        try:
-            # Compiled here, so that no cache is written into the user's folder.
+        self.path, self._engine = path, require("arcengine", "arc")
+        name = f"pysym_game_{digest(str(path))[:12]}"
+        module = sys.modules[name] = ModuleType(name)
+        module.__file__ = str(path)
+        with self._blamed("does not load"):
+            # Not imported, so that no cache is written into the user's folder.
             exec(compile(path.read_bytes(), path, "exec"), vars(module))
-        except Exception as error:
-            raise InputError(f"{path}: the game does not load: {error!r}") from error
-        base = self._engine.ARCBaseGame
-        kinds = [k for _, k in inspect.getmembers(module, inspect.isclass) if issubclass(k, base)]
-        if not (kinds := [kind for kind in kinds if kind.__module__ == spec.name]):
+        own = [k for _, k in inspect.getmembers(module, inspect.isclass) if k.__module__ == name]
+        if not (kinds := [kind for kind in own if issubclass(kind, self._engine.ARCBaseGame)]):
             raise InputError(f"{path} defines no arcengine game")
-        self.path, self._kind = path, kinds[0]
+        self._kind = kinds[0]
         self.reset()
 
     def reset(self) -> Observation:
         """Start the whole game again."""
-        self._game: Any = self._kind()
+        with self._blamed("does not start"):
+            self._game: Any = self._kind()
         return self.step((RESET, -1, -1))
 
     def step(self, action: tuple[int, int, int]) -> Observation:
@@ -88,7 +87,8 @@ class Game:
         engine, (kind, x, y) = self._engine, action
         data = {"x": x, "y": y} if kind == CLICK else {}
         request = engine.ActionInput(id=engine.GameAction.from_id(kind), data=data)
-        reply = self._game.perform_action(request, raw=True)
+        with self._blamed(f"fails on action {action}"):
+            reply = self._game.perform_action(request, raw=True)
         if len(reply.frame):
             state = {engine.GameState.WIN: WON, engine.GameState.GAME_OVER: LOST}
             self.observation = Observation(
@@ -98,3 +98,10 @@ class Game:
                 state.get(reply.state, PLAYING),
             )
         return self.observation
+
+    @contextmanager
+    def _blamed(self, failure: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            raise InputError(f"{self.path}: the game {failure}: {error!r}") from error

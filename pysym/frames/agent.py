@@ -10,7 +10,7 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import replace
 from operator import itemgetter
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -34,8 +34,16 @@ MAX_PLACES = 8000
 MAX_SKILLS = 32
 HORIZON = 150
 """Once a new frame is in reach, planning stops after this many places."""
-RESTART = (RESET, -1, -1)
+RESTART, RESTART_STEPS = (RESET, -1, -1), 2
 _first = itemgetter(0)
+
+
+class Way(NamedTuple):
+    """How a place is reached."""
+
+    distance: int
+    steps_left: int
+    last: tuple[Place, Move] | None
 
 
 class CuriousAgent(Learner):
@@ -53,6 +61,7 @@ class CuriousAgent(Learner):
         self._effects: Counter[Fact] = Counter()
         self._version = self._thought = 0
         self._mortal = False
+        self._win: tuple[State, Action, list[Fact]] | None = None
         self.reset()
 
     def reset(self) -> None:
@@ -65,7 +74,7 @@ class CuriousAgent(Learner):
         self._plan: deque[tuple[Place | None, Move]] = deque()
         self._start: Place | None = None
         self._pictured: tuple[Place, State] | None = None
-        self._age = 0
+        self._age = self._steps = 0
 
     def act(self, observation: Observation) -> Action:
         self._seen = observation
@@ -106,8 +115,12 @@ class CuriousAgent(Learner):
             return None
         self._age += 1
         outcome = self.model.imagine(self._state, move.action)
-        happening, scene = events(outcome), self._state.scene
+        scene = self._state.scene
         completed = observation.level > before.level or observation.state == WON
+        if observation.state == PLAYING and not completed:  # the frame is a better witness
+            shown = self.model.gauges.read(checked_frame(observation.frame))[0]
+            outcome = outcome._replace(world=shown)
+        happening = events(outcome)
         levels = self.model.gauges.read(checked_frame(before.frame))[1]
         spent = self.model.gauges.steps_left(levels) <= 1
         move.fatal = observation.state == LOST and not spent
@@ -116,7 +129,8 @@ class CuriousAgent(Learner):
         if completed:
             self._uses[move.kind] += 1
             self._effects[move.kind] += 1
-            self._keep(("complete", before.level + 1), [*self._way_to(self._here), move.action])
+            self._win = self._state, move.action, happening
+            self._keep(("complete", before.level + 1), move.action)
             self.reset()
             return None
         goals = list(self._goals(move, outcome))
@@ -126,7 +140,7 @@ class CuriousAgent(Learner):
             self._mortal = True  # the gauge did this, not the move
         elif observation.state == PLAYING and (now := self.model.now):
             world, sprites = now.scene.frame, now.scene.entities[: now.scene.sprites]
-            move.to = self._place(world, now.memory, sprites)
+            move.to = self._place(world, now.memory, sprites).name
             move.tried += 1
             changed = not np.array_equal(world, scene.frame)
             for kind in (move.kind, move.kind[:2], move.site):
@@ -134,11 +148,14 @@ class CuriousAgent(Learner):
                 self._effects[kind] += changed
             self._reached.update(("see", *e) for e in now.scene.entities if e not in scene.index)
             if changed and not report.exact and not self._plan and self.goal[:1] == ("meet",):
-                self._keep(self.goal, [*self._way_to(self._here), move.action])
+                self._keep(self.goal, move.action)
         else:
-            move.failed += 1
+            move.to, move.failed = "", move.failed + 1
         fresh = [goal for goal in dict.fromkeys(g for _, g in goals) if not self._reached[goal]]
         self._reached.update(fresh)
+        self._steps += 1
+        if self._win and self._steps.bit_count() == 1:
+            self._reconsider(*self._win)
         self._habits.update({goal[:3] for goal in fresh if len(goal) > 3})
         return report
 
@@ -162,6 +179,14 @@ class CuriousAgent(Learner):
     def seed(self, seed: int) -> None:
         self._rng.seed(seed)
 
+    def _reconsider(self, state: State, action: Action, noted: list[Fact]) -> None:
+        """The frame that completed a level is never shown; better laws may tell what it was."""
+        if not self.endings.predict(noted).get(COMPLETES):
+            happening = events(self.model.imagine(state, action))
+            if happening != noted:
+                self._win = state, action, happening
+                self._version += self.endings.note(happening, COMPLETES)
+
     def _steps_left(self, levels: list[int | None] | None = None) -> int:
         """A gauge limits plans once its running out has been seen to matter."""
         return self.model.gauges.steps_left(levels) if self._mortal else MAX_PLACES
@@ -174,42 +199,35 @@ class CuriousAgent(Learner):
 
     def _choose(self, here: Place) -> None:
         """Plan the way to the move that is worth most for its distance, breadth first."""
-        ways: dict[Place, tuple[int, int, Place | None, Move | None]] = {}
-        ways[here] = 0, self._left, None, None
-        queue, best, most = deque([here]), None, -1.0
-        restart = self._age > 0 and self._start
-        while queue or restart:
-            if restart and (not queue or ways[queue[0]][0] >= 2):
-                if restart not in ways or ways[restart][0] >= 2:
-                    ways[restart] = 2, self._steps_left(), here, Move(RESTART, (), ())
-                    queue.appendleft(restart)
-                restart = None
+        ways = {here: Way(0, self._left, None)}
+        queue, best, most = deque([here]), (here, Move(RESTART, (), ())), -1.0
+        # A restart before any action would restart the whole game.
+        start = self._start if self._age else None
+        finish_known = any(law.aspect == COMPLETES for law in self.endings.laws)
+        while queue or start:
+            if start and (not queue or ways[queue[0]].distance >= RESTART_STEPS):
+                if start not in ways or ways[start].distance >= RESTART_STEPS:
+                    last = here, Move(RESTART, (), ())
+                    ways[start] = Way(RESTART_STEPS, self._steps_left(), last)
+                    queue.appendleft(start)
+                start = None
                 continue
-            place = queue.popleft()
-            distance, left, _, _ = ways[place]
-            discount = 1 / (1 + distance / 2)
-            hopeful = self._thought > 0 and any(
-                law.aspect == COMPLETES for law in self.endings.laws
-            )
-            if most >= (FINISH if hopeful else GAP) * discount or (
-                len(ways) > HORIZON and most > FRAME / 3 and not hopeful
-            ):
+            distance, left, _ = ways[place := queue.popleft()]
+            discount, hopeful = 1 / (1 + distance / 2), finish_known and self._thought > 0
+            content = len(ways) > HORIZON and most > FRAME / 3 and not hopeful
+            if content or most >= (FINISH if hopeful else GAP) * discount:
                 break
             for move in self._survey(place):
-                if (
-                    move.ceiling * discount > most
-                    and (worth := self._worth(move)[0] * discount) > most
-                ):
-                    best, most = (place, move), worth
-                if move.to and move.to not in ways and left > 1 and not move.fatal:
-                    ways[move.to] = distance + 1, left - 1, place, move
-                    queue.append(move.to)
-        place, move = best or (here, Move(RESTART, (), ()))
-        self.goal = self._worth(move)[1]
-        self._plan.append((place, move))
-        while (step := ways[place])[2] and step[3]:
-            place = step[2]
-            self._plan.appendleft((place, step[3]))
+                if move.ceiling * discount > most and self._worth(move)[0] * discount > most:
+                    best, most = (place, move), move.ceiling * discount
+                if (to := self._places.get(move.to)) and left > 1 and to not in ways:
+                    ways[to] = Way(distance + 1, left - 1, (place, move))
+                    queue.append(to)
+        self.goal = self._worth(best[1])[1]
+        step: tuple[Place, Move] | None = best
+        while step:
+            self._plan.appendleft(step)
+            step = ways[step[0]].last
 
     def _survey(self, place: Place) -> list[Move]:
         """A place's moves, imagined afresh under the current laws as far as thought allows."""
@@ -247,7 +265,7 @@ class CuriousAgent(Learner):
     def _imagine(self, state: State, move: Move) -> None:
         outcome = self.model.imagine(state, move.action)
         self._thought = max(self._thought - 1, -THOUGHT)
-        move.version, move.ceiling, move.to = self._version, float("inf"), None
+        move.version, move.ceiling, move.to = self._version, float("inf"), ""
         move.goals = tuple(self._goals(move, outcome))
         ends = self.endings.predict(events(outcome))
         if COMPLETES in ends:
@@ -258,7 +276,7 @@ class CuriousAgent(Learner):
             scene, memory = state
             sprites = [outcome.fates.get(i, scene.entities[i]) for i in range(scene.sprites)]
             memory = memory.after(scene, move.action, outcome.fates, outcome.births)
-            move.to = self._place(outcome.world, memory, [*filter(None, sprites)])
+            move.to = self._place(outcome.world, memory, [*filter(None, sprites)]).name
 
     def _goals(self, move: Move, outcome: Outcome) -> Iterator[tuple[float, Fact]]:
         """What a move would do that may never have been done."""
@@ -296,31 +314,31 @@ class CuriousAgent(Learner):
             if not uses[move.kind]:
                 best = GAP * kin**0.5 / (1 + uses[move.kind[:2]] / 8), move.kind
             elif not uses[move.site]:
-                best = max(best, (REUNION * odds / (1 + uses[move.kind] / 16), move.site), key=_first)
+                best = max(
+                    best, (REUNION * odds / (1 + uses[move.kind] / 16), move.site), key=_first
+                )
             if move.version < 0:
                 best = max(best, (FRAME * odds * 0.7, ("check", *move.kind)), key=_first)
-            elif move.to and not move.to.visits:
-                best = max(best, (FRAME, ("visit", move.to.name)), key=_first)
+            elif move.to and not self._places[move.to].visits:
+                best = max(best, (FRAME, ("visit", move.to)), key=_first)
             for worth, goal in move.goals:
                 if worth > best[0] and not self._reached[goal]:
                     best = max(best, (worth / (1 + self._habits[goal[:3]] / 3), goal), key=_first)
         move.ceiling = best[0] / (1 + move.failed) ** 3
         return move.ceiling, best[1]
 
-    def _way_to(self, target: Place) -> list[Action]:
-        """The fewest actions known to lead from the level's start to a place."""
-        ways = {self._start: list[Action]()}
-        queue = deque([self._start] if self._start else [])
-        while queue and target not in ways:
-            for move in (place := queue.popleft()).moves:
+    def _keep(self, goal: Fact, last: Action) -> None:
+        """Make a skill of the fewest actions known to lead from the start to here, and one more."""
+        if not self._start or (goal[0] != "complete" and len(self.skills) >= MAX_SKILLS):
+            return
+        ways, queue = {self._start.name: tuple[Action, ...]()}, deque([self._start.name])
+        while queue and self._here.name not in ways:
+            for move in self._places[name := queue.popleft()].moves:
                 if move.tried and move.to and move.to not in ways:
-                    ways[move.to] = [*ways[place], move.action]
+                    ways[move.to] = (*ways[name], move.action)
                     queue.append(move.to)
-        return ways.get(target, [])
-
-    def _keep(self, goal: Fact, actions: list[Action]) -> None:
-        if self._start and (goal[0] == "complete" or len(self.skills) < MAX_SKILLS):
-            self.skills[goal] = Skill(goal, self._start.name, tuple(actions))
+        if self._here.name in ways:
+            self.skills[goal] = Skill(goal, self._start.name, (*ways[self._here.name], last))
 
     def _recall(self, start: Place) -> None:
         """Follow the skill that completed this level; or else map where each skill would lead."""
@@ -337,4 +355,4 @@ class CuriousAgent(Learner):
                     self._imagine(self._state_at(place), move)
                 if not move or not move.to:
                     break
-                place = move.to
+                place = self._places[move.to]

@@ -21,7 +21,8 @@ class Move:
     """The key, or the look of what is clicked: moves of a kind tend to be alike."""
     site: Fact
     """The same, with the place."""
-    to: "Place | None" = None
+    to: str = ""
+    """The name of the place that it leads to, if that is known."""
     tried: int = 0
     """Once it has been, `to` is what happened and no longer what the laws expect."""
     failed: int = 0

@@ -62,7 +62,7 @@ SELECTORS = {
     "facing": 4.0,
     "pushed": 3.0,
     "bumped": 5.0,
-    "beside": 8.0,
+    "beside": 7.0,
     "from_click": 7.0,
     "like_clicked": 5.0,
     "above_click": 6.0,
@@ -296,7 +296,7 @@ def _attributes(scene: Scene) -> list[tuple[Fact, ...]]:
             facts = _own(entity, window)
             facts += (("sprite",),) * (i < scene.sprites) + (("hidden",),) * (i in scene.hidden)
             for other in sprites:
-                if other is not entity and entity.gap(other) <= 1:
+                if other is not entity and entity.gap(other) <= 3:
                     facts += (("beside", other.look.colour, other.x - x, other.y - y),)
             found.append(tuple(dict.fromkeys(facts)) if sprites else facts)
         scene.notes["attributes"] = found

@@ -1,4 +1,4 @@
-"""Gauges: bars along the rim of the frame that show a hidden counter of steps.
+"""Gauges: bars along the rim of the frame, or right across it, that show a hidden counter of steps.
 
 A bar of L slices that shows a budget of B steps has round(L * (B - n) / B) of them left after n
 steps, so it ticks at a fractional rate. Every budget, way of rounding and choice of which steps
@@ -221,13 +221,12 @@ def _tables(length: int) -> tuple[NDArray[np.int16], NDArray[np.int16], NDArray[
 
 
 def _lanes(frame: Grid, after: Grid, changed: Mask) -> list[Lane]:
-    """The bars near the rim that have just lost slices from one end."""
+    """The bars that have just lost slices from one end."""
     margin = max(min(frame.shape) // 12, 1)
-    inner = changed[margin:-margin, margin:-margin]
-    if np.count_nonzero(changed) == np.count_nonzero(inner):
-        return []
     found = []
-    for box in ndimage.find_objects(ndimage.label(changed)[0])[:64]:
+    for box in ndimage.find_objects(ndimage.label(changed)[0])[:64] if changed.any() else ():
+        if min(side.stop - side.start for side in box) > margin:
+            continue
         full, spent = int(frame[box][0, 0]), int(after[box][0, 0])
         if (frame[box] != full).any() or (after[box] != spent).any():
             continue
@@ -235,8 +234,9 @@ def _lanes(frame: Grid, after: Grid, changed: Mask) -> list[Lane]:
         for upright in (False, True):
             across, along = box[::-1] if upright else box
             was, now = (frame.T, after.T) if upright else (frame, after)
-            if margin < across.stop and across.start < len(was) - margin:
-                continue
+            inland = margin < across.stop and across.start < len(was) - margin
+            if inland and not np.isin(now[across], (full, spent)).all():
+                continue  # away from the rim, a bar spans the whole frame
             if ((was[across] == spent) & (now[across] == full)).any():
                 continue  # something has moved along the rim
             is_full, is_spent = ((now[across] == colour).all(axis=0) for colour in (full, spent))

@@ -89,7 +89,7 @@ def events(outcome: Outcome) -> list[Fact]:
         colours = mover.look.colour, other.look.colour
         found += [("meets", *colours), ("meets_look", colours[0], str(other.look))]
         found += [("covers", *colours)] * (_centre(mover) == _centre(other))
-    if outcome.fates or outcome.births:
+    if not np.array_equal(frame, outcome.world):
         before, after = (np.bincount(f.ravel(), minlength=256) for f in (frame, outcome.world))
         for colour in np.flatnonzero(after < before).tolist():
             found += [("fewer", colour), *[("none", colour)] * int(not after[colour])]

@@ -81,7 +81,7 @@ class FrameModel(Learner):
         self.now: State | None = None
         self.then: State | None = None
         self.last: tuple[Grid, Action, Grid] | None = None
-        """The latest transition, if its gauges are still mispredicted."""
+        """The latest transition, if it was missed: it stands as a patch for one step."""
         self._outcome: Outcome | None = None
 
     def reset(self) -> None:
@@ -150,7 +150,7 @@ class FrameModel(Learner):
         self.then, self.now = state, State(event.after, memory)
         self.last = self._outcome = None
         if not (exact := np.array_equal(predicted, after)):
-            self.last = None if np.array_equal(grid, after) else (grid, act, after)
+            self.last = grid, act, after
             if not misses:
                 counter = np.array_equal(self.gauges.read(predicted)[0], world)
                 misses = [Miss(None, "counter" if counter else "unknown")]

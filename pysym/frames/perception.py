@@ -20,7 +20,7 @@ MAX_SPRITES = 64
 MAX_ENTITIES = 400
 """In a frame with more patches than this, the smallest are left to the backdrop."""
 MAX_STRIDES = 16
-BACKDROP = 6
+BACKDROP = 3
 """A patch is backdrop if it fills more than one part in so many of the frame."""
 EDGE = -2
 """The colour of what lies outside the frame."""
@@ -55,13 +55,13 @@ class Scene:
         owner = self.owner[y, x] if x >= 0 else NOBODY
         return None if owner == NOBODY else self.entities[owner]
 
-    def beneath(self, going: Mask) -> Grid:
-        """What would show without the sprites, if these cells of the ground went too."""
-        ground = self.ground.copy()
-        labels, _ = ndimage.label(going, _IN_PLANE[1])
+    def beneath(self, erased: Mask, bared: Mask) -> Grid:
+        """The ground with some cells erased: those left bare take the colour round them."""
+        ground, rest = self.ground.copy(), _bordered(np.where(erased, CLEAR, self.ground))
+        labels, _ = ndimage.label(bared, _IN_PLANE[1])
         for label, box in enumerate(ndimage.find_objects(labels), 1):
             hole = labels[box] == label
-            ground[box][hole] = surrounding(_bordered(self.ground), cut(ground, box, hole))
+            ground[box][hole] = surrounding(rest, cut(ground, box, hole))
         return ground
 
 
@@ -143,10 +143,14 @@ class Perception:
             going = np.zeros(len(scene.entities) + 1, np.bool_)
             going[list(fates)] = True
             erased = going[scene.owner]
-            patches = erased & (scene.owner >= scene.sprites)
-            np.copyto(
-                canvas, scene.beneath(patches) if patches.any() else scene.ground, where=erased
-            )
+            ground = scene.ground
+            if (patches := erased & (scene.owner >= scene.sprites)).any():
+                bared = patches.copy()
+                for patch in [f for i, f in fates.items() if f and i >= scene.sprites]:
+                    box, mask, _ = patch.cells(shape)
+                    bared[box] &= ~mask
+                ground = scene.beneath(patches, bared)
+            np.copyto(canvas, ground, where=erased)
         for index in sorted(scene.hidden - fates.keys()):
             box, mask, pixels = scene.entities[index].cells(shape)
             np.copyto(canvas[box], pixels, where=mask & (canvas[box] != scene.frame[box]))
@@ -265,9 +269,16 @@ def _lost(earlier: Sequence[Entity], found: list[Entity]) -> list[Entity]:
     for entity in found:
         if entity not in earlier:
             kin = [other for other in lost if other.look.family == entity.look.family]
+            # Or it is one of them in another guise, which must not linger hidden beneath it.
+            kin = kin or [other for other in lost if _is_guise(other, entity)]
             if kin:
                 lost.remove(min(kin, key=lambda o: abs(o.x - entity.x) + abs(o.y - entity.y)))
     return sorted(lost, key=lambda entity: -entity.look.area)[:8]
+
+
+def _is_guise(old: Entity, new: Entity) -> bool:
+    alike = old.look.colour == new.look.colour or old.look.shape == new.look.shape
+    return alike and old.gap(new) < 0 and 2 * new.look.area > old.look.area
 
 
 def _spills(frame: Grid, known: Grid, owner: Grid, entity: Entity) -> bool:
@@ -283,7 +294,10 @@ def _uncovered(frame: Grid, known: Grid, owner: Grid, sprites: list[Entity]) -> 
     for index, entity in enumerate(sprites):
         box, _ = entity.clip(frame.shape)
         mine = owner[box] == index
-        unseen = mine if (ground[box] == frame[box])[mine].all() else mine & (ground[box] == CLEAR)
+        # Ground that is much like the sprite is the sprite itself, from before it was known.
+        ghost, unseen = mine & (ground[box] == frame[box]), mine & (ground[box] == CLEAR)
+        if 4 * np.count_nonzero(ghost) > np.count_nonzero(mine):
+            unseen |= ghost
         if unseen.any():
             if bordered is None:
                 bordered = _bordered(np.where(owner == NOBODY, frame, CLEAR))

@@ -36,7 +36,8 @@ def track(perception: Perception, before: Scene, frame: Grid, clicked: Entity | 
     after = perception.see(frame, before.entities[: before.sprites])
     fates, left = _follow_sprites(perception, before, after, changed)
     wholesale = int(np.count_nonzero(changed)) > max(frame.size // 5, 256)
-    if left.any() and (found := _discover(perception, before, after, left, wholesale)):
+    found = _discover(perception, before, after, left, wholesale) if left.any() else []
+    if found := found or _fused(perception, before, fates):
         for entity in found:
             box, mask, _ = entity.cells(frame.shape)
             perception.watch(entity.look)
@@ -56,6 +57,8 @@ def track(perception: Perception, before: Scene, frame: Grid, clicked: Entity | 
             if index < before.sprites and fate and fate.look not in perception.mobile:
                 perception.watch(fate.look)
                 after = perception.see(frame, after.entities[: after.sprites])
+    if _forget_figures(perception, before, after, fates):
+        after = perception.see(frame, after.entities[: after.sprites])
     perception.remember(after)
     wrong = (perception.render(before, fates) != frame) & ~unseen
     return Event(before, after, fates, _births(before, frame, wrong, fates, clicked))
@@ -105,6 +108,21 @@ def _follow_sprites(
             revealed |= (after.owner[box] != NOBODY) & (after.owner[box] < after.sprites)
             left[box] &= ~(mask & revealed)
     return fates, left
+
+
+def _forget_figures(
+    perception: Perception, before: Scene, after: Scene, fates: dict[int, Entity | None]
+) -> bool:
+    """What has turned into a sprite where it stood was never ground. True if there was any."""
+    arrived, found = {fates.get(i, before.entities[i]) for i in range(before.sprites)}, False
+    for index, sprite in enumerate(after.entities[: after.sprites]):
+        if sprite not in arrived:
+            covered = before.owner[after.owner == index]
+            for i, count in Counter(covered[covered >= before.sprites].tolist()).items():
+                if 2 * count > before.entities[i].look.area:
+                    perception.ground[(before.owner == i) & (after.owner == index)] = CLEAR
+                    found = True
+    return found
 
 
 def _note_movers(perception: Perception, before: Scene, fates: dict[int, Entity | None]) -> None:
@@ -164,6 +182,24 @@ def _discover(
     return found
 
 
+def _fused(perception: Perception, before: Scene, fates: dict[int, Entity | None]) -> list[Entity]:
+    """Plain sprites that touch and have moved as one, none of which has ever moved alone."""
+    groups: dict[tuple[int, int], list[Entity]] = {}
+    for index, fate in fates.items():
+        old = before.entities[index]
+        if (
+            fate
+            and fate.look == old.look
+            and old.look.plain
+            and old.look.family not in perception.alone
+        ):
+            group = groups.setdefault((fate.x - old.x, fate.y - old.y), [])
+            if not group or any(old.gap(other) <= 0 for other in group):
+                group.append(old)
+    wholes = [joined(group) for group in groups.values() if len(group) > 1]
+    return [whole for whole in wholes if not whole.look.plain]
+
+
 def _within(part: Entity, whole: Entity) -> bool:
     across = 0 <= part.x - whole.x <= whole.look.width - part.look.width
     return across and 0 <= part.y - whole.y <= whole.look.height - part.look.height
@@ -210,14 +246,16 @@ def _follow_patches(
         if i not in fates and (share := _share(left, before.entities[i]) + 1e-6)
     }
     wholly = np.isin(before.owner, [i for i in shares if i >= before.sprites and shares[i] > 0.5])
-    beneath, taken = before.beneath(wholly), set(fates.values())
+    beneath, taken = before.beneath(wholly, wholly), set(fates.values())
     new = [after.entities[i] for i in _differing(after, before, sprites=False)]
     outlines = {(entity.look.shape, entity.x, entity.y): entity for entity in new}
     for i in sorted(shares, key=lambda i: (-shares[i], before.entities[i].look.area))[:128]:
         entity = before.entities[i]
         box, mask, pixels = entity.cells(left.shape)
-        now, kept = after.frame[box], i >= before.sprites and shares[i] <= 0.5
-        bare = now == (surrounding(before.bordered, entity) if kept else beneath[box])
+        now, under = after.frame[box], beneath
+        if i >= before.sprites and shares[i] <= 0.5 and (left[box] & mask).any():
+            under = before.beneath(own := before.owner == i, own & left)
+        bare = now == under[box]
         fate = outlines.get((entity.look.shape, entity.x, entity.y))
         if fate is None and not bare[mask].any() and mask.shape == entity.look.mask.shape:
             repainted = cut(after.frame, box, mask)

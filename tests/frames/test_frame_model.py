@@ -159,15 +159,16 @@ def test_a_sprite_keeps_its_look_under_a_bridge():
 
 @settings(max_examples=12)
 @given(st.integers(0, 10**6), st.integers(1, 14), st.integers(1, 14), st.sampled_from([2, 3, 200]))
-def test_exact_on_the_transition_just_learned_whatever_the_frames(seed, height, width, colours):
+def test_exact_on_the_transition_just_missed_whatever_the_frames(seed, height, width, colours):
     rng, model = np.random.default_rng(seed), FrameModel()
     frame = rng.integers(colours, size=(height, width))
     for _ in range(8):
         after = np.roll(frame, rng.integers(2), rng.integers(2))
         after[rng.random(after.shape) < 0.1] = rng.integers(colours)
         action = (6, rng.integers(width), rng.integers(height)) if rng.random() < 0.5 else 1
-        assert model.learn(frame, action, after).revision.lost == 0
-        assert (model.predict(frame, action) == after).all() or (frame == after).all()
+        report = model.learn(frame, action, after)
+        assert report.revision.lost == 0
+        assert report.exact or (model.predict(frame, action) == after).all()
         frame = after
     assert str(FrameModel.from_theory(model.theory).theory) == str(model.theory)
 
