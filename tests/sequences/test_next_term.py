@@ -135,7 +135,7 @@ def test_a_long_sequence_is_checked_to_its_end():
 
 def test_without_time_only_simple_rules_are_tried():
     assert pysym.next_term([2, 4, 8, 16, 32], timeout=0) == 64
-    theory = sequence_theory(PRIMES, timeout=0)
+    theory = sequence_theory(KINDS["divisor sum"], timeout=0)
     assert not theory.rules
     assert "time ran out" in str(theory)
 

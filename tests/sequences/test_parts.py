@@ -68,5 +68,6 @@ def test_puzzles_follow_their_seed():
 
 def test_recurrence_guessing():
     assert all(guess_next(p.terms) == p.answer for f in FAMILIES for p in puzzles(f, 5))
-    assert guess_next([1, 2, 6, 24, 120, 720, 5040]) is None
+    assert guess_next([1, 2, 6, 24, 120, 720, 5040]) == 40320
+    assert guess_next([2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31]) is None
     assert guess_next([8, 4, 2, 1]) is None
