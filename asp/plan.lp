@@ -4,7 +4,8 @@
 % Reads  action(A)
 %        cell(L,X,Y,0), now(F,0)   the first state
 %        pose(X,Y,HX,HY,0)         the anchor's place, and where its own x axis points
-%        ground(X,Y)               a cell that may be entered: one seen, and near enough
+%        ground(X,Y,U,V)           X,Y has been seen and is near enough to enter; it is the
+%                                  cell U,V, which differs only where edges are joined
 %        beyond(X,Y)               a cell outside the world
 %        offset(DX,DY)             an offset at which a law looks
 %        move(DX,DY,T), turn(Degrees,T), add(F,T), del(F,T), vanish(L,T), become(L,M,T),
@@ -12,7 +13,7 @@
 % Shows  does(A,T)
 
 #const horizon = 0.
-#defined action/1. #defined ground/2. #defined beyond/2. #defined offset/2.
+#defined action/1. #defined ground/4. #defined beyond/2. #defined offset/2.
 #defined move/3. #defined turn/2. #defined add/2. #defined del/2.
 #defined vanish/2. #defined become/3. #defined ends/1. #defined aim/1.
 
@@ -22,12 +23,15 @@ step(0..horizon-1).
 did(A,T+1) :- does(A,T).
 
 % What the laws see.
-target(DX,DY,X+DX*HX-DY*HY,Y+DX*HY+DY*HX,T) :- pose(X,Y,HX,HY,T), offset(DX,DY).
+target(DX,DY,U,V,T) :-
+    pose(X,Y,HX,HY,T), offset(DX,DY), ground(X+DX*HX-DY*HY,Y+DX*HY+DY*HX,U,V).
 anchor(X,Y,T) :- pose(X,Y,_,_,T).
 near(L,DX,DY,T) :- target(DX,DY,X,Y,T), cell(L,X,Y,T).
 outside(DX,DY,T) :- target(DX,DY,X,Y,T), beyond(X,Y).
 present(L,T) :- cell(L,_,_,T).
 together(L,M,T) :- cell(L,X,Y,T), cell(M,X,Y,T), L != M.
+crowded(X,Y,T) :- cell(L,X,Y,T), cell(M,X,Y,T), L < M.
+alone(L,T) :- cell(L,X,Y,T), not crowded(X,Y,T).
 
 % What they do. Of two motions at once, the least is made.
 motion(DX,DY,1,0,T) :- move(DX,DY,T).
@@ -38,7 +42,7 @@ outdone(A,B,C,D,T) :- motion(A,B,C,D,T), motion(E,F,G,H,T), (E,F,G,H) < (A,B,C,D
 made(A,B,C,D,T) :- motion(A,B,C,D,T), not outdone(A,B,C,D,T).
 moved(T) :- motion(_,_,_,_,T).
 arrives(X+DX*HX-DY*HY,Y+DX*HY+DY*HX,HX*C-HY*S,HX*S+HY*C,T) :- pose(X,Y,HX,HY,T), made(DX,DY,C,S,T).
-pose(X,Y,HX,HY,T+1) :- arrives(X,Y,HX,HY,T), ground(X,Y), step(T).
+pose(U,V,HX,HY,T+1) :- arrives(X,Y,HX,HY,T), ground(X,Y,U,V), step(T).
 pose(X,Y,HX,HY,T+1) :- pose(X,Y,HX,HY,T), not moved(T), step(T).
 
 gone(L,X,Y,T) :- del(near(L,DX,DY),T), target(DX,DY,X,Y,T).
@@ -48,7 +52,7 @@ cell(L,X,Y,T+1) :- cell(L,X,Y,T), not gone(L,X,Y,T), not vanish(L,T), step(T).
 now(F,T+1) :- add(now(F),T), step(T).
 now(F,T+1) :- now(F,T), not del(now(F),T), step(T).
 
-:- arrives(X,Y,_,_,_), not ground(X,Y).
+:- arrives(X,Y,_,_,_), not ground(X,Y,_,_).
 :- ends(T), step(T), T > 0.
 :- not aim(horizon).
 

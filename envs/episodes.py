@@ -1,7 +1,9 @@
 """Making environments by name, playing episodes in them, and teachers that demonstrate."""
 
+import random
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple, Protocol
 
 import gymnasium
@@ -82,6 +84,47 @@ def demonstrations(
     """A teacher's episodes, on the layouts of seeds `seed`, `seed + 1` and so on."""
     actor = teacher(env)
     return [list(episode(env, actor, seed + k)) for k in range(episodes)]
+
+
+def recording(env: Env, steps: int, seed: int = 0, stray: float = 0.5) -> list[Transition]:
+    """So many steps of a teacher who, for a share `stray` of them, acts at random instead."""
+    chance, teacher, found = random.Random(seed), Teacher(env), list[Transition]()
+    actions = range(int(getattr(env.action_space, "n", 1)))
+
+    class Straying:
+        def reset(self) -> None:
+            teacher.reset()
+
+        def act(self, observation: Any) -> int:
+            if chance.random() >= stray:
+                with suppress(InputError):
+                    return teacher.act(observation)
+            teacher.reset()
+            return chance.choice(actions)
+
+    while len(found) < steps:
+        found += episode(env, Straying(), chance.getrandbits(30) | 1 << 30)
+    return found[:steps]
+
+
+def corrupt(steps: Sequence[Transition], share: float, seed: int = 0) -> list[Transition]:
+    """Spoil a share of the steps of a world of facts, each in one of four ways: another step's
+    action, another step's outcome, a fact lost, or the reward and the ending flipped."""
+    chance, spoiled = random.Random(seed), list(steps)
+    for k in chance.sample(range(len(steps)), round(share * len(steps))):
+        step, other = steps[k], chance.choice(steps)
+        lost = chance.choice(step.next_observation)
+        spoiled[k] = chance.choice(
+            [
+                step._replace(action=other.action),
+                step._replace(next_observation=other.next_observation),
+                step._replace(
+                    next_observation=tuple(f for f in step.next_observation if f != lost)
+                ),
+                step._replace(reward=1 - step.reward, terminated=not step.terminated),
+            ]
+        )
+    return spoiled
 
 
 def _walk(world: Any) -> list[int] | None:

@@ -83,7 +83,7 @@ def learn(args: argparse.Namespace) -> "Theory":
             environments.append(_make(source, args))
     if recorded:
         agent.fit(recorded, args.steps, args.seed)
-    world.read.observe = observe
+    world.observe = observe
     for env in environments:
         agent.fit(env, args.steps, args.seed)
         env.close()
@@ -111,7 +111,7 @@ def play(theory: "Theory", args: argparse.Namespace) -> int:
         raise InputError(f"this model was learned with --observe {theory.provenance['observe']}")
     if args.record and Path(args.record).suffix.lower() != ".gif":
         raise InputError(f"--record writes a GIF: {args.record} must end in .gif")
-    world.read.observe, world.planner = _observer(args.observe), args.planner
+    world.observe, world.planner = _observer(args.observe), args.planner
     env, film = _make(args.env, args, bool(args.record)), Film() if args.record else None
     if not set(world.model.actions) <= set(actions_of(env)):
         raise InputError(f"{args.env} has other actions than the world of this model")

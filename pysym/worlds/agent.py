@@ -21,7 +21,7 @@ from pysym.solvers import asp
 from pysym.solvers.asp_source import refuse_unsafe
 from pysym.worlds import asp_planner, laws
 from pysym.worlds.aims import Aim, parse_aim, restate, unfold
-from pysym.worlds.belief import NOTHING, Belief
+from pysym.worlds.belief import CENSUS, NOTHING, Belief
 from pysym.worlds.evidence import ENDS, GOAL, Evidence, is_win
 from pysym.worlds.experience import (
     RESERVED,
@@ -33,11 +33,13 @@ from pysym.worlds.experience import (
     unpack,
 )
 from pysym.worlds.frame import Frame, Signature, parse_fact, xy
-from pysym.worlds.learning import Explorer, gather
+from pysym.worlds.learning import Explorer, gather, induce
 from pysym.worlds.matching import ordered
 from pysym.worlds.model import Body, Model
 from pysym.worlds.pilot import BUDGET, Outcome, Pilot, Plan
 from pysym.worlds.readable import Wording, from_rules, parameters, to_rules
+
+_WANDER = 4
 
 
 class UnreachableError(InputError):
@@ -78,6 +80,15 @@ class WorldAgent(Learner):
         self.reset()
 
     @property
+    def observe(self) -> Observe | None:
+        """The user's converter. A saved model holds no code, so set this again after loading."""
+        return self.read.observe
+
+    @observe.setter
+    def observe(self, observe: Observe | None) -> None:
+        self.read = Reader(observe, self.read.background)
+
+    @property
     def experience(self) -> list[Transition]:
         """Every step learned from so far, with its observations as facts."""
         if isinstance(self._steps, str):
@@ -89,7 +100,11 @@ class WorldAgent(Learner):
         recorded transitions, of which at most `steps` are read. Calls add up."""
         if steps is not None and steps < 0:
             raise InputError(f"steps must be 0 or more, not {steps}")
-        past, actions, exploring = list(self.experience), self.model.actions, hasattr(source, "step")
+        past, actions, exploring = (
+            list(self.experience),
+            self.model.actions,
+            hasattr(source, "step"),
+        )
         if isinstance(source, gymnasium.Env) or exploring:
             env: Any = source
             actions = actions_of(env)
@@ -106,12 +121,12 @@ class WorldAgent(Learner):
 
     def _induce(self, evidence: Evidence, actions: tuple[int, ...]) -> None:
         noise = evidence.noise()
-        self._learned = list(chain.from_iterable(laws.induce(evidence, noise).values()))
+        self._learned = list(chain.from_iterable(induce(evidence, noise).values()))
         self._vocabulary = {parse_fact(text).signature for text in evidence.frame.texts()}
         self._compile(evidence.frame, actions)
         self._figures = {"transitions": len(self.experience), "noise": round(noise, 4)}
         self._usual = evidence.step_cost() if evidence.rewards else None
-        self._figures |= _fit(Model(evidence.frame, self._learned, actions), evidence)
+        self._figures |= _fit(Model(evidence.frame, self._learned, actions), evidence, self._usual)
 
     def _compile(self, frame: Frame, actions: tuple[int, ...]) -> None:
         """The model of the learned laws, and of the goals and endings in the background."""
@@ -154,6 +169,8 @@ class WorldAgent(Learner):
         self._pilot: Pilot | None = None
         self._action: int | None = None
         self._random = random.Random(self._seed)
+        self._wandered = 0
+        """How often there was nothing better to do. Each doubling brings a new search."""
 
     def act(self, observation: Any) -> int:
         """The next action. Raises `UnreachableError` if the laws allow no way to a set aim."""
@@ -179,6 +196,13 @@ class WorldAgent(Learner):
     def wins(self, reward: float, terminated: bool) -> bool:
         """Whether a step's reward and ending are those of a win in this world."""
         return is_win(reward, terminated, self._usual)
+
+    def mispredicted(self, recorded: Iterable[Any]) -> int:
+        """In how many of some transitions the laws get a change, a win or an ending wrong."""
+        self._require_laws()
+        evidence = Evidence(self.model.frame)
+        evidence.add(self.read.steps(recorded))
+        return int(_fit(self.model, evidence, self._usual)["mispredicted"])
 
     def explain(self) -> list[str]:
         """The laws behind the action just chosen, in words."""
@@ -212,10 +236,20 @@ class WorldAgent(Learner):
     def _replan(self, pilot: Pilot) -> None:
         """Make for the goal; failing that, look further; failing that, try things."""
         partial = bool(self.model.frame.window)
+        if self._wandered > 4 and self._wandered & (self._wandered - 1) and not self._aim:
+            self._wandered += 1
+            return pilot.follow(pilot.wander(self._random, _WANDER))
+        # That none of a thing is left cannot be told until everything has been seen.
+        tests = chain.from_iterable(self._aim[1] if self._aim else self.model.goals)
+        sweeping = any(negated and fact.name in (*CENSUS, "cell") for fact, negated in tests)
+        if sweeping and (plan := pilot.to_frontier()):
+            return pilot.follow(plan)
         outcome = self._to_goal(pilot, thorough=not partial)
         if outcome.plan is None and (plan := pilot.to_frontier()):
             return pilot.follow(plan)
-        if outcome.plan is None and (plan := pilot.last_resort() if partial or not self._aim else None):
+        if outcome.plan is None and (
+            plan := pilot.last_resort() if partial or not self._aim else None
+        ):
             return pilot.follow(plan)
         if outcome.plan is None and pilot.stale():
             pilot.refuted.clear()
@@ -224,7 +258,8 @@ class WorldAgent(Learner):
             return pilot.follow(outcome.plan or pilot.wait(), final=True)
         if self._aim:
             raise self._unreachable(outcome)
-        return pilot.follow(pilot.wander(self._random, 8))
+        self._wandered += 1
+        return pilot.follow(pilot.meddle(self._random) or pilot.wander(self._random, _WANDER))
 
     def _to_goal(self, pilot: Pilot, thorough: bool = True) -> Outcome:
         aim = self._aim and self._aim[1]
@@ -263,7 +298,10 @@ class WorldAgent(Learner):
     def theory(self) -> Theory:
         frame, figures = self.model.frame, self._figures
         program = [asp.encoding("world"), *map(format_rule, frame.program(self._vocabulary))]
-        program += [format_facts(atom("offset", *xy(o)) for o in frame.offsets), self.read.background]
+        program += [
+            format_facts(atom("offset", *xy(o)) for o in frame.offsets),
+            self.read.background,
+        ]
         state = {
             "frame": frame.to_data(),
             "actions": [[action, self.names.get(action)] for action in self.model.actions],
@@ -287,8 +325,11 @@ class WorldAgent(Learner):
     def _notes(self) -> Iterable[str]:
         frame = self.model.frame
         if frame.columns:
-            origin = f"from {frame.anchor}" if frame.anchor else "in a view that moves with the agent"
-            yield f"Offsets are {origin}{'; the view is partial' * bool(frame.window)}."
+            origin = (
+                f"from {frame.anchor}" if frame.anchor else "in a view that moves with the agent"
+            )
+            shape = "; the view is partial" * bool(frame.window) + "; edges wrap" * frame.wraps
+            yield f"Offsets are {origin}{shape}."
         if self.model.actions and not self.model.goals:
             yield "No goal was found: explore for longer, or set an aim."
         for name, arity in sorted(self._vocabulary & RESERVED):
@@ -327,19 +368,16 @@ def _local(body: Body, rule: Rule) -> Body:
     return ordered(local)
 
 
-def _fit(model: Model, evidence: Evidence) -> dict[str, float]:
-    """How many steps the laws get wrong, and the bits of the changes with and without them."""
-    error = bits.exception(evidence.arrivals.total())
-    wrong = raw = left = 0.0
-    for action, cases in evidence.cases.items():
-        for (context, change), count in cases.items():
-            price = error + laws.EFFECT_BITS * (len(change.effects) + len(laws.motion_heads(change.motion)))
-            missed = model.forecast(context).changes.get(action, NOTHING) != change
-            wrong, left = wrong + count * missed, left + count * price * missed
-            raw += count * price * (change != NOTHING)
-    for arrival, count in evidence.arrivals.items():
-        verdicts = set(evidence.verdicts(arrival))
-        missed = model.verdicts(arrival.context, arrival.action) != verdicts
-        wrong, left = wrong + count * missed, left + count * error * missed
-        raw += count * error * bool(verdicts)
-    return {"mispredicted": int(wrong), "data_bits": round(left, 1), "raw_bits": round(raw, 1)}
+def _fit(model: Model, evidence: Evidence, usual: float | None) -> dict[str, float]:
+    """How many steps the laws get wrong, and the bits of what happened with and without them."""
+    error = bits.exception(evidence.steps.total())
+    wrong, raw, left = 0, 0.0, 0.0
+    for ((context, change), arrival), count in evidence.steps.items():
+        heads = len(change.effects) + len(laws.motion_heads(change.motion))
+        price, verdicts = error + laws.EFFECT_BITS * heads, arrival.verdicts(usual)
+        missed = model.forecast(context).changes.get(arrival.action, NOTHING) != change
+        misjudged = model.verdicts(arrival.context, arrival.action) != set(verdicts)
+        wrong += count * (missed or misjudged)
+        left += count * (price * missed + error * misjudged)
+        raw += count * (price * bool(heads) + error * bool(verdicts))
+    return {"mispredicted": wrong, "data_bits": round(left, 1), "raw_bits": round(raw, 1)}

@@ -17,14 +17,23 @@ from pysym.logic.terms import (
     instantiate,
     variables,
 )
+from pysym.worlds.belief import CENSUS
 from pysym.worlds.conditions import label_of
 from pysym.worlds.evidence import offset_of
-from pysym.worlds.frame import Signature, distance, xy
+from pysym.worlds.frame import REACH, Signature, distance, flatten, xy
 from pysym.worlds.matching import Index, fits, index, ordered, satisfied
 from pysym.worlds.model import Body, Model, compatible
 from pysym.worlds.search import Estimate, Node, Search, World
 
-LAW_TERMS = {("near", 3), ("now", 1), ("present", 1), ("together", 2), ("cell", 3), ("anchor", 2)}
+LAW_TERMS = {
+    ("near", 3),
+    ("now", 1),
+    ("present", 1),
+    ("together", 2),
+    ("cell", 3),
+    ("anchor", 2),
+    ("alone", 1),
+}
 _MAX_BODIES = 64
 
 
@@ -50,10 +59,17 @@ def unfold(body: Body, definitions: Sequence[Rule]) -> list[Body]:
             raise InputError(f"{call} is recursive, or has too many definitions, to aim at")
         for head, rest in (r for r in definitions if r.head.signature == call.atom.signature):
             atoms = (head, *(literal.atom for literal in rest))
-            names: dict[Var, Term] = {v: Var(f"{v.name}_{number}") for a in atoms for v in variables(a)}
+            names: dict[Var, Term] = {
+                v: Var(f"{v.name}_{number}") for a in atoms for v in variables(a)
+            }
             equal = []
             for own, given in zip(head.args, call.atom.args, strict=True):
-                if isinstance(own, Var) and own in names and given != ANY and head.args.count(own) == 1:
+                if (
+                    isinstance(own, Var)
+                    and own in names
+                    and given != ANY
+                    and head.args.count(own) == 1
+                ):
                     names[own] = given
                 elif ANY not in (own, given):
                     equal.append(atom("=", given, own))
@@ -66,8 +82,8 @@ def unfold(body: Body, definitions: Sequence[Rule]) -> list[Body]:
 def restate(body: Body, model: Model, vocabulary: Collection[Signature]) -> Body:
     frame, literals = model.frame, []
     for fact, negated in body:
-        if fact.signature in vocabulary and fact.signature not in frame.clocks:
-            parts = _in_law_terms(fact, model)
+        if (flat := flatten(fact)).signature in vocabulary and flat.signature not in frame.clocks:
+            parts = _in_law_terms(flat, model)
         elif fact.signature in LAW_TERMS or fact.name in COMPARISONS:
             parts = [with_labels(fact)]
         else:
@@ -85,7 +101,16 @@ def restate(body: Body, model: Model, vocabulary: Collection[Signature]) -> Body
 
 def with_labels(fact: Struct) -> Struct:
     """A parsed atom of a law, with bare labels such as `wall` as the structs that they are."""
-    labelled = {"near": 1, "now": 1, "cell": 1, "present": 1, "vanish": 1, "together": 2, "become": 2}
+    labelled = {
+        "near": 1,
+        "now": 1,
+        "cell": 1,
+        "present": 1,
+        "vanish": 1,
+        "alone": 1,
+        "together": 2,
+        "become": 2,
+    }
     if fact.name in ("add", "del") and isinstance(fact.args[0], Struct):
         return atom(fact.name, with_labels(fact.args[0]))
     args = [
@@ -118,7 +143,7 @@ class Aim:
         atoms = [literal.atom for body in bodies for literal in body]
         self._patterns = [fact.args[0] for fact in atoms if fact.name in ("near", "cell")]
         self._near = any(fact.name == "near" for fact in atoms)
-        self._census = any(fact.name in ("present", "together") for fact in atoms)
+        self._census = any(fact.name in CENSUS for fact in atoms)
         self._fixed = [tuple(_pose_free(body)) for body in bodies]
         self._facts: dict[World, tuple[Index, list[tuple[Struct, complex]], list[Body]]] = {}
         self._matching: dict[tuple[Term, Struct], bool] = {}
@@ -143,7 +168,8 @@ class Aim:
 
     def estimate(self, greed: float = 0) -> Estimate:
         """A lower bound on the steps left. `greed` is added for each thing still to be removed."""
-        stride = self._search.model.stride
+        model = self._search.model
+        stride = float("inf") if model.frame.wraps else model.stride
 
         def steps_left(place: complex, world: World) -> float:
             if (options := self._pulls.get(world)) is None:
@@ -166,7 +192,9 @@ class Aim:
             if self._matching[pattern, label]:
                 yield from ((label, place) for place in world.places(label))
 
-    def _pull(self, body: Body, world: World) -> tuple[float, int, list[tuple[list[complex], float]]]:
+    def _pull(
+        self, body: Body, world: World
+    ) -> tuple[float, int, list[tuple[list[complex], float]]]:
         """Steps needed wherever the anchor is; things to remove; and places to come close to."""
         model, fixed, left = self._search.model, 0.0, 0
         pulls: list[tuple[list[complex], float]] = []
@@ -197,6 +225,9 @@ class Aim:
             if set(fact.args[1:]) <= {ANY} and (places := where(fact)):
                 left += len(places)
                 pulls = [(places, 1)]
+        for fact in (f for f, negated in body if negated and f.name == "alone"):
+            lonely = [place for place in where(fact) if len(world[place]) == 1]
+            left, pulls = left + len(lonely), [(lonely, REACH)] if lonely else pulls
         if fixed:
             movable = [f for f in _moving(facts) if model.makes(f.args[0])]
             pulls = [([place for fact in movable for place in where(fact)], 1)]

@@ -22,7 +22,9 @@ def plan(
     rules = [Rule(head, law.body) for law in model.laws for head in law.heads]
     rules += [Rule(atom("aim"), body) for body in bodies]
     offsets = {0j, *model.offsets}
-    for fact in (literal.atom for body in bodies for literal in body if literal.atom.name == "near"):
+    for fact in (
+        literal.atom for body in bodies for literal in body if literal.atom.name == "near"
+    ):
         offsets.update(model.frame.window if (offset := offset_of(fact)) is None else [offset])
     program = asp.encoding("plan") + "\n".join(format_rule(_timed(rule)) for rule in rules)
     program += format_facts(atom("offset", *xy(offset)) for offset in offsets)
@@ -48,11 +50,13 @@ def _first_state(model: Model, belief: Belief, radius: int) -> Iterator[Struct]:
     yield atom("pose", *xy(belief.place), *xy(belief.heading), 0)
     for place, content in belief.cells.items():
         yield from (atom("cell", label, *xy(place), 0) for label in content)
-    radius += int(max(map(distance, model.offsets), default=0))
+    radius += int(max(map(distance, (*model.offsets, *model.frame.window)), default=0))
+    if model.frame.wraps and belief.box:
+        radius += int(distance(belief.box[1] - belief.box[0]))
     for x in range(-radius, radius + 1):
         for y in range(abs(x) - radius, radius - abs(x) + 1):
             content = belief.at(place := belief.place + complex(x, y))
             if content is not UNSEEN or place == belief.place:
-                yield atom("ground", *xy(place))
+                yield atom("ground", *xy(place), *xy(belief.fold(place)))
             if content is OUTSIDE:
                 yield atom("beyond", *xy(place))

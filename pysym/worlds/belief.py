@@ -6,10 +6,11 @@ from itertools import permutations
 from typing import NamedTuple
 
 from pysym.logic.terms import Struct, atom
-from pysym.worlds.frame import BLANK, STILL, Box, Frame, Labels, Motion, View, overlap, xy
+from pysym.worlds.frame import BLANK, STILL, Box, Frame, Labels, Motion, View, fold, overlap, xy
 
 OUTSIDE: Labels = frozenset([Struct("#outside")])
 UNSEEN: Labels = frozenset([Struct("#unseen")])
+CENSUS = ("present", "together", "alone")
 
 
 class Context(NamedTuple):
@@ -19,7 +20,7 @@ class Context(NamedTuple):
     cells: tuple[tuple[complex, Labels], ...]
     """The cells near the anchor that hold something, by their offsets."""
     census: Labels = BLANK
-    """The `present` and `together` facts."""
+    """The `present`, `together` and `alone` facts."""
 
     def facts(self) -> Iterator[Struct]:
         yield from (atom("now", fact) for fact in self.status)
@@ -50,10 +51,11 @@ def cell_facts(offset: complex, content: Labels) -> tuple[Struct, ...]:
 
 @lru_cache(maxsize=1 << 12)
 def census(contents: frozenset[Labels]) -> Labels:
-    """Which labels are anywhere, and which share a cell."""
+    """Which labels are anywhere, which share a cell, and which have one to themselves."""
     present = [atom("present", label) for content in contents for label in content]
     pairs = [atom("together", *pair) for content in contents for pair in permutations(content, 2)]
-    return frozenset(present + pairs)
+    alone = [atom("alone", *content) for content in contents if len(content) == 1]
+    return frozenset(present + pairs + alone)
 
 
 class Belief:
@@ -67,8 +69,16 @@ class Belief:
         self._default = UNSEEN if frame.window else BLANK
         self._absorb(view)
 
+    def fold(self, place: complex) -> complex:
+        """The place itself or, where edges are joined, its twin on the board."""
+        if self.frame.wraps and self.box:
+            return fold(place, self.box[0], self.box[1] - self.box[0] + 1 + 1j)
+        return place
+
     def at(self, place: complex) -> Labels:
-        if self.box:
+        if self.frame.wraps:
+            place = self.fold(place)
+        elif self.box:
             low, high = self.box
             if not (low.real <= place.real <= high.real and low.imag <= place.imag <= high.imag):
                 return OUTSIDE
@@ -89,7 +99,7 @@ class Belief:
         """Take in the observation that followed an action, and say what the action changed."""
         place, heading, status, old = self.place, self.heading, self.status, self._sight
         motion = self._motion(action, view)
-        self.place, self.heading = place + heading * motion.move, heading * motion.turn
+        self.place, self.heading = self.fold(place + heading * motion.move), heading * motion.turn
         self._absorb(view)
         new, effects = self._sight, list[Struct]()
         if status != view.status:
@@ -99,7 +109,7 @@ class Belief:
             if self.frame.remote:
                 old = _act_remotely(self.frame.remote, old, new, effects)
             for offset in self.frame.offsets:
-                where = place + heading * offset
+                where = self.fold(place + heading * offset)
                 was, now = old.get(where, self._default), new.get(where, self._default)
                 if was != now and UNSEEN not in (was, now):
                     effects += [atom("del", fact) for fact in cell_facts(offset, was - now)]
@@ -108,7 +118,11 @@ class Belief:
 
     def _motion(self, action: int, view: View) -> Motion:
         if not self.frame.egocentric:
-            return STILL if view.anchor is None else Motion(view.anchor - self.place)
+            move = 0j if view.anchor is None else view.anchor - self.place
+            if self.frame.wraps and self.box:
+                move = fold(move, -1 - 1j, self.box[1] - self.box[0] + 1 + 1j)
+                move = move if self.frame.axes == 2 else complex(move.real)
+            return Motion(move)
         motions = self.frame.motions.get(action)
         if not motions:
             return STILL

@@ -5,11 +5,12 @@ offsets that it touches. Each is hashed as a sum over its facts, in which a fact
 label * g**x * h**y, so that one multiplication makes the sum relative to the anchor.
 """
 
+import random
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import chain, count
-from operator import is_not
+from operator import is_not, itemgetter
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,7 @@ def condense(
     frame: Frame, steps: Sequence[Transition]
 ) -> tuple[dict[int, Offsets], list[tuple[Transition, int]]]:
     """The offsets that matter to each action, and one of each kind of step with its count."""
-    olds, moves, news, rewards, ends, _ = zip(*steps, strict=True)
+    olds, moves, news, rewards, ends = (list(map(itemgetter(k), steps)) for k in range(5))
     # Within an episode, a step's observation is the very object that the last step ended on.
     opens = np.fromiter(map(is_not, olds, (None, *news)), bool, len(steps))
     table = _Observations(frame, [*news, *(olds[k] for k in np.flatnonzero(opens).tolist())])
@@ -41,7 +42,7 @@ def condense(
         table.status[after] - table.status[before],
     )
     touched: dict[int, set[complex]] = defaultdict(set)
-    for k in np.unique(change, return_index=True)[1].tolist():
+    for k in _groups(change)[0].tolist():
         belief = Belief(frame, frame.view(olds[k]))
         touched[moves[k]] |= offsets_of(belief.advance(moves[k], frame.view(news[k])))
     narrow = {
@@ -55,8 +56,11 @@ def condense(
         context[rows] = _mix(*(cells(offset)[before[rows]] for offset in offsets))
     verdict = np.array(rewards, np.float64).view(np.uint64), np.array(ends, bool)
     kinds = _mix(change, context, table.status[before], *verdict)
-    _, first, counts = np.unique(_mix(kinds, cells(0j)[after]), return_index=True, return_counts=True)
-    return narrow, [(steps[k], n) for k, n in sorted(zip(first.tolist(), counts.tolist(), strict=True))]
+    first, group = _groups(_mix(kinds, cells(0j)[after]))
+    counts = np.bincount(group)
+    return narrow, [
+        (steps[k], n) for k, n in sorted(zip(first.tolist(), counts.tolist(), strict=True))
+    ]
 
 
 class _Observations:
@@ -66,18 +70,17 @@ class _Observations:
         sizes = np.fromiter(map(len, observations), np.intp, len(observations))
         facts = map(numbers.__getitem__, chain.from_iterable(observations))
         ids = np.fromiter(facts, np.intp, int(sizes.sum()))
+        starts = np.cumsum(sizes) - sizes
         owners = np.repeat(np.arange(len(observations)), sizes)
         roles, labels, places, _ = zip(*map(frame.read, numbers), strict=True)
-        random = np.random.default_rng(0)
-        codes = {label: int(random.integers(1 << 63)) for label in dict.fromkeys(labels)}
+        chance = random.Random(0)
+        codes = {label: chance.getrandbits(64) for label in dict.fromkeys(labels)}
         role, label = np.array(roles), _hashes([codes[each] for each in labels])
         xs, ys = np.array([xy(place) for place in places]).T
         shifts = [pow(_G, x, _WRAP) * pow(_H, y, _WRAP) % _WRAP for x, y in map(xy, places)]
 
         def total(values: Hashes) -> Hashes:
-            running = np.zeros(len(ids) + 1, np.uint64)
-            np.cumsum(values[ids], out=running[1:])
-            return np.diff(running[np.concatenate([[0], np.cumsum(sizes)])])
+            return np.add.reduceat(values[ids], starts)
 
         self.placed = total(label * _hashes(shifts) * ((role == CELL) | (role == ANCHOR)))
         self.status = total(label * ((role == STATUS) | (role == ANCHOR)))
@@ -87,13 +90,11 @@ class _Observations:
         self.inverse = _hashes([pow(shift, -1, _WRAP) for shift in shifts])[self._anchor]
         code = xs * (1 << 32) + ys
         self._offsets = code[ids] - code[self._anchor][owners]
-        self._owners, self._things = owners, (label * (role == CELL))[ids]
+        self._owners, self._ids, self._things = owners, ids, label * (role == CELL)
 
     def surroundings(self) -> Callable[[complex], Hashes]:
         """For an offset, a hash of what each observation has there."""
-        _, first, group = np.unique(
-            _mix(self._anchor, self.status), return_index=True, return_inverse=True
-        )
+        first, group = _groups(_mix(self._anchor, self.status))
         frame = self._frame
         beliefs = [Belief(frame, frame.view(self._observations[k])) for k in first.tolist()]
 
@@ -102,10 +103,21 @@ class _Observations:
             found = _hashes([b.at(b.place + offset) is OUTSIDE for b in beliefs])[group]
             x, y = xy(offset)
             there = np.flatnonzero(self._offsets == x * (1 << 32) + y)
-            np.add.at(found, self._owners[there], self._things[there])
+            np.add.at(found, self._owners[there], self._things[self._ids[there]])
             return found
 
         return at
+
+
+def _groups(hashes: Hashes) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The first position of each distinct hash, and each position's group. With few groups this
+    is several times quicker than `np.unique`, which needs a stable sort for the same."""
+    ranked = np.sort(hashes)
+    distinct = ranked[np.concatenate([[True], ranked[1:] != ranked[:-1]])]
+    group = np.searchsorted(distinct, hashes)
+    first = np.full(len(distinct), len(hashes))
+    np.minimum.at(first, group, np.arange(len(hashes)))
+    return first, group
 
 
 def _hashes(numbers: Sequence[int]) -> Hashes:

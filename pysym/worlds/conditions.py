@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import combinations
 
 from pysym.logic.terms import ANY, Literal, Struct, Term, Var, atom, instantiate, variables
-from pysym.worlds.belief import Context, cell_facts
+from pysym.worlds.belief import CENSUS, Context, cell_facts
 from pysym.worlds.evidence import offset_of
 from pysym.worlds.frame import Labels, distance
 from pysym.worlds.matching import Bindings, ordered
@@ -54,7 +54,7 @@ def census_conditions(census: Labels) -> tuple[Test, ...]:
     for fact in sorted(census, key=repr):
         if fact.name == "present":
             found += [(pattern,) for pattern in patterns(fact)]
-        elif repr(fact.args[0]) < repr(fact.args[1]):
+        elif fact.name == "alone" or repr(fact.args[0]) < repr(fact.args[1]):
             found.append((fact,))
     return tuple(dict.fromkeys(found))
 
@@ -79,7 +79,7 @@ def cost(touched: Collection[complex], test: Test) -> float:
     total = 0.0
     for fact in test:
         offset = offset_of(fact)
-        total += 3 + 5 * (fact.name in ("present", "together")) + 2 * (fact.name == "did")
+        total += 3 + 5 * (fact.name in CENSUS) + 2 * (fact.name in ("did", "alone"))
         if offset is not None and offset not in touched:
             total += 3 * distance(offset)
         if fact.name in ("near", "now", "present"):
@@ -100,7 +100,10 @@ def negatable(test: Test) -> bool:
 
 
 def body(
-    given: Sequence[Struct], needs: Iterable[Test], bans: Iterable[Test], crowded: Collection[object] | None
+    given: Sequence[Struct],
+    needs: Iterable[Test],
+    bans: Iterable[Test],
+    crowded: Collection[object] | None,
 ) -> tuple[tuple[Literal, ...], Bindings]:
     """A rule's body, and the values that it fixes for the variables of the `given` patterns.
 
@@ -112,7 +115,9 @@ def body(
         names = {var: Var(f"{var.name}x{number}") for fact in test for var in variables(fact)}
         for fact in (instantiate(each, names) for each in test):
             for k, other in enumerate(facts):
-                alike = slot(other) == slot(fact) and crowded is not None and slot(fact) not in crowded
+                alike = (
+                    slot(other) == slot(fact) and crowded is not None and slot(fact) not in crowded
+                )
                 if alike and (merged := _merge(other, fact, fixed)):
                     facts[k] = merged
                     break

@@ -64,7 +64,9 @@ class _Survey:
         self.changing: Counter[Signature] = Counter()
         for step in steps:
             before, after = set(step.observation), set(step.next_observation)
-            lost, gained = (list(map(parse_fact, part)) for part in (before - after, after - before))
+            lost, gained = (
+                list(map(parse_fact, part)) for part in (before - after, after - before)
+            )
             self.changes.append((lost, gained))
             self.changing.update({fact.signature for fact in lost})
         self.numbers = {signature: self._numbers(signature) for signature in self.facts}
@@ -224,7 +226,19 @@ def _anchored(frame: Frame, survey: _Survey) -> Frame:
     window = _fog(seen)
     bounds = _bounds(frame, survey, [before for before, _, _ in seen])
     remote = frozenset() if window else _remote(seen)
-    return replace(frame, strides=strides, window=window, bounds=bounds, remote=remote)
+    frame = replace(frame, strides=strides, window=window, bounds=bounds, remote=remote)
+    return replace(frame, strides=(), wraps=True) if _wraps(frame, seen) else frame
+
+
+def _wraps(frame: Frame, seen: list[Seen]) -> bool:
+    """Whether the anchor's long moves are, on the whole, single steps over an edge."""
+    across: Counter[bool] = Counter()
+    for before, _, after in seen:
+        move, box = _at(after) - _at(before), frame.box(before.status)
+        if box and distance(move) > REACH:
+            span = box[1] - box[0]
+            across[abs(move.real) in (0, span.real) and abs(move.imag) in (0, span.imag)] += 1
+    return across[True] > max(3 * across[False], len(seen) / 100)
 
 
 def _at(view: View) -> complex:

@@ -26,6 +26,10 @@ class Arrival(NamedTuple):
     """Any positive reward is 1."""
     terminated: bool
 
+    def verdicts(self, usual: float | None) -> tuple[Struct, ...]:
+        """`goal` for a win, and `ends` for the end of an episode."""
+        return (GOAL,) * is_win(self.reward, self.terminated, usual) + (ENDS,) * self.terminated
+
 
 class Evidence:
     """`narrow` gives, for each action, the only offsets to keep; the census is then left out."""
@@ -34,6 +38,7 @@ class Evidence:
         self.frame, self._narrow = frame, narrow
         self.cases: dict[int, Counter[Case]] = defaultdict(Counter)
         self.arrivals: Counter[Arrival] = Counter()
+        self.steps: Counter[tuple[Case, Arrival]] = Counter()
         self.rewards: Counter[tuple[float, bool]] = Counter()
         self.around = tuple(o for o in frame.offsets if o in (0j, *NEIGHBOURS))
 
@@ -51,8 +56,17 @@ class Evidence:
         arrival = Arrival(reached, step.action, reward, bool(step.terminated))
         self.cases[step.action][case] += count
         self.arrivals[arrival] += count
+        self.steps[case, arrival] += count
         self.rewards[reward, arrival.terminated] += count
         return case, arrival
+
+    def add(self, steps: Sequence[Transition]) -> None:
+        """Record the steps, working through each distinct one, or distinct episode, once."""
+        if self.frame.window:
+            for run, count in Counter(episodes(steps)).items():
+                self.replay((step, count) for step in run)
+        else:
+            self.replay(Counter(steps).items())
 
     def replay(self, steps: Iterable[tuple[Transition, int]]) -> None:
         """Record counted steps. Under a partial view they are one episode's, and share a map."""
@@ -77,9 +91,7 @@ class Evidence:
         return in_order(offset for offset in kept if offset in self.frame.offsets)
 
     def verdicts(self, arrival: Arrival) -> tuple[Struct, ...]:
-        """`goal` for a win, and `ends` for the end of an episode."""
-        won = is_win(arrival.reward, arrival.terminated, self.step_cost())
-        return (GOAL,) * won + (ENDS,) * arrival.terminated
+        return arrival.verdicts(self.step_cost())
 
     def step_cost(self) -> float | None:
         """None if some episode has ended on a positive reward; otherwise the usual reward."""

@@ -6,6 +6,7 @@ import lzma
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from itertools import chain
+from operator import itemgetter
 from typing import Any
 
 from gymnasium import spaces
@@ -40,10 +41,14 @@ class Reader:
     def steps(self, recorded: Iterable[Any]) -> list[Transition]:
         """Transitions, or episodes of them, with their observations as facts."""
         steps = list(recorded)
-        if steps and isinstance(steps[0], list) and (not steps[0] or isinstance(steps[0][0], Transition)):
+        if (
+            steps
+            and isinstance(steps[0], list)
+            and (not steps[0] or isinstance(steps[0][0], Transition))
+        ):
             steps = list(chain.from_iterable(steps))
         if {*map(type, steps)} == {Transition} and not self.observe and not self.background:
-            olds, actions, news, *_ = zip(*steps, strict=True)
+            olds, actions, news = (map(itemgetter(k), steps) for k in range(3))
             if {*map(type, olds), *map(type, news)} == {tuple} and {*map(type, actions)} == {int}:
                 return steps
         found, last, facts = [], None, tuple[str, ...]()
@@ -75,7 +80,9 @@ def _saturate(background: str, facts: tuple[str, ...]) -> tuple[str, ...]:
 def actions_of(env: Env) -> tuple[int, ...]:
     space = env.action_space
     if not isinstance(space, spaces.Discrete) or space.n > MAX_ACTIONS:
-        raise InputError(f"the action space must be Discrete, of at most {MAX_ACTIONS}: not {space}")
+        raise InputError(
+            f"the action space must be Discrete, of at most {MAX_ACTIONS}: not {space}"
+        )
     return tuple(range(int(space.start), int(space.start + space.n)))
 
 
@@ -98,7 +105,12 @@ class State(Mapping[str, Any]):
     def _packed(self) -> str:
         numbers: dict[tuple[str, ...], int] = {}
         rows = [
-            [numbers.setdefault(old, len(numbers)), action, numbers.setdefault(new, len(numbers)), *rest]
+            [
+                numbers.setdefault(old, len(numbers)),
+                action,
+                numbers.setdefault(new, len(numbers)),
+                *rest,
+            ]
             for old, action, new, *rest in self._steps
         ]
         text = json.dumps([list(numbers), rows], separators=(",", ":"), default=float)

@@ -40,7 +40,12 @@ class Film:
             pages.append(page.quantize())
         with replacing(path) as scratch:
             pages[0].save(
-                scratch, "GIF", save_all=True, append_images=pages[1:], duration=_MILLISECONDS, loop=0
+                scratch,
+                "GIF",
+                save_all=True,
+                append_images=pages[1:],
+                duration=_MILLISECONDS,
+                loop=0,
             )
 
 

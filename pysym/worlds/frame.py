@@ -11,7 +11,18 @@ from typing import Any, NamedTuple
 
 from pysym.errors import InputError
 from pysym.logic.parser import parse_atom
-from pysym.logic.terms import ANY, Rule, Struct, Term, Var, atom, holds, variable, variables
+from pysym.logic.terms import (
+    ANY,
+    ARITHMETIC,
+    Rule,
+    Struct,
+    Term,
+    Var,
+    atom,
+    holds,
+    variable,
+    variables,
+)
 from pysym.worlds.matching import fits
 
 Signature = tuple[str, int]
@@ -60,6 +71,11 @@ def distance(offset: complex) -> float:
     return abs(offset.real) + abs(offset.imag)
 
 
+def fold(place: complex, low: complex, size: complex) -> complex:
+    """The place in a box of that size with its opposite edges joined."""
+    return low + complex((place - low).real % size.real, (place - low).imag % size.imag)
+
+
 def in_order(places: Iterable[complex]) -> tuple[complex, ...]:
     return tuple(sorted(set(places), key=lambda place: (distance(place), xy(place))))
 
@@ -70,8 +86,22 @@ def parse_fact(text: str) -> Struct:
         raise InputError(f'a fact must be a string such as "at(cat,1,2)", not {text!r}')
     fact = parse_atom(text.strip().removesuffix("."))
     if ANY in fact.args or any(variables(fact)):
-        raise InputError(f"{text} has a variable; constants start with a small letter, or are quoted")
-    return fact
+        raise InputError(
+            f"{text} has a variable; constants start with a small letter, or are quoted"
+        )
+    return flatten(fact)
+
+
+def flatten(fact: Struct) -> Struct:
+    """`at(cat,(1,2))` and `at(cat,pos(1,2))` as `at(cat,1,2)`."""
+    args: list[Term] = []
+    for arg in fact.args:
+        pair = isinstance(arg, Struct) and len(arg.args) == 2 and arg.name not in ARITHMETIC
+        if pair and isinstance(arg, Struct) and all(isinstance(x, int | Var) for x in arg.args):
+            args += arg.args
+        else:
+            args.append(arg)
+    return Struct(fact.name, tuple(args))
 
 
 @dataclass
@@ -89,6 +119,8 @@ class Frame:
     bounds: tuple[Bound, ...] = ()
     strides: tuple[complex, ...] = ()
     """The anchor's moves that go beyond `REACH`."""
+    wraps: bool = False
+    """Whether opposite edges are joined."""
     remote: Labels = BLANK
     """The labels that vanish all at once, however far away they are."""
     clocks: frozenset[Signature] = frozenset()
@@ -164,17 +196,7 @@ class Frame:
 
     def box(self, status: Labels) -> Box | None:
         """The first and last corners of the world, as the observation states them."""
-        if not self.bounds:
-            return None
-        lows, highs = [0, 0], [0, 0]
-        for axis, (low, high, reading) in enumerate(self.bounds):
-            read = [0]
-            if reading:
-                column = reading.args.index(Var("N"))
-                values = [fact.args[column] for fact in status if fits(reading, fact)]
-                read = [number for number in values if isinstance(number, int)] or read
-            lows[axis], highs[axis] = low, high + max(read) - 1
-        return complex(*lows), complex(*highs)
+        return _box(self.bounds, status) if self.bounds else None
 
     def program(self, signatures: Iterable[Signature]) -> list[Rule]:
         """The rules that turn observed facts into the terms in which laws are written."""
@@ -193,6 +215,7 @@ class Frame:
         heads = [atom("anchor", *place), atom("self", label)]
         heads += [atom("now", label)] * any(variables(label))
         rules += [Rule(head, (holds(fact.name, *fact.args),)) for head in heads]
+        rules += [Rule(atom("wraps"))] * self.wraps
         for axis, (low, high, reading) in zip((x, y), self.bounds, strict=False):
             top: Term = (atom("+", n, high) if high else n) if reading else high
             body = (holds(reading.name, *reading.args),) if reading else ()
@@ -208,6 +231,7 @@ class Frame:
             "dense": self.dense,
             "bounds": [[low, high, reading and str(reading)] for low, high, reading in self.bounds],
             "strides": [xy(offset) for offset in self.strides],
+            "wraps": self.wraps,
             "remote": sorted(map(str, self.remote)),
             "clocks": sorted(self.clocks),
         }
@@ -225,9 +249,23 @@ class Frame:
             bool(data["dense"]),
             tuple(Bound(int(a), int(b), c and parse_atom(c)) for a, b, c in data["bounds"]),
             places(data["strides"]),
+            bool(data["wraps"]),
             frozenset(map(parse_atom, data["remote"])),
             frozenset((name, arity) for name, arity in data["clocks"]),
         )
+
+
+@lru_cache(maxsize=1 << 10)
+def _box(bounds: tuple[Bound, ...], status: Labels) -> Box:
+    lows, highs = [0, 0], [0, 0]
+    for axis, (low, high, reading) in enumerate(bounds):
+        read = [0]
+        if reading:
+            column = reading.args.index(Var("N"))
+            values = [fact.args[column] for fact in status if fits(reading, fact)]
+            read = [number for number in values if isinstance(number, int)] or read
+        lows[axis], highs[axis] = low, high + max(read) - 1
+    return complex(*lows), complex(*highs)
 
 
 def overlap(before: View, after: View, motion: Motion) -> tuple[int, int]:

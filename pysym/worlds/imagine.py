@@ -23,10 +23,16 @@ def ground(evidence: Evidence) -> Labels:
     under: Counter[Labels] = Counter()
     for arrival, count in evidence.arrivals.items():
         under[dict(arrival.context.cells).get(0j, BLANK)] += count
-    return max((c for c in under if c), key=under.__getitem__, default=BLANK) if evidence.frame.dense else BLANK
+    return (
+        max((c for c in under if c), key=under.__getitem__, default=BLANK)
+        if evidence.frame.dense
+        else BLANK
+    )
 
 
-def layouts(model: Model, episodes: Sequence[Sequence[Transition]], floor: Labels, count: int) -> list[Belief]:
+def layouts(
+    model: Model, episodes: Sequence[Sequence[Transition]], floor: Labels, count: int
+) -> list[Belief]:
     """How some episodes began, as far as all their steps showed it; the best known first."""
     frame, found = model.frame, {}
     longest = sorted(episodes, key=len, reverse=True) if frame.window else episodes

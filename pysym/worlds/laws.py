@@ -13,9 +13,18 @@ from pysym.core.induce import Condition, induce_set
 from pysym.core.select import Examples
 from pysym.logic.terms import Literal, Struct, Var, atom, instantiate, variable, variables
 from pysym.worlds import operators
-from pysym.worlds.belief import Context, cell_facts
+from pysym.worlds.belief import CENSUS, Context, cell_facts
 from pysym.worlds.conditions import Test, body, conditions, cost, loosest, negatable, slot
-from pysym.worlds.evidence import ENDS, GOAL, Case, Evidence, Offsets, contradiction, offset_of
+from pysym.worlds.evidence import (
+    ENDS,
+    GOAL,
+    Arrival,
+    Case,
+    Evidence,
+    Offsets,
+    contradiction,
+    offset_of,
+)
 from pysym.worlds.frame import STILL, Labels, Motion, xy
 from pysym.worlds.matching import index
 from pysym.worlds.operators import Operator
@@ -43,14 +52,6 @@ class Law(NamedTuple):
 def motion_heads(motion: Motion) -> Operator:
     heads = [atom("move", *xy(motion.move))] if motion.move else []
     return (*heads, atom("turn", _DEGREES[motion.turn])) if motion.turn != 1 else tuple(heads)
-
-
-def induce(evidence: Evidence, noise: float) -> dict[int | None, list[Law]]:
-    """The laws of each action, and under None those of the goal and of endings."""
-    laws: dict[int | None, list[Law]] = {
-        action: _action_laws(evidence, action, noise) for action in sorted(evidence.cases)
-    }
-    return laws | {None: _verdict_laws(evidence, noise)}
 
 
 class _Table:
@@ -84,11 +85,15 @@ class _Table:
         self.crowded = _crowded(parts)
         cheapest: dict[int, Condition[tuple[Test, bool]]] = {}
         for test, mask in masks.items():
-            if mask == self.everything or ((loose := loosest(test)) != test and masks[loose] == mask):
+            if mask == self.everything or (
+                (loose := loosest(test)) != test and masks[loose] == mask
+            ):
                 continue
             price = bits.END + cost(touched, test)
             options = [Condition((test, True), price, mask)]
-            options += [Condition((test, False), price + 1, self.everything ^ mask)] * negatable(test)
+            options += [Condition((test, False), price + 1, self.everything ^ mask)] * negatable(
+                test
+            )
             for option in options:
                 if option.holds not in cheapest or option.bits < cheapest[option.holds].bits:
                     cheapest[option.holds] = option
@@ -107,15 +112,23 @@ class _Table:
             return []
         examples = Examples(right, wrong, error_bits, ONCE if exact else self.weights)
         found = []
-        chosen = induce_set(self.conditions, examples, head_bits=head_bits, exact=exact).chosen
-        for keys, price, covers, _ in chosen:
+        best = induce_set(self.conditions, examples, head_bits=head_bits, exact=exact)
+        if len(best.chosen) > 2 or (
+            exact and examples.errors(union(c.covers for c in best.chosen))
+        ):
+            # Negations are broad, and can lure the beam away from a few short, narrow rules.
+            plain = [condition for condition in self.conditions if condition.key[1]]
+            other = induce_set(plain, examples, head_bits=head_bits, exact=exact)
+            best = min(best, other, key=lambda selection: selection.bits)
+        for keys, price, covers, _ in best.chosen:
             needs, bans = ([test for test, sign in keys if sign == s] for s in (True, False))
             law = assemble(heads, given, needs, bans, self.crowded)
             found.append(Law(*law, price, weigh(covers & right), weigh(covers & wrong)))
-        return sorted(found, key=lambda law: -law.support)
+        return sorted(found, key=lambda law: (len(law.body), -law.support))
 
 
-def _action_laws(evidence: Evidence, action: int, noise: float) -> list[Law]:
+def action_laws(evidence: Evidence, action: int, noise: float) -> list[Law]:
+    """What the action does, and when."""
     touched = evidence.touched(action)
     seen, cases = {*evidence.around, *touched}, Counter[Case]()
     for (context, change), count in evidence.cases[action].items():
@@ -151,14 +164,17 @@ def _action_laws(evidence: Evidence, action: int, noise: float) -> list[Law]:
                 # It puts back what it deletes, which would undo another operator's work.
                 wrong |= mask & ~changed[effects]
         if offsets <= seen:
-            laws += table.laws(operator, does + operators.deletions(operator), right & ~explained, wrong)
+            laws += table.laws(
+                operator, does + operators.deletions(operator), right & ~explained, wrong
+            )
             explained |= right
     return laws
 
 
-def _verdict_laws(evidence: Evidence, noise: float) -> list[Law]:
+def verdict_laws(evidence: Evidence, arrivals: Counter[Arrival], noise: float) -> list[Law]:
+    """The states that are the goal, and those that end an episode."""
     outcomes: Counter[tuple[tuple[Context, int], tuple[Struct, ...]]] = Counter()
-    for arrival, count in evidence.arrivals.items():
+    for arrival, count in arrivals.items():
         outcomes[(arrival.context, arrival.action), evidence.verdicts(arrival)] += count
     rows = [(context, [(atom("did", a),)], n) for ((context, a), _), n in outcomes.items()]
     table = _Table(rows, _ahead(evidence), max(noise, contradiction(outcomes)))
@@ -239,7 +255,7 @@ _Lesson = tuple[Context, tuple[Test, ...], tuple[tuple[str, tuple[Operator, ...]
 
 def _price(touched: Offsets, term: tuple[Struct, ...]) -> float:
     """The bits of a condition, or of an operator: one with variables is the cheaper."""
-    if term[0].name in ("near", "now", "outside", "present", "together", "did"):
+    if term[0].name in ("near", "now", "outside", "did", *CENSUS):
         return cost(touched, term)
     return EFFECT_BITS * len(term) - any(var for effect in term for var in variables(effect))
 
@@ -261,7 +277,7 @@ def assemble(
     crowded: Collection[object] | None,
 ) -> tuple[Operator, tuple[Literal, ...]]:
     """A rule's heads and body, with its variables named A, B, C."""
-    literals, fixed = body(given, needs, bans, crowded)
+    literals, fixed = body(given, sorted(needs, key=repr), sorted(bans, key=repr), crowded)
     found = dict.fromkeys(var for literal in literals for var in variables(literal.atom))
     names: dict[Var, Var] = {var: variable(k) for k, var in enumerate(found)}
     return (

@@ -3,6 +3,8 @@
 import random
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
+from operator import itemgetter
 from typing import Any
 
 from pysym.envs.episodes import Env, Transition
@@ -10,9 +12,10 @@ from pysym.progress import progress
 from pysym.worlds import laws
 from pysym.worlds.belief import NOTHING, Belief
 from pysym.worlds.condense import condense
+from pysym.worlds.conditions import label_of
 from pysym.worlds.curiosity import IDLE, KEEN, Curiosity
 from pysym.worlds.discover import discover
-from pysym.worlds.evidence import Evidence, episodes, offsets_of
+from pysym.worlds.evidence import Evidence, offsets_of
 from pysym.worlds.frame import Frame
 from pysym.worlds.model import Model
 from pysym.worlds.pilot import Pilot, Plan
@@ -22,7 +25,7 @@ Observation = tuple[str, ...]
 
 MANY = 2000
 """From this many steps on, a quick and narrow look at them is tried first."""
-_GLANCE, _SURVEY = 150, 3000
+_GLANCE, _SURVEY = 120, 3000
 _WARM_UP = 10
 """How many random steps for each action come before the first laws."""
 _BUDGET = 3000
@@ -33,19 +36,36 @@ def gather(steps: Sequence[Transition], quick: bool = True) -> Evidence:
     """The evidence of the steps, in the frame that they suggest."""
     if quick and len(steps) >= MANY:
         frame = discover(steps, _GLANCE)
-        if frame.anchor and not frame.window and not frame.remote:
+        if (
+            frame.anchor
+            and not (frame.window or frame.remote or frame.wraps)
+            and all(map(itemgetter(2), steps))
+        ):
             narrow, counted = condense(frame, steps)
             evidence = Evidence(frame, narrow)
             evidence.replay(counted)
             if evidence.consistent():
                 return evidence
     evidence = Evidence(discover(steps, _SURVEY))
-    if evidence.frame.window:
-        for run, count in Counter(episodes(steps)).items():
-            evidence.replay((step, count) for step in run)
-    else:
-        evidence.replay(Counter(steps).items())
+    evidence.add(steps)
     return evidence
+
+
+def induce(evidence: Evidence, noise: float) -> dict[int | None, list[laws.Law]]:
+    """The laws of each action, and under None those of the goal and of endings."""
+    found: dict[int | None, list[laws.Law]] = {
+        action: laws.action_laws(evidence, action, noise) for action in sorted(evidence.cases)
+    }
+    arrivals = evidence.arrivals
+    if noise >= laws.NOISY:
+        # A step that left the status other than the laws say may have been recorded wrongly.
+        model = Model(evidence.frame, chain.from_iterable(found.values()), sorted(evidence.cases))
+        arrivals = Counter()
+        for ((context, change), arrival), count in evidence.steps.items():
+            expected = model.forecast(context).changes.get(arrival.action, NOTHING)
+            if all(label_of(effect).name != "now" for effect in change.effects ^ expected.effects):
+                arrivals[arrival] += count
+    return found | {None: laws.verdict_laws(evidence, arrivals, noise)}
 
 
 class Explorer:
@@ -99,7 +119,7 @@ class Explorer:
     def _induce(self) -> None:
         evidence = gather(self.steps, quick=False)
         self._evidence, self._noise = evidence, evidence.noise()
-        self._laws = laws.induce(evidence, self._noise)
+        self._laws = induce(evidence, self._noise)
         self._reviser = laws.Reviser(evidence, self._noise)
         self._curiosity = Curiosity(evidence, self.actions)
         self._induced_at, self._next_induction = len(self.steps), 2 * len(self.steps)
@@ -146,12 +166,12 @@ class Explorer:
         if self._idle > 0:
             self._idle -= 1
             if plan := pilot.to_nearest(untried(IDLE), False, _BUDGET // 3):
-                self._sated = len(plan) > 1 and not any(change.effects for _, change in plan)
-                self._sated |= not plan[-1][1].effects
                 return plan
         if self._wander == _WARM_UP and (plan := pilot.to_goal(None, 5 * _BUDGET, False).plan):
             return plan
         self._wander -= 1
+        if self._wander > 2 and (plan := pilot.meddle(self._random)):
+            return plan
         return pilot.wander(self._random, 1, careful=False) if self._wander >= 0 else None
 
     def _learn(self, step: Transition) -> None:

@@ -77,7 +77,9 @@ class Lists:
         for test, mask in sorted(masks.items()):
             conditions.append(Condition((test, True), self.prices[test], mask))
             if negatable(self.tests[test]):
-                conditions.append(Condition((test, False), self.prices[test] + 1, everything ^ mask))
+                conditions.append(
+                    Condition((test, False), self.prices[test] + 1, everything ^ mask)
+                )
         # Repeats of one situation are not independent evidence of what the teacher means.
         self._examples = [(p, a, count.bit_length()) for (p, a), count in examples.items()]
         weights = Weights([weight for _, _, weight in self._examples])
@@ -125,7 +127,9 @@ class Lists:
             self._work += steps + 5
             total += _STEP_BITS * steps if won else _LOSS_BITS
             lost.update([start] * (not won))
-            if total >= limit or (tried == min(losing, 6) and len(lost) == tried and len(policy) > 1):
+            if total >= limit or (
+                tried == min(losing, 6) and len(lost) == tried and len(policy) > 1
+            ):
                 return float("inf"), lost
         total += _ERROR_BITS * sum([n for p, action, n in self._examples if decide(p) != action])
         self._work += len(self._examples)
@@ -160,4 +164,6 @@ class Lists:
                 masks[test] |= 1 << percept
         cheapest = {masks[t]: t for t in sorted(masks, key=lambda t: (-self.prices[t], -t))}
         found = sorted(cheapest.values(), key=lambda test: (self.prices[test], test))
-        return [(t, sign) for t in found for sign in (True, False) if sign or negatable(self.tests[t])]
+        return [
+            (t, sign) for t in found for sign in (True, False) if sign or negatable(self.tests[t])
+        ]

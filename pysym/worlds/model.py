@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from pysym.logic.terms import ANY, Literal, Struct, Term, Var, atom, instantiate, variables
-from pysym.worlds.belief import NOTHING, Change, Context
+from pysym.worlds.belief import CENSUS, NOTHING, Change, Context
 from pysym.worlds.conditions import label_of
 from pysym.worlds.evidence import ENDS, GOAL, offset_of
 from pysym.worlds.frame import STILL, Frame, Labels, Motion, distance, in_order, xy
@@ -32,7 +32,7 @@ class Model:
         heads = [head for law in self.laws for head in law.heads]
         effects = [head.args[0] for head in heads if head.name in ("add", "del")]
         self.offsets = in_order(o for a in (*atoms, *effects) if (o := offset_of(a)) is not None)
-        self.counted = {fact for fact in atoms if fact.name in ("present", "together")}
+        self.counted = {fact for fact in atoms if fact.name in CENSUS}
         """The patterns of the census that some law asks about."""
         self.telling = frozenset(fact.args[0] for fact in atoms if fact.name == "did")
         """The actions that can win or end an episode without changing anything."""
@@ -144,7 +144,7 @@ def _motion(head: Struct) -> Motion:
 
 
 def _anywhere(fact: Struct) -> list[Struct]:
-    if fact.name in ("near", "cell", "present"):
+    if fact.name in ("near", "cell", "present", "alone"):
         return [atom("present", fact.args[0])]
     if fact.name == "together":
         return [atom("present", label) for label in fact.args]
@@ -157,4 +157,6 @@ def _relaxed(body: Body) -> Body:
 
 def _gains(law: Law) -> list[Struct]:
     gains = [atom("present", head.args[1]) for head in law.heads if head.name == "become"]
-    return gains + [f for head in law.heads if head.name == "add" for f in _anywhere(label_of(head))]
+    return gains + [
+        f for head in law.heads if head.name == "add" for f in _anywhere(label_of(head))
+    ]

@@ -139,4 +139,6 @@ def _shape(change: Operator) -> list[object]:
 
 def _with_args(effect: Struct, args: Sequence[Term]) -> Struct:
     fact = _fact(effect)
-    return atom(effect.name, atom(fact.name, Struct(label_of(fact).name, tuple(args)), *fact.args[1:]))
+    return atom(
+        effect.name, atom(fact.name, Struct(label_of(fact).name, tuple(args)), *fact.args[1:])
+    )

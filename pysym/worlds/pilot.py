@@ -16,6 +16,7 @@ Plan = list[tuple[int, Change]]
 BUDGET = 150_000
 """The most states that one search for the goal looks at."""
 _GREED = 1000
+_MEDDLING = 600
 
 
 class Outcome(NamedTuple):
@@ -60,12 +61,12 @@ class Pilot:
                 self._failures[edge] += change.motion != expected.motion or not change.effects
                 if self._failures[edge] >= self._patience:
                     self.refuted.add(edge)
-            elif not self.final and discoveries != self.belief.discoveries:
-                self.plan.clear()
-            elif not change.effects and cells != self.belief.cells:
+            elif (not self.final and discoveries != self.belief.discoveries) or (not change.effects and cells != self.belief.cells):
                 self.plan.clear()
 
-    def to_goal(self, aim: Sequence[Body] | None, budget: int = BUDGET, thorough: bool = True) -> Outcome:
+    def to_goal(
+        self, aim: Sequence[Body] | None, budget: int = BUDGET, thorough: bool = True
+    ) -> Outcome:
         """A plan that meets the aim, or with none the induced goal.
 
         It is a shortest plan if the view is full and the budget suffices.
@@ -132,6 +133,22 @@ class Pilot:
             return []
 
         return self.to_nearest(untried, False, BUDGET // 30)
+
+    def meddle(self, chance: random.Random) -> Plan | None:
+        """A plan that ends on a change to the world, of a kind chosen at random."""
+        kinds: dict[object, list[tuple[Node, int, Change]]] = {}
+        search = self.search()
+        for node, forecast in search.walk(_MEDDLING, prune=True):
+            if node.world is search.start.world and not (
+                node.steps and node.action in forecast.ends
+            ):
+                for action, change in forecast.changes.items():
+                    if change.effects:
+                        kinds.setdefault(change.effects, []).append((node, action, change))
+        if not kinds:
+            return None
+        node, action, change = chance.choice(chance.choice(list(kinds.values())))
+        return [*node.path(), (action, change)]
 
     def stale(self) -> bool:
         """Whether the map, or what has been refuted, differs from when this was last asked."""

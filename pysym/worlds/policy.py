@@ -10,13 +10,12 @@ from pysym.core.learner import Learner
 from pysym.core.theory import ScoredRule, Theory
 from pysym.envs.episodes import Env, Transition
 from pysym.errors import InputError
-from pysym.logic.terms import COMPARISONS, Literal, Rule, Struct, Var, atom, instantiate
+from pysym.logic.terms import COMPARISONS, Literal, Rule, Var, atom, instantiate
 from pysym.solvers import asp
 from pysym.worlds import imagine
 from pysym.worlds.agent import WorldAgent
 from pysym.worlds.aims import with_labels
 from pysym.worlds.belief import Belief, cell_facts
-from pysym.worlds.conditions import label_of
 from pysym.worlds.evidence import episodes
 from pysym.worlds.experience import Observe
 from pysym.worlds.laws import assemble
@@ -109,14 +108,18 @@ class PolicyAgent(Learner):
             tally[position, policy[position].action == action] += count
         rules = []
         for k, entry in enumerate(policy):
-            needs, bans = ([lists.tests[t] for t, sign in entry.keys if sign == s] for s in (True, False))
+            needs, bans = (
+                [lists.tests[t] for t, sign in entry.keys if sign == s] for s in (True, False)
+            )
             _, body = assemble((), (), needs, bans, None)
             rule = Rule(atom("rule", k + 1, CASE, entry.action), body)
             rules.append(ScoredRule(rule, lists.bits(entry), tally[k, True], tally[k, False]))
         each = bits.choice(len({action for _, action in examples}))
         errors = sum(scored.errors for scored in rules)
         self._figures |= {
-            "data_bits": round(bits.subset(examples.total(), errors) + errors * max(each - 1, 0), 1),
+            "data_bits": round(
+                bits.subset(examples.total(), errors) + errors * max(each - 1, 0), 1
+            ),
             "raw_bits": round(examples.total() * each, 1),
         }
         self._adopt(rules)
@@ -180,7 +183,9 @@ class PolicyAgent(Learner):
         agent._figures = {k: v + 0 for k, v in theory.figures.items() if k != "parameters"}
         rules = []
         for scored in theory.rules:
-            body = ordered(Literal(with_labels(fact), negated) for fact, negated in scored.rule.body)
+            body = ordered(
+                Literal(with_labels(fact), negated) for fact, negated in scored.rule.body
+            )
             rules.append(scored._replace(rule=Rule(scored.rule.head, body)))
         agent._adopt(rules)
         return agent

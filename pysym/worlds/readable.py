@@ -53,6 +53,8 @@ class Wording:
             return format_term(args[0])
         if name == "present":
             return f"any {self._anywhere(args[0])}"
+        if name == "alone":
+            return f"any {self._anywhere(args[0])} alone"
         if name == "together":
             return " on ".join(format_term(label) for label in args)
         if name == "did" and isinstance(args[0], int):
@@ -98,7 +100,11 @@ def to_rules(laws: Iterable[Law], wording: Wording) -> tuple[ScoredRule, ...]:
     """A rule for each head. The first rule of a law carries its wording and its bits."""
     return tuple(
         ScoredRule(
-            Rule(head, law.body), law.bits * (not k), law.support, law.errors, wording.law(law) * (not k)
+            Rule(head, law.body),
+            law.bits * (not k),
+            law.support,
+            law.errors,
+            wording.law(law) * (not k),
         )
         for law in laws
         for k, head in enumerate(law.heads)
@@ -132,7 +138,11 @@ def _shared(one: Body, other: Body) -> Body | None:
 
     def joined(first: Body, second: Body) -> list[Literal]:
         atoms = (join(a.atom, b.atom) for a, b in zip(first, second, strict=False))
-        return [Literal(a, x.negated) for a, x in zip(atoms, first, strict=False) if isinstance(a, Struct)]
+        return [
+            Literal(a, x.negated)
+            for a, x in zip(atoms, first, strict=False)
+            if isinstance(a, Struct)
+        ]
 
     same = len(one) == len(other) and joined(one, other) == joined(other, one)
     return tuple(joined(one, other)) if same else None

@@ -28,7 +28,8 @@ class World(dict[complex, Labels]):
         self.counted = search.model.relevant(self.census) if search.model.counted else BLANK
 
     def __missing__(self, place: complex) -> Labels:
-        content = self[place] = self._base.at(place)
+        twin = self._base.fold(place)
+        content = self[place] = self._base.at(place) if twin == place else self[twin]
         return content
 
     @cached_property
@@ -107,7 +108,8 @@ class Search:
         (move, turn), effects = change
         if effects:
             world = self._edit(node, effects)
-        return Node(place + heading * move, heading * turn, world, steps + 1, action, change, node)
+        there = self.belief.fold(place + heading * move)
+        return Node(there, heading * turn, world, steps + 1, action, change, node)
 
     def walk(
         self, budget: int, estimate: Estimate | None = None, prune: bool = False
@@ -122,11 +124,15 @@ class Search:
         novel: dict[object, int] = {}
         telling, refuted, pushed = self.model.telling, self.refuted, 0
         low, high = self.belief.box or (None, None)
+        fold = self.belief.fold if self.model.frame.wraps else None
         self.exhausted = False
         while queue:
             node = heapq.heappop(queue)[-1]
             place, heading, world, steps, last = node[:5]
-            if fewest.get((place, heading, world, last if last in telling else None), steps) < steps:
+            if (
+                fewest.get((place, heading, world, last if last in telling else None), steps)
+                < steps
+            ):
                 continue
             forecast = self.forecast(node)
             yield node, forecast
@@ -141,7 +147,7 @@ class Search:
                 changes = {a: NOTHING for a in self.model.actions if a in telling} | changes
             for action, change in changes.items():
                 (move, turn), effects = change
-                there = place + heading * move
+                there = fold(place + heading * move) if fold else place + heading * move
                 if world[there] is UNSEEN and move:
                     continue
                 if refuted and (place, heading, world.status, action) in refuted:
@@ -163,7 +169,9 @@ class Search:
             world.marks = [None, *(e for e in edits if self.belief.at(e[0]) not in self._floors)]
         novel, size = False, len(world.marks)
         for mark in world.marks:
-            if size < seen.get(key := (place, heading, world.status, world.counted, mark), size + 1):
+            if size < seen.get(
+                key := (place, heading, world.status, world.counted, mark), size + 1
+            ):
                 seen[key], novel = size, True
         return novel
 
@@ -183,7 +191,7 @@ class Search:
                 status = status | labels if name == "add" else status - labels
                 continue
             else:
-                places = [place + heading * offset]
+                places = [self.belief.fold(place + heading * offset)]
             for where in places:
                 old = edits.get(where, self.belief.at(where)) - UNSEEN
                 edits[where] = new = old | labels if name in ("add", "become") else old - labels

@@ -55,7 +55,9 @@ class Senses:
         return node.context(self._offsets, BLANK), self._bearings(things)
 
     def _bearings(self, things: Iterable[tuple[Struct, complex]]) -> frozenset[Bearing]:
-        found = ((kind(label), *xy(offset)) for label, offset in things if kind(label) in self._kinds)
+        found = (
+            (kind(label), *xy(offset)) for label, offset in things if kind(label) in self._kinds
+        )
         return frozenset((each, (x > 0) - (x < 0), (y > 0) - (y < 0)) for each, x, y in found)
 
 

@@ -36,7 +36,9 @@ def read_trace(path: StrPath, observe: Observe | None = None) -> list[Transition
         if type(action) is not int:
             raise InputError(f"{where}: the action must be a whole number, not {action!r}")
         if type(reward) not in (int, float) or any(end not in (True, False) for end in ends):
-            raise InputError(f"{where}: reward must be a number; terminated and truncated, booleans")
+            raise InputError(
+                f"{where}: reward must be a number; terminated and truncated, booleans"
+            )
         try:
             before, after = facts(record["observation"]), facts(record["next_observation"])
         except (TypeError, ValueError) as error:
@@ -59,7 +61,9 @@ def read_minari(dataset: Any, observe: Observe | None = None) -> list[Transition
         minari, folder = require("minari", "minari"), Path(dataset)
         try:
             if folder.is_dir():
-                dataset = _unexecuted(minari, folder / "data" if (folder / "data").is_dir() else folder)
+                dataset = _unexecuted(
+                    minari, folder / "data" if (folder / "data").is_dir() else folder
+                )
             else:
                 root = minari.storage.get_dataset_path(str(dataset))
                 dataset = _unexecuted(minari, root / "data")
