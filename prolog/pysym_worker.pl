@@ -8,7 +8,7 @@ terms only as integers, from 1 up. See pysym/ilp/prolog_background.py.
 
 :- use_module(pysym_load, [load_source/4, problem_text/2]).
 
-:- dynamic term/2, file_text/2.
+:- dynamic large/2, file_text/2.
 
 serve :-
     stream_property(In, alias(user_input)),
@@ -21,6 +21,8 @@ serve :-
     set_prolog_gc_thread(false),
     trie_new(Trie),
     nb_setval(trie, Trie),
+    functor(Store, terms, 4096),
+    nb_setval(store, Store),
     repeat,
     read_term(In, Request, []),
     (   Request == end_of_file
@@ -196,7 +198,7 @@ attempt(Goal, Inferences, Status) :-
     Status = Found.
 
 terms([], []).
-terms([Id|Ids], [Term|Terms]) :- term(Id, Term), !, terms(Ids, Terms).
+terms([Id|Ids], [Term|Terms]) :- term(Id, Term), terms(Ids, Terms).
 
 counts_and_ids(Answers, Counts, Ids) :-
     nb_getval(trie, Trie),
@@ -217,17 +219,40 @@ intern_rows([Row|Rows], Trie, Ids, End) :-
     intern(Row, Trie, Ids, Rest),
     intern_rows(Rows, Trie, Rest, End).
 
+% A trie would hold every suffix of a long list cell by cell, so large terms go by their hash.
 intern([], _, Ids, Ids).
 intern([Term|Terms], Trie, [Id|Ids], End) :-
-    (   trie_lookup(Trie, Term, Id)
+    (   compound(Term), \+ '$term_size'(Term, 12, _)
+    ->  term_hash(Term, Hash),
+        (   large(Hash, Id), term(Id, Known), Known == Term
+        ->  true
+        ;   store(Term, Id), assertz(large(Hash, Id))
+        )
+    ;   trie_lookup(Trie, Term, Id)
     ->  true
-    ;   get_flag(terms, Last),
-        succ(Last, Id),
-        set_flag(terms, Id),
-        trie_insert(Trie, Term, Id),
-        assertz(term(Id, Term))
+    ;   store(Term, Id), trie_insert(Trie, Term, Id)
     ),
     intern(Terms, Trie, Ids, End).
+
+% The terms are the arguments of one growing term, from which they are read without a copy.
+term(Id, Term) :-
+    nb_getval(store, Store),
+    arg(Id, Store, Term).
+
+store(Term, Id) :-
+    get_flag(terms, Last),
+    succ(Last, Id),
+    set_flag(terms, Id),
+    nb_getval(store, Store),
+    (   nb_setarg(Id, Store, Term)
+    ->  true
+    ;   Size is 4 * Id,
+        functor(Empty, terms, Size),
+        nb_setval(store, Empty),
+        nb_getval(store, Larger),
+        forall(arg(Old, Store, Kept), nb_linkarg(Old, Larger, Kept)),
+        nb_setarg(Id, Larger, Term)
+    ).
 
 finite(N) :- integer(N), !.
 finite(N) :- float(N), abs(N) < inf.

@@ -5,14 +5,16 @@ A clause is a node in a trie of goal sequences, so clauses that start alike shar
 
 import itertools
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache, cached_property
 from operator import itemgetter
 
-from pysym.ilp.goals import Body, Goal, constant, is_constant, width
+from pysym.ilp.goals import Body, Goal, constant, is_constant
 from pysym.ilp.language import Language, Types, fits
 from pysym.ilp.meter import Meter
 from pysym.ilp.relations import Comparison, Key, Mode, Relation
+
+Rank = tuple[bool, bool, int, Key, bool]
 
 _OPEN = 999
 """In place of a variable that has no value yet."""
@@ -29,38 +31,48 @@ class Space:
         self.caches: list[dict[Key, list[Key]]] = []
         self.cached = 0
         self.empty = Clause(self, None, None)
+        self.goals = cache(self._goals)
 
-    def clause(self, goals: Iterable[Goal]) -> "Clause | None":
-        """The goals in a standard order that can run: tests first, recursive calls last."""
-        waiting, clause, head = list(goals), self.empty, self.head
-        names = {v: v for v in self.inputs}
-        self.meter.add(4 * len(waiting) ** 2)
+    def _goals(self, types: Types, bound: frozenset[int]) -> tuple[list[Goal], list[Goal]]:
+        patterns, names = self.language.patterns(types, 0), {v: v for v in bound}
+        goals = [
+            goal
+            for pattern in patterns
+            if len(types) + len(pattern.fresh) <= self.language.max_vars
+            and (goal := pattern.goal.exposed(len(types))).args
+            and self.rank(goal, names)
+        ]
+        tests = [goal for goal in goals if bound.issuperset(goal.args)]
+        return [goal for goal in goals if not bound.issuperset(goal.args)], tests
+
+    def clause(self, goals: Iterable[Goal], start: "Clause | None" = None) -> "Clause | None":
+        """The goals after `start`, in a standard order that can run; None if there is none."""
+        waiting, clause = list(goals), start or self.empty
+        names = {v: v for v in clause.bound}
+        self.meter.add(3 * len(waiting) ** 2)
         while waiting:
-            ready = []
-            for place, goal in enumerate(waiting):
-                known = tuple([names.get(arg, arg if arg < 0 else _OPEN) for arg in goal.args])
-                if self._can_run(goal, known):
-                    rank = (
-                        goal.relation is head,
-                        _OPEN in known,
-                        goal.relation.rank,
-                        known,
-                        goal.negated,
-                    )
-                    ready.append((rank, place))
+            ready = [
+                (rank, i) for i, goal in enumerate(waiting) if (rank := self.rank(goal, names))
+            ]
             if not ready:
                 return None
-            goal = waiting.pop(min(ready)[1])
-            fresh = max(self.arity - 1, *names.values(), -1) + 1
+            goal, fresh = waiting.pop(min(ready)[1]), len(clause.types)
             for arg in goal.args:
                 if arg >= 0 and arg not in names:
                     names[arg], fresh = (arg, fresh) if arg < self.arity else (fresh, fresh + 1)
-            clause = clause.then(goal._replace(args=tuple([names.get(a, a) for a in goal.args])))
+            args = tuple([names.get(arg, arg) for arg in goal.args])
+            clause = clause.then(goal if args == goal.args else goal._replace(args=args))
         return clause
 
+    def rank(self, goal: Goal, names: Mapping[int, int]) -> Rank | None:
+        """A goal's turn among those that can run: tests first, recursive calls last."""
+        known = tuple([names.get(arg, arg if arg < 0 else _OPEN) for arg in goal.args])
+        is_open, relation = _OPEN in known, goal.relation
+        if is_open and not self._can_run(goal, known):
+            return None
+        return relation is self.head, is_open, relation.rank, known, goal.negated
+
     def _can_run(self, goal: Goal, known: Key) -> bool:
-        if _OPEN not in known:
-            return True
         inputs = self.inputs if goal.relation is self.head else goal.relation.inputs
         free = [arg for arg, name in zip(goal.args, known, strict=True) if name == _OPEN]
         if goal.negated or len(set(free)) < len(free):
@@ -163,6 +175,24 @@ class Clause:
         return all(v in self.bound for v in self.space.outputs)
 
     @cached_property
+    def passes_outputs_on(self) -> bool:
+        """Whether each recursive call has the head's own outputs."""
+        calls = (step.body[-1] for step in self.path if step.is_call)
+        return all(goal.args[v] == v for goal in calls for v in self.space.outputs)
+
+    @cached_property
+    def oddness(self) -> float:
+        """How unlike a usual clause it is. This only orders the search."""
+        outputs, odd = self.space.outputs, self.loose_ends / 2 + max(0, self.calls - 1)
+        for step in self.path:
+            args = step.body[-1].args
+            odd += len(set(args)) < len(args)
+            if step.is_call:
+                odd += any(i in step.mode for i in outputs)
+                odd += any(args[i] in outputs for i in self.space.inputs)
+        return odd
+
+    @cached_property
     def unused_head(self) -> int:
         """The head's variables that the body must mention, and does not."""
         used = {
@@ -188,12 +218,12 @@ class Clause:
     @cached_property
     def joins(self) -> list["Clause"]:
         """The clauses with one more background goal that binds something."""
-        return self._with(goal for goal in self._goals() if not self._is_bound(goal))
+        return self._with(self._goals[0])
 
     @cached_property
     def tests(self) -> list["Clause"]:
         language = self.space.language
-        goals = [goal for goal in self._goals() if self._is_bound(goal)]
+        goals = list(self._goals[1])
         if language.negation:
             goals += [goal._replace(negated=True) for goal in goals]
         for u, v in itertools.permutations(self.bound, 2):
@@ -223,21 +253,33 @@ class Clause:
         )
         return self._with(goals)
 
-    def _goals(self) -> Iterator[Goal]:
-        for pattern in self.space.language.patterns(self.types, 0):
-            if pattern.goal.args:
-                yield pattern.goal.exposed(len(self.types))
+    @cached_property
+    def _goals(self) -> tuple[list[Goal], list[Goal]]:
+        """The background goals that could be added: those that bind, and those that test."""
+        return self.space.goals(self.types, frozenset(self.bound))
 
-    def _is_bound(self, goal: Goal) -> bool:
-        return all(arg in self.bound for arg in goal.args)
+    @cached_property
+    def _names(self) -> dict[int, int]:
+        return {v: v for v in self.bound}
+
+    @cached_property
+    def _rank(self) -> Rank | None:
+        assert self.parent
+        return self.space.rank(self.body[-1], self.parent._names)
+
+    def plus(self, goal: Goal) -> "Clause | None":
+        """The clause with one more goal. What runs before that goal's turn stays as it is."""
+        start, rank = self.space.empty, self.space.rank
+        for step in self.path:
+            if (turn := rank(goal, start._names)) and step._rank and turn <= step._rank:
+                break
+            start = step
+        self.space.meter.add(2 + 1.5 * len(start.body))
+        return self.space.clause((*self.body[len(start.body) :], goal), start)
 
     def _with(self, goals: Iterable[Goal]) -> list["Clause"]:
         language = self.space.language
         if self.size > language.max_body:
             return []
-        clauses = (
-            self.space.clause((*self.body, goal))
-            for goal in goals
-            if goal not in self.body and width([goal], 0) <= language.max_vars
-        )
-        return [c for c in dict.fromkeys(clauses) if c and language.has_room(c.types)]
+        clauses = dict.fromkeys(self.plus(goal) for goal in goals if goal not in self.body)
+        return [clause for clause in clauses if clause and language.has_room(clause.types)]

@@ -17,9 +17,9 @@ class Option(NamedTuple):
     size: int
     variables: int
     binds: int
-    meets: int
+    meets: int = 0
     """A bit for each of the table's needs that it meets."""
-    chosen: tuple[Any, ...]
+    chosen: tuple[Any, ...] = ()
 
 
 class Bounds(NamedTuple):
@@ -35,13 +35,17 @@ class Bounds(NamedTuple):
     effort: float
     """The i-th best option gets 1/i of its parent's effort, and none below 1 is followed."""
     work_limit: float
+    extra_rate: float
+    """What a bit of a constant or a threshold costs, in literals."""
+
+    def room(self, worth: float, extra_bits: float) -> float:
+        """How many body literals a rule that earns so much can have, and still pay."""
+        affordable = worth / self.ratio + self.slack - 1 - extra_bits * self.extra_rate - 1e-9
+        return min(self.max_body, affordable)
 
 
-class Side(NamedTuple):
-    """How a mask of rows projects onto examples: `(mask + everything) & carries`."""
-
-    everything: int
-    carries: int
+Side = tuple[int, int]
+"""How a mask of rows projects onto examples: `(mask + side[0]) & side[1]`."""
 
 
 class Walk:
@@ -58,9 +62,11 @@ class Walk:
         self.bounds, self.meter, self.rates, self.sides = bounds, meter, rates, sides
         self.needs, self.report = needs, report
         self.complete = True
+        self.priced_out = False
+        """Whether other prices could have led further."""
         self.best_gain = 0.0
         self._worths: dict[int, float] = {}
-        self._row_work = (sides[0].carries.bit_length() + sides[1].carries.bit_length() / 2) / 3000
+        self._row_work = (sides[0][1].bit_length() + sides[1][1].bit_length() / 2) / 3000
 
     def worth(self, carried: int) -> float:
         if (found := self._worths.get(carried)) is None:
@@ -114,7 +120,7 @@ class Walk:
     ) -> list[tuple[Any, ...]]:
         """The options that rule out a negative row and can still pay, best first."""
         (all_pos, pos_carries), (all_neg, neg_carries) = self.sides
-        ratio, slack, _, balance, max_body, max_vars, _, _ = self.bounds
+        ratio, slack, _, balance, max_body, max_vars, *_ = self.bounds
         pos, neg, cost, size, variables, binds, _, _ = node
         size_left, vars_left, floor = max_body - size, max_vars - variables, ratio * (cost - slack)
         worths, ranked, tried = self._worths, [], 0
@@ -130,6 +136,7 @@ class Walk:
                 worth = self.worth(hits)
                 tried += len(self.rates)
             if worth <= floor + ratio * option[2] + 1e-9:
+                self.priced_out = True
                 continue
             left = neg & option[1]
             if left == neg and not option[5] & ~binds:

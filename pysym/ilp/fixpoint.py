@@ -101,74 +101,86 @@ class Fixpoint:
         self.table: Table = {}
         self.overflowed = False
         """Whether it stopped for its number of rows, and so may lack answers."""
+        self._wanted: set[Key] | None = None
         self._frontier: list[Key] = []
+        self._level: dict[Key, int] = {}
+        self._depth = self._rows = 0
         self._waiting: dict[Key, list[tuple[Clause, int, _Item]]] = defaultdict(list)
+        self._news: dict[int, dict[tuple[Key, Key], int]] = defaultdict(dict)
         self._ready: dict[tuple[Clause, int], list[_Item]] = defaultdict(list)
-        self._rows = 0
 
     def masks(self, examples: Sequence[Key], depth: int, max_rows: int) -> list[int]:
         """For each ground atom, the base clauses that derive it together with the steps."""
-        space = self._space
-        calls = [tuple([example[i] for i in space.inputs]) for example in examples]
+        calls, answers = (
+            [tuple([example[i] for i in side]) for example in examples]
+            for side in (self._space.inputs, self._space.outputs)
+        )
+        if all(step.passes_outputs_on for step in self._steps):
+            self._wanted = set(answers)
         self.run(calls, depth, max_rows)
-        return [
-            self.table[call].get(tuple([example[i] for i in space.outputs]), 0)
-            for call, example in zip(calls, examples, strict=True)
-        ]
+        return [self.table[c].get(answer, 0) for c, answer in zip(calls, answers, strict=True)]
 
     def run(self, calls: Sequence[Key], depth: int, max_rows: int) -> Table:
         for call in calls:
             self._meet(call)
-        while self._frontier and depth and not self.overflowed:
-            depth = self._descend(depth, max_rows)
+        while self._frontier and self._depth < depth and self._rows < max_rows:
+            self._descend(depth, max_rows)
             self._ascend(max_rows)
+        self.overflowed = self._rows >= max_rows
         self._space.meter.add(15 + 1.3 * self._rows)
         self._space.meter.check()
         return self.table
 
-    def _descend(self, depth: int, max_rows: int) -> int:
+    def _descend(self, depth: int, max_rows: int) -> None:
         """Follow each step to its first recursive call, level by level; then try the bases."""
         met: list[Key] = []
         firsts = [(s, next(i for i, c in enumerate(s.path) if c.is_call)) for s in self._steps]
-        while self._frontier and depth and self._rows < max_rows:
-            calls, self._frontier, depth = self._frontier, [], depth - 1
+        while self._frontier and self._depth < depth and self._rows < max_rows:
+            calls, self._frontier = self._frontier, []
             met += calls
+            self._depth += 1
             self._rows += len(calls) + 1
             for step, place in firsts:
                 rows = (step.path[place - 1] if place else self._space.empty).rows(calls)
                 for call in calls:
                     for row in rows[call]:
                         self._call(step, place, (call, row, self._allowed))
-        self.overflowed = self._rows >= max_rows
-        found = self._bases(met)
-        for call in met:
-            for answer, mask in found[call].items():
-                self._answer(call, answer, mask & self._allowed)
-        return depth
+        if self._rows < max_rows:
+            found = self._bases(met)
+            for call in met:
+                for answer, mask in found[call].items():
+                    if self._wanted is None or answer in self._wanted:
+                        self._answer(call, answer, mask & self._allowed)
 
     def _ascend(self, max_rows: int) -> None:
-        """Carry new answers up through the rest of each clause that waits for them."""
-        while self._ready and not self.overflowed:
+        """Carry new answers up, the deepest first, so that their masks merge on the way."""
+        while (self._news or self._ready) and self._rows < max_rows:
+            if not self._ready:
+                for (call, answer), mask in self._news.pop(max(self._news)).items():
+                    for step, place, item in self._waiting[call]:
+                        self._resume(step, place, item, answer, mask)
             batches, self._ready = self._ready, defaultdict(list)
             for (step, place), items in batches.items():
-                path = step.path
-                self._rows += 1 + len(items)
-                while (place := place + 1) < len(path) and not path[place].is_call:
-                    extend = path[place].extensions([row for _, row, _ in items])
-                    items = [
-                        (call, row + more, m) for call, row, m in items for more in extend(row)
-                    ]
-                    self._rows += 3 + len(items)
-                for item in items:
-                    if place < len(path):
-                        self._call(step, place, item)
-                    else:
-                        self._answer(item[0], step.result(item[1]), item[2])
-            self.overflowed = self._rows >= max_rows
+                self._continue(step, place + 1, items)
+
+    def _continue(self, step: Clause, place: int, items: list[_Item]) -> None:
+        """Run a clause from this goal on, up to its next recursive call or its end."""
+        path = step.path
+        self._rows += 1 + len(items)
+        while place < len(path) and not path[place].is_call:
+            extend = path[place].extensions([row for _, row, _ in items])
+            items = [(call, row + more, mask) for call, row, mask in items for more in extend(row)]
+            self._rows += 3 + len(items)
+            place += 1
+        for item in items:
+            if place < len(path):
+                self._call(step, place, item)
+            else:
+                self._answer(item[0], step.result(item[1]), item[2])
 
     def _meet(self, call: Key) -> None:
         if call not in self.table:
-            self.table[call] = {}
+            self.table[call], self._level[call] = {}, self._depth
             self._frontier.append(call)
 
     def _call(self, step: Clause, place: int, item: _Item) -> None:
@@ -184,8 +196,9 @@ class Fixpoint:
         known = answers.get(answer, 0)
         if new := mask & ~known:
             answers[answer] = known | new
-            for step, place, item in self._waiting.get(call, ()):
-                self._resume(step, place, item, answer, new)
+            if call in self._waiting:
+                news = self._news[self._level[call]]
+                news[call, answer] = news.get((call, answer), 0) | new
 
     def _resume(self, step: Clause, place: int, item: _Item, answer: Key, mask: int) -> None:
         call, row, own = item

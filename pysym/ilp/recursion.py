@@ -24,9 +24,9 @@ from pysym.ilp.relations import Computed, Key, Mode
 
 MAX_CLAUSES = 4
 _FIRST_LENGTH = 2
-_PROBES, _NOISY_PROBES = 4, 10
+_PROBES, _NOISY_PROBES, _ROUNDS = 8, 12, 6
 _PROBE_ROWS = 4000
-_SCREENED, _SHORTLIST = 30, 40
+_SCREENED, _SHORTLIST, _TRIES = 30, 40, 3
 
 Steps = tuple[Clause, ...]
 
@@ -40,6 +40,16 @@ class Level(NamedTuple):
     least: int
     """The size of the smallest base that a shorter level lacks."""
     cores: list[Clause]
+
+    @property
+    def penalty(self) -> float:
+        return max(0, self.bases.length - _FIRST_LENGTH) ** 2 / 2
+
+
+class Family:
+    """The refinements of one core."""
+
+    offered = 0
 
 
 class Recursion:
@@ -56,17 +66,17 @@ class Recursion:
             tuple(row) for side in (problem.pos, problem.neg) for row in side.columns.T.tolist()
         ]
         cells = problem.background.cells(self._atoms)
-        self._depths = [120 + size // 2 for size in cells]
+        self._depths = [10 + size // 2 if max(cells) > 15 else 120 for size in cells]
         by_size = sorted(
             range(len(cells)), key=lambda example: (cells[example] < 5, cells[example])
         )
         self._pos = [example for example in by_size if example < problem.pos.size]
         self._neg = [example for example in by_size if example >= problem.pos.size]
-        self._tolerant = not objective.needs_all
-        count = _NOISY_PROBES if self._tolerant else 2
+        count = 2 if objective.needs_all else _NOISY_PROBES
+        self._spare = 0 if objective.needs_all else max(1, min(count, problem.pos.size) * 5 // 12)
+        """How many probes of each sign may be noise."""
         self._pos_probes = self._pos[:count]
         self._neg_probes = self._neg[: count * (objective.false_cost > 0.2)]
-        self._retries = Counter[Steps]()
         self._queue: list[tuple[float, int, float, Callable[[], None]]] = []
         self._tickets, self._seen = itertools.count(), set[tuple[int, frozenset[Clause], int]]()
         for inputs in self._modes() if self.max_clauses > 1 else ():
@@ -124,12 +134,13 @@ class Recursion:
             allowed = ~bitsets.from_members(base for base, n in wrong.items() if n > limit)
             self._offer(Level(bases, allowed, least, []), (space.empty,))
 
-        self._schedule(
-            least + 2, 2 * max(0, length - _FIRST_LENGTH) + (length > _FIRST_LENGTH), start
-        )
+        self._schedule(least + 2, max(0, length - _FIRST_LENGTH) ** 2 / 2, start)
 
-    def _offer(self, level: Level, steps: Steps, core: bool = True) -> None:
-        """Queue steps, or the start of one. A core has only goals that its results flow through."""
+    def _offer(self, level: Level, steps: Steps, family: Family | None = None) -> None:
+        """Queue steps, or the start of one.
+
+        Steps with no family are a core: they have only the goals that their results flow through.
+        """
         key = id(level.bases), frozenset(steps), len(steps)
         if key in self._seen:
             return
@@ -137,43 +148,47 @@ class Recursion:
         self.meter.add(8)
         lacking = sum(not step.calls or not step.is_complete for step in steps)
         least = level.least + sum(step.size for step in steps) + lacking
-        penalty = 2 * max(0, level.bases.length - _FIRST_LENGTH)
-        penalty += sum(step.loose_ends / 2 + max(0, step.calls - 1) for step in steps)
-        self._schedule(least, penalty, lambda: self._examine(level, steps, core))
+        penalty = level.penalty + sum(step.oddness for step in steps)
+        if family:  # the refinements of one core must not crowd out all others
+            family.offered += 1
+            penalty += math.log2(1 + family.offered / 60) / 2
+        self._schedule(least, penalty, lambda: self._examine(level, steps, family))
 
-    def _examine(self, level: Level, steps: Steps, core: bool) -> None:
+    def _examine(self, level: Level, steps: Steps, family: Family | None) -> None:
         first = steps[0]
         first.space.trim()
-        room = self.cost - level.least - sum(step.size for step in steps) > 1 + 1e-6
         if not first.calls:
-            for clause in first.joins if self._applies(first) else ():
-                self._offer(level, (clause,))
+            if not self._applies(first):
+                return
             for clause in first.recursions:
                 if clause.loose_ends <= bool(first.space.outputs):
                     self._offer(level, (clause,))
-            return
-        if not first.is_complete:
-            for clause in first.joins + first.recursions * (first.calls < 2):
-                self._offer(level, (clause,))
-            return
-        if core and len(steps) == 1 and not first.loose_ends and self.max_clauses > 2:
-            level.cores.append(first)
-            for size in range(2, first.size + 1):
-                self._schedule_pairs(level, first, size)
-        if self._is_viable(level, steps) and room:
-            for place, step in enumerate(steps):
-                for clause in self._refinements(step):
-                    self._offer(level, (*steps[:place], clause, *steps[place + 1 :]), core=False)
+        elif first.is_complete:
+            if not family and len(steps) == 1 and not first.loose_ends and self.max_clauses > 2:
+                level.cores.append(first)
+                for size in range(2, first.size + 1):
+                    self._schedule_pairs(level, first, size)
+            if not self._is_viable(level, steps):
+                return
+            family = family or Family()
+        # Writing out the refinements is work too, so it waits until their turn has come.
+        least = level.least + sum(step.size for step in steps) + 1 + (not first.calls)
+        penalty = level.penalty + sum(step.oddness - step.loose_ends / 2 for step in steps)
+        self._schedule(least, penalty, lambda: self._refine(level, steps, family))
+
+    def _refine(self, level: Level, steps: Steps, family: Family | None) -> None:
+        for place, step in enumerate(steps):
+            clauses = step.joins + (step.recursions if step.calls == 1 else [])
+            for clause in [*clauses, *(self._guards(step) if family else ())]:
+                self._offer(level, (*steps[:place], clause, *steps[place + 1 :]), family)
 
     def _schedule_pairs(self, level: Level, step: Clause, size: int) -> None:
         def pair() -> None:
             for other in level.cores:
-                if other.size == size:
+                if other.size == size or (size == step.size < other.size):
                     self._offer(level, (step, other))
 
-        self._schedule(
-            level.least + step.size + size, 2 * max(0, level.bases.length - _FIRST_LENGTH), pair
-        )
+        self._schedule(level.least + step.size + size, level.penalty + step.oddness, pair)
 
     def _applies(self, start: Clause) -> bool:
         """Whether the start of a step holds for some positive: a step that never does is idle."""
@@ -181,8 +196,9 @@ class Recursion:
         rows = start.rows(calls)
         return any(rows[call] for call in calls)
 
-    def _refinements(self, step: Clause) -> Iterator[Clause]:
-        yield from step.tests + step.joins + step.recursions * (step.calls < 2)
+    def _guards(self, step: Clause) -> Iterator[Clause]:
+        """The step with one more test, or with a common value in place of a variable."""
+        yield from step.tests
         start = next(clause.parent for clause in step.path if clause.is_call and clause.parent)
         calls = [tuple(self._atoms[e][i] for i in step.space.inputs) for e in self._pos[:50]]
         for place, v in enumerate(start.bound):
@@ -194,7 +210,7 @@ class Recursion:
                     if 4 * count > len(calls) and not any(
                         g.is_binding and g.args[0] == v for g in step.body
                     ):
-                        yield from filter(None, [step.space.clause((*step.body, goal))])
+                        yield from filter(None, [step.plus(goal)])
 
     def _probe(self, level: Level, steps: Steps, example: int, allowed: int) -> tuple[int, bool]:
         fixpoint = Fixpoint(steps, level.bases.answers, allowed)
@@ -203,108 +219,143 @@ class Recursion:
 
     def _is_viable(self, level: Level, steps: Steps) -> bool:
         """Whether the steps reach the positives; if they may also avoid the negatives, try them."""
-        masks, spare = [], len(self._pos_probes) * 2 // 5 if self._tolerant else 0
+        for _ in range(_ROUNDS):
+            if (masks := self._reach(level, steps)) is None:
+                return False
+            if not masks or any(step.unused_head for step in steps):
+                return True
+            masks = self._avoid(level, steps, masks)
+            if not masks or not self._evaluate(level, steps, masks):
+                return True
+        self._lossless = False
+        return True
+
+    def _reach(self, level: Level, steps: Steps) -> list[int] | None:
+        """The bases that derive each positive probe; None if too many have none."""
+        masks = []
         for example in self._pos_probes:
             mask, overflowed = self._probe(level, steps, example, level.allowed)
             if not mask and overflowed:
-                return True
+                self._lossless = False
+                return [] if len(steps) > 1 else None  # guards may yet tame a pair
             masks.append(mask)
-            if masks.count(0) > spare:
-                self._pos_probes.sort(key=lambda other: other != example and not self._tolerant)
-                return False
-        if any(step.unused_head for step in steps):
-            return True
+            if masks.count(0) > self._spare:
+                if not self._spare:
+                    self._pos_probes.sort(key=lambda other: other != example)
+                return None
+        return masks
+
+    def _avoid(self, level: Level, steps: Steps, masks: list[int]) -> list[int]:
+        """The masks without the bases that derive negative probes; empty if too few are left."""
         alive = bitsets.union(masks)
-        once = twice = 0
+        strikes = [0] * (self._spare + 1)  # the bases with at least 1, 2, ... negatives
         for example in self._neg_probes:
             mask, _ = self._probe(level, steps, example, alive)
-            alive &= ~(mask & twice if self._tolerant else mask)
-            once, twice = once | mask, twice | once & mask
-            if sum(not mask & alive for mask in masks) > spare:
-                return True
-        return self._evaluate(level, steps, [mask & alive for mask in masks])
+            strikes = [
+                now | fewer & mask for now, fewer in zip(strikes, [-1, *strikes], strict=False)
+            ]
+            alive &= ~strikes[-1]
+            if sum(not mask & alive for mask in masks) > self._spare:
+                return []
+        return [mask & alive for mask in masks]
 
     def _evaluate(self, level: Level, steps: Steps, masks: Sequence[int]) -> bool:
-        """Choose bases on all the examples. An example that tells against the steps becomes a probe."""
+        """Choose bases on all the examples. True if new probes call for another look."""
         hits = Counter(base for mask in masks for base in bitsets.members(mask))
-        limit = self.cost - sum(step.size for step in steps)
-        bases = [
-            (n, clause) for i, n in hits.items() if (clause := level.bases.clause(i)).size < limit
-        ]
-        bases.sort(key=lambda each: (-each[0], each[1].size))
-        if not self._tolerant and self.max_clauses == len(steps) + 1:
-            bases = [each for each in bases if each[0] == len(masks)]
-        self._lossless &= len(bases) <= _SHORTLIST
-        shortlist = [clause for _, clause in bases[:_SHORTLIST]]
-        if not shortlist:
-            return True
-        examples, bits = self.objective.examples, self.language.rule_bits
-        candidates = [
-            Candidate(clause, bits(clause.body), covers)
-            for clause, covers in zip(shortlist, self._coverage(steps, shortlist), strict=True)
-        ]
-        sound = [
-            c for c in candidates if not (self.objective.is_exact and c.covers & examples.negatives)
-        ]
-        missed = examples.positives & ~bitsets.union(c.covers for c in sound)
-        if missed and not self._tolerant:
-            return self._learn_from(level, steps, missed, candidates)
-        room = self.max_clauses - len(steps)
-        chosen: Sequence[Candidate[Clause]] = greedy(
-            sound, examples, not self._tolerant, max_rules=room
+        room, limit = self.max_clauses - len(steps), self.cost - sum(step.size for step in steps)
+        ranked = sorted(
+            (
+                (n, clause)
+                for i, n in hits.items()
+                if (clause := level.bases.clause(i)).size < limit
+            ),
+            key=lambda each: (-each[0], each[1].size),
         )
-        if (
-            self.objective.is_exact
-            and len(sound) > 1
-            and (len(chosen) > 1 or chosen[0].rule.size > 2)
-        ):
-            self.meter.add(3000)
-            chosen = select(sound, examples, exact=True, max_rules=room).chosen
-        if chosen:
-            self._confirm([c.rule for c in chosen], steps, bitsets.union(c.covers for c in chosen))
-        return True
+        if not ranked or (not self._spare and ranked[0][0] * room < len(masks)):
+            return False
+        shortlist = [clause for _, clause in ranked[:_SHORTLIST]]
+        if not self._spare:
+            tied = sum(n == ranked[0][0] and c.size == shortlist[0].size for n, c in ranked)
+            if tied > _SHORTLIST / 4 and self._add_probes(-1, -1):
+                return True
+            # The solver is quicker than tabulating every example, and often all that is needed.
+            for base in shortlist[: min(tied, _TRIES)] if ranked[0][0] == len(masks) else ():
+                if self._confirm([base], steps, self.objective.examples.positives):
+                    return False
+        self._lossless &= len(ranked) <= _SHORTLIST
+        return self._select(shortlist, steps, room)
 
-    def _learn_from(
-        self, level: Level, steps: Steps, missed: int, candidates: Sequence[Candidate[Clause]]
-    ) -> bool:
-        unreached = missed & ~bitsets.union(candidate.covers for candidate in candidates)
-        example = next(e for e in self._pos if (unreached or missed) >> e & 1)
-        wrong = bitsets.union(c.covers for c in candidates if c.covers >> example & 1)
-        if counter := [e for e in self._neg if wrong >> e & 1 and e not in self._neg_probes]:
-            self._neg_probes = [counter[0], *self._neg_probes[: 2 * _PROBES - 1]]
-        if example in self._pos_probes and not counter:
-            return True
-        if example not in self._pos_probes:
-            self._pos_probes = [*self._pos_probes[: 3 * _PROBES - 1], example]
-        self._retries[steps] += 1
-        return self._retries[steps] > 3 or self._is_viable(level, steps)
+    def _select(self, bases: Sequence[Clause], steps: Steps, room: int) -> bool:
+        examples, exact = self.objective.examples, self.objective.is_exact
+        candidates = [
+            Candidate(clause, self.language.rule_bits(clause.body), covers)
+            for clause, covers in zip(bases, self._coverage(steps, bases), strict=True)
+        ]
+        sound = [c for c in candidates if not (exact and c.covers & examples.negatives)]
+        for _ in range(_TRIES):
+            chosen: Sequence[Candidate[Clause]] = greedy(
+                sound, examples, not self._spare, max_rules=room
+            )
+            if (
+                exact
+                and len(sound) > 1
+                and not examples.errors(bitsets.union(c.covers for c in sound))
+            ):
+                self.meter.add(3000)
+                chosen = select(sound, examples, exact=True, max_rules=room).chosen or chosen
+            covers = bitsets.union(candidate.covers for candidate in chosen)
+            if (missed := examples.positives & ~covers) and not self._spare:
+                wrong = bitsets.union(c.covers for c in candidates if c.covers & missed)
+                return self._add_probes(missed, wrong)
+            if not chosen or self._confirm([candidate.rule for candidate in chosen], steps, covers):
+                break
+            sound.remove(chosen[0])  # a predicate that cuts can act otherwise on a bound output
+        return False
+
+    def _add_probes(self, positives: int, negatives: int) -> bool:
+        """Make the smallest of each set of examples a probe, if it is not one yet."""
+        added = False
+        for probes, ordered, among in (
+            (self._pos_probes, self._pos, positives),
+            (self._neg_probes, self._neg * (self.objective.false_cost > 0.2), negatives),
+        ):
+            example = next((e for e in ordered if among >> e & 1 and e not in probes), None)
+            if example is not None:
+                probes[_PROBES - 1 :] = []
+                probes.insert(min(1, len(probes)), example)
+                added = True
+        return added
 
     def _coverage(self, steps: Steps, bases: Sequence[Clause]) -> list[int]:
         fixpoint = Fixpoint(steps, answers_of([(base, 1 << i) for i, base in enumerate(bases)]))
-        masks = fixpoint.masks(self._atoms, max(self._depths), _PROBE_ROWS * len(self._atoms) // 4)
+        masks = fixpoint.masks(self._atoms, max(self._depths), _PROBE_ROWS * len(self._atoms))
         self._lossless &= not fixpoint.overflowed
         return [bitsets.from_flags(flags) for flags in bitsets.to_matrix(masks, len(bases)).T]
 
-    def _confirm(self, bases: Sequence[Clause], steps: Steps, covers: int) -> None:
-        """Run the program on the solver, tabled if that is what makes it stop."""
-        language, problem = self.language, self.problem
-        clauses = [*bases, *steps]
-        bits = tuple(language.rule_bits(clause.body) for clause in clauses)
+    def _cost(self, clauses: Sequence[Clause]) -> float:
         size = sum(clause.size for clause in clauses)
-        cost = size + (sum(bits) - size * language.literal_bits) * self.objective.extra_rate
+        bits = sum(self.language.rule_bits(clause.body) for clause in clauses)
+        return size + (bits - size * self.language.literal_bits) * self.objective.extra_rate
+
+    def _confirm(self, bases: Sequence[Clause], steps: Steps, covers: int) -> bool:
+        """Run the program on the solver if it would be the best. False if it does not cover that."""
+        language, problem, clauses = self.language, self.problem, [*bases, *steps]
+        cost = self._cost(clauses)
         if cost + self.objective.data_cost(covers) >= self.cost - 1e-6:
-            return
+            return True
         rules = tuple(language.rule(clause.body) for clause in clauses)
         if problem.bias.constraints.violated(rules):
-            return
+            return False
         # Over stored facts a table costs nothing, and keeps the program safe on data with cycles.
         computes = any(isinstance(g.relation, Computed) for clause in clauses for g in clause.body)
         for tabled in [(), (problem.target,)] if computes else [(problem.target,)]:
             program = Program(rules, tabled)
-            outcomes = problem.run(program)
-            if STUCK not in outcomes:
-                covers = bitsets.from_flags([outcome > 0 for outcome in outcomes])
-                if (total := cost + self.objective.data_cost(covers)) < self.cost - 1e-6:
-                    self.cost = total
-                    self._found(Hypothesis(program, bits, covers, total))
-                return
+            if STUCK not in (outcomes := problem.run(program)):
+                actual = bitsets.from_flags([outcome > 0 for outcome in outcomes])
+                if (total := cost + self.objective.data_cost(actual)) < self.cost - 1e-6 and (
+                    self._spare or not self.objective.examples.positives & ~actual
+                ):
+                    self.cost, bits = total, tuple(language.rule_bits(c.body) for c in clauses)
+                    self._found(Hypothesis(program, bits, actual, total))
+                return actual == covers
+        return False

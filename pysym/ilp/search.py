@@ -7,16 +7,18 @@ from collections.abc import Callable, Sequence
 from pysym.core import bitsets
 from pysym.core.select import Candidate, Examples, greedy, improve, select
 from pysym.ilp.background import Program
+from pysym.ilp.chains import chains
 from pysym.ilp.conjoin import Bounds
-from pysym.ilp.explore import Explorer, Found
+from pysym.ilp.explore import Explorer
 from pysym.ilp.goals import Body
 from pysym.ilp.objective import Hypothesis, Objective
+from pysym.ilp.parts import Found
 from pysym.ilp.prices import Prices, price
 from pysym.ilp.thresholds import tuned
 
 FIRST_BUDGET = 12_000
 _FIRST_FOCUS = 9.0
-_TAKEN, _POOL = 30, 150
+_TAKEN, _POOL, _ABDUCED = 30, 150, 3
 _MAX_BREADTH = 400
 _REPRICINGS = (0, 4, 12, 40)
 
@@ -42,6 +44,7 @@ class Search:
         self.worked = self.worked_to_best = 0.0
         self._rung, self._focus, self._repricing = 0, _FIRST_FOCUS, 0
         self._unselected = False
+        self._priced: tuple[tuple[float, int], Prices] | None = None
         self._broadened: Sequence[Entry] | None = None
 
     @property
@@ -103,13 +106,26 @@ class Search:
         bounds = self._bounds(prices, ratio, math.inf, math.inf)._replace(slack=reach)
         if not self.objective.is_exact:
             bounds = bounds._replace(false_cost=0.0)
-        rules, _ = self.explorer.sweep(prices, bounds, self.objective.extra_rate)
+        rules, _ = self.explorer.sweep(prices, bounds)
         entries = [entry for rule in rules if self._floor(entry := self._entry(rule)) < self.cost]
         self.proved = self._select([*self.chosen, *entries], 2**31 - 1) and self.explorer.lossless
 
     def adopt(self, rules: Sequence[Found]) -> None:
         """Consider rules that were found by other means."""
         self._absorb(rules, self._prices())
+
+    def abduce(self) -> None:
+        """Explain a few of the positives that are missed, or covered only by a small rule."""
+        explorer, values = self.explorer, self._prices().values
+        if self.exhausted or explorer.language.head.arity < 2:
+            return
+        dearest = (-values).argsort(kind="stable")[: 4 * _ABDUCED : 4]
+        examples = map(tuple, explorer.pos.columns[:, dearest].T.tolist())
+        for body in dict.fromkeys(
+            b for e in examples for b in chains(explorer.language, self.meter, e)
+        ):
+            explorer.miner.add(body)
+        self._step(FIRST_BUDGET, 3)
 
     def settle(self) -> None:
         """Let clingo choose from the pool, which local search has only sampled."""
@@ -123,7 +139,7 @@ class Search:
         ratio = max(1.0, prices.total / min(self._focus, self.ceiling))
         last = ratio == 1 or self._focus >= self.ceiling
         bounds = self._bounds(prices, ratio, effort, budget)
-        rules, complete = self.explorer.sweep(prices, bounds, self.objective.extra_rate)
+        rules, complete = self.explorer.sweep(prices, bounds)
         before = self.cost
         self._absorb(rules, prices)
         if last and self.cost == before and complete:
@@ -140,7 +156,7 @@ class Search:
 
     def _conclude(self, prices: Prices, ratio: float, rules: Sequence[Found]) -> None:
         """A sweep ran to its end and gained nothing: draw the bound, or widen the search."""
-        proposer = self.explorer.shop.proposer
+        proposer = self.explorer.miner.shop.proposer
         if self.objective.is_exact and self.explorer.lossless:
             ratio = max([ratio, *(prices.worth(r.pos) / self._literals(r) for r in rules)])
             if self.ceiling < math.inf:
@@ -159,7 +175,7 @@ class Search:
             and self.chosen != self._broadened
         ):
             self._broadened = self.chosen if not self.errors else None
-            self.explorer.restart(proposer.breadth * 4)
+            self.explorer.miner.restart(proposer.breadth * 4)
         else:
             self.exhausted = True
 
@@ -178,6 +194,13 @@ class Search:
         return min(self.objective.miss_cost, language.max_body + 2 + 4 * language.has_values)
 
     def _prices(self) -> Prices:
+        """The same object for as long as they stand, so that tables need not be searched again."""
+        state = self.cost, self._repricing
+        if not self._priced or self._priced[0] != state:
+            self._priced = state, self._new_prices()
+        return self._priced[1]
+
+    def _new_prices(self) -> Prices:
         split, false_cost = self.objective.split, self.objective.false_cost
         theory = []
         for entry in self.chosen:
@@ -204,6 +227,7 @@ class Search:
             max_vars=language.max_vars,
             effort=effort,
             work_limit=self.meter.spent + budget,
+            extra_rate=self.objective.extra_rate,
         )
 
     def _literals(self, rule: Found) -> float:

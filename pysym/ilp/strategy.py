@@ -129,6 +129,8 @@ class Attempt:
         if self._recursive:
             share = 2 if "enable_recursion" in self.problem.bias.flags else 0.5
             self._recurse(lambda: share * self._patience(limit))
+        if not self.convincing and not self._is_structured and limit > POLISH:
+            self.flat.abduce()
         self.flat.run(lambda: self._patience(limit))
         if self._inventive:
             from pysym.ilp.invention import invent
@@ -143,7 +145,9 @@ class Attempt:
         self.flat.prove()
 
     def _patience(self, limit: float) -> float:
-        if self._is_structured and (not self.errors or not self.objective.needs_all):
+        if self.problem.assumed:
+            limit = min(limit, 0.004 * SECOND * self.problem.pos.size)
+        if self._is_structured and not self.errors:
             return GLANCE
         if self.errors:
             return limit

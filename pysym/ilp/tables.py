@@ -5,12 +5,12 @@ whose goals are connected apart from the head are built here. Rules are conjunct
 """
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from pysym.ilp.goals import Body, Goal
+from pysym.ilp.goals import Body, Goal, is_local
 from pysym.ilp.language import WIDE, Language, Order, Pattern
 from pysym.ilp.meter import Meter
 from pysym.ilp.rows import Rows
@@ -19,11 +19,61 @@ from pysym.ilp.valued import Proposer
 
 class Test(NamedTuple):
     goal: Goal
+    size: int
     touches: int
     """The variables that it mentions."""
     locals: int
     binds: int
     extra_bits: float
+
+
+class Shape(NamedTuple):
+    """What the tests must still do for a table's joins to be worth their cost."""
+
+    unused: tuple[int, ...]
+    """For each join that nothing uses yet, its new variables."""
+    islands: tuple[int, ...]
+    """The groups of variables that are connected apart from the head."""
+
+    def after(self, used: int, fresh: int) -> "Shape":
+        merged = fresh + sum(island for island in self.islands if island & used)
+        return Shape(
+            (*(each for each in self.unused if not each & used), fresh),
+            (*(island for island in self.islands if not island & used), merged),
+        )
+
+    def needs(self) -> list[tuple[int, int]]:
+        """Pairs of sets of variables: for each, some test has to touch both."""
+        everything = sum(self.islands)
+        links = [(each, everything - each) for each in self.islands if each != everything]
+        return links + [(each, each) for each in self.unused]
+
+    def goals_needed(self, arity: int) -> int:
+        """The fewest further goals, of at most this arity, that could meet the needs."""
+        return max(-(-len(self.unused) // arity), -((1 - len(self.islands)) // (arity - 1)))
+
+
+@cache
+def _shape_after(shape: Shape, used: int, fresh: int, arity: int) -> tuple[Shape, int]:
+    after = shape.after(used, fresh)
+    return after, after.goals_needed(arity)
+
+
+class Join(NamedTuple):
+    """A join that may come next."""
+
+    pattern: Pattern
+    order: Order
+    shape: Shape
+    """The shape that it leaves."""
+    goals_needed: int
+
+
+class Tests(NamedTuple):
+    tests: list[Test]
+    masks: list[int]
+    joinable: list[Pattern]
+    """The patterns among them that could be joined next."""
 
 
 class Workshop:
@@ -32,9 +82,10 @@ class Workshop:
     def __init__(self, language: Language, meter: Meter, examples: int, breadth: int) -> None:
         self.language, self.meter = language, meter
         self.proposer = Proposer(language, breadth)
+        self.arity = max([2, *(relation.arity for relation in language.relations)])
         self.max_rows = max(150_000, 60 * examples)
         """A wider join is taken on a sample of the examples."""
-        self.cells = 0
+        self.bytes = 0
         """About how many bytes the tables hold."""
 
     def join(self, rows: Rows, goal: Goal) -> tuple[Rows, float]:
@@ -52,7 +103,7 @@ class Workshop:
         else:
             joined = rows.join(goal)
         self.meter.add(90, 0.02 * (rows.size + joined.size * (2 + len(joined.columns) / 4)))
-        self.cells += joined.size * (28 + 4 * len(joined.columns)) + 3000
+        self.bytes += joined.size * (28 + 4 * len(joined.columns)) + 3000
         return joined, share
 
 
@@ -86,15 +137,12 @@ class Table:
             plain += [each for p in plain for each in proposer.with_constants(p, self.pos)]
             negated += [each for p in negated for each in proposer.with_constants(p, self.neg)]
         # A variable under negation is either bound or anonymous.
-        negated = [p for p in negated if sum(-1000 < a < 0 for a in p.goal.args) == len(p.fresh)]
+        negated = [p for p in negated if sum(map(is_local, p.goal.args)) == len(p.fresh)]
         return plain, negated
 
     @cached_property
-    def own_tests(self) -> tuple[list[Test], list[int], list[Pattern]]:
-        """The tests on the newest variables that some positive passes, and their masks.
-
-        Last come the patterns among them that could be joined next.
-        """
+    def own_tests(self) -> Tests:
+        """The tests on the newest variables that some positive passes."""
         language = self.shop.language
         plain, negated = self.patterns
         plain = [p for p in plain if language.has_room(self.types + p.fresh)]
@@ -104,48 +152,56 @@ class Table:
         masks = self._masks(self.pos, goals)
         tests = [self._test(goal) for goal, mask in zip(goals, masks, strict=True) if mask]
         joinable = [p for p, mask in zip(plain, masks, strict=False) if mask and p.fresh]
-        return tests, [mask for mask in masks if mask], joinable
+        return Tests(tests, [mask for mask in masks if mask], joinable)
+
+    @cached_property
+    def needs(self) -> list[tuple[int, int]]:
+        return self.shape.needs()
 
     @cached_property
     def tests(self) -> list[Test]:
         inherited = self.parent.tests if self.parent and self.parent.parent else []
-        return inherited + self.own_tests[0]
+        return inherited + self.own_tests.tests
 
     @cached_property
     def pos_masks(self) -> list[int]:
         if not (self.parent and self.parent.parent):
-            return self.own_tests[1]
-        return self._inherit(self.pos, self.parent.pos, self.parent.pos_masks) + self.own_tests[1]
+            return self.own_tests.masks
+        return (
+            self._inherit(self.pos, self.parent.pos, self.parent.pos_masks) + self.own_tests.masks
+        )
 
     @cached_property
     def neg_masks(self) -> list[int]:
-        own = self._masks(self.neg, [test.goal for test in self.own_tests[0]])
+        own = self._masks(self.neg, [test.goal for test in self.own_tests.tests])
         if not (self.parent and self.parent.parent):
             return own
         return self._inherit(self.neg, self.parent.neg, self.parent.neg_masks) + own
 
     @cached_property
-    def next_joins(self) -> list[tuple[Pattern, Order, "Shape"]]:
-        """The joins that may follow, each with the shape that it leaves."""
+    def next_joins(self) -> list[Join]:
         language, count = self.shop.language, len(self.types)
         found = []
         earlier = [
             pattern
-            for pattern, order, _ in (self.parent.next_joins if self.parent else ())
+            for pattern, order, *_ in (self.parent.next_joins if self.parent else ())
             if order >= self.steps[-1][1]
             and language.has_room(self.types + pattern.fresh)
             and not self._echoes(pattern.goal)
         ]
-        for pattern in earlier + self.own_tests[2]:
+        for pattern in earlier + self.own_tests.joinable:
             if order := pattern.order(count):
                 fresh = (1 << len(pattern.fresh)) - 1 << count
                 used = pattern.mask >> language.head.arity << language.head.arity
-                found.append((pattern, order, self.shape.after(used, fresh)))
+                found.append(
+                    Join(pattern, order, *_shape_after(self.shape, used, fresh, self.shop.arity))
+                )
         self.shop.meter.add(5 + 6 * len(found))
         return found
 
-    def extended(self, pattern: Pattern, order: Order, shape: "Shape") -> "Table | None":
+    def extended(self, join: Join) -> "Table | None":
         """The table after one more join; None if the join adds nothing, or holds nowhere."""
+        pattern, order, shape, _ = join
         goal = pattern.goal.exposed(count := len(self.types))
         pos, share = self.shop.join(self.pos, goal)
         if not pos.size:
@@ -208,13 +264,15 @@ class Table:
         language = self.shop.language
         touches = sum({1 << arg for arg in goal.args if arg >= 0})
         extra = language.extra_bits(goal, self.types) if language.has_values else 0.0
-        return Test(goal, touches, goal.locals, language.binds(goal), extra)
+        return Test(
+            goal, int(not goal.is_binding), touches, goal.locals, language.binds(goal), extra
+        )
 
     def _masks(self, rows: Rows, goals: list[Goal]) -> list[int]:
         if not goals or not rows.size:
             return [0] * len(goals)
         self.shop.meter.add(60 + 11 * len(goals), 0.006 * rows.size * (len(goals) + 2))
-        self.shop.cells += len(goals) * (rows.size // 6 + 100)
+        self.shop.bytes += len(goals) * (rows.size // 6 + 100)
         masks = []
         for start in range(0, len(goals), 64):
             self.shop.meter.check()
@@ -226,7 +284,7 @@ class Table:
             return [0] * len(masks)
         assert rows.parents is not None
         self.shop.meter.add(30 + 2 * len(masks), 0.0015 * rows.size * (len(masks) + 4))
-        self.shop.cells += len(masks) * (rows.size // 6 + 40)
+        self.shop.bytes += len(masks) * (rows.size // 6 + 40)
         return [
             mask
             for start in range(0, len(masks), 128)
@@ -250,29 +308,3 @@ class Joined(Table):
         rows, share = self.shop.join(self.parent.neg, self.joins[-1])
         self.sampled |= self.parent.sampled or share < 1
         return rows
-
-
-class Shape(NamedTuple):
-    """What the tests must still do for a table's joins to be worth their cost."""
-
-    unused: tuple[int, ...]
-    """For each join that nothing uses yet, its new variables."""
-    islands: tuple[int, ...]
-    """The groups of variables that are connected apart from the head."""
-
-    def after(self, used: int, fresh: int) -> "Shape":
-        merged = fresh + sum(island for island in self.islands if island & used)
-        return Shape(
-            (*(each for each in self.unused if not each & used), fresh),
-            (*(island for island in self.islands if not island & used), merged),
-        )
-
-    def needs(self) -> list[tuple[int, int]]:
-        """Pairs of sets of variables: for each, some test has to touch both."""
-        everything = sum(self.islands)
-        links = [(each, everything - each) for each in self.islands if each != everything]
-        return links + [(each, each) for each in self.unused]
-
-    def goals_needed(self, arity: int) -> int:
-        """The fewest further goals, of at most this arity, that could meet the needs."""
-        return max(-(-len(self.unused) // arity), -((1 - len(self.islands)) // (arity - 1)))

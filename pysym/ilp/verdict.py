@@ -115,6 +115,31 @@ def _outcomes(
     return outcomes[: pos.shape[1]], outcomes[pos.shape[1] :]
 
 
+def _shares(
+    background: Background, program: Program, target: Signature, outcomes: Sequence[list[int]]
+) -> list[tuple[int, int]]:
+    """For each rule, the positives and negatives that it derives.
+
+    A rule that others call is also credited with the examples that are lost without it.
+    """
+    called = {goal.atom.signature for rule in program.rules for goal in rule.body}
+    shares = []
+    for index, rule in enumerate(program.rules):
+        without: Sequence[list[int]] = outcomes
+        if rule.head.signature in called:
+            rest = program.rules[:index] + program.rules[index + 1 :]
+            without = _outcomes(background, program._replace(rules=rest), target)
+        right, wrong = (
+            sum(
+                now > 0 and (now >> index & 2 > 0 or then <= 0)
+                for now, then in zip(*sides, strict=True)
+            )
+            for sides in zip(outcomes, without, strict=True)
+        )
+        shares.append((right, wrong))
+    return shares
+
+
 def _verdict(strategy: Strategy, stop: Stop) -> Verdict:
     from pysym.ilp.account import account
 
@@ -123,7 +148,9 @@ def _verdict(strategy: Strategy, stop: Stop) -> Verdict:
     try:
         hypothesis = strategy.choice.best()
         pos, neg = _outcomes(problem.background, hypothesis.program, problem.target)
+        shares = _shares(problem.background, hypothesis.program, problem.target, (pos, neg))
     except TimeUpError:
+        shares = [(0, 0)] * len(hypothesis.bits)
         checked, total = False, problem.pos.size + problem.neg.size
         flags = bitsets.to_flags(hypothesis.covers, total).astype(int).tolist()
         pos, neg = flags[: problem.pos.size], [] if problem.assumed else flags[problem.pos.size :]
@@ -143,11 +170,9 @@ def _verdict(strategy: Strategy, stop: Stop) -> Verdict:
             f"On {stuck} examples Prolog threw an error or did not stop; they count as not derived."
         )
     rules = [
-        ScoredRule(
-            rule, cost, *(sum(o > 0 and o >> i & 2 > 0 for o in side) for side in (pos, neg))
-        )
-        for i, (rule, cost) in enumerate(
-            zip(hypothesis.program.rules, hypothesis.bits, strict=True)
+        ScoredRule(rule, cost, *figures)
+        for rule, cost, figures in zip(
+            hypothesis.program.rules, hypothesis.bits, shares, strict=True
         )
     ]
     errors = counts.false_negatives + counts.false_positives
