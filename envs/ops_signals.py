@@ -30,7 +30,9 @@ _MESSAGES = {
 }
 
 
-def ops_signals(seed: int = 0, late_from: int | None = None) -> Iterator[tuple[dict[str, Any], str]]:
+def ops_signals(
+    seed: int = 0, late_from: int | None = None
+) -> Iterator[tuple[dict[str, Any], str]]:
     """Endless (features, cause) pairs. From signal `late_from` on, a new kind of fault joins in."""
     rng = random.Random(seed)
     for index in count():

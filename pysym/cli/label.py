@@ -43,17 +43,43 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
     run, teach, feedback, train = add(_run), add(_teach), add(_feedback), add(_train)
     for action in (run, teach):
-        action.add_argument("events", nargs="?", default="-", metavar="FILE", help="JSON Lines or CSV (default: stdin)")
-        action.add_argument("--target", default="pattern_label", metavar="FIELD", help="the field that holds a label, if any (default: pattern_label)")
+        action.add_argument(
+            "events",
+            nargs="?",
+            default="-",
+            metavar="FILE",
+            help="JSON Lines or CSV (default: stdin)",
+        )
+        action.add_argument(
+            "--target",
+            default="pattern_label",
+            metavar="FIELD",
+            help="the field that holds a label, if any (default: pattern_label)",
+        )
         action.add_argument("--format", choices=["jsonl", "csv"], help="default: detected")
         action.add_argument("--encoding", metavar="NAME", help="default: detected")
-        action.add_argument("--patterns", metavar="FILE.lp", help="your own patterns, to put on trial")
+        action.add_argument(
+            "--patterns", metavar="FILE.lp", help="your own patterns, to put on trial"
+        )
     for action in (run, teach, feedback):
-        action.add_argument("--source", default="hitl", help="of labels: hitl (default), retrospective, investigation or anomaly_stream")
-    run.add_argument("--train-every", type=positive_int, metavar="N", help="train after every N events")
-    run.add_argument("--override", type=float, metavar="P", help="let a network this sure overrule graduated patterns")
+        action.add_argument(
+            "--source",
+            default="hitl",
+            help="of labels: hitl (default), retrospective, investigation or anomaly_stream",
+        )
+    run.add_argument(
+        "--train-every", type=positive_int, metavar="N", help="train after every N events"
+    )
+    run.add_argument(
+        "--override",
+        type=float,
+        metavar="P",
+        help="let a network this sure overrule graduated patterns",
+    )
     feedback.add_argument("decision", type=positive_int, help="the decision's id")
-    feedback.add_argument("verdict", nargs="?", choices=["right", "wrong"], help="how it turned out")
+    feedback.add_argument(
+        "verdict", nargs="?", choices=["right", "wrong"], help="how it turned out"
+    )
     feedback.add_argument("--label", help="the true label")
     status = add(_status)
     status.add_argument("--all", action="store_true", help="retired patterns too")
@@ -62,10 +88,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
     common.add_output(add(_rules))
     demo, generate = add(_demo, store=":memory:"), add(_generate, store="")
     for action, count in ((demo, 3000), (generate, 1000)):
-        action.add_argument("--events", type=positive_int, default=count, help=f"how many (default {count})")
+        action.add_argument(
+            "--events", type=positive_int, default=count, help=f"how many (default {count})"
+        )
     generate.add_argument("--labelled", action="store_true", help="with their true pattern_label")
     for action in (run, train, demo):
-        action.add_argument("--model", choices=["logistic", "mlp"], default="logistic", help="the network (default: logistic)")
+        action.add_argument(
+            "--model",
+            choices=["logistic", "mlp"],
+            default="logistic",
+            help="the network (default: logistic)",
+        )
     for action in (run, train, demo, generate):
         action.add_argument("--seed", type=int, default=0, help="the random seed (default 0)")
 
@@ -143,7 +176,9 @@ def _train(args: argparse.Namespace) -> int:
     with _open(args) as labeler:
         verdicts, rule_made, proposed = labeler.train()
     if not verdicts + rule_made:
-        print("pysym: nothing to train on yet: teach at least two different labels", file=sys.stderr)
+        print(
+            "pysym: nothing to train on yet: teach at least two different labels", file=sys.stderr
+        )
         return NO_ANSWER
     print(f"trained on {verdicts:,} labels and rewards, and {rule_made:,} rule-made episodes")
     for pattern in proposed:
@@ -166,11 +201,13 @@ def _print_status(labeler: "Labeler", retired: bool = False, as_json: bool = Fal
         rows = [{n: getattr(p, n) for n in names} | {"rule": str(p.rule)} for p in patterns]
         print(json.dumps(status | {"patterns": rows}, indent=1))
         return
-    episodes = ", ".join(f"{n:,} {source}" for source, n in status["episodes"].items() if n)
-    print(f"{status['decisions']:,} decisions, {status['rewards']:,} rewards; episodes: {episodes or 0}")
+    counts = [f"{count:,} {source}" for source, count in status["episodes"].items() if count]
+    episodes = ", ".join(counts) or "none"
+    print(f"{status['decisions']:,} decisions, {status['rewards']:,} rewards; episodes: {episodes}")
     if network := status["network"]:
-        tested = "; right on {right} of the {tested} labels taught since".format_map(network)
-        print(f"network: {network['model']}, {network['parameters']:,} parameters{tested * bool(network['tested'])}")
+        line = "network: {model}, {parameters:,} parameters"
+        line += "; right on {right} of the {tested} labels taught since" * bool(network["tested"])
+        print(line.format_map(network))
     layout = "{:7} {:9} {:7} {:>7} {:>5} {:>5} {:>9} {:>6}  {}"
     print(layout.format("pattern", *record, "weight", "rule"))
     for p in patterns:

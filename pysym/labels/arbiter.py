@@ -9,7 +9,7 @@ from pysym.labels.network import Network
 from pysym.labels.patterns import Matcher, Pattern
 from pysym.labels.signals import Features
 
-SAY = 0.5
+SAY = 0.3
 """How much a pattern's log-odds count beside the network's."""
 
 
@@ -35,7 +35,9 @@ class Arbiter:
 
     def reweigh(self) -> None:
         """Take up the patterns' records as they now stand."""
-        records = [(p.weight, p.near_weight, p.status == "graduated", p.wrong) for p in self.patterns]
+        records = [
+            (p.weight, p.near_weight, p.status == "graduated", p.wrong) for p in self.patterns
+        ]
         self._weights, self._near, earned, wrong = np.array([*records, (0.5, 0.5, 0, 1)]).T
         self._earned = earned > 0
         # The network cannot speak for a label that it has not met, so a spotless pattern does.
@@ -74,9 +76,15 @@ class Arbiter:
         self, label: int, index: int, strength: float, weight: float, chance: float
     ) -> Ruling:
         if not strength:
-            return Ruling(self._labels[label], chance, "network") if chance else Ruling(None, 0.0, "none")
+            return (
+                Ruling(self._labels[label], chance, "network")
+                if chance
+                else Ruling(None, 0.0, "none")
+            )
         pattern = self.patterns[index]
         if strength == 1 and pattern.status == "graduated":
             return Ruling(pattern.label, weight, "rule", pattern, 1.0)
         confidence = (strength * weight + chance) / 2 if chance else strength * weight
-        return Ruling(pattern.label, confidence, "near" if strength < 1 else "trial", pattern, strength)
+        return Ruling(
+            pattern.label, confidence, "near" if strength < 1 else "trial", pattern, strength
+        )

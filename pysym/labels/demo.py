@@ -25,7 +25,10 @@ def run_demo(labeler: Labeler, events: int, seed: int) -> Iterator[str]:
         while batch := list(islice(part, BATCH)):
             decisions = labeler.decide_many([features for features, _ in batch])
             for decision, (_, cause) in zip(decisions, batch, strict=True):
-                right, ruled = right + (decision.label == cause), ruled + (decision.source == "rule")
+                right, ruled = (
+                    right + (decision.label == cause),
+                    ruled + (decision.source == "rule"),
+                )
                 if rng.random() < CHECKED:
                     labeler.reinforce(decision, 1 if decision.label == cause else -1)
                     if cause == LATE_CAUSE and decision.label != cause:

@@ -74,7 +74,9 @@ codecs.register_error("pysym.mark", lambda error: ("\udc80", getattr(error, "end
 def _unreadable(line: str) -> str:
     if len(line) > MAX_BYTES:
         return f"the line is longer than the limit of {MAX_BYTES >> 20} MB"
-    return "not valid text: give --encoding" if not line.isascii() and _UNDECODED.search(line) else ""
+    return (
+        "not valid text: give --encoding" if not line.isascii() and _UNDECODED.search(line) else ""
+    )
 
 
 def _from_json(number: int, line: str) -> Event:
@@ -160,4 +162,10 @@ class _Rows:
                 raise InputError(f"{cell} may be a decimal or thousands: write it without groups")
             readings = {float(text.replace(",", ""))}
         number = readings.pop() if readings else math.nan
-        return cell if not math.isfinite(number) else int(number) if number.is_integer() and abs(number) < 1e15 else number
+        return (
+            cell
+            if not math.isfinite(number)
+            else int(number)
+            if number.is_integer() and abs(number) < 1e15
+            else number
+        )

@@ -115,7 +115,9 @@ class Evidence:
                 if checks != pattern.checks:
                     new = replace(pattern, checks=checks, bits=cost)
                     (_, before), (_, after) = self._tally([pattern, new])
-                    narrowed.append(replace(new, debit=new.debit * (after / before if before else 1)))
+                    narrowed.append(
+                        replace(new, debit=new.debit * (after / before if before else 1))
+                    )
         return narrowed
 
     def _revision(self, narrowed: list[Pattern], found: Iterable[Pattern]) -> Revision:
@@ -124,7 +126,9 @@ class Evidence:
         new = [pattern for pattern in self.vet(list(found)) if pattern.weight >= 0.5]
         covers = map(from_flags, _holds([*current, *new], self.signals).T)
         pairs = list(zip([*current, *new], covers, strict=True))
-        pairs.sort(key=lambda pair: (-pair[1].bit_count(), pair[0].status != "graduated", pair[0].bits))
+        pairs.sort(
+            key=lambda pair: (-pair[1].bit_count(), pair[0].status != "graduated", pair[0].bits)
+        )
         kept, revision = list[tuple[Pattern, int]](), Revision(narrowed, [], {})
         for pattern, covered in pairs:
             wider = [

@@ -1,4 +1,4 @@
-"""`Labeler`: patterns decide signals, earn their place from reward, and label data for a network."""
+"""`Labeler`: patterns decide signals, earn their place, and label data for a network."""
 
 import threading
 import time
@@ -27,7 +27,8 @@ BATCH = 1000
 MAX_PATTERNS = 300
 WINDOW = 3000
 """How many of the latest verdicts learning looks at; half as many episodes and other signals."""
-PATIENCE = 3
+SURPRISE, URGENT = 3, 10**9
+"""Patterns are revised after so many unexplained verdicts, and at once for a new label."""
 
 
 class Decision(NamedTuple):
@@ -87,7 +88,7 @@ class Labeler:
         signals, decisions = [to_signal(features) for features in batch], []
         with self._lock:
             self._refresh()
-            if self._store.revision_is_due(PATIENCE):
+            if self._revision_is_due():
                 self._revise()
             with self._writing():
                 for first in range(0, len(signals), BATCH):
@@ -135,12 +136,20 @@ class Labeler:
             if not lesson.signals or len(lesson.labels) < 2:
                 return Training(0, 0, [])
             bodies = [pattern.checks for pattern in patterns]
-            network = Network.train(lesson, evidence.table, bodies, self.model, self.inputs, self.seed)
+            network = Network.train(
+                lesson, evidence.table, bodies, self.model, self.inputs, self.seed
+            )
             with self._writing():
                 self._store.set_network(network.to_bytes())
             evidence.patterns = [p for p in patterns if p.label in evidence.labels]
             proposed = self._adopt(evidence.from_network(network))
             return Training(len(evidence.verdicts), len(emitted), proposed)
+
+    def experience(self) -> tuple[Evidence, list[tuple[str, str]]]:
+        """All that learning looks at: the latest verdicts and signals, and rule-made episodes."""
+        with self._lock:
+            self._refresh()
+            return self._evidence(), episodes.latest(self._store, WINDOW // 2)
 
     def episodes(self) -> list[dict[str, Any]]:
         """The labels that stand: those taught, then those that graduated patterns emitted."""
@@ -211,7 +220,11 @@ class Labeler:
         """A copy shares the file; a store in memory is copied whole."""
         path = self._store.path
         settings = {name: value for name, value in vars(self).items() if name[0] != "_"}
-        return {"settings": settings, "path": path, "data": path == ":memory:" and self._store.dump()}
+        return {
+            "settings": settings,
+            "path": path,
+            "data": path == ":memory:" and self._store.dump(),
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state["settings"])
@@ -228,7 +241,9 @@ class Labeler:
         taught = self._store.taught([signal.key for signal in signals])
         rows, decisions, fired = [], [], {}
         now, first = time.time(), self._store.last("decisions") + 1
-        for number, ((text, key, _), ruling) in enumerate(zip(signals, rulings, strict=True), first):
+        for number, ((text, key, _), ruling) in enumerate(
+            zip(signals, rulings, strict=True), first
+        ):
             if key in taught and taught[key][0] != ruling.label:
                 ruling = Ruling(taught[key][0], 1.0, taught[key][1])
             label, confidence, source, pattern, strength = ruling
@@ -248,7 +263,11 @@ class Labeler:
             for signal, label in pairs
             if self._store.add_label(signal.key, signal.text, label, source)
         ]
-        self._judge(standing, PATIENCE)
+        self._judge(standing, SURPRISE)
+        if {label for _, label, _ in standing} - {
+            p.label for p in self._arbiter.patterns if p.right
+        }:
+            self._store.add_surprises(URGENT)
 
     def _judge(self, verdicts: Sequence[tuple[Features, str, float]], urgency: int) -> None:
         """Update the record of each pattern that a verdict bears on, whoever made the decision."""
@@ -269,22 +288,32 @@ class Labeler:
                         if pattern.demotions > demotions:
                             self._store.withdraw_merged(pattern.id)
                         changed[index] = pattern
-                surprises += PATIENCE if betrayed else urgency * (not explained)
+                surprises += SURPRISE if betrayed else urgency * (not explained)
         self._store.update(changed.values())
         self._store.add_surprises(surprises)
         self._arbiter.reweigh()
         if any(pattern.status == "retired" for pattern in changed.values()):
             self._version = -1
 
+    def _revision_is_due(self) -> bool:
+        """A long stream waits longer, so that searching stays a small share of the work."""
+        surprises, decisions = self._store.since_revision()
+        if not SURPRISE <= surprises < URGENT:
+            return surprises >= URGENT
+        return decisions >= min(self._store.last("decisions") // 8 - 10, 20_000)
+
     def _revise(self, afresh: bool = False) -> Evidence:
         """Search outside any transaction, so that other processes go on meanwhile."""
         with self._writing():
             self._store.begin_revision()
-        verdicts, recent = self._store.verdicts(WINDOW), self._store.recent(WINDOW // 2)
-        evidence = Evidence(verdicts, recent, self._arbiter.patterns)
-        if verdicts:
+        evidence = self._evidence()
+        if evidence.verdicts:
             self._adopt(evidence.from_verdicts(self._arbiter.network, afresh))
         return evidence
+
+    def _evidence(self) -> Evidence:
+        verdicts, recent = self._store.verdicts(WINDOW), self._store.recent(WINDOW // 2)
+        return Evidence(verdicts, recent, self._arbiter.patterns)
 
     def _adopt(self, revision: Revision) -> list[Pattern]:
         with self._writing():
@@ -335,7 +364,9 @@ def to_source(source: str) -> str:
 
 def to_reward(reward: object) -> float:
     if not isinstance(reward, Real) or isinstance(reward, bool) or reward != reward:
-        raise InputError(f"a reward must be a number, +1 for right or -1 for wrong, not {reward!r:.40}")
+        raise InputError(
+            f"a reward must be a number, +1 for right or -1 for wrong, not {reward!r:.40}"
+        )
     return 1.0 if not reward < 1 else -1.0 if reward < -1 else float(reward)
 
 

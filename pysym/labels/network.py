@@ -22,10 +22,9 @@ Floats = NDArray[np.float32]
 MODELS = ("logistic", "mlp")
 INPUTS = ("numbers", "thresholds", "words", "patterns")
 CUTS, MAX_CUTS, MAX_TERMS = 8, 2000, 6000
-DECAY = 0.03
+DECAY = 0.1
 """The L2 penalty on the weights, against a loss that is summed over examples."""
 HIDDEN, STEPS = 64, 200
-T = dict(log=.7, sel=.5, pat=1., words=1., starts=1.)
 
 
 class Lesson(NamedTuple):
@@ -69,19 +68,18 @@ class Network:
         dense, sparse, _ = network._encode(lesson.signals)
         cuts = Counter(check.column for check in network._sensor.thresholds)
         spread = network.ranges[2] - network.ranges[0]
-        scales = np.concatenate(
-            [
-                ("numbers" in inputs) * T['log'] / np.clip(spread / 3, None, None).clip(1 if T.get('one',1) else .1),
-                [("thresholds" in inputs) * cuts[c.column] ** -0.5 for c in network._sensor.thresholds],
-                [("patterns" in inputs) * T['pat']] * len(bodies),
-            ]
-        ) * _relevance(dense, lesson)
-        tscale = np.array([T['starts'] if c.kind == 'starts' else 1 for c in network._sensor.terms]) * T['words']
+        # Each number counts alike, however many thresholds it has and however wide its range.
+        groups = {
+            "numbers": 0.4 / np.maximum(spread / 3, 1),
+            "thresholds": np.array([cuts[c.column] for c in network._sensor.thresholds]) ** -0.5,
+            "patterns": np.ones(len(bodies)),
+        }
+        scales = np.concatenate([scale * (name in inputs) for name, scale in groups.items()])
         centre = dense.mean(axis=0)
         fit = _fit_mlp if model == "mlp" else _fit_logistic
-        first, bias, *rest = fit(((dense - centre) * scales).astype(np.float32), sparse.multiply(tscale[None]).tocsr().astype(np.float32), lesson, seed)
+        scaled = ((dense - centre) * scales).astype(np.float32)
+        first, bias, *rest = fit(scaled, sparse, lesson, seed)
         first[: len(scales)] *= scales[:, None]
-        first[len(scales) :] *= tscale[:, None]
         network.layers = [first, bias - centre @ first[: len(scales)], *rest]
         return network
 
@@ -99,7 +97,9 @@ class Network:
 
     def to_bytes(self) -> bytes:
         about = json.dumps([self.model, self.labels, self.checks, self.bodies])
-        np.savez(file := io.BytesIO(), np.frombuffer(about.encode(), np.uint8), self.ranges, *self.layers)
+        np.savez(
+            file := io.BytesIO(), np.frombuffer(about.encode(), np.uint8), self.ranges, *self.layers
+        )
         return file.getvalue()
 
     @classmethod
@@ -156,20 +156,9 @@ def _term_counts(name: str, column: Column, words: bool) -> dict[Check, int]:
     repeats = np.bincount(column.values, minlength=len(column.texts)).tolist()
     counts = {Check(name, "value", t): n for t, n in zip(column.texts, repeats, strict=True) if t}
     for (kind, text), where in column.postings.items() if words else ():
-        if len(where) > 1 or (kind == "word" and text != column.texts[where[0]] and (repeats[where[0]] == 1 or " " not in text)):
-            counts[Check(name, kind, text)] = sum([repeats[at] for at in where])
+        if len(where) > 1 or repeats[where[0]] == 1 or (kind == "word" and " " not in text):
+            counts.setdefault(Check(name, kind, text), sum([repeats[at] for at in where]))
     return counts
-
-
-def _relevance(dense: Floats, lesson: Lesson) -> NDArray[np.float64]:
-    """Inputs that alone part some label from the rest are scaled up, and so penalised less."""
-    sure = lesson.allowed.sum(axis=1) == 1
-    weights = lesson.weights * sure / max(lesson.weights @ sure, 1e-9)
-    centred = dense - weights @ dense
-    shares = weights @ lesson.allowed
-    covariance = (lesson.allowed * weights[:, None]).T @ centred
-    explained = covariance**2 / (np.outer(shares * (1 - shares), weights @ centred**2) + 1e-9)
-    return np.asarray((explained.max(axis=0) + 0.02) ** T['sel'])
 
 
 def _squash(numbers: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -194,7 +183,9 @@ def _fit_logistic(dense: Floats, sparse: Any, lesson: Lesson, seed: int) -> list
         scores = _times(dense, sparse, weights[:-1].astype(np.float32)) + weights[-1]
         chances = _softmax(scores) + 1e-30
         allowed = (chances * lesson.allowed).sum(axis=1, keepdims=True)
-        slopes = ((chances - chances * lesson.allowed / allowed) * lesson.weights[:, None]).astype(np.float32)
+        slopes = ((chances - chances * lesson.allowed / allowed) * lesson.weights[:, None]).astype(
+            np.float32
+        )
         gradient = np.vstack([dense.T @ slopes, transposed @ slopes, slopes.sum(axis=0)])
         total = DECAY / 2 * flat @ flat - lesson.weights @ np.log(allowed[:, 0])
         return total, gradient.ravel() + DECAY * flat
@@ -214,11 +205,15 @@ def _fit_mlp(dense: Floats, sparse: Any, lesson: Lesson, seed: int) -> list[Floa
         first = nn.Linear(dense.shape[1] + sparse.shape[1], HIDDEN)
         last = nn.Linear(HIDDEN, len(lesson.labels))
         mlp = nn.Sequential(first, nn.ReLU(), nn.Dropout(0.3), last)
-        optimiser = torch.optim.Adam(mlp.parameters(), lr=0.01, weight_decay=DECAY / lesson.weights.sum())
+        optimiser = torch.optim.Adam(
+            mlp.parameters(), lr=0.01, weight_decay=DECAY / lesson.weights.sum()
+        )
         for _ in range(STEPS):
             rows = rng.choice(len(dense), 128, p=lesson.weights / lesson.weights.sum())
             batch = torch.from_numpy(np.hstack([dense[rows], sparse[rows].toarray()]))
-            chances = mlp(batch).log_softmax(1).masked_fill(torch.from_numpy(~lesson.allowed[rows]), -1e9)
+            chances = (
+                mlp(batch).log_softmax(1).masked_fill(torch.from_numpy(~lesson.allowed[rows]), -1e9)
+            )
             optimiser.zero_grad()
             (-chances.logsumexp(1).mean()).backward()
             optimiser.step()

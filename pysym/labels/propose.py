@@ -44,10 +44,14 @@ class Proposer:
         self, wanted: Flags, unwanted: Flags, origin: Origin, error_bits: float
     ) -> Iterator[Pattern]:
         head_bits = bits.END + bits.choice(len(self.labels))
-        for label, good, bad, likely in zip(self.labels, wanted.T, unwanted.T, self.likely.T, strict=True):
+        for label, good, bad, likely in zip(
+            self.labels, wanted.T, unwanted.T, self.likely.T, strict=True
+        ):
             if good.any() and bad.any():
                 examples = Examples(from_flags(good), from_flags(bad), error_bits)
-                found = induce_set(self._vocabulary, examples, head_bits=head_bits, search=SEARCH, most=MOST)
+                found = induce_set(
+                    self._vocabulary, examples, head_bits=head_bits, search=SEARCH, most=MOST
+                )
                 for body, cost, *_ in found.chosen:
                     if body:
                         yield Pattern(label, self._centred(body, 0, likely, bad), origin, cost)

@@ -76,7 +76,7 @@ def table_of(signals: Sequence[Features]) -> Table:
     table = Table(len(signals), dict(zip(names, map(to_column, cells), strict=True)))
     for name, column in list(table.columns.items()):
         steps = np.diff(column.values[~column.missing()])
-        rises, falls = np.sum(steps > 0), np.sum(steps < 0)
+        rises, falls = int(np.sum(steps > 0)), int(np.sum(steps < 0))
         clock = column.kind == "number" and rises > max(8, 20 * falls, len(steps) / 10)
         if clock or column.kind == "date" or column.missing().all():
             del table.columns[name]
@@ -107,7 +107,7 @@ def _plain(value: Any, depth: int) -> Any:
 
 
 def _flat(features: Features, prefix: str = "") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in features.items():
         if isinstance(value, dict):
             flat |= _flat(value, f"{prefix}{name}.")

@@ -26,7 +26,8 @@ CREATE TABLE decisions (id INTEGER PRIMARY KEY, time REAL NOT NULL, key INTEGER 
     pattern INTEGER);
 CREATE TABLE verdicts (id INTEGER PRIMARY KEY AUTOINCREMENT, time REAL NOT NULL,
     key INTEGER NOT NULL, features TEXT NOT NULL, label TEXT NOT NULL, reward REAL NOT NULL,
-    source TEXT NOT NULL, rank INTEGER, decision INTEGER UNIQUE, outranked INTEGER NOT NULL DEFAULT 0);
+    source TEXT NOT NULL, rank INTEGER, decision INTEGER UNIQUE,
+    outranked INTEGER NOT NULL DEFAULT 0);
 CREATE TABLE patterns (id INTEGER PRIMARY KEY, rule TEXT NOT NULL UNIQUE, origin TEXT NOT NULL,
     bits REAL, status TEXT, "right" INTEGER, wrong INTEGER, credit REAL, debit REAL,
     near_credit REAL, near_debit REAL, streak INTEGER, demotions INTEGER, since INTEGER,
@@ -133,9 +134,11 @@ class Store:
         return True
 
     def add_label(self, key: int, text: str, label: str, source: str) -> bool:
-        """Of two labels for one signal, the higher rank stands, or else the later. Is it this one?"""
+        """Of two labels for one signal, the higher in rank stands, or the later. Is it this?"""
         rank, rivals = SOURCES.index(source), f"key = ? AND {_TAUGHT} AND label != ?"
-        beaten = self._one(f"SELECT count(*) FROM verdicts v WHERE {rivals} AND rank < ?", key, label, rank)
+        beaten = self._one(
+            f"SELECT count(*) FROM verdicts v WHERE {rivals} AND rank < ?", key, label, rank
+        )
         if not beaten:
             self._db.execute(f"UPDATE verdicts AS v SET outranked = 1 WHERE {rivals}", (key, label))
         row = (time.time(), key, text, label, source, rank, bool(beaten))
@@ -182,7 +185,8 @@ class Store:
         return map(Episode._make, self._rows(query, after))
 
     def taught_episodes(self) -> Iterator[Episode]:
-        query = f"SELECT id, features, label, 1.0, source, NULL, time, 0 FROM verdicts v WHERE {_TAUGHT}"
+        query = f"""SELECT id, features, label, 1.0, source, NULL, time, 0 FROM verdicts v
+            WHERE {_TAUGHT}"""
         return map(Episode._make, self._rows(query + " ORDER BY id"))
 
     def taught_since_training(self, most: int) -> list[tuple[str, str]]:
@@ -203,21 +207,22 @@ class Store:
         if count:
             self._db.execute("UPDATE revision SET surprises = surprises + ?", (count,))
 
-    def revision_is_due(self, patience: int) -> bool:
-        """A long stream waits for more news, so that searching stays a small share of the work."""
-        surprises, revised = list(self._rows("SELECT surprises, decision FROM revision"))[0]
-        if not surprises:
-            return False
-        decisions = self.last("decisions")
-        return bool(surprises >= patience and decisions - revised >= min(decisions / 10, 20_000) - 300)
+    def since_revision(self) -> tuple[int, int]:
+        """How much surprise, and how many decisions, there have been since the last revision."""
+        [(surprises, decision)] = self._rows("SELECT surprises, decision FROM revision")
+        return surprises, self.last("decisions") - decision
 
     def begin_revision(self) -> None:
-        self._db.execute("UPDATE revision SET surprises = 0, decision = ?", (self.last("decisions"),))
+        self._db.execute(
+            "UPDATE revision SET surprises = 0, decision = ?", (self.last("decisions"),)
+        )
 
     def patterns(self, known: Sequence[Pattern] = (), retired: bool = False) -> list[Pattern]:
         """`known` only saves parsing their rules again."""
         columns = ", ".join(f'"{name}"' for name in _RECORD)
-        query = f"SELECT rule, origin, bits, id, {columns} FROM patterns WHERE ? OR status IN {_ACTIVE}"
+        query = (
+            f"SELECT rule, origin, bits, id, {columns} FROM patterns WHERE ? OR status IN {_ACTIVE}"
+        )
         parsed, patterns = {(p.id, p.bits): p for p in known}, []
         for rule, origin, bits, number, *record in self._rows(query, retired):
             same = parsed.get((number, bits)) or to_pattern(parse_rule(rule), origin)
@@ -225,19 +230,23 @@ class Store:
         return patterns
 
     def add_pattern(self, pattern: Pattern) -> bool:
-        """False if it has been tried before: it keeps the record that it has."""
+        """False if it is there already, with its own record. A retired one gets a new trial."""
         row = (str(pattern.rule), pattern.origin, pattern.bits, *_record(pattern))
-        marks = ",".join("?" * len(row))
-        added = self._db.execute(f"INSERT OR IGNORE INTO patterns VALUES (NULL,{marks},NULL)", row)
-        pattern.id = added.lastrowid if added.rowcount and added.lastrowid else 0
+        added = self._db.execute(
+            f"""INSERT INTO patterns VALUES (NULL,{",".join("?" * len(row))},NULL)
+            ON CONFLICT (rule) DO UPDATE SET status = 'trial', heir = NULL, streak = 0,
+                credit = excluded.credit, debit = excluded.debit WHERE status = 'retired'
+            RETURNING id""",
+            row,
+        ).fetchall()
         if pattern.origin == "user":
             self._db.execute(
-                """UPDATE patterns SET origin = 'user',
-                heir = NULL,
-                status = iif(status = 'graduated', status, 'trial') WHERE rule = ?""",
+                """UPDATE patterns SET origin = 'user', heir = NULL,
+                status = iif(status = 'merged', 'graduated', status) WHERE rule = ?""",
                 row[:1],
             )
-        return bool(pattern.id)
+        pattern.id = added[0][0] if added else 0
+        return bool(added)
 
     def update(self, patterns: Iterable[Pattern]) -> None:
         changes = ", ".join(f'"{name}" = ?' for name in _RECORD)
@@ -249,7 +258,14 @@ class Store:
         self._db.execute(
             """UPDATE OR IGNORE patterns SET rule = ?, bits = ?, debit = min(debit, ?), narrowed = ?
             WHERE id = ? AND narrowed = ? AND origin != 'user'""",
-            (str(pattern.rule), pattern.bits, pattern.debit, self.last("decisions"), pattern.id, pattern.narrowed),
+            (
+                str(pattern.rule),
+                pattern.bits,
+                pattern.debit,
+                self.last("decisions"),
+                pattern.id,
+                pattern.narrowed,
+            ),
         )
 
     def merge(self, pattern: int, heir: int) -> None:
@@ -314,7 +330,8 @@ class Store:
             yield from self._db.execute(query, values)
 
     def _one(self, query: str, *values: Any) -> Any:
-        return list(self._rows(query, *values))[0][0]
+        [(value,)] = self._rows(query, *values)
+        return value
 
     @contextmanager
     def _diagnosed(self) -> Iterator[None]:

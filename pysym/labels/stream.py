@@ -54,15 +54,24 @@ class Stream:
             elif action == "teach":
                 self.labeler.teach_many([(r.subject, r.value) for r in requests], source)
                 yield [{"line": request.line, "taught": request.value} for request in requests]
-            elif action == "reward":
-                self.labeler.reinforce_many([(r.subject, r.value) for r in requests])
-                yield [{"line": r.line, "reinforced": r.subject} for r in requests]
-            elif action == "correct":
-                for request in requests:
-                    self.labeler.correct(request.subject, request.value, source)
-                    yield [{"line": request.line, "corrected": request.subject}]
+            elif action in ("reward", "correct"):
+                # Only now is it known which decisions exist: some come earlier in this very batch.
+                for exists, part in groupby(requests, lambda r: r.subject in self.labeler):
+                    yield self._settle(list(part), exists)
             else:
                 yield [{"line": request.line, "error": request.subject} for request in requests]
+
+    def _settle(self, requests: Sequence[_Request], exist: bool) -> list[dict[str, Any]]:
+        if not exist:
+            return [
+                {"line": r.line, "error": f"there is no decision {r.subject}"} for r in requests
+            ]
+        if requests[0].action == "reward":
+            self.labeler.reinforce_many([(r.subject, r.value) for r in requests])
+        else:
+            for request in requests:
+                self.labeler.correct(request.subject, request.value, request.source)
+        return [{"line": request.line, "feedback": request.subject} for request in requests]
 
     def _request(self, event: Event) -> _Request:
         line, record, problem = event
@@ -88,8 +97,8 @@ class Stream:
 
     def _feedback(self, line: int, record: dict[str, Any]) -> _Request:
         number = record["decision"]
-        if type(number) is not int or number not in self.labeler:
-            raise InputError(f"there is no decision {number!r:.40}")
+        if type(number) is not int:
+            raise InputError(f"{number!r:.40} is not the id of a decision")
         if "pattern_label" not in record:
             return _Request("reward", "", line, number, to_reward(record.get("reward")))
         source = to_source(record.get("source", self.source))

@@ -19,7 +19,8 @@ BLANKS = frozenset(
 
 _NUMBER = (
     r"(?P<sign>[-+\u2212]?)[$\u20ac\u00a3\u00a5]? ?"
-    r"(?P<digits>(?:[1-9]\d{{0,2}}(?:[{group} '\u2019]\d{{3}})+|\d+)(?:[{mark}]\d*)?|[{mark}]\d+|inf)"
+    r"(?P<digits>(?:[1-9]\d{{0,2}}(?:[{group} '\u2019]\d{{3}})+|\d+)(?:[{mark}]\d*)?"
+    r"|[{mark}]\d+|inf)"
     r"(?:inity)?(?P<exponent>e[-+]?\d{{1,3}})?(?P<unit> ?[%$\u20ac\u00a3]| [^\d\s]{{1,6}})?"
 )
 _NUMBERS = {

@@ -144,7 +144,11 @@ def to_column(cells: Any, kind: Kind | None = None) -> Column:
         return Column("date", np.where(np.isnat(days), np.nan, days.astype(np.int64)))
     positions: dict[object, int] = {}
     listed = cells.tolist() if hasattr(cells, "tolist") else cells
-    if dtype.name == "object" and kind in (None, "number") and set(map(type, listed)) <= {int, float}:
+    if (
+        dtype.name == "object"
+        and kind in (None, "number")
+        and set(map(type, listed)) <= {int, float}
+    ):
         with suppress(OverflowError):
             return Column("number", np.array(listed, np.float64))
     try:

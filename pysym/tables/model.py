@@ -22,6 +22,7 @@ from pysym.tables.learn import Settings, learn_list
 from pysym.tables.program import ARITIES, ROW, places_of, to_body, to_checks, to_facts
 from pysym.tables.vocabulary import Labels
 
+KINDS = ("number", "date", "text")
 MAX_CLASSES = 1000
 MAX_BACKGROUND_CELLS = 2_000_000
 BACKGROUND_PLACES = (1, 2, 3)
@@ -64,7 +65,7 @@ class DecisionList(Learner):
         """`labels` holds each row's position in `classes`."""
         if len(classes) > MAX_CLASSES:
             raise LimitError(
-                f"{target} has {len(classes):,} distinct values; the limit is {MAX_CLASSES:,} classes"
+                f"{target} has {len(classes):,} values; the limit is {MAX_CLASSES:,} classes"
             )
         derive(table, background, settings.deadline)
         learned = learn_list(table, labels, settings)
@@ -155,9 +156,9 @@ class DecisionList(Learner):
             checks = to_checks(body, row, derived=bool(state["knowledge"]))
             for check in checks:
                 kind = {"number": "number", "date": "date"}.get(check.kind, "text")
-                if check.kind != "derived" and kinds.get(check.column) != kind:
-                    if check.kind != "missing" or check.column not in kinds:
-                        raise InputError(f"rule {number}: there is no {kind} column {check.column}")
+                fits = kinds.get(check.column) in (KINDS if check.kind == "missing" else [kind])
+                if check.kind != "derived" and not fits:
+                    raise InputError(f"rule {number}: there is no {kind} column {check.column}")
             seen = tuple(map(int, counts.get(int(str(number)), [0] * len(classes))))
             outcome = outcomes[label.text if isinstance(label, String) else label]
             numbered.append((int(str(number)), ListRule(checks, outcome, cost, seen)))
@@ -186,12 +187,11 @@ def derive(table: Table, background: str, deadline: Deadline = NEVER) -> None:
     facts = format_facts(to_facts(table, list(rows), places, wanted))
     sources = [asp_source.Source("background", background), asp_source.Source("rows", facts)]
     for name, args in asp_source.evaluate(sources, deadline=deadline).atoms:
-        if args and args[0] in rows and ARITIES.get(name) != len(args):
-            if not any(arg in rows for arg in args[1:]):
-                key = str(atom(name, ROW, *args[1:]))
-                if key not in table.derived:
-                    table.derived[key] = np.zeros(table.size, np.bool_)
-                table.derived[key][rows[args[0]]] = True
+        of_one_row = [arg in rows for arg in args] == [True] + [False] * (len(args) - 1)
+        if of_one_row and ARITIES.get(name) != len(args):
+            if (key := str(atom(name, ROW, *args[1:]))) not in table.derived:
+                table.derived[key] = np.zeros(table.size, np.bool_)
+            table.derived[key][rows[args[0]]] = True
 
 
 def _class_bits(counts: Sequence[int]) -> float:

@@ -170,9 +170,9 @@ class TableReader:
         else:
             return cells
         odd = [cell for cell in texts if cell not in values]
-        if odd and not kind:
-            if len(values) < 10 or counts[odd].sum() > (1 - MOSTLY) * counts[list(texts)].sum():
-                return cells
+        mostly = counts[odd].sum() <= (1 - MOSTLY) * counts[list(texts)].sum() and len(values) >= 10
+        if odd and not kind and not mostly:
+            return cells
         if odd:
             row = cells.index[cells.isin(odd)][0]
             self.notes.append(

@@ -100,7 +100,11 @@ def _term_families(
     size, sample = len(column.values), column.take(rows)
     repeats = np.bincount(sample.values, minlength=len(sample.texts)).tolist()
     options = {("value", text): [position] for position, text in enumerate(sample.texts) if text}
-    if len(sample.texts) > CATEGORIES or max(repeats) < 3 or any(t.count(" ") > 1 for t in sample.texts):
+    if (
+        len(sample.texts) > CATEGORIES
+        or max(repeats) < 3
+        or any(t.count(" ") > 1 for t in sample.texts)
+    ):
         options |= sample.postings
     counts = {term: sum([repeats[at] for at in where]) for term, where in options.items()}
     options = {term: options[term] for term, count in counts.items() if count > 1 or once}
@@ -119,7 +123,9 @@ def _most_telling(
     options: dict[_Term, list[int]], column: Column, labels: Labels, most: int
 ) -> list[_Term]:
     """The terms that say most about the class, plainest first."""
-    terms = sorted(options, key=lambda t: (t[0] != "value", " " in t[1], t[0] != "word", -len(t[1]), t[1]))
+    terms = sorted(
+        options, key=lambda t: (t[0] != "value", " " in t[1], t[0] != "word", -len(t[1]), t[1])
+    )
     if len(terms) <= most:
         return terms
     positions = np.concatenate([options[term] for term in terms])

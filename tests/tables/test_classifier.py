@@ -1,0 +1,154 @@
+import math
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.datasets import load_wine
+from sklearn.model_selection import cross_val_score
+from sklearn.utils.estimator_checks import check_estimator
+
+import pysym
+from pysym import InputError, RuleClassifier
+from pysym.bench.suites.tables import planted
+from pysym.logic.printer import format_facts
+from pysym.solvers import asp
+from pysym.tables.checks import threshold_between
+
+
+def mixed(size, seed):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(
+        {
+            "Price (€)": rng.normal(0, 0.01, size),
+            "bytes": rng.integers(10**12, 10**13, size),
+            "day": pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(0, 99, size), "D"),
+            "code": pd.Categorical(rng.choice([1, 2, 3], size)),
+            "note": rng.choice(['say "hi". :- x', "a late delivery", "was late again", None], size),
+            "age": np.where(rng.random(size) < 0.2, np.nan, rng.integers(0, 90, size)),
+        }
+    )
+    rules = [
+        frame["age"].isna(),
+        frame["note"].str.contains("late", na=False) & (frame["Price (€)"] < -0.002),
+        frame["day"] >= "2024-03-20",
+        (frame["code"] == 2) & (frame["bytes"] > 4e12),
+    ]
+    return frame, np.select(rules, ["no age", "Late!", "not", 'q"'], "plain")
+
+
+def by_clingo(model, rows):
+    program = f"{model.theory.background}\n{model.theory}\n{format_facts(model.facts(rows))}"
+    answers = dict(fact.args for fact in asp.consequences(program + "#show outcome/2."))
+    return [answers[number + 1] for number in range(len(rows))]
+
+
+@pytest.fixture(scope="module")
+def model():
+    return RuleClassifier().fit(*mixed(900, 0))
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_it_is_a_scikit_learn_estimator():
+    results = check_estimator(RuleClassifier())
+    assert sum(result["status"] == "passed" for result in results) > 40
+
+
+def test_every_kind_of_column_is_used(model):
+    assert model.score(*mixed(500, 1)) > 0.97
+    kinds = {check.kind for rule in model.list_.rules for check in rule.checks}
+    assert kinds == {"number", "date", "value", "word", "missing"}
+
+
+def test_plain_clingo_agrees(model):
+    rows = mixed(300, 2)[0]
+    assert by_clingo(model, rows) == list(model.predict(rows))
+
+
+def test_clingo_agrees_at_the_thresholds(model):
+    checks = [c for rule in model.list_.rules for c in rule.checks if c.kind == "number"]
+    for check in checks:
+        rows = mixed(60, 3)[0]
+        rows[check.column] = [check.value, np.nextafter(check.value, -np.inf), np.inf] * 20
+        assert by_clingo(model, rows) == list(model.predict(rows))
+
+
+def test_saving_pickling_and_seeding(model, tmp_path):
+    rows = mixed(200, 4)[0]
+    model.save(tmp_path / "model.json")
+    twin = RuleClassifier().fit(*mixed(900, 0))
+    for copy in (
+        RuleClassifier.load(tmp_path / "model.json"),
+        pickle.loads(pickle.dumps(model)),
+        twin,
+    ):
+        assert str(copy.theory) == str(model.theory)
+        assert np.array_equal(copy.predict_proba(rows), model.predict_proba(rows))
+
+
+def test_an_edited_model_behaves_as_edited(tmp_path):
+    path, rows = tmp_path / "model.json", pd.DataFrame({"n": range(100)})
+    RuleClassifier().fit(rows, rows["n"] >= 70).save(path)
+    path.write_text(path.read_text().replace("N1 >= 70", "N1 > 89"))
+    assert RuleClassifier.load(path).predict(rows).sum() == 10
+
+
+def test_prolog_answers(model):
+    row = mixed(1, 5)[0]
+    answers = model.theory.query("rule(N,1,Class)", model.facts(row))
+    assert min(answers, key=lambda answer: answer["N"])["Class"] == model.predict(row)[0]
+
+
+def test_planted_rules_are_recovered_through_noise():
+    frame, classes = planted(40_000, 1)
+    model = RuleClassifier().fit(frame[:30_000], classes[:30_000])
+    assert model.score(frame[30_000:], classes[30_000:]) > 0.955
+    assert model.theory.figures["conditions"] <= 14
+
+
+def test_noise_earns_no_rule():
+    rng = np.random.default_rng(0)
+    model = RuleClassifier().fit(rng.normal(size=(600, 8)), rng.random(600) < 0.3)
+    assert model.theory.figures["conditions"] == 0
+
+
+def test_infinite_detail_explains_every_row():
+    rng = np.random.default_rng(0)
+    rows, classes = rng.normal(size=(120, 4)), rng.integers(3, size=120)
+    assert RuleClassifier(detail=math.inf).fit(rows, classes).score(rows, classes) == 1
+
+
+def test_wine():
+    assert cross_val_score(RuleClassifier(), *load_wine(return_X_y=True)).mean() > 0.85
+
+
+def test_knowledge_shortens_the_rules():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.integers(0, 50, (300, 2)), columns=["cost", "budget"])
+    knowledge = "over(R) :- number(R,cost,C), number(R,budget,B), C > B."
+    model = RuleClassifier(background=knowledge).fit(frame, frame["cost"] > frame["budget"])
+    assert model.theory.figures["conditions"] == 1
+    assert model.predict(pd.DataFrame({"cost": [900, 5], "budget": [800, 6]})).tolist() == [1, 0]
+
+
+def test_a_timeout_gives_an_answer_and_says_so():
+    model = RuleClassifier(timeout=0).fit(*mixed(200, 0))
+    assert "cut short" in str(model.theory)
+
+
+def test_bad_input_is_named():
+    with pytest.raises(InputError, match="missing"):
+        RuleClassifier().fit([[1], [2]], np.array(["a", None], object))
+    with pytest.raises(InputError, match="script"):
+        RuleClassifier(background="#script (python) x #end.").fit([[1], [2]], [0, 1])
+    with pytest.raises(pysym.errors.LimitError), pytest.warns(UserWarning):
+        RuleClassifier().fit(np.zeros((1001, 1)), range(1001))
+
+
+@settings(max_examples=200)
+@given(st.floats(-1e15, 1e15), st.floats(1e-6, 10))
+def test_a_threshold_lies_in_its_gap(low, share):
+    high = low + max(abs(low), 1e-9) * share
+    assert low < threshold_between(low, high) <= high
