@@ -22,7 +22,7 @@ from pysym.textgames.chooser import Situation
 from pysym.textgames.episode import Episode, Step
 from pysym.textgames.explorer import Explorer
 from pysym.textgames.knowledge import Knowledge
-from pysym.textgames.program import Writer
+from pysym.textgames.program import bridge
 from pysym.textgames.reading import Action, View
 from pysym.textgames.reasons import Reason, explain
 
@@ -63,7 +63,7 @@ class TextAgent(Learner):
         self._situation: Situation | None = None
         self._network: LstmA2C | None = None
         self._weights: str | None = None
-        self._background = self._program = ""
+        self._background = ""
         self.add_background(background)
         self.fallback = fallback
 
@@ -90,7 +90,6 @@ class TextAgent(Learner):
         self._background += read_background(
             [paths] if isinstance(paths, str | os.PathLike) else paths
         )
-        self._program = ""
 
     def reset(self) -> None:
         """Begin a game. What has been learned stays."""
@@ -108,12 +107,9 @@ class TextAgent(Learner):
         if self._episode.over:
             self.reset()
         episode, view = self._episode, reading.read(text, commands)
-        verbs = len(self._knowledge.tallies)
         state = episode.observe(view, self._knowledge)
-        if not self._program or verbs != len(self._knowledge.tallies):
-            self._compile()
         self._situation = situation = Situation(episode, self._knowledge, state, self._background)
-        if choice := situation.choose(self._program):
+        if choice := situation.choose():
             action, self.reason = choice.action, explain(choice, situation)
             if self._network:
                 self._network.watch(text, list(commands), view.commands[action])
@@ -138,7 +134,6 @@ class TextAgent(Learner):
         if done:
             self._finish()
         self._knowledge.revise()
-        self._compile()
 
     @property
     def facts(self) -> list[Struct]:
@@ -149,6 +144,7 @@ class TextAgent(Learner):
     def theory(self) -> Theory:
         knowledge = self._knowledge
         data_bits, raw_bits = storage.data_bits(knowledge)
+        frame = [*map(bridge, knowledge.tallies), format_facts(storage.glossary(knowledge))]
         state = {
             "knowledge": storage.to_data(knowledge),
             "background": self._background,
@@ -160,7 +156,7 @@ class TextAgent(Learner):
         return Theory(
             tuple(storage.scored_rules(knowledge)),
             self.kind,
-            background=format_facts(storage.glossary(knowledge)) + self._frame(),
+            background="\n".join([asp.encoding("choose_command"), *frame, self._background]),
             data_bits=data_bits,
             raw_bits=raw_bits,
             provenance={"seed": self.seed},
@@ -187,15 +183,6 @@ class TextAgent(Learner):
         agent.fallback = "auto" if state["fallback"] == "neural" else state["fallback"]
         return agent
 
-    def _frame(self) -> str:
-        """The program that the learned rules run beside."""
-        bridges = Writer(list(self._knowledge.tallies)).bridges()
-        return "\n".join([asp.encoding("choose_command"), *bridges, self._background])
-
-    def _compile(self) -> None:
-        learned = [format_rule(rule) for rule, _ in storage.rules(self._knowledge)]
-        self._program = "\n".join([self._frame(), *learned, ""])
-
     def _fall_back(self, text: str, view: View, situation: Situation) -> Action:
         permitted = [a for a in view.commands if a not in situation.avoided] or list(view.commands)
         allowed = [action for action in permitted if action not in situation.barred] or permitted
@@ -219,4 +206,3 @@ class TextAgent(Learner):
         if not self._episode.over:
             for step, useful in self._episode.close(self._knowledge):
                 self._explorer.note(step.case, useful)
-            self._program = ""

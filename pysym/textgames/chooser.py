@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import islice, product
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from pysym.textgames.cases import Case, Thing, Trait, relations, traits, word_tr
 from pysym.textgames.episode import Episode
 from pysym.textgames.knowledge import Knowledge, Signature
 from pysym.textgames.lexicon import Meaning
-from pysym.textgames.program import Writer, action_term
+from pysym.textgames.program import Writer, action_term, bridge, chooser_code
 from pysym.textgames.reading import MOVE, OPEN, TAKE, Action
 from pysym.textgames.scene import EXIT, FIXTURE, PORTABLE
 
@@ -26,6 +27,11 @@ WORTH_A_GUESS = 0.25
 SURE = 0.7
 CONTEXT = 30
 """How many of the things around a word help to choose its sense."""
+
+
+@lru_cache(maxsize=1 << 12)
+def _fact_text(fact: Struct) -> str:
+    return format_facts([fact])  # most facts hold from one turn to the next
 
 
 class Choice(NamedTuple):
@@ -50,7 +56,7 @@ class Situation:
     def __init__(self, episode: Episode, knowledge: Knowledge, state: str, background: str) -> None:
         self.episode, self.scene, self.knowledge = episode, episode.scene, knowledge
         self.state, self.background = state, background
-        self.writer = Writer(list(knowledge.tallies))
+        self.writer = Writer.beside(knowledge.tallies)
         self.avoided: set[Action] = set()
         self._things: dict[str, Thing] = {}
         self._cases: dict[Action, Case] = {}
@@ -61,12 +67,16 @@ class Situation:
             self._add_derived_traits()
         self.options = self._weigh(self._possible())
 
-    def choose(self, program: str) -> Choice | None:
+    def choose(self) -> Choice | None:
         """The best step that any rule or guess calls for."""
         options = self.options if self.background else self._contenders()
         facts = self.facts(options, brief=not self.background)
+        # Parsing is most of a decision's time, so verbs that are not in play are left out.
+        verbs = self.knowledge.tallies if self.background else {a.signature: 0 for a in options}
+        rules = [self.writer.verb_program(verb, self.knowledge) for verb in verbs]
+        program = "\n".join([chooser_code(), *map(bridge, verbs), *rules, self.background, ""])
         actions, choice = list(options), None
-        for name, args in asp.consequences(program + format_facts(facts)):
+        for name, args in asp.consequences(program + "".join(map(_fact_text, facts))):
             if name in ("choose", "stuck", "avoided"):
                 named = [actions[arg] for arg in args if isinstance(arg, int)]
                 if name == "choose":

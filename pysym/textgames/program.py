@@ -1,14 +1,15 @@
 """Things, actions and learned rules as ASP."""
 
 import re
-from collections.abc import Collection, Iterator
-from functools import cache
+from collections.abc import Iterable
+from functools import cache, lru_cache
+from typing import NamedTuple, Self
 
 from pysym.logic.printer import format_rule, is_name
 from pysym.logic.terms import Literal, Rule, Struct, Term, Var, atom, holds, variable
 from pysym.solvers import asp
 from pysym.textgames.cases import PAIR, Law, Test, Trait
-from pysym.textgames.knowledge import Link, Signature
+from pysym.textgames.knowledge import Knowledge, Link, Signature
 from pysym.textgames.lexicon import is_adjective
 
 X, Y = Var("X"), Var("Y")
@@ -28,8 +29,14 @@ _MARKS = ("unexplored", "found_at", "in_name_of", "in_gloss_of", "used_with")
 
 
 @cache
+def chooser_code() -> str:
+    """`choose_command.lp` without what only a reader needs, since it is parsed at every turn."""
+    return re.sub(r"%.*|#defined.*", "", asp.encoding("choose_command"))
+
+
+@cache
 def _reserved() -> frozenset[str]:
-    code = re.sub(r"%.*", "", asp.encoding("choose_command"))
+    code = chooser_code()
     return frozenset([*re.findall(r"(\w+)\(", code), *_FAMILIES, *_MARKS]) - {"go", "open"}
 
 
@@ -38,12 +45,14 @@ def action_term(verb: str, things: tuple[Term, ...]) -> Struct:
     return Struct(verb, things) if plain else Struct("command", (verb, *things))
 
 
-class Writer:
+class Writer(NamedTuple):
     """A word becomes a predicate, as in `apple(X)`, only if that cannot mean anything else."""
 
-    def __init__(self, signatures: Collection[Signature]) -> None:
-        self._signatures = signatures
-        self._taken = _reserved() | {verb for verb, arity in signatures if arity == 1}
+    taken: frozenset[str]
+
+    @classmethod
+    def beside(cls, verbs: Iterable[Signature]) -> Self:
+        return cls(_reserved() | {verb for verb, arity in verbs if arity == 1})
 
     def trait(self, trait: Trait, thing: Term) -> Struct:
         family, value = trait
@@ -52,13 +61,13 @@ class Writer:
         if family not in ("class", "adjective"):
             return atom(family, thing, value)
         name = re.sub("[ -]", "_", value)
-        if is_name(name, "prolog") and is_name(name) and name not in self._taken:
+        if is_name(name, "prolog") and is_name(name) and name not in self.taken:
             return atom(name, thing)
         return atom("is_a" if family == "class" else "word", thing, value)
 
     def read_trait(self, predicate: str) -> Trait | None:
         """The trait that a predicate of one argument stands for, if any."""
-        if predicate in self._taken or not is_name(predicate, "prolog"):
+        if predicate in self.taken or not is_name(predicate, "prolog"):
             return None
         word = predicate.replace("_", " ")
         return Trait("adjective" if is_adjective(word) else "class", word)
@@ -80,11 +89,27 @@ class Writer:
             return Literal(atom(test.trait.value, *args), test.negated)
         return Literal(self.trait(test.trait, args[test.slot]), test.negated)
 
-    def bridges(self) -> Iterator[str]:
-        """The rules by which `insert(a,b)`, once derived, advises that action."""
-        for verb, arity in self._signatures:
-            term = action_term(verb, (X, Y)[:arity])
-            yield format_rule(Rule(atom("advised", term), (Literal(term),)))
+    def verb_program(self, verb: Signature, knowledge: Knowledge) -> str:
+        """The learned rules that bear on one verb."""
+        links = tuple(link for link in knowledge.links if link.goal == verb)
+        laws, scouting = knowledge.laws.get(verb, ()), knowledge.scouting.get(verb, ())
+        return _verb_program(self, tuple(laws), links, tuple(scouting))
+
+
+@lru_cache(maxsize=256)
+def _verb_program(
+    writer: Writer, laws: tuple[Law, ...], links: tuple[Link, ...], scouting: tuple[Law, ...]
+) -> str:
+    rules = [*map(writer.law, laws), *map(link_rule, links)]
+    rules += [writer.law(law, scouting=True) for law in scouting]
+    return "\n".join(map(format_rule, rules))
+
+
+@lru_cache(maxsize=256)
+def bridge(verb: Signature) -> str:
+    """The rule by which `insert(a,b)`, once derived, advises that action."""
+    term = action_term(verb[0], (X, Y)[: verb[1]])
+    return format_rule(Rule(atom("advised", term), (Literal(term),)))
 
 
 def link_rule(link: Link) -> Rule:

@@ -21,7 +21,7 @@ LINK_BITS = HEAD_BITS + 2 * MARK_BITS
 
 def rules(knowledge: Knowledge) -> Iterator[tuple[Rule, Law | Link]]:
     """What earns a reward, then what makes that possible, then what is worth finding out."""
-    writer = Writer(list(knowledge.tallies))
+    writer = Writer.beside(knowledge.tallies)
     yield from ((writer.law(law), law) for laws in knowledge.laws.values() for law in laws)
     yield from ((link_rule(link), link) for link in knowledge.links)
     for laws in knowledge.scouting.values():
@@ -56,7 +56,7 @@ def data_bits(knowledge: Knowledge) -> tuple[float, float]:
 
 def glossary(knowledge: Knowledge) -> list[Struct]:
     """What the things that earned rewards are, so that queries have answers without a game."""
-    writer, facts = Writer(list(knowledge.tallies)), dict[Struct, None]()
+    writer, facts = Writer.beside(knowledge.tallies), dict[Struct, None]()
     for tallies in knowledge.tallies.values():
         for thing in (t for case, tally in tallies.items() if tally.rewarded for t in case.things):
             facts[atom("thing", thing.name)] = None

@@ -54,12 +54,12 @@ def run(job: Job) -> Result:
         play(player, game)
     parts = {}
     for part, games in tests.items():
-        timed = [_Timed(copy.deepcopy(player)) for _ in games]
-        outcomes = [play(copied, game) for copied, game in zip(timed, games, strict=True)]
+        seconds: list[float] = []
+        outcomes = [play(_Timed(copy.deepcopy(player), seconds), game) for game in games]
         parts[job.task, part] = {
             "score": mean(outcome.score for outcome in outcomes),
             "steps": mean(outcome.steps for outcome in outcomes),
-            "decision ms": 1000 * mean(seconds for each in timed for seconds in each.seconds),
+            "decision ms": 1000 * mean(seconds),
         }
     overall = {name: mean(part[name] for part in parts.values()) for name in ("score", "steps")}
     if isinstance(player, TextAgent):
@@ -99,8 +99,8 @@ def _games(job: Job) -> tuple[Sequence[TextGame], Tests]:
 class _Timed:
     """A player whose decisions are timed."""
 
-    def __init__(self, player: Player) -> None:
-        self._player, self.seconds = player, list[float]()
+    def __init__(self, player: Player, seconds: list[float]) -> None:
+        self._player, self._seconds = player, seconds
 
     def reset(self) -> None:
         self._player.reset()
@@ -108,7 +108,7 @@ class _Timed:
     def act(self, text: str, commands: Sequence[str]) -> str:
         start = time.process_time()
         command = self._player.act(text, commands)
-        self.seconds.append(time.process_time() - start)
+        self._seconds.append(time.process_time() - start)
         return command
 
     def learn(self, reward: float, done: bool) -> None:
