@@ -34,7 +34,7 @@ def page(records: Sequence[Record]) -> str:
         environment.from_string(template).render(
             sections=sections,
             runs=len(records),
-            minutes=figure(round(sum(record.cpu_seconds for record in records) / 60, 1)),
+            minutes=figure(sum(record.cpu_seconds for record in records) / 60),
             machines=sorted({record.machine for record in records}),
             versions=versions,
             finished=max(record.finished for record in records)[:10],

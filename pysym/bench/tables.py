@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import fmean, stdev
 from typing import NamedTuple
 
@@ -19,18 +20,17 @@ class Spread(NamedTuple):
         several = len(values) > 1 and all(map(math.isfinite, values))
         return cls(sum(values) / len(values), stdev(values) if several else None)
 
-    def __str__(self) -> str:
-        deviation = "" if self.deviation is None else f" ± {figure(self.deviation)}"
-        return figure(self.mean) + deviation
+    def text(self, count: bool) -> str:
+        return " ± ".join(figure(value, count) for value in self if value is not None)
 
 
-def figure(value: float) -> str:
-    """About three digits, with no exponent."""
+def figure(value: float, count: bool = False) -> str:
+    """About three digits, with no exponent. A whole count has no decimals."""
     if not math.isfinite(value):
         return "-" if math.isnan(value) else str(value)
-    if abs(value) >= 1000 or value == round(value):
+    if abs(value) >= 1000 or (count and value == round(value)):
         return f"{value:,.0f}"
-    return f"{value:.{1 if abs(value) >= 10 else 2 if abs(value) >= 1 else 3}f}"
+    return f"{value:.{1 if abs(value) >= 10 else 2 if abs(value) > 1 else 3}f}"
 
 
 @dataclass(frozen=True)
@@ -47,26 +47,36 @@ class Row:
         values = [run.metrics[name] for run in self.runs if name in run.metrics]
         return Spread.of(values) if values else None
 
-    def cells(self, metrics: Iterable[str]) -> list[str]:
-        return [
-            *(str(self.metric(name) or "") for name in metrics),
-            str(len(self.runs)),
-            f"{fmean(run.parameters for run in self.runs):,.0f}",
-            figure(fmean(run.cpu_seconds for run in self.runs)),
-            f"{max(run.peak_megabytes for run in self.runs):,.0f}",
-        ]
-
 
 @dataclass(frozen=True)
 class Table:
     title: str
     rows: list[Row]
 
-    @property
+    @cached_property
     def metrics(self) -> list[str]:
         """The headline first."""
         runs = (run for row in self.rows for run in row.runs)
         return list(dict.fromkeys(name for run in runs for name in run.metrics))
+
+    @cached_property
+    def counts(self) -> set[str]:
+        """The metrics that are whole numbers throughout, and not all 0 or 1 like a rate."""
+        runs = [run for row in self.rows for run in row.runs]
+        columns = {name: [run.metrics.get(name, 0) for run in runs] for name in self.metrics}
+        return {
+            n for n, values in columns.items() if max(values) > 1 and not any(v % 1 for v in values)
+        }
+
+    def cells(self, row: Row) -> list[str]:
+        spreads = {name: row.metric(name) for name in self.metrics}
+        return [
+            *(s.text(name in self.counts) if s else "" for name, s in spreads.items()),
+            str(len(row.runs)),
+            f"{fmean(run.parameters for run in row.runs):,.0f}",
+            figure(fmean(run.cpu_seconds for run in row.runs)),
+            f"{max(run.peak_megabytes for run in row.runs):,.0f}",
+        ]
 
     @property
     def header(self) -> list[str]:
@@ -113,11 +123,10 @@ class Table:
 
     def __str__(self) -> str:
         """As Markdown, aligned for a terminal."""
-        metrics = self.metrics
         lines = [
             self.header,
             *(
-                [row.task, row.learner + ", control" * row.control, *row.cells(metrics)]
+                [row.task, row.learner + ", control" * row.control, *self.cells(row)]
                 for row in self.rows
             ),
         ]

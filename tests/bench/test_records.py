@@ -57,7 +57,7 @@ def test_tables_set_suites_side_by_side_with_their_spread(record):
     control.also.append(("t", "a", {"accuracy": 0.25}))
     runs = [record(seed=seed, metrics={"accuracy": x}) for seed, x in enumerate((0.5, 0.7))]
     table = tabulate([control, *runs])[0]
-    assert [(row.learner, row.cells(["accuracy"])[:2]) for row in table.rows] == [
+    assert [(row.learner, table.cells(row)[:2]) for row in table.rows] == [
         ("l", ["0.600 ± 0.141", "2"]),
         ("net", ["0.250", "1"]),
     ]
@@ -66,7 +66,15 @@ def test_tables_set_suites_side_by_side_with_their_spread(record):
 
 def test_figures():
     values = 0, 0.5, 1, 76.48, 13969152, 0.00004, float("nan")
-    assert list(map(figure, values)) == ["0", "0.500", "1", "76.5", "13,969,152", "0.000", "-"]
+    assert list(map(figure, values)) == [
+        "0.000",
+        "0.500",
+        "1.000",
+        "76.5",
+        "13,969,152",
+        "0.000",
+        "-",
+    ]
 
 
 def test_models_hold_small_programs_and_nothing_from_outside_data(record, tmp_path):

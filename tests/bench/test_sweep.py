@@ -24,7 +24,7 @@ def job(tmp_path):
 def test_a_run_is_recorded_and_its_program_is_kept(cli, tmp_path):
     done = cli(*FIB)
     assert (done.returncode, done.stderr) == (0, "")
-    assert "| fib  | next_term | 1 " in done.stdout
+    assert "| fib  | next_term | 1.000 " in done.stdout
     (record,) = read_records(tmp_path / "runs")
     assert (record.seed, record.versions["pysym"]) == (0, pysym.__version__)
     assert record.cpu_seconds > 0 and record.peak_megabytes > 5
