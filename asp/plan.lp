@@ -8,6 +8,7 @@
 %                                  cell U,V, which differs only where edges are joined
 %        beyond(X,Y)               a cell outside the world
 %        offset(DX,DY)             an offset at which a law looks
+%        conserved(L,N)            the laws can never make more than N of the label
 %        move(DX,DY,T), turn(Degrees,T), add(F,T), del(F,T), vanish(L,T), become(L,M,T),
 %        ends(T), aim(T)           from the laws
 % Shows  does(A,T)
@@ -15,7 +16,7 @@
 #const horizon = 0.
 #defined action/1. #defined ground/4. #defined beyond/2. #defined offset/2.
 #defined move/3. #defined turn/2. #defined add/2. #defined del/2.
-#defined vanish/2. #defined become/3. #defined ends/1. #defined aim/1.
+#defined conserved/2. #defined vanish/2. #defined become/3. #defined ends/1. #defined aim/1.
 
 time(0..horizon).
 step(0..horizon-1).
@@ -55,5 +56,15 @@ now(F,T+1) :- now(F,T), not del(now(F),T), step(T).
 :- arrives(X,Y,_,_,_), not ground(X,Y,_,_).
 :- ends(T), step(T), T > 0.
 :- not aim(horizon).
+
+% These follow from the above, or hold of every shortest plan. They spare the solver most of its work.
+:- time(T), #count { X,Y,HX,HY : pose(X,Y,HX,HY,T) } > 1.
+:- conserved(L,N), time(T), #count { X,Y : cell(L,X,Y,T) } > N.
+changed(T) :- add(_,T).
+changed(T) :- del(_,T).
+changed(T) :- vanish(_,T).
+left(X,Y,HX,HY,T+1) :- pose(X,Y,HX,HY,T), not changed(T), step(T).
+left(X,Y,HX,HY,T+1) :- left(X,Y,HX,HY,T), not changed(T), step(T).
+:- left(X,Y,HX,HY,T), pose(X,Y,HX,HY,T), T < horizon - 1.
 
 #show does/2.

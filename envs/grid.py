@@ -22,7 +22,7 @@ SIZES = range(4, 1001)
 _FLOOR, _WALL = (245, 245, 240), (70, 70, 80)
 
 
-class Grid(gymnasium.Env[Observation, int], Generic[S]):
+class Grid(gymnasium.Env[Observation, Any], Generic[S]):
     """A subclass gives the state, how an action changes it, and when it has been won."""
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 4}  # noqa: RUF012

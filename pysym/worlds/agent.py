@@ -174,8 +174,10 @@ class WorldAgent(Learner):
 
     def act(self, observation: Any) -> int:
         """The next action. Raises `UnreachableError` if the laws allow no way to a set aim."""
-        pilot = self._see(observation)
+        last, pilot = self._action, self._see(observation)
         if not pilot.plan:
+            if last is not None:
+                pilot.not_over(last)
             self._replan(pilot)
         self._action = pilot.step()
         return self._action

@@ -1,14 +1,17 @@
 """Planning by answer sets: the laws, given a time argument, run beside `asp/plan.lp`."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from pysym.logic.printer import format_facts, format_rule
-from pysym.logic.terms import COMPARISONS, Literal, Rule, Struct, Var, atom, holds
+from pysym.logic.terms import COMPARISONS, Literal, Rule, Struct, Term, Var, atom, holds, variables
 from pysym.solvers import asp
 from pysym.worlds.belief import OUTSIDE, UNSEEN, Belief
+from pysym.worlds.conditions import label_of
 from pysym.worlds.evidence import offset_of
 from pysym.worlds.frame import distance, xy
-from pysym.worlds.model import Body, Model
+from pysym.worlds.laws import Law
+from pysym.worlds.model import Body, Model, compatible
 
 HORIZON = 40
 _TIME = Var("Time")
@@ -50,13 +53,30 @@ def _first_state(model: Model, belief: Belief, radius: int) -> Iterator[Struct]:
     yield atom("pose", *xy(belief.place), *xy(belief.heading), 0)
     for place, content in belief.cells.items():
         yield from (atom("cell", label, *xy(place), 0) for label in content)
+    counts = Counter(label for content in belief.cells.values() for label in content)
+    for label in dict.fromkeys(model.made):
+        if all(_conserves(law, label) for law in model.laws):
+            yield atom("conserved", label, counts[label])
     radius += int(max(map(distance, (*model.offsets, *model.frame.window)), default=0))
     if model.frame.wraps and belief.box:
         radius += int(distance(belief.box[1] - belief.box[0]))
     for x in range(-radius, radius + 1):
         for y in range(abs(x) - radius, radius - abs(x) + 1):
             content = belief.at(place := belief.place + complex(x, y))
-            if content is not UNSEEN or place == belief.place:
+            if place == belief.place or (content is not UNSEEN and not belief.astray(place)):
                 yield atom("ground", *xy(place), *xy(belief.fold(place)))
             if content is OUTSIDE:
                 yield atom("beyond", *xy(place))
+
+
+def _conserves(law: Law, label: Struct) -> bool:
+    """Whether the law makes one of the label only where it deletes one, and so only moves it."""
+    made = [head for head in law.heads if head.name in ("add", "become")]
+    if not any(compatible(label, _subject(head)) for head in made):
+        return True
+    deleted = [_subject(head) for head in law.heads if head.name == "del"]
+    return len(made) == 1 and label in deleted and not any(variables(label))
+
+
+def _subject(effect: Struct) -> Term:
+    return effect.args[1] if effect.name == "become" else label_of(effect).args[0]

@@ -6,7 +6,19 @@ from itertools import permutations
 from typing import NamedTuple
 
 from pysym.logic.terms import Struct, atom
-from pysym.worlds.frame import BLANK, STILL, Box, Frame, Labels, Motion, View, fold, overlap, xy
+from pysym.worlds.frame import (
+    BLANK,
+    REACH,
+    STILL,
+    Box,
+    Frame,
+    Labels,
+    Motion,
+    View,
+    fold,
+    overlap,
+    xy,
+)
 
 OUTSIDE: Labels = frozenset([Struct("#outside")])
 UNSEEN: Labels = frozenset([Struct("#unseen")])
@@ -83,6 +95,11 @@ class Belief:
             if not (low.real <= place.real <= high.real and low.imag <= place.imag <= high.imag):
                 return OUTSIDE
         return self.cells.get(place, self._default)
+
+    def astray(self, place: complex) -> bool:
+        """Whether a place is well off the board, where only laws that know no edge could lead."""
+        low, high = self.box if self.box and not self.frame.wraps else (place, place)
+        return max(*xy(low - place), *xy(place - high)) > REACH
 
     def context(self, offsets: Iterable[complex], whole: bool = True) -> Context:
         """What is at these offsets; with `whole`, the census too."""

@@ -83,7 +83,7 @@ def cost(touched: Collection[complex], test: Test) -> float:
         if offset is not None and offset not in touched:
             total += 3 * distance(offset)
         if fact.name in ("near", "now", "present"):
-            # The first argument tends to name the kind of thing, so it is better kept than left out.
+            # The first argument tends to name the kind of thing, so it is better kept.
             args = enumerate(label_of(fact).args)
             total += sum(1 + k / 4 if k else -0.25 for k, arg in args if not isinstance(arg, Var))
     return total - len({var for fact in test for var in variables(fact)}) / 8
@@ -156,7 +156,7 @@ def _joins(left: Struct, right: Struct) -> Iterator[Test]:
 
 def _thresholds(fact: Struct) -> Iterator[Test]:
     args, amount = label_of(fact).args, Var("N")
-    names = {k: arg for k, arg in enumerate(args) if not isinstance(arg, int)}
+    names: dict[int, Term] = {k: arg for k, arg in enumerate(args) if not isinstance(arg, int)}
     for k, number in enumerate(args):
         for limit in THRESHOLDS if isinstance(number, int) else ():
             sign = ">=" if isinstance(number, int) and number >= limit else "<"
@@ -175,7 +175,7 @@ def _merge(left: Struct, right: Struct, fixed: Bindings) -> Struct | None:
     args, found = [], dict(fixed)
     for pair in zip(label_of(left).args, label_of(right).args, strict=True):
         a, b = (_resolve(term, found) for term in pair)
-        if a == ANY or b == ANY or a == b:
+        if a in (ANY, b) or b == ANY:
             args.append(b if a == ANY else a)
         elif isinstance(b, Var):
             args.append(found.setdefault(b, a))

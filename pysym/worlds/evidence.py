@@ -86,7 +86,7 @@ class Evidence:
         for (_, change), count in self.cases[action].items():
             changes[change] += count
         for change, count in changes.items():
-            counts.update(dict.fromkeys(offsets_of(change), count))
+            counts |= Counter(dict.fromkeys(offsets_of(change), count))
         kept = [o for o, n in counts.most_common(6) if n > max(counts.values()) / 50]
         return in_order(offset for offset in kept if offset in self.frame.offsets)
 

@@ -51,7 +51,7 @@ class Reader:
             olds, actions, news = (map(itemgetter(k), steps) for k in range(3))
             if {*map(type, olds), *map(type, news)} == {tuple} and {*map(type, actions)} == {int}:
                 return steps
-        found, last, facts = [], None, tuple[str, ...]()
+        found, last, facts = list[Transition](), None, tuple[str, ...]()
         for number, step in enumerate(steps, 1):
             try:
                 before, action, after, reward, terminated, truncated = Transition(*step)

@@ -145,7 +145,7 @@ class Dream:
         return known
 
     def run(self, state: int, decide: Callable[[int], int], limit: int) -> tuple[bool, int]:
-        """Whether a policy wins from the state, and after how many steps it wins, loses or loops."""
+        """Whether a policy wins from the state, and when it wins, loses or starts to loop."""
         visited, percepts, known = set[int](), self.percepts, self._next
         while state >= 0 and state not in visited and len(visited) < limit:
             visited.add(state)

@@ -107,7 +107,7 @@ class _Table:
         exact = self.noise < NOISY and not mixed
         weigh, head_bits = self.weights.of, EFFECT_BITS * len(heads)
         rate = max(self.noise, len(mixed) / sum(self.counts), 1 / sum(self.counts))
-        error_bits = _EXACT_BITS if exact else 1 - math.log2(min(rate, 0.25))
+        error_bits = _EXACT_BITS if exact else -math.log2(min(rate, 0.2))
         if weigh(right) * error_bits <= head_bits:
             return []
         examples = Examples(right, wrong, error_bits, ONCE if exact else self.weights)
@@ -183,6 +183,10 @@ def verdict_laws(evidence: Evidence, arrivals: Counter[Arrival], noise: float) -
         for head in (GOAL, ENDS)
     )
     laws = table.laws((GOAL,), (), won, table.everything ^ won)
+    if evidence.frame.window:
+        # The cause of a win may have been out of sight; a rule made for it alone would mislead.
+        most = max((law.support for law in laws), default=0)
+        laws = [law for law in laws if law.support >= min(4, most / 4)]
     if table.weights.of(won & ended) > table.weights.of(won & ~ended):
         heads = (GOAL, ENDS)
         laws = [law._replace(heads=heads) for law in laws]
@@ -236,7 +240,8 @@ class Reviser:
     def _changes(self, action: int, touched: Offsets) -> Counter["_Lesson"]:
         seen, lessons = {*self._evidence.around, *touched}, Counter[_Lesson]()
         for (context, (motion, effects)), count in self._evidence.cases[action].items():
-            changes = [("motion", (motion_heads(motion),))] if motion != STILL else []
+            changes: list[tuple[str, tuple[Operator, ...]]] = []
+            changes += [("motion", (motion_heads(motion),))] if motion != STILL else []
             changes += [("facts", operators.guesses(effects))] if effects else []
             lessons[context.around(seen), (), tuple(changes)] += count
         return lessons

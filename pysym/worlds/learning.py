@@ -175,7 +175,7 @@ class Explorer:
         return pilot.wander(self._random, 1, careful=False) if self._wander >= 0 else None
 
     def _learn(self, step: Transition) -> None:
-        evidence, pilot, model = self._evidence, self._pilot, None
+        evidence, pilot = self._evidence, self._pilot
         if pilot is None:
             return
         view, model, belief = evidence.frame.view(step.next_observation), pilot.model, pilot.belief
@@ -189,9 +189,9 @@ class Explorer:
         self._sated &= known == belief.discoveries
         if self._misframed(belief, step.action, change.motion.move):
             self._next_induction = min(self._next_induction, self._induced_at * 5 // 4)
-        if not offsets_of(change) <= {*self._curiosity.touched[step.action]}:
-            if evidence.touched(step.action) != self._curiosity.touched[step.action]:
-                self._curiosity = Curiosity(evidence, self.actions)
+        touched = self._curiosity.touched[step.action]
+        if not offsets_of(change) <= {*touched} and evidence.touched(step.action) != touched:
+            self._curiosity = Curiosity(evidence, self.actions)
         if model.forecast(context).changes.get(step.action, NOTHING) != change:
             self._revise(step.action)
         if model.verdicts(arrival.context, step.action) != set(evidence.verdicts(arrival)):

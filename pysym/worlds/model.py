@@ -37,6 +37,8 @@ class Model:
         self.telling = frozenset(fact.args[0] for fact in atoms if fact.name == "did")
         """The actions that can win or end an episode without changing anything."""
         self.goals = [law.body for law in self.laws if GOAL in law.heads]
+        tested = (offset_of(literal.atom) for body in self.goals for literal in body)
+        self.goal_offsets = in_order(offset for offset in tested if offset is not None)
         self.stride = max((distance(_motion(h).move) for h in heads), default=0) or 1
         added = [label_of(head) for head in heads if head.name == "add"]
         self.made = [label_of(fact) for fact in added if fact.name == "near"]

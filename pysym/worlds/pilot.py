@@ -61,8 +61,18 @@ class Pilot:
                 self._failures[edge] += change.motion != expected.motion or not change.effects
                 if self._failures[edge] >= self._patience:
                     self.refuted.add(edge)
-            elif (not self.final and discoveries != self.belief.discoveries) or (not change.effects and cells != self.belief.cells):
+            elif discoveries != self.belief.discoveries:
+                if not self.final:
+                    self.plan.clear()
+            elif not change.effects and cells != self.belief.cells:
                 self.plan.clear()
+
+    def not_over(self, action: int) -> None:
+        """The episode goes on after that action. If the laws say it was won, they are wrong."""
+        search = self.search()
+        forecast = search.forecast(search.start)
+        if action in forecast.wins and action in forecast.ends:
+            self.refuted.add(search.finish(search.start))
 
     def to_goal(
         self, aim: Sequence[Body] | None, budget: int = BUDGET, thorough: bool = True

@@ -7,13 +7,11 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from pysym.logic.terms import Struct
-from pysym.worlds.belief import NOTHING, UNSEEN, Belief, Change, Context, census
+from pysym.worlds.belief import NOTHING, OUTSIDE, UNSEEN, Belief, Change, Context, census
 from pysym.worlds.conditions import label_of
 from pysym.worlds.evidence import Offsets, offset_of
 from pysym.worlds.frame import BLANK, Labels
 from pysym.worlds.model import Forecast, Model
-
-_MARGIN = 3 + 3j
 
 
 class World(dict[complex, Labels]):
@@ -74,7 +72,8 @@ Estimate = Callable[[complex, World], float]
 
 
 class Search:
-    """`refuted` holds the (place, heading, status, action) that the laws have got wrong."""
+    """`refuted` holds what the laws have got wrong: each step as (place, heading, status,
+    action), and each false goal as its `finish`."""
 
     def __init__(self, model: Model, belief: Belief, refuted: Container[object] = ()) -> None:
         self.model, self.belief, self.refuted = model, belief, refuted
@@ -101,7 +100,13 @@ class Search:
         if (known := model.forecasts.get(key)) is None:
             known = model.forecast(node.context(model.offsets, world.counted))
             model.forecasts[key] = known
+        if known.wins and self.refuted and self.finish(node) in self.refuted:
+            return Forecast(known.changes, frozenset(), known.ends - known.wins)
         return known
+
+    def finish(self, node: Node) -> object:
+        """What the goal sees of a state."""
+        return node.world.status, node.world.counted, node.look(self.model.goal_offsets)
 
     def after(self, node: Node, action: int, change: Change) -> Node:
         place, heading, world, steps = node[:4]
@@ -123,7 +128,7 @@ class Search:
         fewest: dict[object, int] = {}
         novel: dict[object, int] = {}
         telling, refuted, pushed = self.model.telling, self.refuted, 0
-        low, high = self.belief.box or (None, None)
+        astray = self.belief.astray
         fold = self.belief.fold if self.model.frame.wraps else None
         self.exhausted = False
         while queue:
@@ -140,7 +145,7 @@ class Search:
                 return
             if (steps and last in forecast.ends) or (prune and not self._novel(node, novel)):
                 continue
-            if low is not None and high is not None and _astray(place, low, high):
+            if world[place] is OUTSIDE and astray(place):
                 continue
             changes = forecast.changes
             if telling:
@@ -204,12 +209,6 @@ class Search:
         if (world := self._worlds.get(key)) is None:
             world = self._worlds[key] = World(self, status, edits)
         return world
-
-
-def _astray(place: complex, low: complex, high: complex) -> bool:
-    """Whether laws that know no edge have led well off the map."""
-    below, above = place - low + _MARGIN, high - place + _MARGIN
-    return below.real < 0 or below.imag < 0 or above.real < 0 or above.imag < 0
 
 
 @lru_cache(maxsize=1 << 10)

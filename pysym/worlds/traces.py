@@ -96,4 +96,4 @@ def _each(batch: Any) -> Iterator[Any]:
         return (dict(zip(batch, row, strict=True)) for row in rows)
     if isinstance(batch, tuple):
         return zip(*(_each(column) for column in batch), strict=True)
-    return iter(batch)
+    return (row for row in batch)

@@ -1,11 +1,12 @@
 import json
 
+import numpy as np
 import pytest
 from PIL import Image
 
 from pysym import InputError, WorldAgent
 from pysym.cli.main import main
-from pysym.envs.episodes import make
+from pysym.envs.episodes import demonstrations, make
 from pysym.worlds.traces import read_minari, read_trace, write_trace
 
 STEP = {"observation": ["p(1)"], "action": 0, "next_observation": ["p(2)"]}
@@ -55,16 +56,29 @@ def test_a_bad_trace_names_its_line(tmp_path, record, message):
 def test_a_minari_dataset(tmp_path, monkeypatch):
     import gymnasium
     import minari
+    from minari.data_collector import EpisodeBuffer
 
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
-    inner = make("MiniGrid-Empty-Random-5x5-v0")
-    env = minari.DataCollector(gymnasium.wrappers.FilterObservation(inner, ["image", "direction"]))
-    env.action_space.seed(0)
-    for seed in range(6):
-        env.reset(seed=seed)
-        while not any(env.step(env.action_space.sample() % 3)[2:4]):
-            pass
-    dataset = env.create_dataset("rooms/random-v0")
+    env, buffers = make("MiniGrid-Empty-Random-6x6-v0"), []
+    for run in demonstrations(env, 20):
+        images = [run[0].observation["image"], *(step.next_observation["image"] for step in run)]
+        _, actions, _, rewards, terminations, truncations = map(list, zip(*run, strict=True))
+        buffers.append(
+            EpisodeBuffer(
+                observations={"image": np.stack(images)},
+                actions=actions,
+                rewards=rewards,
+                terminations=terminations,
+                truncations=truncations,
+            )
+        )
+    dataset = minari.create_dataset_from_buffers(
+        "rooms/random-v0",
+        buffers,
+        observation_space=gymnasium.spaces.Dict(image=env.observation_space["image"]),
+        action_space=env.action_space,
+        jpeg_encoding=False,
+    )
     steps = read_minari("rooms/random-v0")
     assert steps == read_minari(tmp_path / "rooms/random-v0")
     assert len(steps) == dataset.total_steps

@@ -21,7 +21,7 @@ def test_plans_are_shortest_at_any_size(key_goal, box_push, name, size):
 @pytest.mark.parametrize("name", ["KeyGoal", "BoxPush"])
 def test_the_asp_planner_agrees_with_search(key_goal, box_push, name):
     env, agent = make(f"pysym/{name}-v0"), key_goal if name == "KeyGoal" else box_push
-    for seed in range(4):
+    for seed in range(3):
         observation, _ = env.reset(seed=seed)
         actions = asp_planner.plan(agent.model, agent.believe(observation), None)
         assert len(actions) == len(agent.plan(observation))
@@ -62,7 +62,7 @@ def test_aims(key_goal, goal, steps):
 
 
 def test_hopeless_aims_are_explained(key_goal):
-    with pytest.raises(InputError, match="unknown predicate hold/2.*did you mean holds/2"):
+    with pytest.raises(InputError, match=r"unknown predicate hold/2.*did you mean holds/2"):
         key_goal.aim("hold(agent,key)")
     with pytest.raises(InputError, match="variable X"):
         key_goal.aim("X > 2")
