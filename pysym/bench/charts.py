@@ -41,21 +41,26 @@ class Chart:
     draw: Callable[[Any], None]
     """Fills a matplotlib Axes."""
     height: float = 3.4
+    width: float = 7.6
     scaling: bool = False
 
     def image(self, kind: str) -> bytes:
         """As `svg` or `png`."""
         with require("matplotlib", "report").rc_context(STYLE):
             canvas = require("matplotlib.figure", "report").Figure(
-                (7.6, self.height), layout="constrained"
+                (self.width, self.height), layout="constrained"
             )
             axes = canvas.subplots()
             axes.set_title(_short(self.title, 75))
             self.draw(axes)
             handles, labels = axes.get_legend_handles_labels()
             once = dict(zip(labels, handles, strict=True))
-            names = [_short(label, 34) for label in once]
-            axes.legend(once.values(), names, loc="upper left", bbox_to_anchor=(1.01, 1))
+            names = [_short(label, 44) for label in once]
+            if self.width > self.height * 2:
+                axes.legend(once.values(), names, loc="upper left", bbox_to_anchor=(1.01, 1))
+            else:
+                columns = 1 + (max(map(len, names), default=0) < 30)
+                canvas.legend(once.values(), names, loc="outside lower center", ncols=columns)
             stream = io.BytesIO()
             canvas.savefig(stream, format=kind, dpi=200, metadata={"Date": None})
         return stream.getvalue()
@@ -69,19 +74,19 @@ def charts(table: Table) -> Iterator[Chart]:
     tasks = list(dict.fromkeys(task for scores in headlines.values() for task in scores))
     count = sum(map(len, headlines.values()))
     if sizes := _sizes(tasks):
-        draw = partial(_scaling, table.metrics[0], headlines, sizes, colours)
-        yield Chart(table.title, draw, scaling=True)
+        draw = partial(_scaling, table, sizes, colours)
+        yield Chart(table.title, draw, 3.6, 8.6, scaling=True)
     elif count > 1:
         rows = 0.24 * count + 0.14 * len(tasks) if count <= MAX_BARS else 0.2 * len(tasks)
         draw = partial(_comparison, table.metrics[0], headlines, tasks, colours)
         yield Chart(table.title, draw, max(1 + rows, 0.8 + 0.22 * len(headlines)))
     for title, lines in _curves(table).items():
-        yield Chart(title, partial(_learning, title, lines, colours))
+        yield Chart(title, partial(_learning, title, lines, colours), 3.1, 4.7)
 
 
 def _sizes(tasks: Sequence[str]) -> dict[str, int]:
     """For tasks that are one task at several sizes, such as `5x5` and `8x8`: each one's size."""
-    found = {task: re.search(r"\b(\d{1,9})x\1\b", task) for task in tasks}
+    found = {task: re.search(r"\b([1-9]\d{0,8})x\1\b", task) for task in tasks}
     rests = {match and task.replace(match[0], "") for task, match in found.items()}
     if len(tasks) < 3 or len(rests) > 1:
         return {}
@@ -103,18 +108,16 @@ def _curves(table: Table) -> dict[str, dict[tuple[str, str], Line]]:
     }
 
 
-def _scaling(
-    metric: str,
-    headlines: Mapping[str, Mapping[str, Spread]],
-    sizes: Mapping[str, int],
-    colours: Mapping[str, str],
-    axes: Any,
-) -> None:
-    for (learner, scores), marker in zip(headlines.items(), cycle("osD^v")):
+def _scaling(table: Table, sizes: Mapping[str, int], colours: Mapping[str, str], axes: Any) -> None:
+    parameters = {row.learner: row.parameters for row in table.rows}
+    for (learner, scores), marker in zip(table.headlines.items(), cycle("osD^v")):
+        label = learner + f", {parameters[learner]:,} parameters" * bool(parameters[learner])
         line = {float(sizes[task]): spread for task, spread in scores.items()}
-        _line(axes, line, learner, colours[learner], marker=marker, linewidth=2, clip_on=False)
+        _line(axes, line, label, colours[learner], marker=marker, linewidth=2, clip_on=False)
+    axes.set_xscale("log")
+    axes.minorticks_off()
     axes.set_xticks(list(sizes.values()), [f"{size}x{size}" for size in sizes.values()])
-    axes.set(xlabel="size", ylabel=metric, ylim=(0, None))
+    axes.set(xlabel="size", ylabel=table.metrics[0], ylim=(0, None))
     axes.grid(axis="y")
 
 
@@ -145,7 +148,7 @@ def _comparison(
             axes.bar_label(drawn, list(map(figure, x)), padding=3, fontsize=8)
         else:
             axes.errorbar(x, y, fmt=marker, markersize=4, linewidth=0.8, **look)
-    axes.set_yticks(ticks, [_short(task, 34) for task in tasks])
+    axes.set_yticks(ticks, [_short(task, 44) for task in tasks])
     axes.set(xlabel=metric, ylim=(edge - 0.6, -0.8))
     axes.margins(x=0.12 if bars else 0.03)
     axes.grid(axis="x" if bars else "both")

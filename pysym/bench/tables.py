@@ -43,6 +43,10 @@ class Row:
     def control(self) -> bool:
         return self.runs[0].control
 
+    @property
+    def parameters(self) -> int:
+        return round(fmean(run.parameters for run in self.runs))
+
     def metric(self, name: str) -> Spread | None:
         values = [run.metrics[name] for run in self.runs if name in run.metrics]
         return Spread.of(values) if values else None
@@ -73,7 +77,7 @@ class Table:
         return [
             *(s.text(name in self.counts) if s else "" for name, s in spreads.items()),
             str(len(row.runs)),
-            f"{fmean(run.parameters for run in row.runs):,.0f}",
+            f"{row.parameters:,}",
             figure(fmean(run.cpu_seconds for run in row.runs)),
             f"{max(run.peak_megabytes for run in row.runs):,.0f}",
         ]
@@ -102,7 +106,7 @@ class Table:
         """Of a long table: each learner's mean headline over the tasks that all of them ran."""
         headlines = self.headlines
         shared = set.intersection(*map(set, headlines.values())) if headlines else set()
-        if len(shared) < 5:
+        if len(shared) < 8:
             return ""
         means = (
             f"{learner} {figure(fmean(tasks[task].mean for task in shared))}"

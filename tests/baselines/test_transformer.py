@@ -1,10 +1,14 @@
 import os
 import pickle
 import random
+from dataclasses import replace
 
 import pytest
 
 from pysym import InputError
+from pysym.bench.jobs import Options
+from pysym.bench.suites import neural
+from pysym.bench.sweep import plan
 from pysym.envs.episodes import demonstrations, episode, make, wins
 from pysym.envs.sequences import puzzles
 
@@ -129,6 +133,13 @@ def test_loading_a_checkpoint_runs_nothing(tmp_path):
         with pytest.raises(InputError, match=name):
             TransformerReasoner.load(tmp_path / name)
     assert not (tmp_path / "ran").exists()
+
+
+def test_its_rows_stand_beside_the_learners():
+    (job,) = plan("neural", Options(quick=True), ["lessons"])
+    result = neural.run(replace(job, settings={**job.settings, "steps": 2}))
+    assert set(result.also) <= {(job.table, job.task) for job in plan("lessons", Options())}
+    assert "small preset, trained for 2 steps in" in result.note
 
 
 def test_misuse_is_named():

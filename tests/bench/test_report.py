@@ -69,7 +69,7 @@ def test_sizes_make_a_scaling_curve_which_is_the_best_chart(report, record, tmp_
         runs.append(record(table="sizes", task=f"{size}x{size}", learner="net", control=True))
     report(runs, "--chart", "best.svg")
     words = set(ElementTree.parse(tmp_path / "best.svg").getroot().itertext())
-    assert {"sizes", "size", "12x12", "net"} <= words
+    assert {"sizes", "size", "12x12", "net, 3 parameters"} <= words
     report([], "--chart", "other.png", "--table", "other")
     assert Image.open(tmp_path / "other.png").format == "PNG"
 
