@@ -2,27 +2,24 @@
 
 import random
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from itertools import chain
 from typing import Any, Literal, Self
 
-import clingo.ast
 import gymnasium
 
-from pysym.core import bits
 from pysym.core.learner import Learner
 from pysym.core.theory import Theory
 from pysym.envs.episodes import Env, Transition
 from pysym.errors import InputError
-from pysym.logic.parser import parse_rules
 from pysym.logic.printer import format_facts, format_rule
-from pysym.logic.terms import Rule, atom
+from pysym.logic.terms import atom
 from pysym.solvers import asp
 from pysym.solvers.asp_source import refuse_unsafe
 from pysym.worlds import asp_planner, laws
-from pysym.worlds.aims import Aim, parse_aim, restate, unfold
+from pysym.worlds.aims import Aim, parse_aim
+from pysym.worlds.background import definitions, own_laws
 from pysym.worlds.belief import CENSUS, NOTHING, Belief
-from pysym.worlds.evidence import ENDS, GOAL, Evidence, is_win
+from pysym.worlds.evidence import Evidence, is_win
 from pysym.worlds.experience import (
     RESERVED,
     Observe,
@@ -33,8 +30,7 @@ from pysym.worlds.experience import (
     unpack,
 )
 from pysym.worlds.frame import Frame, Signature, parse_fact, xy
-from pysym.worlds.learning import Explorer, gather, induce
-from pysym.worlds.matching import ordered
+from pysym.worlds.learning import Explorer, gather, induce, measure
 from pysym.worlds.model import Body, Model
 from pysym.worlds.pilot import BUDGET, Outcome, Pilot, Plan
 from pysym.worlds.readable import Wording, from_rules, parameters, to_rules
@@ -126,32 +122,17 @@ class WorldAgent(Learner):
         self._compile(evidence.frame, actions)
         self._figures = {"transitions": len(self.experience), "noise": round(noise, 4)}
         self._usual = evidence.step_cost() if evidence.rewards else None
-        self._figures |= _fit(Model(evidence.frame, self._learned, actions), evidence, self._usual)
+        self._figures |= measure(
+            Model(evidence.frame, self._learned, actions), evidence, self._usual
+        )
 
     def _compile(self, frame: Frame, actions: tuple[int, ...]) -> None:
         """The model of the learned laws, and of the goals and endings in the background."""
         self.model = Model(frame, self._learned, actions)
-        rules = self._definitions()
-        own = [rule for rule in rules if rule.head in (GOAL, ENDS)]
-        added = [
-            laws.Law((rule.head,), _local(restate(body, self.model, self._vocabulary), rule))
-            for rule in own
-            for body in unfold(rule.body, rules)
-        ]
+        added = own_laws(definitions(self.read.background), self.model, self._vocabulary)
         self.model = Model(frame, [*self._learned, *added], actions)
         self.aim(self._aim and self._aim[0])
         self.reset()
-
-    def _definitions(self) -> list[Rule]:
-        """The background's normal rules. The rest of it only derives facts from observations."""
-        statements: list[clingo.ast.AST] = []
-        clingo.ast.parse_string(self.read.background, statements.append)
-        rules: list[Rule] = []
-        for statement in statements:
-            with suppress(InputError):
-                rules += parse_rules(str(statement))
-        facts = {rule.head.signature for rule in rules if not rule.body}
-        return [rule for rule in rules if rule.head.signature not in facts]
 
     def aim(self, goal: str | None) -> Self:
         """Pursue a conjunction in the world's own vocabulary; with None, the induced goal."""
@@ -159,7 +140,10 @@ class WorldAgent(Learner):
             self._aim = None
         else:
             self._require_laws()
-            self._aim = goal, parse_aim(goal, self.model, self._vocabulary, self._definitions())
+            self._aim = (
+                goal,
+                parse_aim(goal, self.model, self._vocabulary, definitions(self.read.background)),
+            )
         if pilot := getattr(self, "_pilot", None):
             pilot.plan.clear()
         return self
@@ -204,7 +188,7 @@ class WorldAgent(Learner):
         self._require_laws()
         evidence = Evidence(self.model.frame)
         evidence.add(self.read.steps(recorded))
-        return int(_fit(self.model, evidence, self._usual)["mispredicted"])
+        return int(measure(self.model, evidence, self._usual)["mispredicted"])
 
     def explain(self) -> list[str]:
         """The laws behind the action just chosen, in words."""
@@ -353,33 +337,3 @@ class WorldAgent(Learner):
     def __getstate__(self) -> dict[str, Any]:
         self.model.forecasts.clear()
         return vars(self)
-
-
-def _local(body: Body, rule: Rule) -> Body:
-    """A body that joins things to the anchor's place, as one that speaks of offsets from it."""
-    here = next((fact.args for fact, negated in body if fact.name == "anchor" and not negated), ())
-    local = []
-    for literal in body:
-        (name, args), negated = literal
-        if name == "cell" and args[1:] == here:
-            local.append(literal._replace(atom=atom("near", args[0], 0, 0)))
-        elif name == "cell" or (name == "anchor" and (negated or isinstance(args[0], int))):
-            raise InputError(f"{rule} must place things at the anchor, or use near(Label,DX,DY)")
-        elif name != "anchor":
-            local.append(literal)
-    return ordered(local)
-
-
-def _fit(model: Model, evidence: Evidence, usual: float | None) -> dict[str, float]:
-    """How many steps the laws get wrong, and the bits of what happened with and without them."""
-    error = bits.exception(evidence.steps.total())
-    wrong, raw, left = 0, 0.0, 0.0
-    for ((context, change), arrival), count in evidence.steps.items():
-        heads = len(change.effects) + len(laws.motion_heads(change.motion))
-        price, verdicts = error + laws.EFFECT_BITS * heads, arrival.verdicts(usual)
-        missed = model.forecast(context).changes.get(arrival.action, NOTHING) != change
-        misjudged = model.verdicts(arrival.context, arrival.action) != set(verdicts)
-        wrong += count * (missed or misjudged)
-        left += count * (price * missed + error * misjudged)
-        raw += count * (price * bool(heads) + error * bool(verdicts))
-    return {"mispredicted": wrong, "data_bits": round(left, 1), "raw_bits": round(raw, 1)}

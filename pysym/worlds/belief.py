@@ -129,6 +129,10 @@ class Belief:
                 where = self.fold(place + heading * offset)
                 was, now = old.get(where, self._default), new.get(where, self._default)
                 if was != now and UNSEEN not in (was, now):
+                    if restless := self.frame.restless & (was | now):
+                        was, now = (
+                            (BLANK, BLANK) if self.frame.dense else (was - restless, now - restless)
+                        )
                     effects += [atom("del", fact) for fact in cell_facts(offset, was - now)]
                     effects += [atom("add", fact) for fact in cell_facts(offset, now - was)]
         return Change(motion, frozenset(effects))
@@ -143,16 +147,23 @@ class Belief:
         motions = self.frame.motions.get(action)
         if not motions:
             return STILL
+        before, view = self._calm(self.view), self._calm(view)
         differ, motion = min(
-            ((overlap(self.view, view, motion)[0], motion) for motion in motions),
+            ((overlap(before, view, motion)[0], motion) for motion in motions),
             key=lambda pair: pair[0],
         )
-        if view.cells != self.view.cells:
-            return motion if differ <= overlap(self.view, view, STILL)[0] else STILL
+        if view.cells != before.cells:
+            return motion if differ <= overlap(before, view, STILL)[0] else STILL
         # An unchanged view fits a turn on a symmetric spot, or a walk across open ground. At a
         # dead end it fits a step forward only because the two views would hardly overlap.
         shared = sum(motion.move + offset in view.cells for offset in view.cells)
         return motion if not differ and shared >= 0.7 * len(view.cells) else STILL
+
+    def _calm(self, view: View) -> View:
+        """The view without the cells of things that move by themselves."""
+        if not (restless := self.frame.restless):
+            return view
+        return view._replace(cells={p: c for p, c in view.cells.items() if not c & restless})
 
     def _absorb(self, view: View) -> None:
         self.view, self.status, self._sight = view, view.status, view.cells

@@ -1,7 +1,8 @@
 """What the laws cannot yet predict: an action in surroundings in which it has not been tried."""
 
 from collections import defaultdict
-from itertools import combinations
+from collections.abc import Iterable
+from itertools import combinations, product
 
 from pysym.logic.terms import Struct
 from pysym.worlds.belief import Context
@@ -27,6 +28,7 @@ class Curiosity:
         self.offsets = in_order(offset for looks in self._looks.values() for offset in looks)
         self._tried: dict[int, set[object]] = defaultdict(set)
         self._features: dict[tuple[int, Context], frozenset[object]] = {}
+        self._numbers: dict[object, int] = {}
         self._bored: dict[object, int] = {}
         for action, cases in evidence.cases.items():
             for context in {context for context, _ in cases} if action in actions else ():
@@ -61,20 +63,25 @@ class Curiosity:
         if (known := self._features.get((action, context))) is not None:
             return known
         status = frozenset(filter(_small, context.status))
-        states: list[object] = [t for t in status_conditions(status) if t[-1].name == "now"]
-        states += [context.census]
-        found, near, filled = set(states), list[list[object]](), dict(context.cells)
+        states = self._number(t for t in status_conditions(status) if t[-1].name == "now")
+        states += self._number([context.census])
+        found, near, filled = set[object](states), list[list[int]](), dict(context.cells)
         for offset in self._looks[action]:
             tests = cell_conditions(offset, filled.get(offset, BLANK), status)
-            things: list[object] = [test for test in tests if len(test) == 1] or [offset]
-            found.update(tests, things)
+            things = self._number([test for test in tests if len(test) == 1] or [offset])
+            joins = self._number(test for test in tests if len(test) > 1)
+            found.update(things, joins)
             if offset in (0j, *self.touched[action]) or not self.touched[action]:
-                joins = [test for test in tests if len(test) > 1]
-                found.update((thing, other) for thing in things for other in (*states, *joins))
+                found.update(product(things, states + joins))
                 near += [things] * (offset in self.touched[action])
-        found.update((a, b) for one, other in combinations(near, 2) for a in one for b in other)
+        for one, other in combinations(near, 2):
+            found.update(product(one, other))
         known = self._features[action, context] = frozenset(found)
         return known
+
+    def _number(self, features: Iterable[object]) -> list[int]:
+        """Pairs of numbers hash much faster than pairs of patterns."""
+        return [self._numbers.setdefault(feature, len(self._numbers)) for feature in features]
 
 
 def _small(fact: Struct) -> bool:

@@ -4,7 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 from statistics import median
 
 from pysym.envs.episodes import Transition
@@ -34,7 +34,7 @@ _MOTIONS = (
     *(Motion(complex(x, y)) for x in (-1, 0, 1) for y in (-1, 0, 1) if x or y),
     *(Motion(turn=turn) for turn in (1j, -1j, -1 + 0j)),
 )
-_VOTES = 25
+_VOTES, _WATCHED = 25, 80
 
 
 def discover(steps: Sequence[Transition], limit: int) -> Frame:
@@ -43,7 +43,7 @@ def discover(steps: Sequence[Transition], limit: int) -> Frame:
     for axes in (2, 1):
         frame = Frame(survey.columns(axes), clocks=survey.clocks(None))
         if axes == 2 and (moving := _egocentric(frame, survey)):
-            return moving
+            return replace(moving, restless=_restless(moving, survey.views(moving)))
         if anchor := survey.anchor(frame):
             frame = replace(frame, anchor=anchor, clocks=survey.clocks(anchor.signature))
             return _anchored(replace(frame, columns=survey.placed(frame)), survey)
@@ -189,12 +189,17 @@ def _egocentric(frame: Frame, survey: _Survey) -> Frame | None:
             before, after = frame.view(step.observation), frame.view(step.next_observation)
             votes[step.action][_best_motion(before, after)] += 1
     motions = {
-        action: tuple(m for m, n in cast.most_common() if m != STILL and n > cast.total() / 6)
+        action: tuple(m for m, n in cast.most_common() if m != STILL and n > _rival(cast))
         for action, cast in sorted(votes.items())
         if cast[STILL] < 0.75 * cast.total()
     }
     enough = 2 * sum(votes[a].total() for a in motions) > sum(c.total() for c in votes.values()) / 2
     return replace(frame, motions=motions) if motions and enough else None
+
+
+def _rival(votes: Counter[Motion]) -> float:
+    """The votes that a motion needs. In a symmetric room, wrong ones fit now and then."""
+    return 0.4 * max(count for motion, count in votes.items() if motion != STILL)
 
 
 def _best_motion(before: View, after: View) -> Motion:
@@ -227,7 +232,24 @@ def _anchored(frame: Frame, survey: _Survey) -> Frame:
     bounds = _bounds(frame, survey, [before for before, _, _ in seen])
     remote = frozenset() if window else _remote(seen)
     frame = replace(frame, strides=strides, window=window, bounds=bounds, remote=remote)
+    frame = replace(frame, restless=_restless(frame, seen))
     return replace(frame, strides=(), wraps=True) if _wraps(frame, seen) else frame
+
+
+def _restless(frame: Frame, seen: Iterable[Seen]) -> Labels:
+    """The labels that keep leaving cells which are too far off for the anchor to have pushed."""
+    stood, left = Counter[Struct](), Counter[Struct]()
+    for before, action, after in islice(seen, _WATCHED):
+        move, turn = STILL
+        if frame.egocentric:
+            options = (STILL, *frame.motions.get(action, ()))
+            move, turn = min(options, key=lambda motion: overlap(before, after, motion)[0])
+        for place, content in before.cells.items():
+            now = after.cells.get((place - move) / turn, None if frame.window else frozenset())
+            if distance(place - _at(before)) > 1 and now is not None:
+                stood.update(content)
+                left.update(content - now)
+    return frozenset(x for x, count in left.items() if count > max(8, 0.4 * stood[x]))
 
 
 def _wraps(frame: Frame, seen: list[Seen]) -> bool:

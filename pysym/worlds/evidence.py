@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from pysym.envs.episodes import Transition
 from pysym.logic.terms import Struct
-from pysym.worlds.belief import Belief, Change, Context
+from pysym.worlds.belief import NOTHING, Belief, Change, Context
 from pysym.worlds.frame import NEIGHBOURS, STILL, Frame, View, in_order
 
 K = TypeVar("K", bound=Hashable)
@@ -40,6 +40,7 @@ class Evidence:
         self.arrivals: Counter[Arrival] = Counter()
         self.steps: Counter[tuple[Case, Arrival]] = Counter()
         self.rewards: Counter[tuple[float, bool]] = Counter()
+        self._movers = set(frame.motions)
         self.around = tuple(o for o in frame.offsets if o in (0j, *NEIGHBOURS))
 
     def record(
@@ -55,7 +56,12 @@ class Evidence:
         reward = 1.0 if step.reward > 0 else round(step.reward, 3)
         arrival = Arrival(reached, step.action, reward, bool(step.terminated))
         self.cases[step.action][case] += count
-        self.arrivals[arrival] += count
+        if case[1].motion != STILL:
+            self._movers.add(step.action)
+        # A fatal bump leaves no mark on the state, and no plan holds a move that goes nowhere.
+        bump = arrival.terminated and reward <= 0 and case[1] == NOTHING
+        if not (bump and step.action in self._movers):
+            self.arrivals[arrival] += count
         self.steps[case, arrival] += count
         self.rewards[reward, arrival.terminated] += count
         return case, arrival

@@ -123,6 +123,8 @@ class Frame:
     """Whether opposite edges are joined."""
     remote: Labels = BLANK
     """The labels that vanish all at once, however far away they are."""
+    restless: Labels = BLANK
+    """The labels that move by themselves. Laws may ask about them, but do not explain them."""
     clocks: frozenset[Signature] = frozenset()
     """The predicates that count the steps, and are left out."""
 
@@ -233,6 +235,7 @@ class Frame:
             "strides": [xy(offset) for offset in self.strides],
             "wraps": self.wraps,
             "remote": sorted(map(str, self.remote)),
+            "restless": sorted(map(str, self.restless)),
             "clocks": sorted(self.clocks),
         }
 
@@ -251,6 +254,7 @@ class Frame:
             places(data["strides"]),
             bool(data["wraps"]),
             frozenset(map(parse_atom, data["remote"])),
+            frozenset(map(parse_atom, data["restless"])),
             frozenset((name, arity) for name, arity in data["clocks"]),
         )
 

@@ -7,6 +7,7 @@ from itertools import chain
 from operator import itemgetter
 from typing import Any
 
+from pysym.core import bits
 from pysym.envs.episodes import Env, Transition
 from pysym.progress import progress
 from pysym.worlds import laws
@@ -38,7 +39,7 @@ def gather(steps: Sequence[Transition], quick: bool = True) -> Evidence:
         frame = discover(steps, _GLANCE)
         if (
             frame.anchor
-            and not (frame.window or frame.remote or frame.wraps)
+            and not (frame.window or frame.remote or frame.wraps or frame.restless)
             and all(map(itemgetter(2), steps))
         ):
             narrow, counted = condense(frame, steps)
@@ -65,7 +66,23 @@ def induce(evidence: Evidence, noise: float) -> dict[int | None, list[laws.Law]]
             expected = model.forecast(context).changes.get(arrival.action, NOTHING)
             if all(label_of(effect).name != "now" for effect in change.effects ^ expected.effects):
                 arrivals[arrival] += count
+        arrivals &= evidence.arrivals
     return found | {None: laws.verdict_laws(evidence, arrivals, noise)}
+
+
+def measure(model: Model, evidence: Evidence, usual: float | None) -> dict[str, float]:
+    """How many steps the laws get wrong, and the bits of what happened with and without them."""
+    error = bits.exception(evidence.steps.total())
+    wrong, raw, left = 0, 0.0, 0.0
+    for ((context, change), arrival), count in evidence.steps.items():
+        heads = len(change.effects) + len(laws.motion_heads(change.motion))
+        price, verdicts = error + laws.EFFECT_BITS * heads, arrival.verdicts(usual)
+        missed = model.forecast(context).changes.get(arrival.action, NOTHING) != change
+        misjudged = model.verdicts(arrival.context, arrival.action) != set(verdicts)
+        wrong += count * (missed or misjudged)
+        left += count * (price * missed + error * misjudged)
+        raw += count * (price * bool(heads) + error * bool(verdicts))
+    return {"mispredicted": wrong, "data_bits": round(left, 1), "raw_bits": round(raw, 1)}
 
 
 class Explorer:

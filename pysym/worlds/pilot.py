@@ -34,7 +34,10 @@ class Pilot:
         self.refuted: set[object] = set()
         self.idle: set[tuple[int, object]] = set()
         """What has been tried as a last resort."""
-        self._patience, self._failures = 3 if noisy else 1, Counter[object]()
+        self._patience, self._failures = (
+            3 if noisy or model.frame.restless else 1,
+            Counter[object](),
+        )
         self._last: tuple[object, Change, int, object] | None = None
         self._asked: object = None
         self._sides = tuple(o for o in NEIGHBOURS if o in model.frame.window)
@@ -61,6 +64,8 @@ class Pilot:
                 self._failures[edge] += change.motion != expected.motion or not change.effects
                 if self._failures[edge] >= self._patience:
                     self.refuted.add(edge)
+            elif self.model.frame.restless:
+                self.plan.clear()
             elif discoveries != self.belief.discoveries:
                 if not self.final:
                     self.plan.clear()

@@ -1,0 +1,57 @@
+"""The parts of a user's background that planning can use: named goals, and laws of their own."""
+
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+
+from clingo import ast
+
+from pysym.errors import InputError
+from pysym.logic.parser import parse_rules
+from pysym.logic.terms import Rule, atom
+from pysym.worlds.aims import restate, unfold
+from pysym.worlds.evidence import ENDS, GOAL
+from pysym.worlds.frame import Signature
+from pysym.worlds.laws import Law
+from pysym.worlds.matching import ordered
+from pysym.worlds.model import Body, Model
+
+
+def definitions(background: str) -> list[Rule]:
+    """The rules of the predicates that normal rules alone define."""
+    statements: list[ast.AST] = []
+    try:
+        ast.parse_string(background, statements.append, logger=lambda code, message: None)
+    except RuntimeError:
+        raise InputError("the background is not a valid ASP program") from None
+    rules: list[Rule] = []
+    for each in (each for each in statements if each.ast_type == ast.ASTType.Rule):
+        body = ", ".join(map(str, each.body))
+        with suppress(InputError):
+            rules += parse_rules(f"{each.head} :- {body}." if body else f"{each.head}.")
+    facts = {rule.head.signature for rule in rules if not rule.body}
+    return [rule for rule in rules if rule.head.signature not in facts]
+
+
+def own_laws(rules: Sequence[Rule], model: Model, vocabulary: Collection[Signature]) -> list[Law]:
+    """The rules for `goal` and `ends`, as laws."""
+    return [
+        Law((rule.head,), _local(restate(body, model, vocabulary), rule))
+        for rule in rules
+        if rule.head in (GOAL, ENDS)
+        for body in unfold(rule.body, rules)
+    ]
+
+
+def _local(body: Body, rule: Rule) -> Body:
+    """A body that joins things to the anchor's place, as one that speaks of offsets from it."""
+    here = next((fact.args for fact, negated in body if fact.name == "anchor" and not negated), ())
+    local = []
+    for literal in body:
+        (name, args), negated = literal
+        if name == "cell" and args[1:] == here:
+            local.append(literal._replace(atom=atom("near", args[0], 0, 0)))
+        elif name == "cell" or (name == "anchor" and (negated or isinstance(args[0], int))):
+            raise InputError(f"{rule} must place things at the anchor, or use near(Label,DX,DY)")
+        elif name != "anchor":
+            local.append(literal)
+    return ordered(local)
