@@ -13,7 +13,7 @@ from pysym.files import digest
 
 LEVELS = {"easy": (1, 1), "medium": (3, 1), "hard": (6, 2)}
 """The number of things and of rooms."""
-FLOOR, HANDS = "floor", "hands"
+FLOOR, HANDS, LID = "floor", "hands", "lid"
 
 
 class House(NamedTuple):
@@ -67,6 +67,7 @@ class TidyGame:
         for thing, homes in self._homes.items():
             wrong = [p for p in self._places if p not in homes and p not in self._containers]
             self._start[thing] = rng.choice([*wrong, FLOOR])
+        self._shut_at_first = rng.sample(sorted(self._containers), len(self._containers) // 3)
         self.digest = digest(repr((self._places, self._homes, self._start)))
         self.max_score = len(self._homes)
         self.reset()
@@ -74,6 +75,7 @@ class TidyGame:
     def reset(self) -> Turn:
         self._room = self._rooms[0]
         self._where = {t: (p, self._places.get(p, self._room)) for t, p in self._start.items()}
+        self._shut = set(self._shut_at_first)
         self._scored: set[str] = set()
         return self._turn("Put everything where it belongs.")
 
@@ -83,6 +85,8 @@ class TidyGame:
         thing, place = moves[command]
         if not thing:
             self._room = place
+        elif thing == LID:
+            self._shut ^= {place}
         elif place:
             self._where[thing] = place, self._room
         reward = thing not in self._scored and place in self._homes.get(thing, ())
@@ -99,14 +103,14 @@ class TidyGame:
         for thing, (at, room) in self._where.items():
             if at == HANDS:
                 moves[f"drop {thing}"] = thing, FLOOR
-                for place in places:
+                for place in (place for place in places if place not in self._shut):
                     form = "insert {} into {}" if place in self._containers else "put {} on {}"
                     moves[form.format(thing, place)] = thing, place
-            elif room == self._room:
+            elif room == self._room and at not in self._shut:
                 moves[f"examine {thing}"] = thing, ""
                 moves[f"take {thing}" + f" from {at}" * (at != FLOOR)] = thing, HANDS
         for place in self._containers.intersection(places):
-            moves[f"close {place}"] = "", self._room  # the lids swing open again
+            moves[f"{'open' if place in self._shut else 'close'} {place}"] = LID, place
         return moves
 
     def _exits(self) -> dict[str, str]:
@@ -116,9 +120,13 @@ class TidyGame:
 
     def _turn(self, feedback: str, reward: float = 0) -> Turn:
         lines = [f"-= {self._room.title()} =-"]
-        lines += [f"You see the {p}." for p, room in self._places.items() if room == self._room]
+        lines += [
+            f"You see the {p}{', which is shut' * (p in self._shut)}."
+            for p, room in self._places.items()
+            if room == self._room
+        ]
         for thing, (at, room) in self._where.items():
-            if at != HANDS and room == self._room:
+            if at != HANDS and room == self._room and at not in self._shut:
                 lines.append(f"The {thing} is {'in' if at in self._containers else 'on'} the {at}.")
         lines += [f"There is an exit to the {direction}." for direction in self._exits()]
         carried = [f"the {thing}" for thing, (at, _) in self._where.items() if at == HANDS]

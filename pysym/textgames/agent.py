@@ -148,7 +148,7 @@ class TextAgent(Learner):
         state = {
             "knowledge": storage.to_data(knowledge),
             "background": self._background,
-            "fallback": self._fallback if isinstance(self._fallback, str) else "auto",
+            "fallback": self._fallback if isinstance(self._fallback, str) else "explorer",
             "weights": self._network.to_data() if self._network else self._weights,
             "wasted": dict(self._explorer.wasted),
             "useful": dict(self._explorer.useful),

@@ -1,6 +1,5 @@
 """One decision: describe the scene and its options as facts, and let clingo choose."""
 
-import heapq
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import islice, product
@@ -83,6 +82,10 @@ class Situation:
                     choice = Choice(named[0], named[1], str(args[2]))
                 else:
                     (self.episode.stuck if name == "stuck" else self.avoided).update(named)
+        stuck = self.episode.stuck.intersection(a for a in options if options[a].chance is not None)
+        if stuck and not choice:  # their runners-up were left out
+            self.options |= {action: Option(*options[action][:2]) for action in stuck}
+            return self.choose()
         return choice
 
     def facts(self, options: dict[Action, Option], brief: bool = False) -> Iterator[Struct]:
@@ -226,21 +229,18 @@ class Situation:
         """The options without those that cannot win, to keep the grounding small."""
         knowledge = self.knowledge
         steps = {*(link.step for link in knowledge.links), (MOVE, 1), (OPEN, 1)}
-        kept, guesses = set[Action](), dict[object, list[Action]]()
-        for action, option in self.options.items():
+        kept, best = set[Action](), dict[object, tuple[int, Action]]()
+        for action, (room, ready, chance, guessable, doubtful) in self.options.items():
             case = self.case(action)
-            advised = option.chance is not None and knowledge.advice(case)
-            if advised or action.signature in steps or knowledge.advice(case, scouting=True):
+            advised = chance is not None and knowledge.advice(case) is not None
+            if action.signature in steps or knowledge.advice(case, scouting=True):
                 kept.add(action)
-            elif option.guessable and action not in self.barred:
-                key = action.things[:1], option.room, option.ready
-                guesses.setdefault(key, []).append(action)
-        for rivals in guesses.values():  # the runner-up serves should the best prove impossible
-            kept.update(
-                heapq.nlargest(
-                    2 - self.options[rivals[0]].ready,
-                    rivals,
-                    key=lambda a: self.options[a].chance or 0,
-                )
-            )
+            elif chance is not None and (advised or guessable):
+                # Of the goals that need the same thing in the same room, only the best can win.
+                key = action.things[:1], room, ready, advised, doubtful
+                if action in self.barred or (advised and not ready):
+                    kept.add(action)
+                elif key not in best or chance > best[key][0]:
+                    best[key] = chance, action
+        kept.update(action for _, action in best.values())
         return {action: option for action, option in self.options.items() if action in kept}

@@ -1,10 +1,12 @@
 """Why the agent did what it did."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from pysym.textgames.cases import ladder
 from pysym.textgames.chooser import Choice, Situation
 from pysym.textgames.program import action_term
+from pysym.wordnet import Sense
 
 
 class Reason(NamedTuple):
@@ -21,6 +23,11 @@ class Reason(NamedTuple):
         goal = f"towards {self.goal}; " if self.goal else ""
         path = f" [{' > '.join(self.path)}]" if self.path else ""
         return f"{goal}{self.source}: {self.detail}{path}"
+
+
+@lru_cache(maxsize=1 << 10)
+def _names(path: tuple[Sense, ...]) -> tuple[str, ...]:
+    return tuple(sense.name for sense in path) if len(path) > 1 else ()
 
 
 def explain(choice: Choice, situation: Situation) -> Reason:
@@ -40,4 +47,4 @@ def explain(choice: Choice, situation: Situation) -> Reason:
     else:
         return Reason("background", str(action_term(*choice.goal)), (), goal)
     path = next((rungs[trait] for trait in classes if trait in rungs), ())
-    return Reason(source, detail, tuple(s.name for s in path) if len(path) > 1 else (), goal)
+    return Reason(source, detail, _names(path), goal)

@@ -49,6 +49,7 @@ def test_lifting_reaches_an_unseen_fruit(lift, teach, kitchen):
 
 def test_the_steps_before_a_reward_are_credited(tidier):
     assert "enables(take(X),insert(X,Y)) :- option(insert(X,Y)), option(take(X))." in rules(tidier)
+    assert "enables(open(Y),insert(X,Y)) :- option(insert(X,Y)), option(open(Y))." in rules(tidier)
     assert "informs(go(X)) :- unexplored(X)." in rules(tidier)
 
 
@@ -56,7 +57,7 @@ def test_rules_carry_over_to_unseen_things(tidier):
     games = [TidyGame(level, seed, unseen=True) for level in LEVELS for seed in range(2)]
     outcomes = [play(tidier, game) for game in games]
     assert all(outcome.score == 1 for outcome in outcomes)
-    assert sum(outcome.steps for outcome in outcomes) < 3.2 * sum(g.max_score for g in games)
+    assert sum(outcome.steps for outcome in outcomes) < 3.6 * sum(g.max_score for g in games)
 
 
 def test_a_recipe_is_followed_by_rules_learned_from_reward():
