@@ -12,10 +12,11 @@ from pysym.errors import InputError
 # The code tables of MiniGrid's image, in the order of its three channels.
 _TYPES = (
     *("unseen", "empty", "wall", "floor", "door", "key"),
-    *("ball", "box", "goal", "lava", "agent"),
+    *("ball", "box", "goal", "lava"),
 )
 _COLOURS = ("red", "green", "blue", "purple", "yellow", "grey")
 _STATES = ("open", "closed", "locked")
+_ADVICE = 'pass observe= (--observe module:function), to make strings such as "at(cat,1,2)"'
 _UNSEEN, _EMPTY, _DOOR = 0, 1, 4
 
 
@@ -24,12 +25,11 @@ def to_facts(observation: Any) -> Collection[str]:
     if isinstance(observation, Mapping):
         if "image" in observation:
             return minigrid_facts(observation)
+    elif isinstance(observation, np.ndarray) and observation.ndim == 3:
+        return minigrid_facts({"image": observation})
     elif isinstance(observation, list | tuple | set | frozenset):
         return observation
-    raise InputError(
-        f"cannot read an observation of type {type(observation).__name__} as facts: pass"
-        ' observe= (--observe module:function), a function that returns strings like "at(cat,1,2)"'
-    )
+    raise InputError(f"an observation of type {type(observation).__name__} is not facts; {_ADVICE}")
 
 
 def minigrid_facts(observation: Mapping[str, Any]) -> tuple[str, ...]:
@@ -41,7 +41,7 @@ def minigrid_facts(observation: Mapping[str, Any]) -> tuple[str, ...]:
     """
     image = np.asarray(observation["image"])
     if image.ndim != 3 or image.shape[2] != 3 or image.shape[0] != image.shape[1]:
-        raise InputError(f"an image of shape {image.shape} is not a MiniGrid view")
+        raise InputError(f"an image of shape {image.shape} is not a MiniGrid view; {_ADVICE}")
     codes = (image.astype(np.int64) @ (1 << 16, 1 << 8, 1)).ravel().tolist()
     size = len(image)
     cells = [_cell(size, place, code) for place, code in enumerate(codes) if code >> 16 != _UNSEEN]
@@ -51,8 +51,10 @@ def minigrid_facts(observation: Mapping[str, Any]) -> tuple[str, ...]:
 @lru_cache(maxsize=1 << 14)
 def _cell(size: int, place: int, code: int) -> str:
     kind, colour, state = code.to_bytes(3)
-    if kind >= len(_TYPES) or colour >= len(_COLOURS) or state >= len(_STATES) + (kind > _DOOR):
-        raise InputError(f"{kind}, {colour}, {state} is not a cell of a MiniGrid view")
+    if kind >= len(_TYPES) or colour >= len(_COLOURS) or state >= len(_STATES):
+        raise InputError(
+            f"{kind}, {colour}, {state} is not a cell of MiniGrid's own view; {_ADVICE}"
+        )
     x, y = place // size - size // 2, size - 1 - place % size
     thing = f"{_TYPES[kind]},{'none' if kind == _EMPTY else _COLOURS[colour]}"
     if x == y == 0:

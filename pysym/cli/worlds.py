@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from pysym.worlds.film import Film
     from pysym.worlds.policy import PolicyAgent
 
-MINARI = "minari:"
 STEPS = 10_000
 """The most steps in an episode, if neither the environment nor the user sets a limit."""
 
@@ -28,8 +27,8 @@ STEPS = 10_000
 def configure_learn(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group(
         "worlds",
-        f"SOURCE is a Gymnasium id to explore (5,000 steps by default), TRACE.jsonl,"
-        f" or a Minari dataset: its folder, or {MINARI}ID",
+        "SOURCE is a Gymnasium id to explore (5,000 steps by default), TRACE.jsonl,"
+        " or a Minari dataset: its folder, or minari:ID",
     )
     group.add_argument("--policy", action="store_true", help="learn a rule list, not laws")
     _add_environment(group)
@@ -74,11 +73,9 @@ def learn(args: argparse.Namespace) -> "Theory":
     inputs, recorded, environments = {}, [], []
     for source in args.sources:
         path = Path(source)
-        if source.startswith(MINARI) or path.is_dir():
-            recorded += traces.read_minari(source.removeprefix(MINARI), observe)
-        elif path.is_file() or path.suffix.lower() in (".jsonl", ".json", ".ndjson"):
-            recorded += traces.read_trace(path, observe)
-            inputs[path.name] = digest(path.read_bytes())
+        if source.startswith(traces.MINARI) or path.exists() or ".json" in source.lower():
+            recorded += traces.read_recording(source, observe)
+            inputs |= {path.name: digest(path.read_bytes())} if path.is_file() else {}
         else:
             environments.append(_make(source, args))
     if recorded:

@@ -3,14 +3,13 @@
 import random
 from collections.abc import Iterable, Mapping
 from itertools import chain
+from pathlib import Path
 from typing import Any, Literal, Self
-
-import gymnasium
 
 from pysym.core.learner import Learner
 from pysym.core.theory import Theory
-from pysym.envs.episodes import Env, Transition
-from pysym.errors import InputError
+from pysym.envs.episodes import Transition
+from pysym.errors import InputError, LimitError
 from pysym.logic.printer import format_facts, format_rule
 from pysym.logic.terms import atom
 from pysym.solvers import asp
@@ -34,7 +33,9 @@ from pysym.worlds.learning import Explorer, gather, induce, measure
 from pysym.worlds.model import Body, Model
 from pysym.worlds.pilot import BUDGET, Outcome, Pilot, Plan
 from pysym.worlds.readable import Wording, from_rules, parameters, to_rules
+from pysym.worlds.traces import read_recording
 
+STEPS = 5000
 _WANDER = 4
 
 
@@ -91,22 +92,21 @@ class WorldAgent(Learner):
             self._steps = unpack(self._steps)
         return self._steps
 
-    def fit(self, source: Env | Iterable[Any], steps: int | None = None, seed: int = 0) -> Self:
+    def fit(self, source: Any, steps: int | None = None, seed: int = 0) -> Self:
         """Learn from an environment, by exploring it for `steps` steps (default 5,000), or from
-        recorded transitions, of which at most `steps` are read. Calls add up."""
+        at most `steps` recorded ones: transitions, lists of them, a JSON Lines file or a Minari
+        dataset. Calls add up."""
         if steps is not None and steps < 0:
             raise InputError(f"steps must be 0 or more, not {steps}")
-        past, actions, exploring = (
-            list(self.experience),
-            self.model.actions,
-            hasattr(source, "step"),
-        )
-        if isinstance(source, gymnasium.Env) or exploring:
-            env: Any = source
-            actions = actions_of(env)
-            self.names = action_names(env) | self.names
+        past, actions = list(self.experience), self.model.actions
+        if exploring := hasattr(source, "step"):
+            actions = actions_of(source)
+            self.names = action_names(source) | self.names
             explorer = Explorer(past, actions, seed + 7919 * len(past))
-            explorer.run(env, self.read, 5000 if steps is None else steps)
+            explorer.run(source, self.read, STEPS if steps is None else steps)
+        elif isinstance(source, str | Path) or hasattr(source, "iterate_episodes"):
+            recorded = read_recording(source, self.observe)
+            past += Reader(None, self.read.background).steps(recorded[:steps])
         else:
             past += self.read.steps(source)[:steps]
         if past:
@@ -140,10 +140,8 @@ class WorldAgent(Learner):
             self._aim = None
         else:
             self._require_laws()
-            self._aim = (
-                goal,
-                parse_aim(goal, self.model, self._vocabulary, definitions(self.read.background)),
-            )
+            named = definitions(self.read.background)
+            self._aim = goal, parse_aim(goal, self.model, self._vocabulary, named)
         if pilot := getattr(self, "_pilot", None):
             pilot.plan.clear()
         return self
@@ -231,12 +229,12 @@ class WorldAgent(Learner):
         if sweeping and (plan := pilot.to_frontier()):
             return pilot.follow(plan)
         outcome = self._to_goal(pilot, thorough=not partial)
-        if outcome.plan is None and (plan := pilot.to_frontier()):
-            return pilot.follow(plan)
-        if outcome.plan is None and (
-            plan := pilot.last_resort() if partial or not self._aim else None
-        ):
-            return pilot.follow(plan)
+        if outcome.plan is None:
+            plan = pilot.to_frontier()
+            if plan is None and (partial or not self._aim):
+                plan = pilot.last_resort()
+            if plan:
+                return pilot.follow(plan)
         if outcome.plan is None and pilot.stale():
             pilot.refuted.clear()
             outcome = self._to_goal(pilot)
@@ -252,6 +250,11 @@ class WorldAgent(Learner):
         outcome = pilot.to_goal(aim, thorough=thorough)
         if self.planner == "search" or not outcome.plan:
             return outcome
+        if len(outcome.plan) > asp_planner.HORIZON:
+            raise LimitError(
+                f"the plan has {len(outcome.plan)} steps, and the ASP planner's limit is"
+                f" {asp_planner.HORIZON}: use the search planner"
+            )
         actions = asp_planner.plan(self.model, pilot.belief, aim) or []
         search, plan = pilot.search(), Plan()
         node = search.start

@@ -8,7 +8,7 @@ from typing import Any, Self
 from pysym.core import bits
 from pysym.core.learner import Learner
 from pysym.core.theory import ScoredRule, Theory
-from pysym.envs.episodes import Env, Transition
+from pysym.envs.episodes import Transition
 from pysym.errors import InputError
 from pysym.logic.terms import COMPARISONS, Literal, Rule, Var, atom, instantiate
 from pysym.solvers import asp
@@ -51,7 +51,7 @@ class PolicyAgent(Learner):
         self._decided: dict[tuple[str, ...], int] = {}
         self._last: int | None = None
 
-    def fit(self, source: Env | Iterable[Any], steps: int | None = None, seed: int = 0) -> Self:
+    def fit(self, source: Any, steps: int | None = None, seed: int = 0) -> Self:
         """Learn from an environment or from demonstrations, as `WorldAgent.fit` takes them."""
         world, first = self.world, len(self.world.experience)
         world.fit(source, steps, seed)

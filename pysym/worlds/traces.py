@@ -16,6 +16,18 @@ from pysym.worlds.frame import parse_fact
 _REQUIRED = Transition._fields[:3]
 
 
+MINARI = "minari:"
+
+
+def read_recording(source: Any, observe: Observe | None = None) -> list[Transition]:
+    """A JSON Lines file, or a Minari dataset: the object, its folder, or `minari:ID`."""
+    if not isinstance(source, str | Path) or Path(source).is_dir():
+        return read_minari(source, observe)
+    if str(source).startswith(MINARI):
+        return read_minari(str(source).removeprefix(MINARI), observe)
+    return read_trace(source, observe)
+
+
 def read_trace(path: StrPath, observe: Observe | None = None) -> list[Transition]:
     """The transitions of a JSON Lines file, one object a line, with observations as facts."""
     steps, read, checked = [], Reader(observe), dict[str, str]()
