@@ -7,6 +7,7 @@ order of their names was held out while the learner was developed, and has table
 import pickle
 import resource
 import time
+from collections import deque
 from collections.abc import Iterable, Iterator
 from importlib.util import find_spec
 from itertools import islice
@@ -23,8 +24,8 @@ if TYPE_CHECKING:
 
 PARTS = ("development", "held out")
 DELTA_STEPS = 200
-LONG_RUN, EARLY = 5000, 500
-CURIOUS_STEPS, TEST_STEPS, CHECKPOINT = 200, 200, 20
+LONG_RUN, EARLY, SPAN = 5000, 500, 250
+CURIOUS_STEPS, TEST_STEPS, CHECKPOINT = 200, 100, 25
 
 
 def jobs(options: Options) -> Iterable[Job]:
@@ -142,13 +143,17 @@ def _curiosity(job: Job) -> Result:
 
     test = _random_steps(job, TEST_STEPS, salt=1_000_000)
     model, agent = FrameModel(), CuriousAgent(seed=job.seed)
-    for _ in replay(model, _random_steps(job, CURIOUS_STEPS)):
-        pass
-    wanted, score, taken = _frozen_f1(model, test), 0.0, 0
+    chance = [
+        (t, _frozen_f1(model, test))
+        for t, _ in enumerate(replay(model, _random_steps(job, CURIOUS_STEPS)), 1)
+        if t % CHECKPOINT == 0
+    ]
+    chance.append((CURIOUS_STEPS, wanted := _frozen_f1(model, test)))
+    score, taken = 0.0, 0
     for taken, _ in enumerate(islice(play(agent, _game(job)), 2 * CURIOUS_STEPS), 1):
         if taken % CHECKPOINT == 0 and (score := _frozen_f1(agent.model, test)) >= wanted:
             break
-    metrics = {"share of steps": taken / CURIOUS_STEPS, "reached": float(score >= wanted)}
+    metrics = {"curious steps": taken, "random steps": min(t for t, f1 in chance if f1 >= wanted)}
     return Result({**metrics, "random F1": wanted, "curious F1": score})
 
 
@@ -162,14 +167,18 @@ def _frozen_f1(model: "FrameModel", steps: list["Step"]) -> float:
 
 
 def _long(job: Job) -> Result:
-    """The time a step over the 250 steps up to step 500 and to step 5,000, and the peak memory."""
+    """The end of a long run against step 500: time over 250 steps, peak memory, pickled size."""
     from pysym.frames.model import FrameModel
     from pysym.frames.runs import replay
 
-    model, steps, marks = FrameModel(), _random_steps(job, LONG_RUN), []
-    for t, _ in enumerate(replay(model, steps), 1):
-        if t % (EARLY // 2) == 0:
-            marks.append((time.process_time(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss))
-    early, late = marks[1][0] - marks[0][0], marks[-1][0] - marks[-2][0]
-    metrics = {"time ratio": late / early, "memory ratio": marks[-1][1] / marks[1][1]}
-    return Result({**metrics, "ms a step": 2000 * late / EARLY, "laws": model.figures.laws})
+    model, steps = FrameModel(), _random_steps(job, LONG_RUN)
+    learning, marks = replay(model, steps), []
+    for skipped in (EARLY - SPAN, sum(step.action[0] > 0 for step in steps) - EARLY - SPAN):
+        deque(islice(learning, skipped), 0)
+        start = time.process_time()
+        deque(islice(learning, SPAN), 0)
+        seconds, peak = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF)
+        marks.append((seconds, peak.ru_maxrss, len(pickle.dumps(model))))
+    names, (early, late) = ("time ratio", "memory ratio", "size ratio"), marks
+    metrics = {name: b / a for name, a, b in zip(names, early, late, strict=True)}
+    return Result({**metrics, "ms a step": 1000 * late[0] / SPAN, "model MB": late[2] / 1e6})
