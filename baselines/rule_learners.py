@@ -41,7 +41,10 @@ class _Control:
 
 
 class PrunedTree(_Control):
-    """CART with cost-complexity pruning, whose strength is chosen by cross-validation."""
+    """CART with cost-complexity pruning, whose strength is chosen by cross-validation.
+
+    `conditions` counts it as rules, one for each leaf. `splits` counts each shared test once.
+    """
 
     words = 1500
 
@@ -56,7 +59,9 @@ class PrunedTree(_Control):
         folds = selection.KFold(3, shuffle=True, random_state=self.seed)
         search = selection.GridSearchCV(tree, {"ccp_alpha": strengths[::-1]}, cv=folds)
         self._tree = search.fit(rows, labels).best_estimator_
-        self.conditions = int(self._tree.get_n_leaves()) - 1
+        nodes = self._tree.tree_
+        self.splits = int(nodes.n_leaves) - 1
+        self.conditions = int((nodes.compute_node_depths() - 1)[nodes.children_left < 0].sum())
         return self
 
     def predict(self, frame: Any) -> NDArray[Any]:

@@ -73,8 +73,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     run.add_argument(
         "--override",
         type=float,
+        default=0.7,
         metavar="P",
-        help="let a network this sure overrule graduated patterns",
+        help="let a network this sure overrule graduated patterns (default 0.7)",
     )
     feedback.add_argument("decision", type=positive_int, help="the decision's id")
     feedback.add_argument(
@@ -177,7 +178,7 @@ def _train(args: argparse.Namespace) -> int:
         verdicts, rule_made, proposed = labeler.train()
     if not verdicts + rule_made:
         print(
-            "pysym: nothing to train on yet: teach at least two different labels", file=sys.stderr
+            "pysym: nothing to train on yet: teach some labels first", file=sys.stderr
         )
         return NO_ANSWER
     print(f"trained on {verdicts:,} labels and rewards, and {rule_made:,} rule-made episodes")

@@ -29,6 +29,8 @@ class Search(NamedTuple):
     """How many conjunctions are refined at each length."""
     depth: int = 6
     """The most conditions in one rule."""
+    frugal: bool = False
+    """Refine a conjunction only while a further condition could pay for itself."""
 
 
 class Vocabulary(Generic[K]):
@@ -47,6 +49,7 @@ class Vocabulary(Generic[K]):
     ) -> None:
         self.conditions = conditions
         self.bits = np.array([condition.bits for condition in conditions], np.float64)
+        self._cheapest = float(self.bits.min(initial=np.inf))
         self.work = 0
         """How many words have been counted: a measure of effort that load does not affect."""
         numbers = np.arange(len(conditions)) if families is None else np.asarray(families)
@@ -102,8 +105,15 @@ class Vocabulary(Generic[K]):
             if savings[row, index] > 0:
                 covers = beam[row] & self.conditions[index].holds
                 found.setdefault(covers, (*found[beam[row]], index))
+            if search.frugal:
+                steps = [each for each in steps if self._could_pay(found[each], each, examples)]
             beam = [covers for covers in steps if covers & negatives][: search.beam]
         return list(found.values())
+
+    def _could_pay(self, body: Body, covers: int, examples: Examples) -> bool:
+        sides = (examples.positives, examples.negatives)
+        good, bad = (examples.weights.of(covers & side) * examples.error_bits for side in sides)
+        return min(good - sum(self.conditions[index].bits for index in body), bad) > self._cheapest
 
     def _extend(
         self, beam: Sequence[int], gains: NDArray[np.float64], count: int, found: dict[int, Body]

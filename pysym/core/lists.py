@@ -14,6 +14,8 @@ from pysym.deadline import NEVER, Deadline
 Entry = Candidate[tuple[Body, int]]
 """A rule of the list: its conditions, and the number of its outcome."""
 
+SHORT = 20
+"""Only a list of at most so many rules is reordered."""
 SOLVER_RULES = 40
 """clingo selects among at most so many candidates. Longer lists are only edited."""
 
@@ -43,6 +45,9 @@ class ListSearch:
     @property
     def stopped(self) -> bool:
         return self.vocabulary.work >= self.budget or not self.deadline.left()
+
+    def cost(self) -> float:
+        return sum(rule.bits for rule in self.rules) + self.error_bits * self.errors().bit_count()
 
     def errors(self) -> int:
         return list_errors(self.rules, self.everything, self.outcomes[self.default])
@@ -94,10 +99,24 @@ class ListSearch:
             bodies = [body, *_shorter(body)]
             if regrow and not self.stopped:
                 for start in bodies[:]:
-                    nearby = Search(1, min(len(start) + 2, self.search.depth))
+                    nearby = Search(1, min(len(start) + 2, self.search.depth), frugal=True)
                     bodies += self.vocabulary.conjunctions(examples, nearby, start)
                 bodies += self.vocabulary.conjunctions(examples, self.search)
             self.rules[position : position + 1] = self._cheapest(bodies, outcome, examples)
+
+    def reorder(self) -> None:
+        """Put a rule before one that it beats where both apply, if patches then become needless."""
+        for rule in self.rules[1:] if len(self.rules) <= SHORT else ():
+            before, cost = self.rules, self.cost()
+            for position, other in enumerate(before[: before.index(rule) if rule in before else 0]):
+                both = rule.covers & other.covers
+                if (both & rule.right).bit_count() > (both & other.right).bit_count():
+                    self.rules = [each for each in before if each != rule]
+                    self.rules.insert(position, rule)
+                    self.edit()
+                    if self.cost() < cost:
+                        break
+                    self.rules = before
 
     def patch(self) -> None:
         """Put rules for the remaining errors in front, for as long as they pay."""

@@ -11,6 +11,8 @@ from pysym.labels.signals import Features
 
 SAY = 0.3
 """How much a pattern's log-odds count beside the network's."""
+SILENCED = 0.2
+"""Under this weight a pattern has no say; one early mistake does not bring it there."""
 
 
 class Ruling(NamedTuple):
@@ -31,6 +33,8 @@ class Arbiter:
         # Arrays over patterns have a last entry for no pattern at all.
         self._outcomes = np.array([*(numbers[pattern.label] for pattern in patterns), -1])
         self._unmet = (self._outcomes >= len(met)) & bool(network)
+        newest = network.newest if network else 0
+        self._known = np.array([*(p.id <= newest for p in patterns), False]) & ~self._unmet
         self.reweigh()
 
     def reweigh(self) -> None:
@@ -45,7 +49,7 @@ class Arbiter:
         self._standing = (self._earned | news) * (self._weights + 2 * news)
 
     def rule(self, signals: Sequence[Features], override: float | None) -> list[Ruling]:
-        """With `override`, a network at least that sure overrules a graduated pattern."""
+        """With `override`, a network at least that sure overrules the patterns that it knows."""
         if not self._labels:
             return [Ruling(None, 0.0, "none")] * len(signals)
         rows, outcomes = np.arange(len(signals)), self._outcomes
@@ -59,9 +63,11 @@ class Arbiter:
             chances[asked, : answers.shape[1]] = answers
         weights = np.where(strengths == 1, self._weights, self._near)
         if override is not None:
-            settled &= (chances.max(axis=1) < override) | (chances.argmax(axis=1) == labels)
+            contested = (chances.max(axis=1) >= override) & (chances.argmax(axis=1) != labels)
+            settled &= ~(contested & self._known[best])
         if not settled.all():
-            votes = strengths * np.log(weights / (1 - weights)).clip(0.01) * (weights >= 0.5)
+            votes = strengths * np.log(weights / (1 - weights)).clip(0.01)
+            votes *= weights >= np.where(strengths == 1, SILENCED, 0.5)
             votes *= ~((strengths == 1) & self._earned)  # those were overruled
             support = np.zeros(chances.shape)
             voters = votes.nonzero()

@@ -10,8 +10,9 @@ from pysym.core.bitsets import from_flags
 from pysym.labels.network import Lesson, Network
 from pysym.labels.patterns import DISCOUNT, MEMORY, Matcher, Pattern
 from pysym.labels.propose import Flags, Proposer
-from pysym.labels.signals import Features, stored_features, table_of
+from pysym.labels.signals import stored_features, table_of
 from pysym.labels.store import Verdict
+from pysym.tables.checks import Check
 
 SOUND = 0.8
 """A pattern of this weight explains the signals that it gets right."""
@@ -21,9 +22,10 @@ CONFIDENT, DOUBTFUL = 0.9, 0.7
 NARROWED_FROM = 0.75
 """A pattern of less weight is left to fail."""
 STRAY, FEW = 2, 10
-"""A signal is unlike a label's known ones if so many of its numbers lie outside their range."""
+"""A signal is unlike a label's known ones if so many more numbers than usual lie outside their
+range, once there are a few."""
 RULE_WEIGHT = 0.1
-"""What a rule-made episode counts for in training, against a verdict."""
+"""What a rule-made episode counts for in training, against a verdict. Repeats add nothing."""
 
 
 class Revision(NamedTuple):
@@ -51,6 +53,7 @@ class Evidence:
         right = np.array([verdict.reward > 0 for verdict in verdicts], np.bool_)[:, None]
         padding = ((0, len(texts) - len(verdicts)), (0, 0))
         self.known, self.refuted = np.pad(named & right, padding), np.pad(named ^ right, padding)
+        self._made: dict[Check, Flags] = {}
         self._open = (np.arange(len(texts)) >= len(verdicts))[:, None]
 
     def lesson(self, emitted: Sequence[tuple[str, str]]) -> Lesson:
@@ -61,7 +64,7 @@ class Evidence:
             weights[example] = weights.get(example, 0) + abs(reward)
         for text, label in emitted:
             if label in self._numbers:
-                weights[text, label, True] = weights.get((text, label, True), 0) + RULE_WEIGHT
+                weights.setdefault((text, label, True), RULE_WEIGHT)
         right = np.array([example[2] for example in weights], np.bool_)[:, None]
         allowed = self._one_hot([label for _, label, _ in weights]) == right
         rows, texts = np.flatnonzero(allowed.any(axis=1)), [text for text, _, _ in weights]
@@ -124,7 +127,7 @@ class Evidence:
         """A pattern is needless if a graduated one of its label covers all that it does."""
         current = list({p.id: p for p in (*self.patterns, *narrowed)}.values())
         new = [pattern for pattern in self.vet(list(found)) if pattern.weight >= 0.5]
-        covers = map(from_flags, _holds([*current, *new], self.signals).T)
+        covers = map(from_flags, self._holds([*current, *new]).T)
         pairs = list(zip([*current, *new], covers, strict=True))
         pairs.sort(
             key=lambda pair: (-pair[1].bit_count(), pair[0].status != "graduated", pair[0].bits)
@@ -147,14 +150,14 @@ class Evidence:
     def _tally(self, patterns: Sequence[Pattern]) -> list[tuple[int, int]]:
         """How many verdicts each pattern gets right, and wrong."""
         count, columns = len(self.verdicts), [self._numbers[p.label] for p in patterns]
-        holds = _holds(patterns, self.signals[:count])
+        holds = self._holds(patterns)[:count]
         right, wrong = (holds & flags[:count, columns] for flags in (self.known, self.refuted))
         return list(zip(right.sum(axis=0).tolist(), wrong.sum(axis=0).tolist(), strict=True))
 
     def _explained(self, patterns: Sequence[Pattern]) -> Flags:
         """Which labels these patterns give to each signal."""
         given = self._one_hot([pattern.label for pattern in patterns]).astype(np.float32)
-        return np.asarray(_holds(patterns, self.signals) @ given > 0)
+        return np.asarray(self._holds(patterns) @ given > 0)
 
     def _strays(self) -> Flags:
         """A rule that parts the known labels also takes in signals of kinds that nobody has met."""
@@ -163,15 +166,32 @@ class Evidence:
         strays = np.zeros(self.known.shape, np.bool_)
         for number, known in enumerate(self.known.T):
             if known.sum() >= FEW:
-                least = np.fmin.reduce(numbers[:, known], axis=1, keepdims=True)
-                most = np.fmax.reduce(numbers[:, known], axis=1, keepdims=True)
-                strays[:, number] = ((numbers < least) | (numbers > most)).sum(axis=0) >= STRAY
+                ranked = np.sort(np.nan_to_num(numbers[:, known]), axis=1)
+                outside = (numbers < ranked[:, :1]) | (numbers > ranked[:, -1:])
+                # How often a known signal lies outside the range of the others.
+                usual = np.sum(ranked[:, [0, -2]] < ranked[:, [1, -1]]) // known.sum()
+                strays[:, number] = outside.sum(axis=0) >= STRAY + usual
         return strays
 
     def _one_hot(self, labels: Sequence[str]) -> Flags:
         numbers = np.array([self._numbers[label] for label in labels], np.intp)
         return np.asarray(numbers[:, None] == np.arange(len(self.labels)))
 
+    def _holds(self, patterns: Sequence[Pattern]) -> Flags:
+        """Which patterns hold of each signal. Each check is made once."""
+        checks = list({check for pattern in patterns for check in pattern.checks} - set(self._made))
+        plain = [check for check in checks if self._is_plain(check)]
+        self._made |= {check: check.holds(self.table) for check in plain}
+        if others := [check for check in checks if check not in self._made]:
+            strengths = Matcher([[check] for check in others]).strengths(self.signals)
+            self._made |= zip(others, strengths.T == 1, strict=True)
+        holds = np.ones((len(patterns), len(self.signals)), np.bool_)
+        for row, pattern in zip(holds, patterns, strict=True):
+            for check in pattern.checks:
+                row &= self._made[check]
+        return holds.T
 
-def _holds(patterns: Sequence[Pattern], signals: Sequence[Features]) -> Flags:
-    return np.asarray(Matcher([pattern.checks for pattern in patterns]).strengths(signals) == 1)
+    def _is_plain(self, check: Check) -> bool:
+        """Whether the table has the check's feature, as the kind of value that it asks about."""
+        column = self.table.columns.get(check.column)
+        return column is not None and (column.kind == "number") == (check.kind == "number")

@@ -54,8 +54,8 @@ class Labeler:
     """Labels signals, each a dict of numbers and strings. All that it knows is in one SQLite file.
 
     `patterns` is a `.lp` file of your own. `model` and `inputs` shape the network; without
-    `rule_labels` it trains on verdicts alone. With `override`, a network at least that sure
-    overrules a graduated pattern; by default it only decides what they leave.
+    `rule_labels` it trains on verdicts alone. A network that is at least as sure as `override`
+    overrules the graduated patterns that it knew at its training; with None, it never does.
     """
 
     def __init__(
@@ -66,7 +66,7 @@ class Labeler:
         model: str = "logistic",
         inputs: Collection[str] = INPUTS,
         rule_labels: bool = True,
-        override: float | None = None,
+        override: float | None = 0.7,
         seed: int = 0,
     ) -> None:
         _one_of("model", model, MODELS)
@@ -133,12 +133,13 @@ class Labeler:
             evidence = self._revise(afresh=True)
             emitted = episodes.latest(self._store, WINDOW // 2) if self.rule_labels else []
             lesson, patterns = evidence.lesson(emitted), self._arbiter.patterns
-            if not lesson.signals or len(lesson.labels) < 2:
+            if not lesson.signals:
                 return Training(0, 0, [])
             bodies = [pattern.checks for pattern in patterns]
             network = Network.train(
                 lesson, evidence.table, bodies, self.model, self.inputs, self.seed
             )
+            network.newest = max((pattern.id for pattern in patterns), default=0)
             with self._writing():
                 self._store.set_network(network.to_bytes())
             evidence.patterns = [p for p in patterns if p.label in evidence.labels]
@@ -300,7 +301,7 @@ class Labeler:
         surprises, decisions = self._store.since_revision()
         if not SURPRISE <= surprises < URGENT:
             return surprises >= URGENT
-        return decisions >= min(self._store.last("decisions") // 8 - 10, 20_000)
+        return decisions >= min(self._store.last("decisions") // 5 - 20, 20_000)
 
     def _revise(self, afresh: bool = False) -> Evidence:
         """Search outside any transaction, so that other processes go on meanwhile."""

@@ -48,6 +48,8 @@ class Network:
     """Weights and biases by turns, with a rectifier between layers."""
     ranges: Floats
     """The least, the usual and the greatest value of each number, as inputs."""
+    newest: int = 0
+    """The id of the last pattern that there was at its training."""
 
     @classmethod
     def train(
@@ -96,7 +98,7 @@ class Network:
         return np.asarray(_softmax(scores) * familiar[:, None], np.float32)
 
     def to_bytes(self) -> bytes:
-        about = json.dumps([self.model, self.labels, self.checks, self.bodies])
+        about = json.dumps([self.model, self.labels, self.checks, self.bodies, self.newest])
         np.savez(
             file := io.BytesIO(), np.frombuffer(about.encode(), np.uint8), self.ranges, *self.layers
         )
@@ -105,9 +107,9 @@ class Network:
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         about, ranges, *layers = np.load(io.BytesIO(data), allow_pickle=False).values()
-        model, labels, checks, bodies = json.loads(about.tobytes())
+        model, labels, checks, bodies, newest = json.loads(about.tobytes())
         bodies = [tuple(Check(*check) for check in body) for body in bodies]
-        return cls(model, labels, [Check(*check) for check in checks], bodies, layers, ranges)
+        return cls(model, labels, [Check(*check) for check in checks], bodies, layers, ranges, newest)
 
     @cached_property
     def _sensor(self) -> Sensor:
@@ -118,13 +120,15 @@ class Network:
         return Matcher(self.bodies)
 
     def _encode(self, signals: Sequence[Features]) -> tuple[Floats, Any, NDArray[np.bool_]]:
+        from scipy.sparse import csr_array
+
         numbers = self._sensor.numbers(signals)
         least, usual, most = self.ranges
         logs = _squash(numbers).astype(np.float32)
         bounded = np.where(np.isnan(logs), usual, np.clip(logs, least, most))
         parts = [bounded, self._sensor.passed(numbers), self._matcher.strengths(signals)]
         positions, ends = self._sensor.found(signals)
-        sparse = require("scipy.sparse", "labels").csr_array(
+        sparse = csr_array(
             (np.ones(len(positions), np.float32), np.array(positions, np.int32), ends),
             shape=(len(signals), len(self._sensor.terms)),
         )
@@ -190,7 +194,8 @@ def _fit_logistic(dense: Floats, sparse: Any, lesson: Lesson, seed: int) -> list
         total = DECAY / 2 * flat @ flat - lesson.weights @ np.log(allowed[:, 0])
         return total, gradient.ravel() + DECAY * flat
 
-    minimize = require("scipy.optimize", "labels").minimize
+    from scipy.optimize import minimize
+
     options = {"maxiter": 60, "maxcor": 5, "ftol": 1e-5}
     best = minimize(loss, np.zeros(shape).ravel(), jac=True, method="L-BFGS-B", options=options)
     weights = best.x.reshape(shape).astype(np.float32)

@@ -19,11 +19,11 @@ from pysym.tables.vocabulary import vocabulary_of
 
 Flags = NDArray[np.bool_]
 
-SEARCH = Search(beam=3, depth=4)
-MOST = 12
+SEARCH = Search(beam=3, depth=4, frugal=True)
+MOST = 8
 """How many patterns one label gets at a time."""
 MAX_CHECKS = 8
-REFUTED, DOUBTED, CONFIRMED, LIKELY = 20.0, 5.0, 5.0, 1.5
+REFUTED, DOUBTED, CONFIRMED, LIKELY = 20.0, 6.0, 4.0, 0.7
 """In bits: what a pattern gains by shedding a signal of the first kinds, and loses by the last."""
 TOLL = 0.03
 """A further check also costs this much a signal, so that stray noise does not earn one."""
@@ -68,7 +68,7 @@ class Proposer:
         masks = [from_flags(flags[:, number]) for flags in kinds]
         # Where doubt is widespread, any check at all would shed some.
         doubt = (covered & masks[1]).bit_count() / max(covered.bit_count(), 1)
-        worths = (REFUTED, DOUBTED * max(0, 1 - 2 * doubt), -CONFIRMED, -LIKELY)
+        worths = (REFUTED, DOUBTED * (1 - doubt) ** 2, -CONFIRMED, -LIKELY)
         while len(checks) < MAX_CHECKS and covered & (masks[0] | masks[1]):
             vocabulary = self._vocabulary
             gains = -vocabulary.bits - covered.bit_count() * TOLL

@@ -71,7 +71,7 @@ def table_of(signals: Sequence[Features]) -> Table:
     A number that only ever grows would part the past perfectly, and say nothing of the future.
     """
     usual = Counter(chain.from_iterable(signals)).most_common(MAX_FEATURES)
-    names = [name for name, _ in usual]
+    names = [name for name, _ in usual if name.isprintable()]
     cells = zip(*[map(signal.get, names) for signal in signals], strict=True)
     table = Table(len(signals), dict(zip(names, map(to_column, cells), strict=True)))
     for name, column in list(table.columns.items()):

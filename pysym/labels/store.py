@@ -27,7 +27,7 @@ CREATE TABLE decisions (id INTEGER PRIMARY KEY, time REAL NOT NULL, key INTEGER 
 CREATE TABLE verdicts (id INTEGER PRIMARY KEY AUTOINCREMENT, time REAL NOT NULL,
     key INTEGER NOT NULL, features TEXT NOT NULL, label TEXT NOT NULL, reward REAL NOT NULL,
     source TEXT NOT NULL, rank INTEGER, decision INTEGER UNIQUE,
-    outranked INTEGER NOT NULL DEFAULT 0);
+    outranked INTEGER NOT NULL, disputed INTEGER NOT NULL);
 CREATE TABLE patterns (id INTEGER PRIMARY KEY, rule TEXT NOT NULL UNIQUE, origin TEXT NOT NULL,
     bits REAL, status TEXT, "right" INTEGER, wrong INTEGER, credit REAL, debit REAL,
     near_credit REAL, near_debit REAL, streak INTEGER, demotions INTEGER, since INTEGER,
@@ -130,7 +130,10 @@ class Store:
         if before is not None and (before > 0) == (reward > 0):
             return False
         row = (time.time(), key, text, label, reward, decision)
-        self._db.execute("REPLACE INTO verdicts VALUES (NULL,?,?,?,?,?,'reward',NULL,?,0)", row)
+        self._db.execute("REPLACE INTO verdicts VALUES (NULL,?,?,?,?,?,'reward',NULL,?,0,0)", row)
+        if reward < 0:
+            dispute = f"UPDATE verdicts AS v SET disputed = 1 WHERE key = ? AND {_TAUGHT}"
+            self._db.execute(f"{dispute} AND label = ?", (key, label))
         return True
 
     def add_label(self, key: int, text: str, label: str, source: str) -> bool:
@@ -142,13 +145,14 @@ class Store:
         if not beaten:
             self._db.execute(f"UPDATE verdicts AS v SET outranked = 1 WHERE {rivals}", (key, label))
         row = (time.time(), key, text, label, source, rank, bool(beaten))
-        self._db.execute("INSERT INTO verdicts VALUES (NULL,?,?,?,?,1,?,?,NULL,?)", row)
+        self._db.execute("INSERT INTO verdicts VALUES (NULL,?,?,?,?,1,?,?,NULL,?,0)", row)
         return not beaten
 
     def taught(self, keys: Sequence[int]) -> dict[int, tuple[str, str]]:
-        """The label that stands for each of these signals, if any, with its source."""
+        """The label and source taught for each of these signals, unless since rewarded as wrong."""
         query = f"""SELECT v.key, label, source, min(rank) FROM json_each(?) k
-            CROSS JOIN verdicts v ON v.key = k.value WHERE {_TAUGHT} GROUP BY v.key"""
+            CROSS JOIN verdicts v ON v.key = k.value WHERE {_TAUGHT} AND NOT disputed
+            GROUP BY v.key"""
         return {row[0]: row[1:3] for row in self._rows(query, json.dumps(list(set(keys))))}
 
     def verdicts(self, most: int) -> list[Verdict]:

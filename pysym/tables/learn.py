@@ -69,7 +69,7 @@ def _search(
     settings: Settings,
 ) -> ListSearch:
     exact, large = detail == math.inf, max(outcomes).bit_length() > 100_000
-    shape = Search(2 if large else 3, settings.depth * (1 + exact))
+    shape = Search(2 if large else 3, settings.depth * (1 + exact), frugal=True)
     search = ListSearch(vocabulary, outcomes, shape, settings.deadline, BUDGET)
     search.error_bits = 1000 if exact else search.error_bits * (0.5 if large else 1.5)
     search.cover()
@@ -93,7 +93,7 @@ def _pilot(
     search = ListSearch(
         vocabulary,
         [right & ~held for right in classes],
-        Search(2, settings.depth),
+        Search(2, settings.depth, frugal=True),
         settings.deadline,
         BUDGET / 5,
     )
@@ -145,6 +145,7 @@ def _refined(search: ListSearch, table: Table) -> ListSearch:
     search.select()
     search = _rebuilt(_tuned(search, table), table, search.outcomes, search)
     search.edit()
+    search.reorder()
     return search
 
 

@@ -87,18 +87,19 @@ class TableReader:
         return frame.rename(columns=as_text)
 
     def _workbook(self, path: Path) -> Any:
+        pandas = require("pandas", "tables")
         require("openpyxl", "tables")
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
                 raise LimitError(f"the limit is {MAX_BYTES >> 30} GB, unpacked")
-        with require("pandas", "tables").ExcelFile(path, engine="openpyxl") as book:
+        with pandas.ExcelFile(path, engine="openpyxl") as book:
             options = {"header": None, "keep_default_na": False, "dtype": object}
             sheets = [self.sheet] if self.sheet else book.sheet_names
-            tops = [book.parse(s, nrows=HEADER_LINES, **options).values.tolist() for s in sheets]
+            tops = [pandas.read_excel(book, s, nrows=HEADER_LINES, **options).values.tolist() for s in sheets]
             holding = [fold(self.target) in {as_text(c) for r in top for c in r} for top in tops]
             chosen = holding.index(max(holding))
             header = self._header(tops[chosen])
-            cells = book.parse(sheets[chosen], **options).rename(index=lambda i: i + 1)
+            cells = pandas.read_excel(book, sheets[chosen], **options).rename(index=lambda i: i + 1)
         return cells.iloc[header + 1 :].set_axis(cells.iloc[header], axis=1).infer_objects()
 
     def _delimited(self, data: bytes, texts: set[str]) -> Any:

@@ -97,7 +97,8 @@ def _cuts(values: NDArray[np.float64], labels: Labels, most: int) -> list[float]
 def _term_families(
     name: str, column: Column, rows: NDArray[np.intp], labels: Labels, once: bool
 ) -> Iterator[_Family]:
-    size, sample = len(column.values), column.take(rows)
+    size = len(column.values)
+    sample = column if len(rows) == size else column.take(rows)
     repeats = np.bincount(sample.values, minlength=len(sample.texts)).tolist()
     options = {("value", text): [position] for position, text in enumerate(sample.texts) if text}
     if (
@@ -106,7 +107,7 @@ def _term_families(
         or any(t.count(" ") > 1 for t in sample.texts)
     ):
         options |= sample.postings
-    counts = {term: sum([repeats[at] for at in where]) for term, where in options.items()}
+    counts = {term: sum(map(repeats.__getitem__, where)) for term, where in options.items()}
     options = {term: options[term] for term, count in counts.items() if count > 1 or once}
     total, found = sum(counts[term] for term in options), dict[int, _Term]()
     for term in _most_telling(options, sample, labels, max(50, min(MAX_TERMS, _TERM_BITS // size))):

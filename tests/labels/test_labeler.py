@@ -148,10 +148,24 @@ def test_a_person_outranks_rules_and_machines(graduated):
     assert graduated.decide(signal(99))[1:4] == ("drill", 1, "hitl")
 
 
+def test_a_taught_label_stops_deciding_once_it_is_rewarded_as_wrong(graduated):
+    graduated.teach(signal(99), "drill")
+    graduated.reinforce(graduated.decide(signal(99)), -1)
+    assert graduated.decide(signal(99)).source != "hitl"
+    assert graduated.episodes()[0]["pattern_label"] == "drill"
+
+
 def test_one_label_gives_a_new_kind_a_pattern(copy):
     features = next(ops_signals(5))[0] | {"message": "certificate has expired"}
     copy.correct(copy.decide(features), "certificate")
     assert copy.decide(features | {"namespace": "other"})[1::2] == ("certificate", "trial", 1)
+
+
+def test_one_label_is_enough_to_start():
+    labeler = Labeler()
+    labeler.teach_many(({"level": "info", "n": n % 5}, "normal") for n in range(30))
+    labeler.train()
+    assert labeler.decide({"level": "info", "n": 9}).label == "normal"
 
 
 def test_it_learns_the_stream(copy):
@@ -214,13 +228,13 @@ def test_the_mlp(copy):
 def test_text_stays_text(tmp_path):
     labeler, odd = Labeler(), "'); DROP TABLE patterns; -- \"). :- \\ \ud800"
     labeler.teach_many(
-        [({odd: odd, "deep": {"n": np.int8(1)}}, 'a"). b'), ({odd: "plain"}, "not")] * 3
+        [({odd: 1, "note": odd, "deep": {"n": np.int8(1)}}, 'a"). b'), ({odd: 2, "note": "plain"}, "not")] * 3
     )
     labeler.train()
-    assert labeler.decide({odd: odd}).label == 'a"). b'
+    assert labeler.decide({"note": odd}).label == 'a"). b'
     assert labeler.export(tmp_path / "e.jsonl") == 6
     first = json.loads((tmp_path / "e.jsonl").read_text().splitlines()[0])
-    assert first["signal_features"] == {odd: odd, "deep": {"n": 1}}
+    assert first["signal_features"] == {odd: 1, "note": odd, "deep": {"n": 1}}
 
 
 def test_bad_input_changes_nothing(labeler, tmp_path):

@@ -138,7 +138,7 @@ def _ablations(labeler: "Labeler", test: Rows) -> Result:
     taught = Evidence([v for v in evidence.verdicts if v.source != "reward"], [], patterns)
     metrics = {
         "supplement": score(whole),
-        "override at 0.9": score(whole, 0.9),
+        "override at 0.7": score(whole, 0.7),
         "always override": score(whole, 1e-9),
         "patterns alone": score(Arbiter(patterns, None)),
         "graduated alone": score(Arbiter([p for p in patterns if p.status == "graduated"], None)),

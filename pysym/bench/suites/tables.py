@@ -65,8 +65,9 @@ def run(job: Job) -> Result:
         seconds = time.process_time() - start
         conditions = model.conditions if job.control else model.theory.figures["conditions"]
         accuracy = float(np.mean(model.predict(frame.iloc[test]) == labels[test]))
-        scores.append((accuracy, conditions, seconds))
-    metrics = zip(("accuracy", "conditions", "fit seconds"), zip(*scores, strict=True), strict=True)
+        scores.append((accuracy, conditions, getattr(model, "splits", conditions), seconds))
+    names = ("accuracy", "conditions", "shared once", "fit seconds")
+    metrics = zip(names, zip(*scores, strict=True), strict=True)
     theory = None if job.control else model.theory
     return Result({name: mean(values) for name, values in metrics}, theory=theory)
 
