@@ -54,9 +54,9 @@ level(S,N,D+1) :- node(S,N,P,_), level(S,P,D).
 depth(S,X,D) :- level(S,N,D), node(S,N,_,X).
 #show depth/3.
 
-% Graphs: the first two columns of a table are links if they share a symbol. Y is N links from X.
-graph(T) :- cell(T,_,1,X), cell(T,_,2,X), X >= ().
-link(T,X,Y) :- graph(T), cell(T,R,1,X), cell(T,R,2,Y).
+% Graphs: columns C and C+1 of a table are links if they share a symbol. Y is N links from X.
+graph((T,C)) :- cell(T,_,C,X), cell(T,_,C+1,X), X >= ().
+link((T,C),X,Y) :- graph((T,C)), cell(T,R,C,X), cell(T,R,C+1,Y).
 longest(T,N) :- graph(T), N = #count { X : link(T,X,_) }.
 walk(T,X,Y,1) :- link(T,X,Y).
 walk(T,X,Z,N+1) :- walk(T,X,Y,N), link(T,Y,Z), longest(T,M), N < M.
@@ -64,8 +64,8 @@ reaches(T,X,Y,N) :- walk(T,X,Y,_), N = #min { M : walk(T,X,Y,M) }.
 #show reaches/4.
 
 % Graphs: a path joins X and Y, whichever way its links point.
-network(T) :- cell(T,_,1,X), cell(T,_,2,X), X >= ().
-beside(T,X,Y; T,Y,X) :- network(T), cell(T,R,1,X), cell(T,R,2,Y).
+network(T,C) :- cell(T,_,C,X), cell(T,_,C+1,X), X >= ().
+beside((T,C),X,Y; (T,C),Y,X) :- network(T,C), cell(T,R,C,X), cell(T,R,C+1,Y).
 connected(T,X,Y) :- beside(T,X,Y).
 connected(T,X,Z) :- connected(T,X,Y), beside(T,Y,Z).
 #show connected/3.

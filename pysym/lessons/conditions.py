@@ -1,30 +1,35 @@
 """What a rule can ask of a choice: tests on sets, and scores to take the highest or lowest of.
 
-    test   some S | meets S T | within S T | less S T | equals SCORE
+    test   some S | meets S T | within S T | less S T; meets and less also compare scores
     score  S | total ROWS C | SCORE + - * or gap SCORE
 
 Which tests exist depends on the episodes and never on their answers, so one is coded by its
 number in the order of enumeration.
 """
 
+import math
 import operator
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import chain, product
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pysym.core import bits
-from pysym.lessons.expressions import CALL, Expression, Found, Sets, above, below
-from pysym.lessons.tables import Masks, World
+from pysym.lessons.expressions import CALL, Expression, Found, Sets, above, below, in_turn
+from pysym.lessons.tables import Column, Masks, World
 
 Words = NDArray[np.uint64]
 Numbers = NDArray[np.float64]
 
 SIZE_BITS = 1.5
 """Say how far the enumeration had to go."""
+MAX_SET_SIZE = 6
+MAX_OPERANDS = 60
+MAX_RANKED = 1500
 GUARD_SIZE = 3
 """Where no answer recurs, a test that ignores the choice is a mere guard, and must be small."""
 ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
@@ -48,6 +53,18 @@ class Preference(NamedTuple):
     bits: float
 
 
+_Block = tuple[Words, Callable[[int], Expression]]
+"""Tests, a column each, and the way to write one of them down."""
+_COMPARISONS = (("meets", np.equal, False), ("less", np.greater, False), ("less", np.less, True))
+
+
+def _test(
+    op: str, left: Found | Score, others: Sequence[Found | Score], flip: bool, index: int
+) -> Expression:
+    pair = (left.expression, others[index].expression)
+    return Expression(op, pair[::-1] if flip else pair)
+
+
 def words(masks: Masks) -> Words:
     return np.ascontiguousarray(masks).view(np.uint64)
 
@@ -60,6 +77,7 @@ class Conditions:
         """[word, test]: the choices that pass each test."""
         self.bits = np.empty(0)
         self.preferences: list[Preference] = []
+        self.preference_bits = np.empty(0)
         self.rivals = self.tests.copy()
         """[word, preference]: the choices that score as well as the right one, or better."""
         self._makers: list[Callable[[int], Expression]] = []
@@ -67,6 +85,7 @@ class Conditions:
         self._mixers = np.random.default_rng(0).integers(2**63, size=(len(self.tests), 1)) * 2 + 1
         self._hashes = self._hash(words(np.stack([world.choices, world.choices * 0])).T)
         self._scores: dict[int, list[Score]] = defaultdict(list)
+        self._computed_scores: dict[int, list[Score]] = defaultdict(list)
         self._seen: set[int] = set()
         self._ranked = 0
         self.sets.grow(2**62)
@@ -75,24 +94,21 @@ class Conditions:
         maker, index = self._origins[:, test]
         return self._makers[int(maker)](int(index))
 
-    def grow(self, budget: int) -> bool:
-        """Add the next size, within so much work in all. False once nothing more can be added."""
+    def grow(self, allowance: int) -> None:
+        """Add the tests and preferences of the next size, within so much work."""
         self.size += 1
-        if self.sets.complete:
-            self.sets.grow(budget // 3)
-        scores = list(self._new_scores(self.work + budget // 12))
-        blocks = [*self._single_tests(scores), *self._pair_tests(budget // 2)]
-        before = len(self.bits) + len(self.preferences)
+        self.sets.grow(allowance * 2 // 3 if self.size <= MAX_SET_SIZE else 0)
+        scores = list(self._new_scores(self.work + allowance // 6))
+        blocks = [*self._pair_tests(allowance), *self._existences(), *self._comparisons(allowance)]
         self._keep(blocks)
         self._prefer(scores)
-        return len(self.bits) + len(self.preferences) > before or self.size < 4
 
     def _hash(self, block: Words) -> Words:
         mixed = block * self._mixers.view(np.uint64)
         total: Words = ((mixed ^ mixed >> 29) * self._mixers.view(np.uint64)).sum(axis=0)
         return total
 
-    def _keep(self, blocks: Sequence[tuple[Words, Callable[[int], Expression]]]) -> None:
+    def _keep(self, blocks: Sequence[_Block]) -> None:
         """Keep the tests that pass other choices than every earlier one."""
         if not blocks:
             return
@@ -115,27 +131,32 @@ class Conditions:
             [self.bits, cost + np.linspace(0, 0.005, count - len(self.bits))]
         )
 
-    def _single_tests(
-        self, scores: Sequence[Score]
-    ) -> Iterator[tuple[Words, Callable[[int], Expression]]]:
-        world = self.world
-        found = [each for home in world.homes for each in self.sets.found[home, self.size - 1]]
+    def _existences(self) -> Iterator[_Block]:
+        found = [each for home in self.world.homes for each in self.sets.found[home, self.size - 1]]
         if found := [each for each in found if each.relative or self._allows_guards()]:
             some = np.stack([np.bitwise_or.reduce(each.members) for each in found])
             yield words(some).T, lambda i: Expression("some", (found[i].expression,))
-        offered = np.full((world.width, world.most_choices), np.nan)
-        for episode, case in enumerate(world.cases):
-            row = [c if isinstance(c, int) else np.nan for c in case.choices]
-            offered[episode, : len(row)] = row
-        if scores and not np.isnan(offered).all():
-            equal = np.stack([world.gather(score.numbers == offered) for score in scores])
-            yield words(equal).T, lambda i: Expression("equals", (scores[i].expression,))
+
+    def _comparisons(self, allowance: int) -> Iterator[_Block]:
+        """Sums and arithmetic against small plain numbers, the choice itself among them."""
+        for size in (1, 2):
+            computed = self._computed_scores[self.size - size]
+            plain = self._scores[size][:MAX_OPERANDS]
+            room = allowance // 4 // (self.world.width * self.world.most_choices * 4)
+            computed = computed[: room // (len(plain) + 1)]
+            if not computed:
+                continue
+            numbers = np.stack([score.numbers for score in computed])
+            for other in plain:
+                for op, compare, flip in _COMPARISONS:
+                    block = self.world.gather(compare(numbers, other.numbers)) & self.world.choices
+                    yield words(block).T, partial(_test, op, other, computed, flip)
 
     def _allows_guards(self) -> bool:
         return self.constant_answers or self.size <= GUARD_SIZE
 
-    def _pair_tests(self, budget: int) -> Iterator[tuple[Words, Callable[[int], Expression]]]:
-        """Test each set against all those of a size at once, the cheapest such blocks first."""
+    def _pair_tests(self, allowance: int) -> Iterator[_Block]:
+        """Test each set against all those of a size at once; short of work, only the plainest."""
         blocks = []
         for sort in self.world.sorts:
             for size in range(1, self.size // 2 + 1):
@@ -148,21 +169,19 @@ class Conditions:
                         each = (sort.everything.size // 8 + 150) * (2 + sort.numeric)
                         work = len(lefts) * (len(rights) * each + 10 * CALL)
                         blocks += [(work, sort.numeric, lefts, rights)] * bool(lefts)
-        for work, numeric, lefts, rights in sorted(blocks, key=lambda block: block[0]):
-            if self.work + work > budget:
-                break
-            self.work += work
-            yield from self._compare(lefts, rights, numeric)
+        blocks.sort(key=lambda block: block[0])
+        for done, (work, numeric, lefts, rights) in enumerate(blocks):
+            share = min(work, allowance // (len(blocks) - done))
+            allowance -= share
+            part = math.sqrt(share / work)
+            lefts, rights = (sets[: math.ceil(len(sets) * part)] for sets in (lefts, rights))
+            yield from self._compare(lefts, rights, numeric) if lefts else ()
 
     def _compare(
         self, lefts: Sequence[Found], rights: Sequence[Found], numeric: bool
-    ) -> Iterator[tuple[Words, Callable[[int], Expression]]]:
+    ) -> Iterator[_Block]:
         def stacked(sets: Sequence[Found]) -> Words:
             return np.stack([words(each.members) for each in sets], axis=-1)
-
-        def test(op: str, left: Found, others: Sequence[Found], flip: bool, i: int) -> Expression:
-            pair = (left.expression, others[i].expression)
-            return Expression(op, pair[::-1] if flip else pair)
 
         def overlap(members: Masks, others: Words) -> Words:
             found: Words = np.bitwise_or.reduce(words(members)[..., None] & others)
@@ -174,51 +193,65 @@ class Conditions:
         outside = ~plural_stack
         for left in lefts:
             members = left.members
-            yield overlap(members, stack), partial(test, "meets", left, rights, False)
+            yield overlap(members, stack), partial(_test, "meets", left, rights, False)
             if numeric:
-                yield overlap(above(members), stack), partial(test, "less", left, rights, False)
-                yield overlap(below(members), stack), partial(test, "less", left, rights, True)
+                yield overlap(above(members), stack), partial(_test, "less", left, rights, False)
+                yield overlap(below(members), stack), partial(_test, "less", left, rights, True)
             if plural:
                 inside = choices & ~overlap(~members, plural_stack)
-                yield inside, partial(test, "within", left, plural, True)
+                yield inside, partial(_test, "within", left, plural, True)
             if plural and not left.single:
                 inside = choices & ~overlap(members, outside)
-                yield inside, partial(test, "within", left, plural, False)
+                yield inside, partial(_test, "within", left, plural, False)
 
-    def _new_scores(self, budget: int) -> Iterator[Score]:
-        """The numbers of this size that can be an answer or rank the choices."""
-        world, found, numbers = self.world, self.sets.found, self.world.numbers
-        for each in found[numbers, self.size - 1]:
-            if each.single:
-                value = self._extreme(each.members, np.fmax)
-                self._is_new(value)
-                self._scores[self.size - 1].append(Score(each.expression, value, each.relative))
-        numeric_answers = any(isinstance(c, int) for c in world.cases[0].choices)
-        for score in self._computed(numeric_answers):
+    def _new_scores(self, limit: int) -> Iterator[Score]:
+        """The sums and arithmetic of this size."""
+        for expression, members, relative, single in self.sets.found[self.world.numbers, self.size]:
+            if single and expression.op != "shift" and len(self._scores[self.size]) < MAX_OPERANDS:
+                score = Score(expression, self._extreme(members, np.fmax), relative)
+                self._scores[self.size] += [score] * self._is_new(score.numbers)
+        for score in in_turn([self._totals(), *map(self._arithmetic, range(1, self.size))]):
             self.work += 2 * CALL
-            if self.work > budget:
+            if self.work > limit:
                 return
             if self._is_new(score.numbers):
-                self._scores[self.size].append(score)
+                self._computed_scores[self.size].append(score)
                 yield score
 
-    def _computed(self, numeric_answers: bool) -> Iterator[Score]:
-        for table in self.world.tables:
-            for column in (c for c in table.columns if c.sort.numeric and not c.cost):
-                cells = np.nan_to_num(column.sort.numbers.take(column.values))[..., None]
-                for rows in self.sets.found[table, self.size - 2]:
-                    if not rows.single:
-                        total = (self.world.spread(rows.members) * cells).sum(axis=0)
-                        expression = Expression("total", (rows.expression, column))
-                        yield Score(expression, total, rows.relative)
-        for size in range(1, self.size - 1):
-            for left in self._scores[size]:
-                for right in self._scores[self.size - 1 - size]:
-                    relative = left.relative or right.relative
-                    for op, apply in ARITHMETIC.items() if relative or numeric_answers else ():
-                        if op == "-" or 2 * size < self.size:
-                            expression = Expression(op, (left.expression, right.expression))
-                            yield Score(expression, apply(left.numbers, right.numbers), relative)
+    def _totals(self) -> Iterator[Score]:
+        def down(column: Column) -> Iterator[Score]:
+            cells = np.nan_to_num(column.sort.numbers.take(column.values))[..., None]
+            for rows in self.sets.found[column.table, self.size - 1]:
+                if not rows.single:
+                    self.work += cells.size * self.world.most_choices
+                    total = (self.world.spread(rows.members) * cells).sum(axis=0)
+                    yield Score(
+                        Expression("total", (rows.expression, column)), total, rows.relative
+                    )
+
+        columns = (column for table in self.world.tables for column in table.columns)
+        return in_turn(down(c) for c in columns if c.sort.numeric and not c.cost)
+
+    def _arithmetic(self, size: int) -> Iterator[Score]:
+        numeric_answers = any(isinstance(c, int) for c in self.world.cases[0].choices)
+        lefts, rights = (
+            [*self._scores[n], *self._computed_scores[n]] for n in (size, self.size - size)
+        )
+        # The plainest pairs first: in a square that grows from the corner.
+        for edge in range(max(len(lefts), len(rights))):
+            pairs = chain(
+                product(lefts[edge : edge + 1], rights[: edge + 1]),
+                product(lefts[:edge], rights[edge : edge + 1]),
+            )
+            for left, right in pairs:
+                both, either = left.relative and right.relative, left.relative or right.relative
+                # Adding the same to every choice ranks them no differently.
+                useful = ARITHMETIC if both or numeric_answers else ("*", "gap") * either
+                if "const" in (left.expression.op, right.expression.op) and not numeric_answers:
+                    continue
+                for op in (op for op in useful if op == "-" or 2 * size <= self.size):
+                    expression = Expression(op, (left.expression, right.expression))
+                    yield Score(expression, ARITHMETIC[op](left.numbers, right.numbers), either)
 
     def _is_new(self, numbers: Numbers) -> bool:
         before = len(self._seen)
@@ -233,11 +266,12 @@ class Conditions:
 
     def _prefer(self, scores: Sequence[Score]) -> None:
         world, options = self.world, []
+        ranked = [s for s in self.sets.found[world.numbers, self.size] if s.relative][:MAX_RANKED]
         for head, pick in (("highest", np.fmax), ("lowest", np.fmin)):
-            for each in self.sets.found[world.numbers, self.size]:
-                if each.relative:
-                    score = Score(each.expression, self._extreme(each.members, pick), True)
-                    options.append((head, score))
+            for each in ranked:
+                options.append(
+                    (head, Score(each.expression, self._extreme(each.members, pick), True))
+                )
             options += [(head, score) for score in scores if score.relative]
         if not options:
             return
@@ -248,4 +282,5 @@ class Conditions:
         right = signed[:, np.arange(world.width), world.spread(world.truth).argmax(axis=-1)]
         rivals = world.gather(signed >= right[..., None]) & world.choices
         self.preferences += [Preference(head, score, cost) for head, score in options]
+        self.preference_bits = np.append(self.preference_bits, [cost] * len(options))
         self.rivals = np.hstack([self.rivals, words(rivals).T])

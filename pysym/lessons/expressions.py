@@ -3,21 +3,26 @@
 Expressions denote sets of values or of rows, and may mention the choice under consideration:
 
     values  choice | const V | column ROWS C | both S T | except S T | size S | size ROWS
-            | greatest S | least S | shift S +-1
+            | shift S +-1
     rows    rows TABLE | where, unless, under or over ROWS C S | top or bottom ROWS C
 """
 
+import math
 from collections import defaultdict
-from collections.abc import Iterator
-from itertools import chain
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator
+from itertools import zip_longest
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from pysym.lessons.tables import Column, Masks, Sort, Table, World
 
+T = TypeVar("T")
+
 CALL = 2500
 """The overhead of evaluating one expression, in array elements: the unit of work."""
+MAX_SHIFTED = 3
+MAX_LATER = 3000
 
 
 class Expression(NamedTuple):
@@ -45,30 +50,47 @@ class Sets:
         self.found: dict[tuple[Sort | Table, int], list[Found]] = defaultdict(list)
         self._seen: set[tuple[Sort | Table, int]] = set()
         self._later: dict[int, list[_Made]] = defaultdict(list)
-        self.complete = True
 
-    def grow(self, budget: int) -> None:
-        """Add the sets of the next size, or as many as the work allows."""
+    def grow(self, allowance: int) -> None:
+        """Add the sets of the next size. Past the allowance of work, the least plain go unmade."""
         self.size += 1
-        makers = self._leaves(), self._columns(), self._summaries(), self._combined(), self._rows()
-        for made in chain(*makers, self._later.pop(self.size, ())):
-            self._add(*made)
-            if self.work > budget:
-                self.complete = False
-                return
+        world, start = self.world, self.work
+        columns = [column for table in world.tables for column in table.columns]
+        # Values come first, since rows are selected by values of their own size.
+        stages: dict[float, list[Iterator[_Made]]] = {
+            math.inf: [self._leaves()],
+            0.3: [*map(self._projections, columns)],
+            0.5: [
+                *map(self._sizes, world.homes),
+                *map(self._combinations, world.sorts),
+                self._neighbours(),
+            ],
+            0.8: [self._selections(column, "where") for column in columns],
+            1.0: [
+                *map(self._extremes, columns),
+                *(self._selections(c, op) for c in columns for op in ("unless", "under", "over")),
+                iter(self._later.pop(self.size, ())),
+            ],
+        }
+        for share, makers in stages.items():
+            for made in in_turn(makers):
+                if self.work - start > share * (allowance + 1):
+                    break
+                self._add(*made)
+        for home in world.homes:
+            self.found[home, self.size].sort(key=lambda each: frills(each.expression))
 
     def _add(self, home: Sort | Table, expression: Expression, members: Masks) -> None:
         self.work += CALL + members.size
-        key = (home, hash(members.tobytes()))
+        key = (home, hash(data := members.tobytes()))
         if key in self._seen:
             return
         self._seen.add(key)
-        if members.any():
-            filled = members != 0
-            relative = not np.array_equal(members, filled * self.world.choices)
-            total = np.bitwise_count(members).sum()
-            single = total == np.bitwise_count(np.bitwise_or.reduce(members)).sum()
-            self.found[home, self.size].append(Found(expression, members, relative, bool(single)))
+        if np.count_nonzero(present := np.bitwise_or.reduce(members)):
+            relative = data != ((members != 0) * self.world.choices).tobytes()
+            # Adding differs from or-ing exactly where two members share a bit.
+            single = not np.count_nonzero(np.add.reduce(members, dtype=np.uint64) != present)
+            self.found[home, self.size].append(Found(expression, members, relative, single))
             self.work += 4 * CALL
 
     def _leaves(self) -> Iterator[_Made]:
@@ -84,35 +106,39 @@ class Sets:
                 each = ({value: mask} for mask in world.choices)
                 yield sort, Expression("const", (value,)), world.set_of(sort, each)
 
-    def _columns(self) -> Iterator[_Made]:
-        for table in self.world.tables:
-            for column in table.columns:
-                for rows in self.found[table, self.size - 1 - column.cost]:
-                    self.work += column.holders.size
-                    expression = Expression("column", (rows.expression, column))
-                    yield column.sort, expression, column.project(rows.members)
+    def _projections(self, column: Column) -> Iterator[_Made]:
+        for rows in self.found[column.table, self.size - 1 - column.cost]:
+            self.work += column.holders.size
+            expression = Expression("column", (rows.expression, column))
+            yield column.sort, expression, column.project(rows.members)
 
-    def _summaries(self) -> Iterator[_Made]:
-        world, numbers = self.world, self.world.numbers
-        for home in world.homes:
-            for each in self.found[home, self.size - 1]:
-                if not each.single:
-                    self.work += 4 * CALL + 8 * each.members.size
-                    yield numbers, Expression("size", (each.expression,)), self._size(each.members)
+    def _sizes(self, home: Sort | Table) -> Iterator[_Made]:
+        for each in self.found[home, self.size - 1]:
+            if not each.single and home is not self.world.numbers:
+                self.work += 4 * CALL + 8 * each.members.size
+                expression = Expression("size", (each.expression,))
+                yield self.world.numbers, expression, self._size(each.members)
+
+    def _extremes(self, column: Column) -> Iterator[_Made]:
+        for rows in self.found[column.table, self.size - 1 - column.cost]:
+            if column.sort.numeric and not rows.single:
+                self.work += 2 * CALL + column.holders.size
+                values = column.project(rows.members)
+                for op, beaten in (("top", below), ("bottom", above)):
+                    kept = rows.members & column.having(values & ~beaten(values))
+                    yield column.table, Expression(op, (rows.expression, column)), kept
+
+    def _neighbours(self) -> Iterator[_Made]:
+        numbers = self.world.numbers
         steps = np.diff(numbers.numbers, axis=0) == 1
-        for each in self.found[numbers, self.size - 1]:
-            members, argument = each.members, each.expression
-            if not each.single:
-                yield numbers, Expression("greatest", (argument,)), members & ~below(members)
-                yield numbers, Expression("least", (argument,)), members & ~above(members)
-            elif argument.op not in ("const", "shift"):
+        for expression, members, _, single in self.found[numbers, self.size - 1]:
+            if single and expression.op not in ("const", "shift") and self.size <= MAX_SHIFTED:
                 up, down = np.zeros_like(members), np.zeros_like(members)
                 up[1:], down[:-1] = members[:-1] * steps, members[1:] * steps
                 for shifted, by in ((up, 1), (down, -1)):
                     # A number that no table holds has no member, so such a shift cannot be shown.
-                    kept = np.bitwise_count(shifted).sum() / np.bitwise_count(members).sum()
-                    if kept == 1:
-                        yield numbers, Expression("shift", (argument, by)), shifted
+                    if np.bitwise_count(shifted).sum() == np.bitwise_count(members).sum():
+                        yield numbers, Expression("shift", (expression, by)), shifted
 
     def _size(self, members: Masks) -> Masks:
         world, numbers = self.world, self.world.numbers
@@ -125,60 +151,69 @@ class Sets:
             found[slots[:, choice], episodes] |= 1 << choice
         return found & numbers.everything
 
-    def _combined(self) -> Iterator[_Made]:
-        for sort in self.world.sorts:
-            for size in range(1, self.size - 1):
-                for left in (each for each in self.found[sort, size] if not each.single):
-                    for right in self.found[sort, self.size - 1 - size]:
-                        pair = (left.expression, right.expression)
-                        if not sort.numeric:
-                            yield sort, Expression("except", pair), left.members & ~right.members
-                            if not right.single:
-                                yield sort, Expression("both", pair), left.members & right.members
+    def _combinations(self, sort: Sort) -> Iterator[_Made]:
+        for size in range(1, self.size - 1) if not sort.numeric else ():
+            for left in (each for each in self.found[sort, size] if not each.single):
+                for right in self.found[sort, self.size - 1 - size]:
+                    pair = (left.expression, right.expression)
+                    yield sort, Expression("except", pair), left.members & ~right.members
+                    if not right.single:
+                        yield sort, Expression("both", pair), left.members & right.members
 
-    def _rows(self) -> Iterator[_Made]:
-        columns = [column for table in self.world.tables for column in table.columns]
-        for numeric in (False, True):
-            for column in (column for column in columns if column.sort.numeric == numeric):
-                yield from self._selections(column, "where", 0)
-        for column in (column for column in columns if column.sort.numeric):
-            for rows in self.found[column.table, self.size - 1 - column.cost]:
-                if not rows.single:
-                    values = column.project(rows.members)
-                    for op, beaten in (("top", below), ("bottom", above)):
-                        kept = rows.members & column.having(values & ~beaten(values))
-                        yield column.table, Expression(op, (rows.expression, column)), kept
-        for column in columns:
-            for op in ("under", "over") if column.sort.numeric else ("unless",):
-                yield from self._selections(column, op, 1)
+    def _selections(self, column: Column, op: str) -> Iterator[_Made]:
+        if op != "where" and column.sort.numeric == (op == "unless"):
+            return
+        left = self.size - column.cost - (op != "where")
+        makers = [self._selected(column, op, size, left - size) for size in range(1, left + 1)]
+        yield from in_turn(makers)
 
-    def _selections(self, column: Column, op: str, cost: int) -> Iterator[_Made]:
-        table, left = column.table, self.size - column.cost - cost
-        for size in range(1, left + 1):
-            bases = self.found[table, left - size]
-            # Selecting from a lone row only makes a test, and tests are cheaper made directly.
-            bases = [rows for rows in bases if not rows.single]
-            for values in self.found[column.sort, size] if bases else ():
-                members = values.members
-                if op in ("under", "over"):
-                    if not values.single:
-                        continue
-                    members = (below if op == "under" else above)(members) & column.sort.everything
-                chosen = column.having(members)
-                self.work += CALL + chosen.size
-                if not chosen.any():
+    def _selected(self, column: Column, op: str, size: int, rows_size: int) -> Iterator[_Made]:
+        # Selecting from a lone row only makes a test, and tests are cheaper made directly.
+        bases = [rows for rows in self.found[column.table, rows_size] if not rows.single]
+        for values in self.found[column.sort, size] if bases else ():
+            members = values.members
+            if op in ("under", "over"):
+                if not values.single:
                     continue
-                late = op == "where" and column.sort.numeric and not _is_key(members, chosen)
-                chosen = ~chosen if op == "unless" else chosen
-                for rows in bases:
-                    expression = Expression(op, (rows.expression, column, values.expression))
-                    if late:
-                        self.work += CALL
-                        self._later[self.size + 1].append(
-                            (table, expression, rows.members & chosen)
-                        )
-                    else:
-                        yield table, expression, rows.members & chosen
+                members = (below if op == "under" else above)(members) & column.sort.everything
+            chosen = column.having(members)
+            self.work += CALL // 2 + chosen.size
+            if not np.count_nonzero(chosen):
+                continue
+            # An accident of numbers is put off to the next size.
+            late = column.sort.numeric and (
+                values.expression.args != (0,)
+                if values.expression.op == "const"
+                else op == "where" and not _is_key(members, chosen)
+            )
+            chosen = ~chosen if op == "unless" else chosen
+            for rows in bases:
+                expression = Expression(op, (rows.expression, column, values.expression))
+                made = (column.table, expression, rows.members & chosen)
+                if not late:
+                    yield made
+                elif len(self._later[self.size + 1]) < MAX_LATER:
+                    self._later[self.size + 1].append(made)
+                else:
+                    break
+
+
+def frills(expression: Expression) -> int:
+    """How far an expression is from a plain join of tables on symbols."""
+    count = int(expression.op not in ("choice", "rows", "column", "where"))
+    for part in expression.args:
+        if isinstance(part, Expression):
+            count += frills(part)
+        elif isinstance(part, Column):
+            count += expression.op == "where" and part.sort.numeric
+        elif isinstance(part, Table):
+            count += part.cost
+    return count
+
+
+def in_turn(makers: Iterable[Iterator[T]]) -> Iterator[T]:
+    """Taking turns keeps one large table from using up the allowance."""
+    return (made for turn in zip_longest(*makers) for made in turn if made)
 
 
 def _is_key(values: Masks, rows: Masks) -> bool:

@@ -7,7 +7,7 @@ from itertools import count
 from pysym.lessons.conditions import ARITHMETIC
 from pysym.lessons.expressions import Expression
 from pysym.lessons.search import Clause, Test
-from pysym.lessons.tables import Column, Relation
+from pysym.lessons.tables import Column, Relation, cell
 from pysym.logic.printer import format_term
 from pysym.logic.terms import (
     TUPLE,
@@ -59,9 +59,8 @@ class Writer:
             body += self._outside(args[1], self._value(args[0], body))
             negated = not negated
         else:
-            left = self._value(args[0], body)
-            right = CHOICE if op == "equals" else self._value(args[1], body)
-            body.append(holds("<" if op == "less" else "=", left, right))
+            left, right = (self._value(argument, body) for argument in args)
+            body += [holds("<", left, right)] if op == "less" else _equal(left, right)
         return self._not(body, CHOICE) if negated else body
 
     def _outside(self, values: Expression, term: Term) -> Body:
@@ -96,7 +95,7 @@ class Writer:
         if op in ("both", "except"):
             left = self._value(args[0], body)
             if op == "both":
-                body.append(holds("=", left, self._value(args[1], body)))
+                body += _equal(left, self._value(args[1], body))
             else:
                 body += self._outside(args[1], left)
             return left
@@ -142,19 +141,25 @@ class Writer:
         value = None if op == "unless" else self._value(args[2], body)
         row = self._row(args[0], body)
         if value is None:
-            body += self._outside(args[2], row.args[args[1].at])
+            body += self._outside(args[2], cell(row.args, args[1].at))
         elif op == "where":
-            body.append(holds("=", value, row.args[args[1].at]))
+            body += _equal(value, cell(row.args, args[1].at))
         else:
             body.append(holds("<" if op == "under" else ">", self._cell(row, args[1], body), value))
         return row
 
     def _cell(self, row: Struct, column: Column, body: Body) -> Term:
-        cell = row.args[column.at]
+        value = cell(row.args, column.at)
         if column.mixed:
             # In clingo's order, numbers come before the empty tuple and symbols after it.
-            body.append(holds("<" if column.sort.numeric else ">", cell, Struct(TUPLE)))
-        return cell
+            body.append(holds("<" if column.sort.numeric else ">", value, Struct(TUPLE)))
+        return value
+
+
+def _equal(left: Term, right: Term) -> Body:
+    if isinstance(left, Struct) and isinstance(right, Struct):
+        return [holds("=", *pair) for pair in zip(left.args, right.args, strict=True)]
+    return [holds("=", left, right)]
 
 
 def _simplified(head: Struct, body: Sequence[Literal]) -> Rule:
@@ -213,13 +218,10 @@ _PHRASES = {
     "meets": "{0} is {1}",
     "within": "every {0} is {1}",
     "less": "{0} < {1}",
-    "equals": "it is {0}",
     "column": "{1} of {0}",
     "both": "{0} that is {1}",
     "except": "{0} that is not {1}",
     "size": "count of {0}",
-    "greatest": "greatest {0}",
-    "least": "least {0}",
     "shift": "{0} + {1}",
     "total": "sum of {1} of {0}",
     "gap": "distance from {0} to {1}",
@@ -234,7 +236,7 @@ _PHRASES = {
 
 def _say(part: object) -> str:
     if isinstance(part, Column):
-        return f"arg{part.at}"
+        return "+".join(f"arg{at}" for at in part.at)
     if not isinstance(part, Expression):
         return str(part)
     if part.op == "const":

@@ -3,7 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,9 +17,11 @@ from pysym.lessons.tables import Masks, World
 from pysym.logic.terms import Term
 from pysym.progress import progress
 
-BUDGET = 1_200_000_000
-"""Array elements to evaluate, at an effort of 1."""
+ALLOWANCE = 200_000_000
+"""Array elements to evaluate for each size, at an effort of 1."""
 MAX_SIZE = 8
+PATIENCE = 5
+"""From this size on, a nearly right program that a further size does not better is kept."""
 BEAM = 3
 MAX_TESTS = 4
 MAX_RULES = 5
@@ -92,24 +94,27 @@ class Search:
         self.conditions = Conditions(world, bool(self.heads))
 
     def run(self) -> Program:
-        """The cheapest program found; it has no rules if nothing compresses the answers."""
-        best = self._program(())
-        conditions, budget = self.conditions, int(BUDGET * self.effort)
-        for _ in progress(range(MAX_SIZE), "searching"):
-            if not self.deadline.left() or not conditions.grow(budget):
+        """The best program found; it has no rules if nothing compresses the answers."""
+        best, conditions = self._program(()), self.conditions
+        for size in progress(range(1, MAX_SIZE + 1), "searching"):
+            if not self.deadline.left():
                 break
-            if conditions.size == 1:
-                continue
+            conditions.grow(int(ALLOWANCE * self.effort))
             previous = best
-            for rules in self._lists():
-                best = min(best, self._select(rules), key=lambda program: program.bits)
-            # One test of the next size costs more than any of this size.
-            dearest = conditions.bits.max(initial=0)
-            if best.bits < dearest + 6 or (not best.errors and best is previous):
-                break
-            if best is previous and best.errors <= self.count / 7 and conditions.size > 3:
+            for rules in self._lists() if size > 1 else ():
+                best = min(best, self._select(rules), key=self._loss)
+                # No longer test, and no case split, can do better than one rule this cheap.
+                if not best.errors and best.bits < conditions.bits.max(initial=0) + 6:
+                    return best
+            nearly_right = best.errors <= self.count / 8 and size >= PATIENCE
+            if best is previous and (nearly_right or not best.errors):
                 break
         return self._with_guess(best)
+
+    def _loss(self, program: Program) -> tuple[bool, float]:
+        """Among programs that compress, a bit more for each miss favours the more complete."""
+        fails = bool(program.rules) and program.bits > self.information.sum() - MARGIN
+        return fails, program.bits + program.errors
 
     def _with_guess(self, program: Program) -> Program:
         """A lesson that grades even the episodes that it leaves open is asking for a guess."""
@@ -198,7 +203,7 @@ class Search:
 
     def _partials(self, start: Partial, left: Flags, tests: int) -> Iterator[Partial]:
         """A beam search for conjunctions, by information gained less bits spent."""
-        few = len(self.heads) <= 4
+        few = len(self.heads) <= MAX_CASES
         # Of two answers, a rule for one is the negated rule for the other: no bit is due.
         heads = [head._replace(bits=0) if len(self.heads) == 2 else head for head in self.heads]
         beam = [start, *(_joined(start, head) for head in heads if few)]
@@ -228,8 +233,7 @@ class Search:
         gain = good * (log[good] - log[good + bad] - log[good_total] + log[-1])
         costs = conditions.bits[:tests]
         profit = gain - np.hstack([costs, costs + 0.01]).astype(np.float32) / 2
-        hopeful = np.flatnonzero(profit > 0)
-        for index in hopeful[np.argsort(-profit[hopeful], kind="stable")[: 2 * BEAM]].tolist():
+        for index in (index for index in _least(-profit, 2 * BEAM) if profit[index] > 0):
             negated, test = divmod(index, pool.shape[1])
             mask = pool[:, test].copy().view(truth.dtype)
             narrowed = parent.passes & (~mask if negated else mask)
@@ -253,8 +257,7 @@ class Search:
         alone = lanes.sum(axis=0, dtype=np.uint8).reshape(rivals.shape[1], -1) @ np.ones(
             8 // truth.itemsize, np.int32
         )
-        costs = np.fromiter((p.bits for p in self.conditions.preferences[:limit]), float)
-        best = np.argsort(costs - alone * self.error_bits, kind="stable")[:2]
+        best = _least(self.conditions.preference_bits[:limit] - alone * self.error_bits, 2)
         return [None, *(self.conditions.preferences[index] for index in best)]
 
     def _finish(
@@ -282,7 +285,7 @@ class Search:
         )
         # A last guess is cheaper left unsaid when it is no better than chance.
         options = [chosen.chosen[:end] for end in range(len(chosen.chosen), 0, -1)]
-        return min([*map(self._program, options), whole], key=lambda program: program.bits)
+        return min([*map(self._program, options), whole], key=self._loss)
 
     def _program(self, rules: Sequence[Candidate[Clause]]) -> Program:
         deciders, right = np.zeros(self.count, int), 0
@@ -300,6 +303,13 @@ def _constant(value: Term) -> Expression:
 
 def _joined(start: Partial, head: Partial) -> Partial:
     return Partial(start.tests + head.tests, start.bits + head.bits, start.passes & head.passes)
+
+
+def _least(costs: NDArray[Any], count: int) -> list[int]:
+    """Where the lowest costs are, in order; of equals, the first."""
+    bound = np.partition(costs, count)[count] if len(costs) > count else np.inf
+    near = np.flatnonzero(costs <= bound)
+    return [int(index) for index in near[np.argsort(costs[near], kind="stable")[:count]]]
 
 
 def _counts(pool: NDArray[np.uint64], choices: Masks) -> tuple[NDArray[np.int16], int]:

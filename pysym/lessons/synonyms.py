@@ -80,7 +80,7 @@ class Vocabulary(NamedTuple):
         for word, scores in options.items():
             best = sorted(scores, key=scores.__getitem__, reverse=True)[:width]
             facts += [atom("said", word, 0, word), *(atom("meant", word, 0, m) for m in best)]
-        ranked = []
+        ranked: list[tuple[float, Reading]] = []
         for lexicon in abduce(facts, "lesson_lexicon"):
             reading = {str(word): str(meaning) for _, (word, meaning) in lexicon}
             weight = math.prod(options[word][meaning] for word, meaning in reading.items())

@@ -7,12 +7,13 @@ set when choice k is the one under consideration. The last member is padding, an
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import combinations, permutations
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pysym.logic.terms import Struct, Term
+from pysym.logic.terms import TUPLE, Struct, Term
 
 Masks: TypeAlias = NDArray[Any]
 
@@ -21,6 +22,8 @@ MAX_TAGS = 12
 MAX_ROWS = 2000
 """A table with more rows than this in one episode is left out of the search."""
 SMALL_NUMBERS = 6
+MAX_JOINS = 5
+POSITION_COST = 2
 
 
 class Relation(NamedTuple):
@@ -71,7 +74,8 @@ class Table:
 @dataclass(eq=False)
 class Column:
     table: Table
-    at: int
+    at: tuple[int, ...]
+    """One argument, or several whose values are taken together."""
     sort: Sort
     mixed: bool
     """Whether the argument also has values of another sort."""
@@ -85,12 +89,19 @@ class Column:
         return values.take(self.values)
 
     def project(self, rows: Masks) -> Masks:
-        found: Masks = rows.take(self.holders)
-        return found[0] if len(found) == 1 else np.bitwise_or.reduce(found)
+        held = rows.take(self.holders)
+        found: Masks = held[0] if len(held) == 1 else np.bitwise_or.reduce(held)
+        return found
 
 
 _Rows: TypeAlias = list[list[tuple[Term, ...]]]
-_Key: TypeAlias = tuple[Relation, int, bool]
+_Cells: TypeAlias = list[list[Term]]
+
+
+class _Key(NamedTuple):
+    relation: Relation
+    at: tuple[int, ...]
+    numeric: bool
 
 
 class World:
@@ -103,19 +114,11 @@ class World:
         self.choices = self.masks([(1 << len(case.choices)) - 1 for case in cases])
         self.truth = self.masks([1 << case.choices.index(case.answer) for case in cases])
         relations = dict(_relations(cases, roles))
-        cells = {
-            (relation, at, numeric): found
-            for relation, (_, rows) in relations.items()
-            for at in range(relation.tag is not None, relation.arity)
-            for numeric in (False, True)
-            if any(
-                found := [[r[at] for r in each if _is_number(r[at]) == numeric] for each in rows]
-            )
-        }
+        cells = dict(_columns(relations, roles))
         tallest = max(len(each) for _, rows in relations.values() for each in rows)
         sorts: dict[_Key, Sort] = {}
         for group in _overlapping(cells):
-            sort = self._sort([cells[key] for key in group], group[0][2], tallest)
+            sort = self._sort([cells[key] for key in group], group[0].numeric, tallest)
             sorts |= dict.fromkeys(group, sort)
         self.sorts = list(dict.fromkeys(sorts.values()))
         if not any(sort.numeric for sort in self.sorts):
@@ -124,14 +127,12 @@ class World:
         self.tables = []
         for relation, (cost, rows) in relations.items():
             table = Table(relation, cost, self.first([len(each) for each in rows]))
-            for key in (key for key in cells if key[0] == relation):
-                _, at, numeric = key
-                mixed = (relation, at, not numeric) in cells
-                if mixed or len({v for each in cells[key] for v in each}) > 1:
-                    role = roles.get(relation.name, Role())
-                    position = role.listed and at == relation.arity - 1
-                    indices = self._indices(rows, at, sorts[key], len(table.rows))
-                    table.columns.append(Column(table, at, sorts[key], mixed, position, *indices))
+            for key in (key for key in cells if key.relation == relation):
+                mixed = key._replace(numeric=not key.numeric) in cells
+                if mixed or _varies(cells[key]):
+                    cost = POSITION_COST * _is_position(relation, key.at[0], roles)
+                    indices = self._indices(rows, key.at, sorts[key], len(table.rows))
+                    table.columns.append(Column(table, key.at, sorts[key], mixed, cost, *indices))
             self.tables.append(table)
         self.homes: list[Sort | Table] = [*self.tables, *self.sorts]
 
@@ -178,7 +179,7 @@ class World:
             constants = {
                 value: 1 + (count < 0.8 * len(present))
                 for value, count in counts.most_common(24)
-                if count >= max(0.15 * len(present), 3)
+                if count >= max(0.15 * len(present), 3) and not isinstance(value, Struct)
             }
             members = [list(constants | each) for each in present]
         everything = self.first([len(each) for each in members])
@@ -189,12 +190,12 @@ class World:
         return Sort(numeric, slots, everything, constants, numbers)
 
     def _indices(
-        self, rows: _Rows, at: int, sort: Sort, height: int
+        self, rows: _Rows, at: tuple[int, ...], sort: Sort, height: int
     ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         entries, copies = [], Counter[tuple[int, int]]()
         for episode, (slots, each) in enumerate(zip(sort.slots, rows, strict=True)):
             for number, row in enumerate(each):
-                if (slot := slots.get(row[at])) is not None:
+                if (slot := slots.get(cell(row, at))) is not None:
                     entries.append((episode, number, slot, copies[episode, slot]))
                     copies[episode, slot] += 1
         episodes, numbers, members, copy = np.array(entries).T
@@ -203,10 +204,6 @@ class World:
         holders = np.full((copy.max() + 1, *sort.everything.shape), values.size - 1)
         holders[copy, members, episodes] = numbers * self.width + episodes
         return values, holders
-
-
-def _is_number(value: Term) -> bool:
-    return isinstance(value, int)
 
 
 def _number(value: Term) -> int:
@@ -253,10 +250,63 @@ def _recurs(rows: _Rows, cases: Sequence[Case], relation: Relation) -> bool:
     )
 
 
-def _overlapping(cells: Mapping[_Key, list[list[Term]]]) -> list[list[_Key]]:
+def _columns(
+    relations: Mapping[Relation, tuple[int, _Rows]], roles: Mapping[str, Role]
+) -> Iterator[tuple[_Key, _Cells]]:
+    """The numbers and the symbols of each argument; then groups of arguments that join tables."""
+    groups: dict[_Key, _Cells] = {}
+    for relation, (cost, rows) in relations.items():
+        varying = []
+        for at in range(relation.tag is not None, relation.arity):
+            values = [[row[at] for row in each] for each in rows]
+            varying += [at] * (_varies(values) and not _is_position(relation, at, roles))
+            for numeric in (False, True):
+                found = [[v for v in each if isinstance(v, int) == numeric] for each in values]
+                if any(found):
+                    yield _Key(relation, (at,), numeric), found
+        if not cost and len(varying) <= 6 and relation.name != "item":
+            for group in (*permutations(varying, 2), *combinations(varying, 3)):
+                groups[_Key(relation, group, False)] = [[cell(r, group) for r in e] for e in rows]
+    yield from ((key, groups[key]) for key in _joining(groups))
+
+
+def _joining(groups: Mapping[_Key, _Cells]) -> list[_Key]:
+    """The groups of arguments whose values most often turn up together in a second place."""
+    seen = {key: {(e, v) for e, each in enumerate(c) for v in each} for key, c in groups.items()}
+    links = []
+    for left, right in combinations(groups, 2):
+        apart = left.relation != right.relation
+        if left.at == tuple(sorted(left.at)) and (apart or set(left.at) == set(right.at)):
+            shared = len(seen[left] & seen[right]) / min(len(seen[left]), len(seen[right]))
+            # Numbers meet by chance more often than symbols do.
+            sample = next(value for each in groups[left] for value in each)
+            numbers = isinstance(sample, Struct) and all(isinstance(v, int) for v in sample.args)
+            if shared >= (0.6 if numbers else 0.2):
+                links.append((-shared, (left, right)))
+    for key, cells in groups.items():
+        repeated = 1 - len(seen[key]) / sum(map(len, cells))
+        if key.at == tuple(sorted(key.at)) and len(key.at) == 2 and repeated >= 0.25:
+            links.append((-repeated / 2, (key, key)))
+    links.sort(key=lambda link: link[0])
+    return list(dict.fromkeys(key for _, pair in links[:MAX_JOINS] for key in pair))
+
+
+def cell(row: tuple[Term, ...], at: tuple[int, ...]) -> Term:
+    return row[at[0]] if len(at) == 1 else Struct(TUPLE, tuple([row[index] for index in at]))
+
+
+def _varies(cells: _Cells) -> bool:
+    return len({value for each in cells for value in each}) > 1
+
+
+def _is_position(relation: Relation, at: int, roles: Mapping[str, Role]) -> bool:
+    return roles.get(relation.name, Role()).listed and at == relation.arity - 1
+
+
+def _overlapping(cells: Mapping[_Key, _Cells]) -> list[list[_Key]]:
     groups: list[tuple[list[_Key], set[Term]]] = []
     for key, found in cells.items():
-        keys, values = [key], {0 if key[2] else value for each in found for value in each}
+        keys, values = [key], {0 if key.numeric else value for each in found for value in each}
         for group in [group for group in groups if group[1] & values]:
             groups.remove(group)
             keys, values = group[0] + keys, group[1] | values

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from statistics import mean
+from statistics import fmean
 from typing import Any
 
 from pysym.bench.jobs import Job, Options, Result
@@ -34,7 +34,8 @@ def jobs(options: Options) -> Iterable[Job]:
 
 def run(job: Job) -> Result:
     splits = _splits(job)
-    metrics, seconds, fitted = {}, [], []
+    metrics: dict[str, float] = {}
+    seconds, fitted = [], []
     for form in ("symbols", "english"):
         if form in splits["train"][0]:
             learner, start = _learner(job), time.process_time()
@@ -90,4 +91,4 @@ def _learner(job: Job) -> Any:
 
 
 def _accuracy(learner: Any, episodes: Episodes, form: str) -> float:
-    return mean(learner.answer(e[form], e["choices"]) == e["answer"] for e in episodes)
+    return fmean(learner.answer(e[form], e["choices"]) == e["answer"] for e in episodes)
