@@ -25,8 +25,8 @@ BUCKETS, EMBEDDING, HIDDEN = 2048, 24, 48
 MAX_WORDS = 200
 ROLLOUT = 10
 DISCOUNT = 0.9
-LEARNING_RATE = 1e-3
-ENTROPY_WEIGHT = 0.1
+LEARNING_RATE = 3e-3
+ENTROPY_WEIGHT = 0.02
 
 
 @dataclass
@@ -50,16 +50,12 @@ class _Network(torch.nn.Module):
         self.memory = torch.nn.GRU(HIDDEN, HIDDEN)
         self.critic = torch.nn.Linear(HIDDEN, 1)
         self.actor = torch.nn.Sequential(
-            torch.nn.Linear(3 * HIDDEN, HIDDEN), torch.nn.ReLU(), torch.nn.Linear(HIDDEN, 1)
+            torch.nn.Linear(2 * HIDDEN, HIDDEN), torch.nn.ReLU(), torch.nn.Linear(HIDDEN, 1)
         )
 
-    def states(
-        self, texts: Sequence[str], memory: torch.Tensor
-    ) -> tuple[torch.Tensor, torch.Tensor]:
-        """For each turn, what it says together with what is remembered; and the new memory."""
-        read = self._read(self.reader, texts)
-        memories = self.memory(read, memory[None])[0]
-        return read + memories, memories[-1]
+    def states(self, texts: Sequence[str], memory: torch.Tensor) -> torch.Tensor:
+        states: torch.Tensor = self.memory(self._read(self.reader, texts), memory[None])[0]
+        return states
 
     def policies(self, states: torch.Tensor, offers: Sequence[Sequence[str]]) -> list[torch.Tensor]:
         """For each state, the log probability of each of its commands."""
@@ -67,16 +63,15 @@ class _Network(torch.nn.Module):
         read = self._read(self.command_reader, list(rows))
         sizes = [len(each) for each in offers]
         commands = read[[rows[command] for each in offers for command in each]]
-        states = states.repeat_interleave(torch.tensor(sizes), dim=0)
-        pairs = torch.cat([states, commands, states * commands], dim=1)
+        pairs = torch.cat([states.repeat_interleave(torch.tensor(sizes), dim=0), commands], dim=1)
         return [scores.log_softmax(0) for scores in self.actor(pairs)[:, 0].split(sizes)]
 
     def _read(self, reader: torch.nn.LSTM, texts: Sequence[str]) -> torch.Tensor:
-        """The reader's outputs, summed over each text and normalised."""
+        """The mean of the reader's outputs over each text."""
         ids = torch.nn.utils.rnn.pad_sequence([_ids(text) for text in texts], batch_first=True)
         present = (ids > 0)[..., None]
         outputs: torch.Tensor = reader(self.embedding(ids))[0]
-        return torch.nn.functional.layer_norm((outputs * present).sum(1), [HIDDEN])
+        return (outputs * present).sum(1) / present.sum(1)
 
 
 class LstmA2C:
@@ -84,7 +79,7 @@ class LstmA2C:
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
             self._network = _Network()
-        self._optimiser = torch.optim.Adam(self._network.parameters(), LEARNING_RATE, fused=True)
+        self._optimiser = torch.optim.Adam(self._network.parameters(), LEARNING_RATE)
         self._rng = np.random.default_rng(seed)
         self.reset()
 
@@ -98,11 +93,11 @@ class LstmA2C:
 
     def act(self, text: str, commands: Sequence[str]) -> str:
         with torch.no_grad():
-            state, memory = self._network.states([text], self._memory)
+            state = self._network.states([text], self._memory)
             chances = self._network.policies(state, [commands])[0].exp().double().numpy()
         chosen = int(self._rng.choice(len(commands), p=chances / chances.sum()))
         self._steps.append(_Step(text, commands, chosen, True, self._memory))
-        self._memory, self._stale = memory, False
+        self._memory, self._stale = state[0], False
         return commands[chosen]
 
     def watch(self, text: str, commands: Sequence[str], command: str) -> None:
@@ -115,14 +110,14 @@ class LstmA2C:
         last.reward = reward
         if self._stale and not done:
             with torch.no_grad():
-                self._memory = self._network.states([last.text], last.memory)[1]
+                self._memory = self._network.states([last.text], last.memory)[0]
         if done or len(self._steps) > ROLLOUT:
             self._update(done)
             self._steps = [] if done else [last]
 
     def _update(self, done: bool) -> None:
         """Unless the game is over, the last step only lends its value to those before it."""
-        states, _ = self._network.states([step.text for step in self._steps], self._steps[0].memory)
+        states = self._network.states([step.text for step in self._steps], self._steps[0].memory)
         values = self._network.critic(states)[:, 0]
         steps = self._steps if done else self._steps[:-1]
         policies = self._network.policies(states[: len(steps)], [step.commands for step in steps])

@@ -22,14 +22,14 @@ def test_the_script_tidies_by_trial_and_error():
     assert all(play(ScriptedTidier(), TidyGame("medium", seed)).score == 1 for seed in range(5))
 
 
-def test_lstm_a2c_learns_to_read_a_cue():
-    network, right = LstmA2C(), []
-    for colour in ["red", "blue"] * 80:
+def test_lstm_a2c_learns_which_verb_pays_whatever_its_object():
+    network, paid = LstmA2C(), []
+    for thing in ["cup", "hat", "pen", "jar"] * 20 + ["ladle"] * 10:
         network.reset()
-        command = network.act(f"the lamp is {colour}", ["press red", "press blue"])
-        right.append(command.endswith(colour))
-        network.learn(right[-1], True)
-    assert sum(right[-40:]) >= 31
+        command = network.act("A room.", [f"{verb} {thing}" for verb in ("eat", "take", "kick")])
+        paid.append(command.startswith("take"))
+        network.learn(paid[-1], True)
+    assert sum(paid[:10]) < 9 <= sum(paid[-10:])
 
 
 def test_a_real_cooking_game_compiles_once_and_shows_no_answers(tmp_path, monkeypatch):
