@@ -45,7 +45,7 @@ def read_trace(path: StrPath, observe: Observe | None = None) -> list[Transition
             raise InputError(f"{where}: a transition needs the keys {', '.join(_REQUIRED)}")
         action, reward = record["action"], record.get("reward", 0)
         ends = [record.get(key, False) for key in ("terminated", "truncated")]
-        if type(action) is not int:
+        if type(action) not in (int, float) or action % 1 != 0:
             raise InputError(f"{where}: the action must be a whole number, not {action!r}")
         if type(reward) not in (int, float) or any(end not in (True, False) for end in ends):
             raise InputError(
@@ -55,7 +55,7 @@ def read_trace(path: StrPath, observe: Observe | None = None) -> list[Transition
             before, after = facts(record["observation"]), facts(record["next_observation"])
         except (TypeError, ValueError) as error:
             raise InputError(f"{where}: {error}") from None
-        steps.append(Transition(before, action, after, float(reward), *map(bool, ends)))
+        steps.append(Transition(before, int(action), after, float(reward), *map(bool, ends)))
     if not steps:
         raise InputError(f"{path}: no transitions")
     return steps
