@@ -7,6 +7,7 @@
 %        likeness(N,P)   it is untried, and by analogy has P chances in 1000 of a reward
 %        guessable(N)    it is worth a try even if no rule advises it
 %        doubtful(N)     even if a rule advises it, it can wait until the game is explored
+%        shut(N,C)       it names the container C, which is closed
 %        tried(N)        it has been taken in this game
 %        here(R), leads(Exit,R), way(Exit,R), door_of(Exit,Door)    the map
 %  and, from learned rules or the user's:
@@ -19,7 +20,7 @@
 %        avoided(N)
 
 #defined action/2. #defined ready/1. #defined site/2. #defined barred/1. #defined likeness/2.
-#defined doubtful/1.
+#defined doubtful/1. #defined shut/2.
 #defined guessable/1. #defined tried/1. #defined here/1. #defined leads/2. #defined way/2.
 #defined door_of/2. #defined advised/1. #defined enables/2. #defined informs/1. #defined avoid/1.
 
@@ -40,11 +41,13 @@ route(R,N,1) :- here(H), way(E,H), crossing(E,N), site(N,H), leads(E,R).
 route(R,N,D+1) :- route(Q,N,D), way(E,Q), crossing(E,_), leads(E,R), rooms(K), D < K.
 
 % What must be done next for a goal: the goal itself, or else something that enables it.
+% When nothing is known to, a closed container is opened as a door would be.
 enabler(N,G) :- worth(G,_,_), action(G,B), enables(A,B), action(N,A), usable(N), not ready(G).
 enabler(N,G) :- worth(G,_,_), action(G,go(E)), crossing(E,N), site(N,R), site(G,R).
 due(G,G) :- worth(G,_,_), usable(G).
 due(G,G) :- worth(G,_,_), site(G,R), not here(R), not enabler(_,G), not lacking(G).
 due(N,G) :- enabler(N,G).
+due(N,G) :- worth(G,_,_), shut(G,C), action(N,open(C)), usable(N), not enabler(_,G).
 lacking(G) :- action(G,B), enables(A,B), action(N,A), ready(N), not usable(N).
 
 % move(N,G,D): action N serves goal G, which calls for a walk of D rooms.

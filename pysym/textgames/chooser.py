@@ -111,6 +111,12 @@ class Situation:
                 yield atom("likeness", number, option.chance)
             if option.guessable:
                 yield atom("guessable", number)
+            if (
+                not option.ready
+                and action.things[1:]
+                and Action(OPEN, action.things[1:]) in options
+            ):
+                yield atom("shut", number, action.things[1])
             if option.doubtful:
                 yield atom("doubtful", number)
             for relation in relations(self.case(action), self.knowledge.depth):

@@ -60,6 +60,7 @@ class Episode:
         for action in view.commands:
             if action not in self._enabled_by:
                 self._enabled_by[action] = last.action if last else None
+                self.stuck.discard(action)
                 knowledge.note_admissible(action, scene.kinds)
         state = digest(ascii((view.state, scene.notes)))[:16]
         if last:

@@ -81,3 +81,12 @@ def test_a_recipe_is_followed_by_rules_learned_from_reward():
             cook(food, way)
     assert {"boil(X) :- told(X,boil).", "informs(examine(X)) :- scroll(X)."} <= {*rules(agent)}
     assert [cook("turnip", "bake"), cook("turnip", "boil")] == [2, 2]
+
+
+def test_a_lid_is_opened_though_training_never_had_one(teach, kitchen):
+    agent = TextAgent(fallback="explorer")
+    teach(agent, "apple", "fridge")
+    commands = ["drop apple", "insert apple into bin", "close bin", "open fridge", "look"]
+    assert agent.act("-= Kitchen =-", commands) == "open fridge"
+    agent.learn(0, False)
+    assert agent.act(*kitchen("apple")) == "insert apple into fridge"
