@@ -177,9 +177,7 @@ def _train(args: argparse.Namespace) -> int:
     with _open(args) as labeler:
         verdicts, rule_made, proposed = labeler.train()
     if not verdicts + rule_made:
-        print(
-            "pysym: nothing to train on yet: teach some labels first", file=sys.stderr
-        )
+        print("pysym: nothing to train on yet: teach some labels first", file=sys.stderr)
         return NO_ANSWER
     print(f"trained on {verdicts:,} labels and rewards, and {rule_made:,} rule-made episodes")
     for pattern in proposed:

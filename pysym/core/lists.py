@@ -105,11 +105,12 @@ class ListSearch:
             self.rules[position : position + 1] = self._cheapest(bodies, outcome, examples)
 
     def reorder(self) -> None:
-        """Put a rule before one that it beats where both apply, if patches then become needless."""
+        """Put a rule before one that only just avoids it, if the list can then be shortened."""
         for rule in self.rules[1:] if len(self.rules) <= SHORT else ():
             before, cost = self.rules, self.cost()
             for position, other in enumerate(before[: before.index(rule) if rule in before else 0]):
-                both = rule.covers & other.covers
+                bodies = filter(None, (other.rule[0], *_shorter(other.rule[0])))
+                both = union(self.vocabulary.covered(body, rule.covers) for body in bodies)
                 if (both & rule.right).bit_count() > (both & other.right).bit_count():
                     self.rules = [each for each in before if each != rule]
                     self.rules.insert(position, rule)

@@ -109,7 +109,9 @@ class Network:
         about, ranges, *layers = np.load(io.BytesIO(data), allow_pickle=False).values()
         model, labels, checks, bodies, newest = json.loads(about.tobytes())
         bodies = [tuple(Check(*check) for check in body) for body in bodies]
-        return cls(model, labels, [Check(*check) for check in checks], bodies, layers, ranges, newest)
+        return cls(
+            model, labels, [Check(*check) for check in checks], bodies, layers, ranges, newest
+        )
 
     @cached_property
     def _sensor(self) -> Sensor:

@@ -95,7 +95,10 @@ class TableReader:
         with pandas.ExcelFile(path, engine="openpyxl") as book:
             options = {"header": None, "keep_default_na": False, "dtype": object}
             sheets = [self.sheet] if self.sheet else book.sheet_names
-            tops = [pandas.read_excel(book, s, nrows=HEADER_LINES, **options).values.tolist() for s in sheets]
+            tops = [
+                pandas.read_excel(book, s, nrows=HEADER_LINES, **options).values.tolist()
+                for s in sheets
+            ]
             holding = [fold(self.target) in {as_text(c) for r in top for c in r} for top in tops]
             chosen = holding.index(max(holding))
             header = self._header(tops[chosen])

@@ -228,7 +228,11 @@ def test_the_mlp(copy):
 def test_text_stays_text(tmp_path):
     labeler, odd = Labeler(), "'); DROP TABLE patterns; -- \"). :- \\ \ud800"
     labeler.teach_many(
-        [({odd: 1, "note": odd, "deep": {"n": np.int8(1)}}, 'a"). b'), ({odd: 2, "note": "plain"}, "not")] * 3
+        [
+            ({odd: 1, "note": odd, "deep": {"n": np.int8(1)}}, 'a"). b'),
+            ({odd: 2, "note": "plain"}, "not"),
+        ]
+        * 3
     )
     labeler.train()
     assert labeler.decide({"note": odd}).label == 'a"). b'
