@@ -48,7 +48,6 @@ PAIRS = {
         "ObstructedMaze-1Dlh:ObstructedMaze-1Dlhb",
         "LockedRoom:LockedRoom",
         "Dynamic-Obstacles-5x5:Dynamic-Obstacles-8x8",
-        "PutNear-6x6-N2:PutNear-8x8-N3",
         "MemoryS7:MemoryS11",
     ),
 }
