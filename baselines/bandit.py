@@ -26,7 +26,7 @@ class BanditRegression:
 
     def train(self) -> None:
         labels = [label for _, label in self._examples]
-        linear = require("sklearn.linear_model", "sklearn").LogisticRegression(C=10, max_iter=1000)
+        linear = require("sklearn.linear_model", "sklearn").LogisticRegression(max_iter=1000)
         constant = require("sklearn.dummy", "sklearn").DummyClassifier()
         self._model = require("sklearn.pipeline", "sklearn").make_pipeline(
             require("sklearn.feature_extraction", "sklearn").DictVectorizer(),
@@ -51,4 +51,4 @@ def _inputs(features: Mapping[str, Any]) -> dict[str, float]:
                 inputs[f"{name}:{words[index - 1]} {words[index]}"] = 1.0
         else:
             inputs[name] = math.log1p(abs(value))
-    return inputs
+    return {name: 3 * value for name, value in inputs.items()}  # lightens the default penalty

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from pysym.core import bits
 from pysym.core.theory import ScoredRule, Theory
 from pysym.errors import InputError
 from pysym.files import StrPath, read_text
@@ -36,7 +37,16 @@ def to_theory(patterns: Sequence[Pattern]) -> Theory:
         )
         for number, pattern in enumerate(ranked, 1)
     )
-    return Theory(rules, "labels", background=asp.encoding("first_match"))
+    # The data are the verdicts in the patterns' records.
+    verdicts = sum(pattern.right + pattern.wrong for pattern in patterns)
+    labels = max(2, len({pattern.label for pattern in patterns}))
+    return Theory(
+        rules,
+        "labels",
+        background=asp.encoding("first_match"),
+        data_bits=sum(pattern.wrong for pattern in patterns) * bits.exception(verdicts, labels),
+        raw_bits=verdicts * bits.choice(labels),
+    )
 
 
 def signal_facts(features: Features, patterns: Sequence[Pattern]) -> list[Struct]:
