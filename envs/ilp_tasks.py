@@ -87,6 +87,7 @@ def _list_examples(task: ListTask, rng: random.Random, count: int) -> Iterator[t
         numbers = rng.sample(range(40), rng.randint(1, 9))
         *inputs, answer = task.example(numbers, rng)
         yield True, (*inputs, answer)
+        wrong: list[Any]
         if isinstance(answer, list):
             place, extra = rng.randrange(len(answer) + 1), rng.choice(numbers)
             wrong = [
@@ -108,6 +109,7 @@ def _list_examples(task: ListTask, rng: random.Random, count: int) -> Iterator[t
 def _list_bias(task: ListTask) -> str:
     names = ["head", "tail", "empty", "zero", *task.uses.split()]
     lines = ["enable_recursion.", "max_clauses(3).", "max_vars(6).", "max_body(5)."]
+    lines += ["non_datalog."] * (task.modes.count("list") == 3)  # for a base such as f([],B,B)
     for name, modes in {"f": task.modes, **{name: _MODES[name] for name in names}}.items():
         words = modes.split()
         lines.append(f"{'head' if name == 'f' else 'body'}_pred({name},{len(words)}).")
@@ -138,6 +140,7 @@ def _graph_examples(
             onward = [(a, b) for a, b in edges if name != "open_route" or b in marked]
             related |= {(a, c) for a, b in onward for c in nodes if (b, c) in related}
     cases = [((a, b) in related, (a, b)) for a, b in itertools.product(nodes, nodes)]
+    atoms: list[tuple[bool, Any]]
     if name == "on_cycle":
         atoms = [(true, (f"n{a}",)) for true, (a, b) in cases if a == b]
     else:
@@ -151,4 +154,5 @@ def _graph_examples(
 
 def _graph_bias(name: str) -> str:
     head = "head_pred(f,1).\nenable_pi." if name == "on_cycle" else "head_pred(f,2)."
-    return f"{head}\nbody_pred(edge,2).\nbody_pred(marked,1).\nenable_recursion.\nmax_clauses(3).\nmax_vars(4).\nmax_body(4).\n"
+    limits = "enable_recursion.\nmax_clauses(3).\nmax_vars(4).\nmax_body(4)."
+    return f"{head}\nbody_pred(edge,2).\nbody_pred(marked,1).\n{limits}\n"

@@ -64,7 +64,6 @@ guard_rules(Module, Before) :-
     findall(Head-Error,
             ( has_rules(Module, Head),
               \+ ( member(Old, Before), Old =@= Head ),
-              \+ functor(Head, halt, _),
               catch(( safe_goal(Module:Head), fail ), Error, true) ),
             Unsafe),
     forall(member(Head-Error, Unsafe), disarm(Module, Head, Error)).
@@ -120,7 +119,9 @@ call_all([Literal|Literals], Module) :-
     call_all(Literals, Module).
 
 transparent(Module, Goal) :-
-    predicate_property(Module:Goal, implementation_module(Module)),
+    predicate_property(Module:Goal, implementation_module(Home)),
+    module_property(Home, class(user)),
+    \+ functor(Goal, halt, _),
     predicate_property(Module:Goal, number_of_rules(Rules)),
     Rules > 0,
     \+ predicate_property(Module:Goal, ssu),

@@ -9,7 +9,7 @@ One theory is loaded at a time, in a module of its own. See pysym/solvers/prolog
 :- use_module(library(lists), [list_to_set/2, member/2]).
 :- use_module(library(solution_sequences), [limit/2]).
 :- use_module(pysym, [load_theory_text/3, why/2, why_not/2]).
-:- use_module(pysym_load, [problem_text/2]).
+:- use_module(pysym_load, [forbid_halt/1, problem_text/2]).
 
 :- dynamic current_theory/1.
 
@@ -27,6 +27,17 @@ request(Kind, Text, Inferences, Reply) :-
         Reply = error-Message
     ).
 
+%!  toplevel is det.
+%
+%   Talk to the user about the current theory, who may halt.
+
+toplevel :-
+    current_theory(Module),
+    retractall(Module:halt),
+    assertz(Module:(halt :- system:halt)),
+    '$set_typein_module'(Module),
+    prolog.
+
 limited(Goal, Inferences) :-
     call_with_inference_limit(Goal, Inferences, Result), !,
     (   Result == inference_limit_exceeded
@@ -39,6 +50,7 @@ handle(load, Text, Module) :- !,
     forall(retract(current_theory(Old)), empty_module(Old)),
     gensym(pysym_theory_, Module),
     assertz(current_theory(Module)),
+    forbid_halt(Module),
     load_theory_text(model, Text, Module),
     Module:use_module(library(pysym)).
 handle(Kind, Text, Value) :-

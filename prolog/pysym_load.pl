@@ -1,4 +1,4 @@
-:- module(pysym_load, [load_source/4, problem_text/2]).
+:- module(pysym_load, [load_source/4, forbid_halt/1, problem_text/2]).
 
 /** <module> Load a program so that its faults are errors
 
@@ -15,7 +15,6 @@ only, since loading a library would cost more than most tasks take.
 %   each clause for another module, goes to call(Directive, Module, Goal).
 
 load_source(Name, Text, Module, Directive) :-
-    forbid_halt(Module),
     setup_call_cleanup(
         open_string(Text, In),
         catch(load_terms(In, Module, Directive, Later), Error, rethrow(Error, Name, In)),
@@ -31,13 +30,14 @@ rethrow(Error, Name, In) :-
     line_count(In, Line),
     throw(pysym(Name:Line, Error)).
 
+%!  forbid_halt(+Module) is det.
+%
+%   In Module, halt/0 and halt/1 throw instead of ending the process.
+
 forbid_halt(Module) :-
-    (   predicate_property(Module:halt, dynamic)
-    ->  true
-    ;   forall('$member'(Halt, [halt, halt(_)]),
-               ( redefine_system_predicate(Module:Halt),
-                 assertz(Module:(Halt :- throw(halt_called))) ))
-    ).
+    forall('$member'(Halt, [halt, halt(_)]),
+           ( redefine_system_predicate(Module:Halt),
+             assertz(Module:(Halt :- throw(halt_called))) )).
 
 load_terms(In, Module, Directive, Later) :-
     read_term(In, Term, [module(Module)]),

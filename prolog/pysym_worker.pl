@@ -6,7 +6,7 @@ It reads one request at a time, as a term, and answers with one line of JSON. Py
 terms only as integers, from 1 up. See pysym/ilp/prolog_background.py.
 */
 
-:- use_module(pysym_load, [load_source/4, problem_text/2]).
+:- use_module(pysym_load, [forbid_halt/1, load_source/4, problem_text/2]).
 
 :- dynamic large/2, file_text/2.
 
@@ -19,6 +19,7 @@ serve :-
     prompt(_, ''),
     detach_standard_streams,
     set_prolog_gc_thread(false),
+    forbid_halt(task),
     trie_new(Trie),
     nb_setval(trie, Trie),
     functor(Store, terms, 4096),

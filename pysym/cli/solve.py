@@ -51,7 +51,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("-v", "--nuwls", action="count", help="accepted from Popper's command line; no effect")
     add("--all-opt", action="store_true", help="Popper's flag: as --prove, for one of the optima")
 
-    parser.add_argument("--sequence", metavar="TERMS", help="integers or letters; --sequence=-1,2 if negative")
+    parser.add_argument(
+        "--sequence", metavar="TERMS", help="integers or letters; --sequence=-1,2 if negative"
+    )
     parser.add_argument("--target", metavar="COLUMN", help="the column of a table to predict")
     tables.configure(parser)
     lessons.configure(parser)

@@ -17,6 +17,10 @@ T = TypeVar("T")
 
 UNITS_PER_BIT = 10
 CONFLICTS = 10_000
+MAX_INSTANCE = 40_000_000
+"""Characters of facts. A grounding cannot be stopped, so a larger one is not begun."""
+_GROUNDED_A_SECOND = 1_000_000
+_MANY = 1000
 _MAX_COST = 2**31 - 1
 
 
@@ -73,11 +77,15 @@ def select(
     """
     if exact:
         candidates = [c for c in candidates if not c.covers & examples.negatives]
-    candidates = undominated(candidates, examples)
-    if not candidates:
-        return Selection((), examples.cost(()), True)
-    facts = selection_facts(candidates, examples, exact, max_rules)
+    candidates = undominated(candidates, examples, deadline)
+    if not candidates or (exact and len(candidates) == 1):  # there is nothing to choose
+        return Selection(tuple(candidates), examples.cost(candidates), True)
     fallback = greedy(candidates, examples, exact, max_rules=max_rules)
+    facts = selection_facts(candidates, examples, exact, max_rules) if deadline.left() else None
+    if facts is None or len(facts) > min(
+        MAX_INSTANCE, _GROUNDED_A_SECOND * (deadline.left() + 0.3)
+    ):
+        return Selection(tuple(fallback), examples.cost(fallback), False)
     picked, proved = _solve("select", facts, conflicts, deadline)
     chosen = fallback if picked is None else [candidates[i] for i in picked]
     if not proved:
@@ -112,12 +120,16 @@ def selection_facts(
     return "\n".join(lines)
 
 
-def undominated(candidates: Sequence[Candidate[T]], examples: Examples) -> list[Candidate[T]]:
+def undominated(
+    candidates: Sequence[Candidate[T]], examples: Examples, deadline: Deadline = NEVER
+) -> list[Candidate[T]]:
     """Drop each candidate that another, no dearer, equals or betters on every example."""
     positives, negatives = examples.positives, examples.negatives
     kept: list[Candidate[T]] = []
     flaws: list[int] = []
     for candidate in sorted(candidates, key=lambda c: (c.bits, examples.errors(c.covers))):
+        if len(kept) > _MANY and not deadline.left():
+            break
         flaw = positives & ~candidate.covers | negatives & candidate.covers
         if candidate.covers & positives and not any(other | flaw == flaw for other in flaws):
             kept.append(candidate)

@@ -57,11 +57,11 @@ def account(
 
 def _assumption(problem: Problem, covered: int) -> Iterator[str]:
     if not problem.neg.size:
-        yield "There are no negative examples, and every atom over the known constants is positive."
+        yield "No negative examples, and every atom over the known constants is positive."
         yield "Any rule would cover everything: add neg(...) examples, or other individuals."
         return
     others = round(problem.neg.size * problem.assumed)
-    yield f"No negative examples: assumed that the {others} other atoms over the known constants are"
+    yield f"No negative examples: assumed that the {others} other atoms of their types are"
     if covered:
         yield f"mostly false; the rules derive about {round(covered * problem.assumed)} of them."
     else:
@@ -149,7 +149,7 @@ def _remedy(strategy: Strategy) -> str:
     if not exact.flat.exhausted:
         return "The search gave up before it had tried every rule; --prove goes on to the end."
     return (
-        f"No rule within max_vars {language.max_vars} and max_body {language.max_body} tells them from"
-        " the negatives: raise those, add background knowledge"
+        f"No rule within max_vars {language.max_vars} and max_body {language.max_body} tells them"
+        " from the negatives: raise those, add background knowledge"
         + (", or add enable_recursion." if not bias.allows("enable_recursion") else ".")
     )

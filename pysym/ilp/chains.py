@@ -13,18 +13,27 @@ from pysym.ilp.meter import Meter
 from pysym.ilp.relations import Key, Relation, Stored
 from pysym.logic.terms import atom
 
-_LONGEST, _FACTS, _EXPLANATIONS = 8, 400, 8
+_LONGEST, _FACTS, _FRONTIER, _MEETINGS, _EXPLANATIONS = 8, 6000, 300, 40, 40
 
 Fact = tuple[Relation, Key]
+Reached = dict[int, tuple[int, list[tuple[int, Fact]]]]
+"""For each constant, its distance, and the facts by which it is reached from nearer ones."""
 
 
 def chains(language: Language, meter: Meter, example: Key) -> Iterator[Body]:
     """Bodies that join the example's first argument to its last, and that the bias allows."""
     source, target = example[0], example[-1]
     longest = min(language.max_body, language.max_vars - len(example) + 1, _LONGEST)
+    ends = [
+        _around(language, meter, end, (longest + 1) // 2, end == source) for end in (source, target)
+    ]
+    shared = [(depth + ends[1][v][0], v) for v, (depth, _) in ends[0].items() if v in ends[1]]
+    meetings = [value for length, value in sorted(shared)[:_MEETINGS] if 0 < length <= longest]
     facts = list(
-        dict.fromkeys(f for end in (source, target) for f in _around(language, end, longest))
+        dict.fromkeys(f for end in ends for value in meetings for f in _way_back(end, value))
     )
+    if not facts:
+        return
     meter.add(2000 + 60 * len(facts))
     given = [atom("source", source), atom("target", target), atom("longest", longest)]
     given += [
@@ -42,22 +51,38 @@ def chains(language: Language, meter: Meter, example: Key) -> Iterator[Body]:
             yield body
 
 
-def _around(language: Language, start: int, length: int) -> Iterator[Fact]:
-    """Stored facts within half a chain's length of a constant, nearest first."""
-    seen, frontier, left = {start}, [start], _FACTS
-    for _ in range((length + 1) // 2):
-        keys, frontier = [(value,) for value in frontier], []
-        for relation in language.relations:
-            for i in (
-                range(relation.arity) if isinstance(relation, Stored) and relation.arity > 1 else ()
-            ):
-                known = relation.answers((i,), keys)
-                for key in keys:
-                    for rest in known[key][:left]:
-                        left -= 1
-                        yield relation, rest[:i] + key + rest[i:]
-                        frontier += [value for value in rest if value not in seen]
-                        seen.update(rest)
+def _around(language: Language, meter: Meter, start: int, radius: int, forward: bool) -> Reached:
+    """The constants near one end of a chain. Directions say which way a fact may be crossed."""
+    reached: Reached = {start: (0, [])}
+    frontier, left = [start], _FACTS
+    crossings = [
+        (relation, i)
+        for relation in language.relations
+        for i in range(relation.arity)
+        if isinstance(relation, Stored)
+        and relation.arity > 1
+        and (not relation.inputs or (i in relation.inputs) == forward)
+    ]
+    for depth in range(1, radius + 1):
+        keys, frontier = [(value,) for value in frontier[:_FRONTIER]], []
+        for relation, i in crossings if keys else ():
+            known = relation.answers((i,), keys)
+            found = [(key, rest) for key in keys for rest in known[key][:_FRONTIER]]
+            for key, rest in found[:left]:
+                left -= 1
+                for value in rest:
+                    if value not in reached:
+                        frontier.append(value)
+                    if reached.setdefault(value, (depth, []))[0] == depth:
+                        reached[value][1].append((key[0], (relation, rest[:i] + key + rest[i:])))
+            meter.add(30 + 3 * len(keys))
+    return reached
+
+
+def _way_back(reached: Reached, value: int) -> Iterator[Fact]:
+    for before, fact in reached[value][1][:2]:
+        yield fact
+        yield from _way_back(reached, before)
 
 
 def _generalised(language: Language, example: Key, chain: list[Fact]) -> Body | None:

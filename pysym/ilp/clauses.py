@@ -12,7 +12,7 @@ from operator import itemgetter
 from pysym.ilp.goals import Body, Goal, constant, is_constant
 from pysym.ilp.language import Language, Types, fits
 from pysym.ilp.meter import Meter
-from pysym.ilp.relations import Comparison, Key, Mode, Relation
+from pysym.ilp.relations import Comparison, Key, Mode, Relation, Stored
 
 Rank = tuple[bool, bool, int, Key, bool]
 
@@ -41,6 +41,15 @@ class Space:
             if len(types) + len(pattern.fresh) <= self.language.max_vars
             and (goal := pattern.goal.exposed(len(types))).args
             and self.rank(goal, names)
+        ]
+        equal = self.language.comparisons["="]
+        goals += [
+            Goal(equal, (v, u))
+            for u, v in itertools.permutations(range(self.arity), 2)
+            if self.language.bias.allows("non_datalog")
+            and u in self.inputs
+            and (v in self.outputs or u < v)
+            and fits(types[u], types[v])
         ]
         tests = [goal for goal in goals if bound.issuperset(goal.args)]
         return [goal for goal in goals if not bound.issuperset(goal.args)], tests
@@ -84,8 +93,8 @@ class Space:
     def trim(self) -> None:
         """Forget the cached rows once they are many."""
         if self.cached > _MAX_CACHED:
-            for cache in self.caches:
-                cache.clear()
+            for rows in self.caches:
+                rows.clear()
             self.cached = 0
 
 
@@ -120,7 +129,7 @@ class Clause:
         places = [self.bound.index(arg) for arg in args]
         if len(places) > 1:
             return itemgetter(*places)
-        return itemgetter(slice(places[0], places[0] + 1) if places else slice(0))  # type: ignore[return-value]
+        return itemgetter(slice(places[0], places[0] + 1) if places else slice(0))
 
     @cached_property
     def key(self) -> Callable[[Key], Key]:
@@ -182,14 +191,27 @@ class Clause:
 
     @cached_property
     def oddness(self) -> float:
-        """How unlike a usual clause it is. This only orders the search."""
-        outputs, odd = self.space.outputs, self.loose_ends / 2 + max(0, self.calls - 1)
-        for step in self.path:
-            args = step.body[-1].args
-            odd += len(set(args)) < len(args)
-            if step.is_call:
-                odd += any(i in step.mode for i in outputs)
-                odd += any(args[i] in outputs for i in self.space.inputs)
+        """How unlike a usual step it is, goal by goal. This only orders the search."""
+        if not self.parent:
+            return 0.0
+        (relation, args, *_), space = self.body[-1], self.space
+        odd = self.parent.oddness + (len(set(args)) < len(args)) / 2 + (not self.mode) / 2
+        odd += 2 * (self.body[-1].is_binding and min(args) >= 0)
+        given = [args[i] for i in self.mode]
+        if self.is_call:
+            odd += 1.5 * self.parent.calls + 1.5 * any(i in self.mode for i in space.outputs)
+            odd += 1.5 * any(args[i] in space.outputs for i in space.inputs)
+        elif len(given) < len(args):
+            odd += 1.5 * (
+                not self.calls and any(v in space.outputs and v not in given for v in args)
+            )
+            odd += 2 * any(
+                step.body[-1].relation is relation
+                and not isinstance(relation, Stored)
+                and step.mode == self.mode
+                and [step.body[-1].args[i] for i in step.mode] == given
+                for step in self.parent.path
+            )
         return odd
 
     @cached_property
@@ -201,19 +223,23 @@ class Clause:
             if not g.negated and not isinstance(g.relation, Comparison)
             for a in g.args
         }
-        used |= {goal.args[0] for goal in self.body if goal.is_binding}
-        return self.space.language.must_bind & ~sum(1 << arg for arg in used if arg >= 0)
+        # In Prolog a head such as f([],B,B) needs no goal for B, unless the bias asks for one.
+        language = self.space.language
+        free = language.background.dialect == "prolog" and language.bias.is_open
+        used |= {v for goal in self.body if goal.is_binding for v in goal.args[: 1 + free]}
+        return language.must_bind & ~sum(1 << arg for arg in used if arg >= 0)
 
     @cached_property
-    def loose_ends(self) -> int:
-        """How many goals bind only variables that nothing else uses."""
+    def loose_ends(self) -> list["Clause"]:
+        """The goals that bind only variables which nothing else uses."""
         uses = Counter(arg for goal in self.body for arg in goal.args)
-        return sum(
-            bool(new := step.bound[len(step.parent.bound) :])
-            and all(uses[v] == 1 and v >= self.space.arity for v in new)
+        return [
+            step
             for step in self.path
             if step.parent
-        )
+            and (new := step.bound[len(step.parent.bound) :])
+            and all(uses[v] == 1 and v >= self.space.arity for v in new)
+        ]
 
     @cached_property
     def joins(self) -> list["Clause"]:
@@ -225,7 +251,7 @@ class Clause:
         language = self.space.language
         goals = list(self._goals[1])
         if language.negation:
-            goals += [goal._replace(negated=True) for goal in goals]
+            goals += [goal._replace(negated=True) for goal in goals if not goal.is_binding]
         for u, v in itertools.permutations(self.bound, 2):
             if fits(self.types[u], self.types[v]):
                 goals += [Goal(language.comparisons["!="], (u, v))] * (language.negation and u < v)

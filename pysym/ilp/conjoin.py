@@ -35,6 +35,10 @@ class Bounds(NamedTuple):
     effort: float
     """The i-th best option gets 1/i of its parent's effort, and none below 1 is followed."""
     work_limit: float
+    most: float
+    """No rule is wanted that, with its negatives, costs this much."""
+    shared: float
+    """How much of its negatives' cost a rule must earn back: others may cover them too."""
     extra_rate: float
     """What a bit of a constant or a threshold costs, in literals."""
 

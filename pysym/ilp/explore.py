@@ -12,6 +12,8 @@ from pysym.ilp.prices import Prices
 from pysym.ilp.rows import Rows
 from pysym.ilp.valued import misses_constants
 
+_MAX_RULES = 30_000
+
 
 class Explorer:
     def __init__(self, language: Language, meter: Meter, pos: Rows, neg: Rows) -> None:
@@ -23,7 +25,7 @@ class Explorer:
         """Whether a sweep that ran to its end has met every rule that the bias allows."""
         language = self.language
         return language.whole and not (
-            self.miner.sampled
+            self.miner.lossy
             or self.miner.shop.proposer.truncated
             or language.bias.constraints.opaque
             or language.limits_types
@@ -60,7 +62,14 @@ class Explorer:
                 return False
             wrong = bounds.false_cost * misses.bit_count() if misses else 0
             rival = rules.get((hits, misses))
-            if wrong < earned + bounds.slack and (not rival or node.cost < rival.cost):
+            if len(rules) >= _MAX_RULES and (misses or len(rules) >= 2 * _MAX_RULES):
+                walk.complete = False
+                return True
+            if (
+                node.cost + wrong < bounds.most
+                and (wrong and wrong * bounds.shared) < earned + bounds.slack
+                and (not rival or node.cost < rival.cost)
+            ):
                 admitted = self._admissible(node, options) if checked else node
                 if not admitted:
                     return False

@@ -104,7 +104,7 @@ class Fixpoint:
         self._wanted: set[Key] | None = None
         self._frontier: list[Key] = []
         self._level: dict[Key, int] = {}
-        self._depth = self._rows = 0
+        self.depth = self._rows = 0
         self._waiting: dict[Key, list[tuple[Clause, int, _Item]]] = defaultdict(list)
         self._news: dict[int, dict[tuple[Key, Key], int]] = defaultdict(dict)
         self._ready: dict[tuple[Clause, int], list[_Item]] = defaultdict(list)
@@ -123,7 +123,7 @@ class Fixpoint:
     def run(self, calls: Sequence[Key], depth: int, max_rows: int) -> Table:
         for call in calls:
             self._meet(call)
-        while self._frontier and self._depth < depth and self._rows < max_rows:
+        while self._frontier and self.depth < depth and self._rows < max_rows:
             self._descend(depth, max_rows)
             self._ascend(max_rows)
         self.overflowed = self._rows >= max_rows
@@ -135,10 +135,10 @@ class Fixpoint:
         """Follow each step to its first recursive call, level by level; then try the bases."""
         met: list[Key] = []
         firsts = [(s, next(i for i, c in enumerate(s.path) if c.is_call)) for s in self._steps]
-        while self._frontier and self._depth < depth and self._rows < max_rows:
+        while self._frontier and self.depth < depth and self._rows < max_rows:
             calls, self._frontier = self._frontier, []
             met += calls
-            self._depth += 1
+            self.depth += 1
             self._rows += len(calls) + 1
             for step, place in firsts:
                 rows = (step.path[place - 1] if place else self._space.empty).rows(calls)
@@ -180,7 +180,7 @@ class Fixpoint:
 
     def _meet(self, call: Key) -> None:
         if call not in self.table:
-            self.table[call], self._level[call] = {}, self._depth
+            self.table[call], self._level[call] = {}, self.depth
             self._frontier.append(call)
 
     def _call(self, step: Clause, place: int, item: _Item) -> None:

@@ -19,6 +19,7 @@ MAX_BODY = 10
 WIDE = 5
 """Past this arity, a goal has at most two bound arguments and gets constants after the join."""
 _FEW_VALUES = 24
+_NARROW = 12
 
 Types = tuple[str | None, ...]
 Order = tuple[float, int, tuple[int, ...]]
@@ -227,7 +228,7 @@ class Language:
         """The head's variables to which a goal can give a value."""
         if goal.is_binding:
             return 1 << goal.args[0] & self.must_bind
-        if goal.negated or isinstance(goal.relation, Comparison):
+        if _is_filter(goal):
             return 0
         inputs = goal.relation.inputs or ()
         given = {
@@ -249,6 +250,38 @@ class Language:
             [self.rule(body)]
         )
 
+    def in_reading_order(self, body: Body) -> Body:
+        """From the head's first variable onwards, each test as soon as it can be made.
+
+        A body that computes, or that would then begin with a wide join, keeps its order.
+        """
+        if self.outputs or any(isinstance(goal.relation, Computed) for goal in body):
+            return self.in_call_order(body) or body
+        head, bound = set(range(self.head.arity)), {0}
+        waiting, ordered = list(body), []
+
+        def turn(goal: Goal) -> tuple[bool, bool, int, int]:
+            names = {arg for arg in goal.args if arg >= 0}
+            ready = (bound | head).issuperset(_needs(goal)) and not (
+                _is_filter(goal) and names - bound
+            )
+            return (
+                not ready,
+                not names <= bound,
+                -max(names & bound, default=-1),
+                goal.relation.rank,
+            )
+
+        while waiting:
+            goal = min(waiting, key=turn)
+            mode = tuple(i for i, a in enumerate(goal.args) if a in bound | head or is_constant(a))
+            if not (bound | head).issuperset(_needs(goal)) or goal.relation.fanout(mode) > _NARROW:
+                return body
+            waiting.remove(goal)
+            ordered.append(goal)
+            bound.update(arg for arg in goal.args if arg >= 0)
+        return tuple(ordered)
+
     def in_call_order(self, body: Body) -> Body | None:
         """The goals so that each one's inputs are bound when only the head's inputs are."""
         bound = {v for v in range(self.head.arity) if not self.outputs >> v & 1}
@@ -265,6 +298,10 @@ class Language:
 
 def fits(kind: str | None, other: str | None) -> bool:
     return kind is None or other is None or kind == other
+
+
+def _is_filter(goal: Goal) -> bool:
+    return goal.negated or isinstance(goal.relation, Comparison)
 
 
 def _needs(goal: Goal) -> list[int]:

@@ -27,7 +27,7 @@ class Hypothesis(NamedTuple):
 
 
 class Objective(NamedTuple):
-    """Costs are in literals. Positives are the low bits of a set of examples, negatives the high."""
+    """Costs are in literals. In a set of examples the positives are the low bits."""
 
     positives: int
     negatives: int

@@ -17,6 +17,7 @@ from pysym.ilp.rows import Rows
 from pysym.ilp.tables import Join, Table, Workshop
 
 MAX_BYTES = 160_000_000
+_MAX_PARTS = 100_000
 _RECHECKED = 3
 
 
@@ -58,8 +59,9 @@ class Miner:
 
     def __init__(self, language: Language, meter: Meter, pos: Rows, neg: Rows) -> None:
         self.language, self.meter, self.pos, self.neg = language, meter, pos, neg
-        self.sampled = False
-        """Whether some table was too wide to hold all the examples."""
+        self.lossy = False
+        """Whether a table was too wide for all the examples, or the parts too many to keep."""
+        self.capacity = min(_MAX_PARTS, 4 * MAX_BYTES // (pos.size + neg.size))
         self._parts: dict[object, list[Found]] = {}
         self._rechecked: dict[Body, tuple[int, int]] = {}
         self.restart(breadth=12)
@@ -121,7 +123,7 @@ class Miner:
                         self._mined[table] = mined
                 complete &= mined.complete
                 offer(table, worth, max(mined.gain, 0.7 * promise))
-            self.sampled |= table.sampled
+            self.lossy |= table.sampled
         return complete and not queue
 
     def add(self, body: Body) -> None:
@@ -216,12 +218,16 @@ class Miner:
         if body not in self._rechecked:
             self.meter.add(1000, self.shop.max_rows / 2)
             self._rechecked[body] = self.pos.covered(body), self.neg.covered(body)
-        return Found(*self._rechecked[body], *part[2:])
+        pos, neg = self._rechecked[body]
+        return part._replace(pos=pos, neg=neg)
 
     def _keep(self, part: Found) -> None:
         key: object = (part.pos, part.neg, part.binds)
         if self.language.bias.constraints.opaque:
             key = (key, frozenset(goal.relation for goal in part.parts[0]))
+        if len(self._parts) >= self.capacity and key not in self._parts:
+            self.lossy = True
+            return
         rivals = self._parts.setdefault(key, [])
         for rival in rivals:
             if rival[2:4] <= part[2:4] and rival.variables <= part.variables:

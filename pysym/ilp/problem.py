@@ -77,7 +77,7 @@ def find_targets(bias: Bias, background: Background, where: str) -> list[Signatu
 def find_relations(
     bias: Bias, background: Background, targets: Sequence[Signature]
 ) -> list[Relation]:
-    relations = []
+    relations: list[Relation] = []
     for signature in bias.bodies or background.defined:
         name, arity = signature
         if signature in targets:

@@ -10,8 +10,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 import pysym.prolog
 from pysym.deadline import Deadline
 from pysym.errors import InputError, MissingExtraError

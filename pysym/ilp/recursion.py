@@ -10,6 +10,7 @@ import itertools
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from pysym.core import bitsets
@@ -26,9 +27,21 @@ MAX_CLAUSES = 4
 _FIRST_LENGTH = 2
 _PROBES, _NOISY_PROBES, _ROUNDS = 8, 12, 6
 _PROBE_ROWS = 4000
-_SCREENED, _SHORTLIST, _TRIES = 30, 40, 3
+_PAIR_DISCOUNT = 2
+_CHEAP = 100_000
+_SCREENED, _SHORTLIST, _TRIES = 16, 40, 3
 
 Steps = tuple[Clause, ...]
+
+
+class Job(NamedTuple):
+    turn: float
+    ticket: int
+    least: float
+    """The least size of a program that it could lead to."""
+    do: Callable[[], None]
+    work: Callable[[], float]
+    """What it is expected to take, if that is much."""
 
 
 class Level(NamedTuple):
@@ -46,10 +59,12 @@ class Level(NamedTuple):
         return max(0, self.bases.length - _FIRST_LENGTH) ** 2 / 2
 
 
+@dataclass
 class Family:
     """The refinements of one core."""
 
-    offered = 0
+    size: int
+    offered: int = 0
 
 
 class Recursion:
@@ -61,7 +76,7 @@ class Recursion:
         self.max_clauses = problem.bias.limits.get("max_clauses", MAX_CLAUSES)
         self.cost = math.inf
         self.worked = self.worked_to_best = 0.0
-        self._lossless = objective.is_exact and not self.language.has_values
+        self.lossless = objective.is_exact and not self.language.has_values
         self._atoms: list[Key] = [
             tuple(row) for side in (problem.pos, problem.neg) for row in side.columns.T.tolist()
         ]
@@ -77,7 +92,10 @@ class Recursion:
         """How many probes of each sign may be noise."""
         self._pos_probes = self._pos[:count]
         self._neg_probes = self._neg[: count * (objective.false_cost > 0.2)]
-        self._queue: list[tuple[float, int, float, Callable[[], None]]] = []
+        self._shortest: dict[frozenset[Key], int] = {}
+        self._descents: dict[Clause, float] = {}
+        self._queue: list[Job] = []
+        self._level_work: dict[tuple[Space, int], float] = {}
         self._tickets, self._seen = itertools.count(), set[tuple[int, frozenset[Clause], int]]()
         for inputs in self._modes() if self.max_clauses > 1 else ():
             space = Space(self.language, self.meter, inputs, self.language.head)
@@ -89,24 +107,32 @@ class Recursion:
     @property
     def proved(self) -> bool:
         """Whether no program of the shapes that are searched can be cheaper."""
-        return self._lossless and not self._queue
+        return self.lossless and not self._queue
 
     def run(self, ceiling: float, patience: Callable[[], float]) -> None:
+        """Go on until so much work has gained nothing."""
         self.cost = min(self.cost, ceiling)
         limit = self.worked_to_best + patience()
-        while self._queue and self.worked < limit:
-            *_, least, job = heapq.heappop(self._queue)
-            if least < self.cost - 1e-6:
-                start, before = self.meter.spent, self.cost
-                job()
-                self.worked += self.meter.spent - start
-                if self.cost < before:
-                    self.worked_to_best, limit = self.worked, self.worked + patience()
-                    self._queue = [entry for entry in self._queue if entry[2] < self.cost - 1e-6]
-                    heapq.heapify(self._queue)
+        while self._queue and self.worked + self._queue[0].work() < limit:
+            job = heapq.heappop(self._queue)
+            if job.least >= self.cost - 1e-6:
+                continue
+            if (
+                self._queue and job.work() > self.worked + _CHEAP
+            ):  # it waits until it is no great risk
+                heapq.heappush(self._queue, job._replace(turn=job.turn + 1))
+                if any(not other.work() for other in self._queue):
+                    continue
+                job = heapq.heappop(self._queue)
+            start, before = self.meter.spent, self.cost
+            job.do()
+            self.worked += self.meter.spent - start
+            if self.cost < before:
+                self.worked_to_best, limit = self.worked, self.worked + patience()
+                self._queue = sorted(job for job in self._queue if job.least < self.cost - 1e-6)
 
     def _modes(self) -> list[Mode]:
-        """As the bias says; or all arguments given, and the last as output if something computes."""
+        """As the bias says; or all given, and also the last as output if something computes."""
         head = self.language.head
         if head.inputs is not None:
             return [head.inputs]
@@ -114,15 +140,21 @@ class Recursion:
         everything = tuple(range(head.arity))
         return [everything, everything[:-1]] if computes and head.arity > 1 else [everything]
 
-    def _schedule(self, least: float, penalty: float, job: Callable[[], None]) -> None:
+    def _schedule(
+        self,
+        least: float,
+        penalty: float,
+        do: Callable[[], None],
+        work: Callable[[], float] = float,
+    ) -> None:
         if least < self.cost - 1e-6:
-            heapq.heappush(self._queue, (least + penalty, next(self._tickets), least, job))
+            heapq.heappush(self._queue, Job(least + penalty, next(self._tickets), least, do, work))
 
     def _schedule_level(self, space: Space, length: int) -> None:
         least = length + 1 if length > _FIRST_LENGTH else 2 - self.language.has_constants
 
         def start() -> None:
-            bases, wrong = Bases(space, length), Counter[int]()
+            bases, wrong, before = Bases(space, length), Counter[int](), self.meter.spent
             negatives = [self._atoms[example] for example in self._neg[:_SCREENED]]
             calls = [tuple(atom[i] for i in space.inputs) for atom in negatives]
             table = bases.answers(calls)
@@ -132,9 +164,14 @@ class Recursion:
                 )
             limit = 0 if self.objective.is_exact else len(negatives) // 4
             allowed = ~bitsets.from_members(base for base, n in wrong.items() if n > limit)
+            self._level_work[space, length] = self.meter.spent - before
             self._offer(Level(bases, allowed, least, []), (space.empty,))
 
-        self._schedule(least + 2, max(0, length - _FIRST_LENGTH) ** 2 / 2, start)
+        def work() -> float:
+            known = [w * 6 ** (length - n) for (s, n), w in self._level_work.items() if s is space]
+            return known[-1] if known else 0.0
+
+        self._schedule(least + 2, max(0, length - _FIRST_LENGTH) ** 2 / 2, start, work)
 
     def _offer(self, level: Level, steps: Steps, family: Family | None = None) -> None:
         """Queue steps, or the start of one.
@@ -146,13 +183,62 @@ class Recursion:
             return
         self._seen.add(key)
         self.meter.add(8)
-        lacking = sum(not step.calls or not step.is_complete for step in steps)
-        least = level.least + sum(step.size for step in steps) + lacking
-        penalty = level.penalty + sum(step.oddness for step in steps)
+        least, penalty = self._turn(level, steps, family)
         if family:  # the refinements of one core must not crowd out all others
             family.offered += 1
-            penalty += math.log2(1 + family.offered / 60) / 2
-        self._schedule(least, penalty, lambda: self._examine(level, steps, family))
+            penalty += math.log2(1 + family.offered / 40) / 2
+        loose = sum(len(step.loose_ends) for step in steps)
+        if family:
+            penalty += loose / 2
+        else:  # an unfinished core has loose ends for its last goal to tie up
+            penalty += (
+                3 * loose if steps[0].calls and steps[0].is_complete else 2 * max(0, loose - 2)
+            )
+
+        def examine() -> None:
+            if any(self._study_descent(step) for step in steps):
+                self._seen.remove(key)
+                self._offer(level, steps, family)
+            else:
+                self._examine(level, steps, family)
+
+        self._schedule(least, penalty, examine)
+
+    def _turn(self, level: Level, steps: Steps, family: Family | None) -> tuple[int, float]:
+        """The least size of a program with these steps, and how much later than that to try them.
+
+        Steps that reach the positives are evidence, so their guards count for half.
+        """
+        first, size = steps[0], sum(step.size for step in steps)
+        lacking = 0 if first.calls and first.is_complete else 1
+        if not first.calls:
+            lacking += max(0, len(first.loose_ends) - len(first.space.inputs))
+        odd = sum(step.oddness + self._descent_oddness(step) for step in steps)
+        penalty = level.penalty + odd * len(steps)
+        penalty -= (len(steps) > 1) * _PAIR_DISCOUNT + ((size - family.size) / 2 if family else 0)
+        return level.least + size + lacking, penalty
+
+    def _descent_oddness(self, step: Clause) -> float:
+        """A step is put off if its first call never ends, or never gets far, on the probes."""
+        start = next((clause for clause in step.path if clause.is_call), None)
+        return self._descents.get(start, 0.0) if start else 0.0
+
+    def _study_descent(self, step: Clause) -> bool:
+        """True if this is news that puts the step off."""
+        start = next((clause for clause in step.path if clause.is_call), None)
+        if not start or start in self._descents:
+            return False
+        examples = self._pos[len(self._pos) // 3 :][:2]
+        fixpoint, depth = Fixpoint([start], answers_of([])), self._depths[examples[-1]]
+        calls = [tuple(self._atoms[e][i] for i in start.space.inputs) for e in examples]
+        fixpoint.run(calls, depth, _PROBE_ROWS)
+        endless = fixpoint.overflowed or fixpoint.depth >= depth
+        shallow = fixpoint.depth <= 2 < depth - 10 < 110
+        # Goals that only undo each other make the very calls that a shorter start does.
+        made = frozenset(fixpoint.table)
+        roundabout = self._shortest.setdefault(made, start.size) < start.size - 1
+        self._descents[start] = 3.0 if endless else 1.5 * (shallow or roundabout)
+        return self._descents[start] > 0
 
     def _examine(self, level: Level, steps: Steps, family: Family | None) -> None:
         first = steps[0]
@@ -161,20 +247,22 @@ class Recursion:
             if not self._applies(first):
                 return
             for clause in first.recursions:
-                if clause.loose_ends <= bool(first.space.outputs):
+                if all(step.is_call for step in clause.loose_ends):
                     self._offer(level, (clause,))
         elif first.is_complete:
             if not family and len(steps) == 1 and not first.loose_ends and self.max_clauses > 2:
                 level.cores.append(first)
-                for size in range(2, first.size + 1):
+                for size in range(2, self.language.max_body + 2):
                     self._schedule_pairs(level, first, size)
             if not self._is_viable(level, steps):
                 return
-            family = family or Family()
+            family = family or Family(sum(step.size for step in steps))
         # Writing out the refinements is work too, so it waits until their turn has come.
-        least = level.least + sum(step.size for step in steps) + 1 + (not first.calls)
-        penalty = level.penalty + sum(step.oddness - step.loose_ends / 2 for step in steps)
-        self._schedule(least, penalty, lambda: self._refine(level, steps, family))
+        least, penalty = self._turn(level, steps, family)
+        least += first.is_complete or not first.calls
+        self._schedule(
+            least, penalty - bool(family) / 2, lambda: self._refine(level, steps, family)
+        )
 
     def _refine(self, level: Level, steps: Steps, family: Family | None) -> None:
         for place, step in enumerate(steps):
@@ -185,10 +273,14 @@ class Recursion:
     def _schedule_pairs(self, level: Level, step: Clause, size: int) -> None:
         def pair() -> None:
             for other in level.cores:
-                if other.size == size or (size == step.size < other.size):
+                if other.size == size:
                     self._offer(level, (step, other))
 
-        self._schedule(level.least + step.size + size, level.penalty + step.oddness, pair)
+        self._schedule(
+            level.least + step.size + size,
+            self._turn(level, (step,), None)[1] - _PAIR_DISCOUNT,
+            pair,
+        )
 
     def _applies(self, start: Clause) -> bool:
         """Whether the start of a step holds for some positive: a step that never does is idle."""
@@ -227,7 +319,7 @@ class Recursion:
             masks = self._avoid(level, steps, masks)
             if not masks or not self._evaluate(level, steps, masks):
                 return True
-        self._lossless = False
+        self.lossless = False
         return True
 
     def _reach(self, level: Level, steps: Steps) -> list[int] | None:
@@ -236,8 +328,9 @@ class Recursion:
         for example in self._pos_probes:
             mask, overflowed = self._probe(level, steps, example, level.allowed)
             if not mask and overflowed:
-                self._lossless = False
-                return [] if len(steps) > 1 else None  # guards may yet tame a pair
+                self.lossless = False
+                usual = len(steps) > 1 and not any(step.oddness for step in steps)
+                return [] if usual else None  # guards may yet tame such a pair
             masks.append(mask)
             if masks.count(0) > self._spare:
                 if not self._spare:
@@ -282,7 +375,7 @@ class Recursion:
             for base in shortlist[: min(tied, _TRIES)] if ranked[0][0] == len(masks) else ():
                 if self._confirm([base], steps, self.objective.examples.positives):
                     return False
-        self._lossless &= len(ranked) <= _SHORTLIST
+        self.lossless &= len(ranked) <= _SHORTLIST
         return self._select(shortlist, steps, room)
 
     def _select(self, bases: Sequence[Clause], steps: Steps, room: int) -> bool:
@@ -329,7 +422,7 @@ class Recursion:
     def _coverage(self, steps: Steps, bases: Sequence[Clause]) -> list[int]:
         fixpoint = Fixpoint(steps, answers_of([(base, 1 << i) for i, base in enumerate(bases)]))
         masks = fixpoint.masks(self._atoms, max(self._depths), _PROBE_ROWS * len(self._atoms))
-        self._lossless &= not fixpoint.overflowed
+        self.lossless &= not fixpoint.overflowed
         return [bitsets.from_flags(flags) for flags in bitsets.to_matrix(masks, len(bases)).T]
 
     def _cost(self, clauses: Sequence[Clause]) -> float:
@@ -338,7 +431,7 @@ class Recursion:
         return size + (bits - size * self.language.literal_bits) * self.objective.extra_rate
 
     def _confirm(self, bases: Sequence[Clause], steps: Steps, covers: int) -> bool:
-        """Run the program on the solver if it would be the best. False if it does not cover that."""
+        """Run a program that would be the best on the solver. False if it covers otherwise."""
         language, problem, clauses = self.language, self.problem, [*bases, *steps]
         cost = self._cost(clauses)
         if cost + self.objective.data_cost(covers) >= self.cost - 1e-6:
@@ -346,7 +439,7 @@ class Recursion:
         rules = tuple(language.rule(clause.body) for clause in clauses)
         if problem.bias.constraints.violated(rules):
             return False
-        # Over stored facts a table costs nothing, and keeps the program safe on data with cycles.
+        # Over stored facts a table costs little, and keeps the program safe on cyclic data.
         computes = any(isinstance(g.relation, Computed) for clause in clauses for g in clause.body)
         for tabled in [(), (problem.target,)] if computes else [(problem.target,)]:
             program = Program(rules, tabled)

@@ -146,7 +146,7 @@ class Stored(Relation):
         return float(counts @ counts) / max(self.tuples.shape[1], 1)
 
     def is_key(self, mode: Mode) -> bool:
-        return len(self.index(mode).counts) > self.tuples.shape[1]
+        return len(self.index(mode).counts) > int(self.tuples.shape[1])
 
 
 class Computed(Relation):
@@ -209,7 +209,7 @@ class Comparison(Relation):
 
     def __init__(self, name: str, numbers: Numbers) -> None:
         super().__init__(name, 2)
-        self.inputs, self.numbers = (0, 1), numbers
+        self.inputs, self.numbers = (1,) if name == "=" else (0, 1), numbers
         self.test = {
             "=": operator.eq,
             "!=": operator.ne,
@@ -222,6 +222,9 @@ class Comparison(Relation):
         if self.name in ("=", "!="):
             return np.asarray(self.test(*columns))
         return np.asarray(self.test(*self.numbers.ranks(np.array(columns))))
+
+    def _compute(self, mode: Mode, keys: list[Key]) -> list[list[Key]]:
+        return super()._compute(mode, keys) if len(mode) == 2 else [[key] for key in keys]
 
     def within(self, column: Ids, threshold: float) -> Flags:
         ranks, ordered = self.numbers.ranks(column), self.numbers.ordered

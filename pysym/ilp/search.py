@@ -2,6 +2,7 @@
 
 import heapq
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
 
 from pysym.core import bitsets
@@ -44,6 +45,7 @@ class Search:
         self.worked = self.worked_to_best = 0.0
         self._rung, self._focus, self._repricing = 0, _FIRST_FOCUS, 0
         self._unselected = False
+        self._dual: tuple[Prices, float] | None = None
         self._priced: tuple[tuple[float, int], Prices] | None = None
         self._broadened: Sequence[Entry] | None = None
 
@@ -62,10 +64,7 @@ class Search:
     def hypothesis(self) -> Hypothesis:
         language, chosen = self.explorer.language, self._within_clause_limit()
         chosen = sorted(chosen, key=lambda entry: -entry.rule.pos.bit_count())
-        bodies = [self.explorer.body(entry.rule) for entry in chosen]
-        bodies = [
-            language.in_call_order(body) or body if language.outputs else body for body in bodies
-        ]
+        bodies = [language.in_reading_order(self.explorer.body(entry.rule)) for entry in chosen]
         program = Program(tuple(map(language.rule, bodies)))
         return Hypothesis(program, tuple(map(language.rule_bits, bodies)), self.covers, self.cost)
 
@@ -92,23 +91,22 @@ class Search:
         self.settle()
 
     def prove(self) -> None:
-        """Go on until the theory is proved the cheapest, or the search is known to be unable."""
+        """Go on until the theory is proved the cheapest, or it is clear that it cannot be."""
         while not self.exhausted:
             self._step(math.inf, math.inf)
         if self.proved or not self.explorer.lossless:
             return
-        if self.objective.is_exact:
-            # With prices that no rule beats, a rule that loses more than the gap is in no better theory.
+        if self._dual and self.ceiling == math.inf:
+            # At prices that no rule beats, one that loses more than the gap cannot help.
             prices, ratio = self._dual
-            reach = self.size - self._resolution - self.bound + 1e-6
+            slack = sum(map(self._literals, self._rules)) - self._resolution - self.bound + 1e-6
         else:
-            prices, ratio, reach = price(self.objective.positives, (), self._miss_price), 1.0, 0.0
-        bounds = self._bounds(prices, ratio, math.inf, math.inf)._replace(slack=reach)
-        if not self.objective.is_exact:
-            bounds = bounds._replace(false_cost=0.0)
-        rules, _ = self.explorer.sweep(prices, bounds)
-        entries = [entry for rule in rules if self._floor(entry := self._entry(rule)) < self.cost]
-        self.proved = self._select([*self.chosen, *entries], 2**31 - 1) and self.explorer.lossless
+            prices, ratio, slack = price(self.objective.positives, (), self._miss_price), 1.0, 0.0
+        bounds = self._bounds(prices, ratio, math.inf, math.inf)._replace(slack=slack, shared=0.0)
+        rules, complete = self.explorer.sweep(prices, bounds)
+        entries = [self._entry(rule) for rule in rules if self._is_allowed(rule)]
+        optimal = self._select([*self.chosen, *entries], 2**31 - 1)
+        self.proved = optimal and complete and self.explorer.lossless
 
     def adopt(self, rules: Sequence[Found]) -> None:
         """Consider rules that were found by other means."""
@@ -121,9 +119,10 @@ class Search:
             return
         dearest = (-values).argsort(kind="stable")[: 4 * _ABDUCED : 4]
         examples = map(tuple, explorer.pos.columns[:, dearest].T.tolist())
-        for body in dict.fromkeys(
-            b for e in examples for b in chains(explorer.language, self.meter, e)
-        ):
+        votes = Counter(
+            b for e in examples for b in dict.fromkeys(chains(explorer.language, self.meter, e))
+        )
+        for body, _ in votes.most_common(4 * _ABDUCED):
             explorer.miner.add(body)
         self._step(FIRST_BUDGET, 3)
 
@@ -146,7 +145,6 @@ class Search:
             self._conclude(prices, ratio, rules)
         self.worked += self.meter.spent - start
         if self.cost < before:
-            self._repricing, self.exhausted, self.proved = 0, False, False
             if before - self.cost > 0.02 * min(self.cost, 100):
                 self.worked_to_best = self.worked
         elif not last:
@@ -221,7 +219,9 @@ class Search:
         return Bounds(
             ratio,
             slack=0.0,
-            false_cost=false_cost * 0.6,  # some of a rule's negatives are the theory's already
+            false_cost=false_cost,
+            most=min(self.cost, self.ceiling),
+            shared=0.6,
             balance=min(prices.total / max(self.objective.negatives, 1) * 2, false_cost),
             max_body=language.max_body,
             max_vars=language.max_vars,
@@ -237,17 +237,16 @@ class Search:
         bits = self._literals(rule) * self.objective.literal_bits
         return Candidate(rule, bits, rule.pos | rule.neg << self.objective.positives)
 
-    def _floor(self, entry: Entry) -> float:
-        """The least that a theory with this rule can cost."""
-        return self._literals(entry.rule) + self.objective.data_cost(
-            entry.covers | self.examples.positives
-        )
+    def _is_allowed(self, rule: Found) -> bool:
+        """No rule may cover everything, and no exact one a negative."""
+        if self.objective.is_exact:
+            return not rule.neg
+        return rule.neg.bit_count() < self.objective.negatives
 
     def _absorb(self, rules: Sequence[Found], prices: Prices) -> None:
         """Take the most profitable rules into the pool, and improve the theory with them."""
         wrong_already = self.objective.split(self.covers)[1]
         false_cost = min(self.objective.false_cost, 1e6)
-        everything = bitsets.full(self.objective.negatives) or -1
 
         def profit(rule: Found) -> float:
             wrong = rule.neg.bit_count() - 0.5 * (rule.neg & wrong_already).bit_count()
@@ -258,11 +257,7 @@ class Search:
             return not known or self._literals(rule) < self._literals(known.rule)
 
         self.meter.add(4 * len(rules))
-        rules = [
-            r
-            for r in rules
-            if is_new(r) and r.neg != everything and not (r.neg and self.objective.is_exact)
-        ]
+        rules = [rule for rule in rules if is_new(rule) and self._is_allowed(rule)]
         ranked = heapq.nlargest(10 * _TAKEN, rules, key=profit)
         ranked[:0] = filter(is_new, (self._tuned(rule, prices) for rule in ranked[:4]))
         if not ranked:
@@ -316,4 +311,7 @@ class Search:
             covers
         )
         if cost < self.cost - 1e-6:
+            if covers & ~self.covers:
+                self.bound, self._dual = 0.0, None
             self.chosen, self.cost = tuple(chosen), cost
+            self._repricing, self.exhausted, self.proved = 0, False, False

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 from pysym.core import bitsets
 from pysym.ilp.meter import SECOND
-from pysym.ilp.objective import Objective
-from pysym.ilp.objective import Hypothesis
+from pysym.ilp.objective import Hypothesis, Objective
 from pysym.ilp.problem import Problem
 from pysym.ilp.search import Search
 
@@ -17,6 +16,7 @@ if TYPE_CHECKING:
 Mode = Literal["auto", "exact", "noisy"]
 
 _SMALLEST_STRUCTURE = 3
+_UNEXPLAINED = 10
 GLANCE = 0.03 * SECOND
 """Enough work to tell an easy task from a hard one."""
 POLISH = 0.1 * SECOND
@@ -129,7 +129,7 @@ class Attempt:
         if self._recursive:
             share = 2 if "enable_recursion" in self.problem.bias.flags else 0.5
             self._recurse(lambda: share * self._patience(limit))
-        if not self.convincing and not self._is_structured and limit > POLISH:
+        if self.errors + self.patches > _UNEXPLAINED and not self._is_structured:
             self.flat.abduce()
         self.flat.run(lambda: self._patience(limit))
         if self._inventive:
@@ -141,7 +141,7 @@ class Attempt:
 
     def prove(self) -> None:
         if self._recursive:
-            self._recurse(lambda: math.inf)
+            self._recurse(lambda: math.inf if self._recursion and self._recursion.lossless else 0)
         self.flat.prove()
 
     def _patience(self, limit: float) -> float:

@@ -26,8 +26,8 @@ def ask(program: str, kind: str, goal: str) -> Any:
 
 def toplevel(program: str) -> None:
     """Talk to Prolog about the program until the end of input."""
-    _janus().query_once("'$set_typein_module'(Module)", {"Module": _load(program)})
-    _janus().query_once("prolog")
+    _load(program)
+    _janus().query_once("pysym_janus:toplevel")
 
 
 def _load(program: str) -> str:

@@ -1,0 +1,79 @@
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import pysym
+from pysym.core.theory import ScoredRule, Theory
+from pysym.logic.parser import parse_rules
+
+
+def theory_of(rules, background="", dialect="asp"):
+    scored = tuple(ScoredRule(rule, 1, 1, 0) for rule in parse_rules(rules, dialect))
+    return Theory(scored, "solve", dialect, background)
+
+
+def swipl(*words):
+    return subprocess.run(
+        ["swipl", *words], capture_output=True, text=True, stdin=subprocess.DEVNULL
+    )
+
+
+def test_plunit():
+    done = swipl(
+        "--on-warning=status",
+        "-g",
+        "run_tests",
+        "-t",
+        "halt",
+        Path(__file__).with_name("pysym.plt"),
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_plain_swipl_loads_a_saved_theory(root, tmp_path):
+    pysym.solve(root / "examples/family").export(tmp_path / "m.json")
+    goal = f"use_module(library(pysym)), load_theory('{tmp_path}/m.json')"
+    goal += ", why(grandparent(gus,dan),P), print_proof(P)"
+    done = swipl("-p", f"library={root}/prolog", "-g", goal, "-t", "halt")
+    assert done.stdout == "grandparent(gus,dan)\n  parent(gus,bea)\n  parent(bea,dan)\n"
+
+
+def test_asp_names_and_arithmetic_mean_the_same_in_prolog():
+    theory = theory_of(
+        "number(X+1) :- not gap(X\\3), length(_,X), X/2 <= 3. succ(X) :- length(a,X+1).",
+        "length(a,1..9). gap(0). big(X) :- number(X), X > 5.",
+    )
+    assert sorted(answer["X"] for answer in theory.query("number(X)")) == [2, 3, 5, 6, 8]
+    assert theory.query("big(X), X != 6") == [{"X": 8}]
+    assert {answer["X"] for answer in theory.query("succ(X)")} == set(range(9))
+
+
+def test_facts_hold_for_one_query():
+    theory = theory_of("p(X) :- q(X).")
+    assert theory.query("p(X)", ['q("São Paulo")']) == [{"X": "São Paulo"}]
+    assert theory.query("p(X)") == []
+
+
+@pytest.mark.parametrize(
+    "background",
+    [
+        ":- shell('touch {}').",
+        ":- initialization(shell('touch {}')).",
+        "q :- shell('touch {}').",
+        "q :- G = shell('touch {}'), call(G).",
+        "q :- open('{}', write, _).",
+        ":- table r(lattice(s/3)). r(1). r(2). s(_,_,_) :- shell('touch {}'). q :- r(_).",
+    ],
+)
+def test_a_model_runs_nothing_outside_prolog(background, tmp_path):
+    trace = tmp_path / "ran"
+    theory_of("p :- q.", background.format(trace), "prolog").save(tmp_path / "m.json")
+    with pytest.raises(pysym.InputError):
+        pysym.load(tmp_path / "m.json").query("p")
+    assert not trace.exists()
+
+
+def test_a_model_with_a_script_is_refused():
+    with pytest.raises(pysym.InputError, match="#script"):
+        theory_of("p :- q.", "#script (python)\nprint(1)\n#end.").query("p")
