@@ -33,7 +33,8 @@ def read_lesson(path: StrPath, form: str | None = None) -> list[Line]:
             )
         field = form or next((name for name in TEXT_FIELDS if name in record), TEXT_FIELDS[0])
         if not isinstance(record.get(field), str):
-            raise InputError(f"{where}: no text in a field {field!r}{did_you_mean(field, record)}")
+            hint = did_you_mean(field, record.keys() - {field})
+            raise InputError(f"{where}: no text in a field {field!r}{hint}")
         answer, choices = record.get("answer"), record.get("choices")
         if not isinstance(choices, list | None):
             raise InputError(f"{where}: the choices must be a list")
