@@ -4,16 +4,20 @@ VENV := $(CURDIR)/.venv
 BIN := $(VENV)/bin
 BOOT := build/bootstrap
 CONDA := $(BOOT)/bin/python tools/conda_prefix.py "$(VENV)" python=3.12 pip "swi-prolog=9.2"
+# pip compiles an ordinary install but not an editable one, and start-up counts.
+COMPILE := "$(BIN)/python" -m compileall -q pysym asp prolog envs baselines
 export PATH := $(BIN):$(PATH)
 
 .PHONY: demo setup test lint clean
 
 demo: .venv/.core
+	$(COMPILE)
 	"$(BIN)/python" -m pysym solve examples/family
 
 setup: .venv/.all
+	$(COMPILE)
 
-test: .venv/.all
+test: setup
 	"$(BIN)/python" -m pytest -n 2
 
 # mypy cannot follow setuptools' package-dir, so it checks a copy laid out as the wheel is.

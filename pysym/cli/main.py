@@ -1,6 +1,7 @@
 """The entry point: picks a command, and turns errors into messages and exit statuses."""
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -54,10 +55,13 @@ def main(argv: Sequence[str] | None = None) -> int:
 def run() -> NoReturn:
     # Idle BLAS threads would cost more CPU than most commands need in all.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Collecting during imports, and once more at exit, would be a fifth of a short run.
+    gc.set_threshold(100_000, 20, 100)
     try:
         status = main()
         sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = DONE
+    gc.freeze()
     sys.exit(status)

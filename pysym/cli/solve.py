@@ -4,7 +4,7 @@ examples:
   pysym solve examples/family                     a folder with bk, exs and an optional bias
   pysym solve task.lp more.lp -c size=5           one file, more knowledge, a clingo constant
   pysym solve examples/family --prove -o m.json   prove it the smallest, and save it
-  pysym solve tasks/* --workers 2                 many task folders
+  pysym solve tasks/*/ --workers 2                many task folders
   pysym solve data.csv --target label             a table
   pysym solve lesson.jsonl                        episodes with answers
   pysym solve --sequence 1,1,2,3,5                a sequence

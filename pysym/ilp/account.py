@@ -74,6 +74,8 @@ def _certainty(strategy: Strategy, optimal: bool, stop: "Stop") -> str:
     language, flat = strategy.problem.language, strategy.choice.flat
     limits = f"max_vars {language.max_vars}, max_body {language.max_body}"
     if optimal:
+        if strategy.problem.bias.allows("enable_recursion") and strategy.choice.size > 3:
+            limits += ", two recursive clauses, no left recursion"
         return f"Proved optimal within the bias ({limits})."
     cause = "" if stop is stop.FINISHED else f": {stop.value}"
     text = f"Best found, not proved optimal{cause}."

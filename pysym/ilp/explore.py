@@ -25,7 +25,8 @@ class Explorer:
         """Whether a sweep that ran to its end has met every rule that the bias allows."""
         language = self.language
         return language.whole and not (
-            self.miner.lossy
+            self.miner.sampled
+            or self.miner.overfull
             or self.miner.shop.proposer.truncated
             or language.bias.constraints.opaque
             or language.limits_types

@@ -5,8 +5,6 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
-import numpy as np
-
 from pysym.core import bits
 from pysym.ilp.background import Background
 from pysym.ilp.bias import Bias
@@ -190,13 +188,13 @@ class Language:
     def _value_bits(self, kind: str | None) -> float:
         """Name one constant of a type."""
         columns = [
-            relation.tuples[position]
+            relation.domains[position]
             for relation in (self.head, *self.relations)
             if isinstance(relation, Stored)
             for position, other in enumerate(relation.types)
             if fits(kind, other)
         ]
-        return 1 + bits.choice(len(np.unique(np.concatenate(columns))) if columns else 256)
+        return 1 + bits.choice(len(set().union(*columns)) if columns else 256)
 
     def extra_bits(self, goal: Goal, types: Types) -> float:
         """What a goal's constants and threshold cost, on top of the literal."""

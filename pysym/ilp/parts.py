@@ -18,7 +18,8 @@ from pysym.ilp.tables import Join, Table, Workshop
 
 MAX_BYTES = 160_000_000
 _MAX_PARTS = 100_000
-_RECHECKED = 3
+_FEW_TESTS, _WORK_PER_EFFORT = 30, 500
+_RECHECKED, _WIDER = 3, 8
 
 
 class Found(NamedTuple):
@@ -59,16 +60,19 @@ class Miner:
 
     def __init__(self, language: Language, meter: Meter, pos: Rows, neg: Rows) -> None:
         self.language, self.meter, self.pos, self.neg = language, meter, pos, neg
-        self.lossy = False
-        """Whether a table was too wide for all the examples, or the parts too many to keep."""
+        self.overfull = False
+        """Whether the parts were too many to keep."""
         self.capacity = min(_MAX_PARTS, 4 * MAX_BYTES // (pos.size + neg.size))
         self._parts: dict[object, list[Found]] = {}
         self._rechecked: dict[Body, tuple[int, int]] = {}
         self.restart(breadth=12)
 
-    def restart(self, breadth: int) -> None:
+    def restart(self, breadth: int, wide: bool = False) -> None:
         """Drop the tables, and try so many constants and thresholds in each place."""
         self.shop = Workshop(self.language, self.meter, self.pos.size + self.neg.size, breadth)
+        self.shop.max_rows *= _WIDER if wide else 1
+        self.sampled = False
+        """Whether some table was too wide to hold all the examples."""
         self._root = Table(self.shop, self.pos, self.neg)
         self._mined: dict[Table, _Mined] = {}
         self._started = False
@@ -85,16 +89,17 @@ class Miner:
             self._keep_head_tests()
             self._started = True
         queue: list[tuple[float, int, Table, Join, float]] = []
+        apart = 0.0 if self.language.compares else 0.5  # a comparison may well link two islands
         tickets, total, complete = itertools.count(), prices.total or 1, True
 
         def offer(table: Table, worth: float, promise: float) -> None:
             size = len(table.joins) + 1
             if (room := bounds.room(worth, table.extra_bits) - size) < 1:
                 return
-            base, rows = size - 2 * promise + 1 - worth / total, table.pos.size / self.pos.size
+            base, rows = size - 1.5 * promise + 1 - worth / total, table.pos.size / self.pos.size
             for join in table.next_joins:
                 if join.goals_needed <= room:
-                    key = base + join.goals_needed + len(join.shape.islands) / 2
+                    key = base + join.goals_needed + len(join.shape.islands) * apart
                     key += log2(1 + rows * join.order[0]) / 2
                     if self.shop.bytes > MAX_BYTES:
                         key = -size  # nothing more is kept, so go depth first
@@ -123,7 +128,7 @@ class Miner:
                         self._mined[table] = mined
                 complete &= mined.complete
                 offer(table, worth, max(mined.gain, 0.7 * promise))
-            self.lossy |= table.sampled
+            self.sampled |= table.sampled
         return complete and not queue
 
     def add(self, body: Body) -> None:
@@ -177,7 +182,13 @@ class Miner:
             (rate / table.share, group) for rate, group in zip(prices.rates, groups, strict=True)
         ]
         sides = (pos.everything, pos.carries), (neg.everything, neg.carries)
-        walk = Walk(bounds, self.meter, rates, sides, bitsets.full(len(table.needs)), report)
+        # Constants and thresholds can give one table enough tests to use up a whole sweep.
+        effort = bounds.effort * min(1, (_FEW_TESTS / len(options)) ** 1.5)
+        own = bounds._replace(
+            effort=max(effort, 1.5),
+            work_limit=min(bounds.work_limit, self.meter.spent + _WORK_PER_EFFORT * bounds.effort),
+        )
+        walk = Walk(own, self.meter, rates, sides, bitsets.full(len(table.needs)), report)
         cost = 1 + size + table.extra_bits * bounds.extra_rate
         variables = len(table.types)
         walk.run(
@@ -226,7 +237,7 @@ class Miner:
         if self.language.bias.constraints.opaque:
             key = (key, frozenset(goal.relation for goal in part.parts[0]))
         if len(self._parts) >= self.capacity and key not in self._parts:
-            self.lossy = True
+            self.overfull = True
             return
         rivals = self._parts.setdefault(key, [])
         for rival in rivals:

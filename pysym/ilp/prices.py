@@ -21,7 +21,7 @@ class Prices:
     """Costs are in literals. The prices are kept as a few groups, each with a rate."""
 
     def __init__(self, values: NDArray[np.float64]) -> None:
-        levels = np.unique(values[values > 0])
+        levels = np.array(sorted(set(values[values > 0].tolist())))
         self.groups: Flags
         if len(levels) <= _PLANES + 2:
             self.rates, self.groups = levels.tolist(), values == levels[:, None]

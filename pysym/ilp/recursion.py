@@ -26,7 +26,8 @@ from pysym.ilp.relations import Computed, Key, Mode
 MAX_CLAUSES = 4
 _FIRST_LENGTH = 2
 _PROBES, _NOISY_PROBES, _ROUNDS = 8, 12, 6
-_PROBE_ROWS = 4000
+_PROBE_ROWS, _LAST_PROBE_ROWS = 4000, 60_000
+_LAST = 30
 _PAIR_DISCOUNT = 2
 _CHEAP = 100_000
 _SCREENED, _SHORTLIST, _TRIES = 16, 40, 3
@@ -92,6 +93,7 @@ class Recursion:
         """How many probes of each sign may be noise."""
         self._pos_probes = self._pos[:count]
         self._neg_probes = self._neg[: count * (objective.false_cost > 0.2)]
+        self._probe_rows = _PROBE_ROWS
         self._shortest: dict[frozenset[Key], int] = {}
         self._descents: dict[Clause, float] = {}
         self._queue: list[Job] = []
@@ -306,7 +308,7 @@ class Recursion:
 
     def _probe(self, level: Level, steps: Steps, example: int, allowed: int) -> tuple[int, bool]:
         fixpoint = Fixpoint(steps, level.bases.answers, allowed)
-        (mask,) = fixpoint.masks([self._atoms[example]], self._depths[example], _PROBE_ROWS)
+        (mask,) = fixpoint.masks([self._atoms[example]], self._depths[example], self._probe_rows)
         return mask, fixpoint.overflowed
 
     def _is_viable(self, level: Level, steps: Steps) -> bool:
@@ -328,7 +330,7 @@ class Recursion:
         for example in self._pos_probes:
             mask, overflowed = self._probe(level, steps, example, level.allowed)
             if not mask and overflowed:
-                self.lossless = False
+                self._overflowed(level, steps)
                 usual = len(steps) > 1 and not any(step.oddness for step in steps)
                 return [] if usual else None  # guards may yet tame such a pair
             masks.append(mask)
@@ -337,6 +339,18 @@ class Recursion:
                     self._pos_probes.sort(key=lambda other: other != example)
                 return None
         return masks
+
+    def _overflowed(self, level: Level, steps: Steps) -> None:
+        """Steps with too many answers get one more look, with more room, after all others."""
+
+        def again() -> None:
+            self._probe_rows = _LAST_PROBE_ROWS
+            self._examine(level, steps, Family(sum(step.size for step in steps)))
+
+        if self._probe_rows < _LAST_PROBE_ROWS:
+            self._schedule(self._turn(level, steps, None)[0], _LAST, again)
+        else:
+            self.lossless = False
 
     def _avoid(self, level: Level, steps: Steps, masks: list[int]) -> list[int]:
         """The masks without the bases that derive negative probes; empty if too few are left."""

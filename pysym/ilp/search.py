@@ -92,8 +92,13 @@ class Search:
 
     def prove(self) -> None:
         """Go on until the theory is proved the cheapest, or it is clear that it cannot be."""
-        while not self.exhausted:
-            self._step(math.inf, math.inf)
+        miner = self.explorer.miner
+        for wide in (False, True):
+            if wide and miner.sampled and not self.proved:
+                miner.restart(miner.shop.proposer.breadth, wide)
+                self.exhausted, self._repricing = False, 0
+            while not self.exhausted:
+                self._step(math.inf, math.inf)
         if self.proved or not self.explorer.lossless:
             return
         if self._dual and self.ceiling == math.inf:

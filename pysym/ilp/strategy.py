@@ -127,7 +127,7 @@ class Attempt:
         """Search on, for as long as the best theory leaves room for doubt, but within a limit."""
         self.flat.run(lambda: min(self._patience(limit), POLISH))
         if self._recursive:
-            share = 2 if "enable_recursion" in self.problem.bias.flags else 0.5
+            share = 2 if "enable_recursion" in self.problem.bias.flags else 0.2
             self._recurse(lambda: share * self._patience(limit))
         if self.errors + self.patches > _UNEXPLAINED and not self._is_structured:
             self.flat.abduce()
@@ -200,7 +200,8 @@ class Strategy:
     @property
     def _looks_clean(self) -> bool:
         """Noise costs a rule or so for each flipped example; a rare case costs much less."""
-        allowance = self.noisy.literals + 2 * self.noisy.errors + 8
+        errors = self.noisy.errors
+        allowance = self.noisy.literals + errors + min(errors, 12) + 8
         return not self.exact.errors and self.exact.literals <= allowance
 
     def _decide(self) -> None:

@@ -96,7 +96,7 @@ class Workshop:
             place = np.unique(rows.owners, return_inverse=True)[1]
             kept = np.flatnonzero(place % stride == 0)
             kept = kept[counts[kept].cumsum() <= self.max_rows]
-            share = len(np.unique(place[kept])) / (place[-1] + 1)
+            share = np.count_nonzero(np.bincount(place[kept])) / (place[-1] + 1)
             joined = rows.where(kept).join(goal)
             assert joined.parents is not None
             joined.parents = kept.take(joined.parents)

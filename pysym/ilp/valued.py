@@ -83,12 +83,18 @@ class Proposer:
         values = values[:, once]
         _, first, counts = np.unique(fingerprints(values, len(once)), True, return_counts=True)
         order = np.lexsort((first, -counts))[: np.count_nonzero(counts >= self._support)]
+        if len(counts) > self.breadth and self.language.bias.is_open:
+            # Among many values, a rare one is more likely an accident: it waits for more breadth.
+            examples = 1 + np.count_nonzero(owners[1:] != owners[:-1])
+            common = order[counts[order] * self.breadth >= 1.5 * examples]
+            self.truncated |= len(common) < len(order)
+            order = common
         self.truncated |= len(order) > self.breadth
         return list(values[:, first[order[: self.breadth]]].T.tolist())
 
     def _cuts(self, column: Ids) -> list[float]:
         numbers = self.language.background.numbers
-        ranks = np.unique(numbers.ranks(column)).astype(np.intp)
+        ranks = np.flatnonzero(np.bincount(numbers.ranks(column).astype(np.intp)))
         if len(ranks) > self.breadth:
             self.truncated = True
             ranks = ranks[np.linspace(0, len(ranks) - 1, self.breadth).astype(np.intp)]

@@ -144,7 +144,7 @@ def test_guarded_and_looping_predicates(task, labelled, rules):
 def test_a_long_chain_among_many_relations(labelled):
     rng = random.Random(0)
     links = {
-        f"r{k}": dict(zip(range(300), rng.sample(range(300), 300), strict=True)) for k in range(8)
+        f"r{k}": dict(zip(range(3000), rng.sample(range(3000), 3000), strict=True)) for k in range(8)
     }
 
     def end(node):
@@ -155,7 +155,7 @@ def test_a_long_chain_among_many_relations(labelled):
     text = "".join(facts(name, named(pairs.items())) for name, pairs in links.items())
     truth = {f"f(n{a},n{end(a + miss)})": not miss for a in range(40) for miss in (0, 1)}
     bias = "head_pred(f,2)." + "".join(f"body_pred({r},2). direction({r},(in,out))." for r in links)
-    theory = pysym.solve(text + labelled(truth), bias=bias)
+    theory = pysym.solve(text + labelled(truth), bias=bias, dialect="prolog")
     assert theory.figures["exact"] and theory.size == 6
 
 
