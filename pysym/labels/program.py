@@ -1,28 +1,76 @@
 """Patterns as programs: those that users write, and the theory that a labeler prints."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from pysym.core import bits
 from pysym.core.theory import ScoredRule, Theory
-from pysym.errors import InputError
+from pysym.core.unfold import unfold
+from pysym.errors import InputError, LimitError
 from pysym.files import StrPath, read_text
 from pysym.labels.patterns import Pattern, to_pattern
 from pysym.labels.signals import Features
 from pysym.logic.parser import parse_rules
-from pysym.logic.terms import Rule, Struct, atom
+from pysym.logic.terms import Literal, Rule, Struct, atom, variables
+from pysym.logic.translate import recursive_predicates
 from pysym.solvers import asp
+from pysym.tables.checks import Check
 from pysym.tables.columns import Kind, to_table
-from pysym.tables.program import ROW, places_of, to_facts
+from pysym.tables.program import ARITIES, ROW, places_of, to_facts
+
+MAX_UNFOLDED = 1000
+"""The most patterns that one rule of a user's may stand for."""
 
 
 def read_patterns(path: StrPath) -> list[Pattern]:
-    patterns = []
-    for number, rule in enumerate(parse_rules(read_text(path), where=str(path)), 1):
+    """The file's `label` rules, with the helpers that they call written out."""
+    rules, patterns = parse_rules(read_text(path), where=str(path)), []
+    helpers = [rule for rule in rules if rule.head.signature != ("label", 2)]
+    called = {literal.atom.signature for rule in rules for literal in rule.body}
+    recursive = recursive_predicates(helpers)
+    # The helpers are checked before any is written out.
+    for number, rule in sorted(enumerate(rules, 1), key=lambda each: each[1].head.name == "label"):
         try:
-            patterns.append(to_pattern(rule, "user"))
+            if (signature := rule.head.signature) == ("label", 2):
+                patterns += _patterns(rule, helpers)
+            elif signature in ARITIES.items():
+                raise InputError("this predicate comes from the signal, and cannot be defined")
+            elif signature in recursive:
+                raise InputError("a helper cannot be recursive")
+            elif signature not in called:
+                raise InputError("no rule calls it, and a pattern's head must be label(R,Name)")
         except InputError as error:
             raise InputError(f"{path}: rule {number}, for {rule.head}: {error}") from None
     return patterns
+
+
+def _patterns(rule: Rule, helpers: Sequence[Rule]) -> list[Pattern]:
+    """A pattern is a conjunction, so each way in which the rule can hold becomes one."""
+    defined, found = {helper.head.signature for helper in helpers}, list[Pattern]()
+    for head, body in unfold(rule, helpers, MAX_UNFOLDED):
+        tests = [x for x in body if x.atom.name in ("=", "!=") and not any(variables(x.atom))]
+        if any(((a.args[0] == a.args[1]) == (a.name == "=")) == no for a, no in tests):
+            continue
+        denied = [literal for literal in body if literal.atom.signature in defined]
+        for literal in (x for x in denied if set(variables(x.atom)) - {head.args[0]}):
+            raise InputError(f"in {literal}, the signal must be the only variable: add a helper")
+        plain = tuple(literal for literal in body if literal not in (*denied, *tests))
+        pattern = to_pattern(Rule(head, plain), "user")
+        ways = [pattern.checks]
+        for literal in denied:
+            for banned in _patterns(Rule(head, (Literal(literal.atom),)), helpers):
+                failures = [other for check in banned.checks for other in _failures(check)]
+                ways = [tuple(dict.fromkeys((*way, check))) for way in ways for check in failures]
+                if len(found) + len(ways) > MAX_UNFOLDED:
+                    raise LimitError(f"{literal} has over {MAX_UNFOLDED:,} alternatives")
+        found += [replace(pattern, checks=way) for way in ways]
+    return found
+
+
+def _failures(check: Check) -> list[Check]:
+    """The ways in which a check can fail."""
+    opposite = check._replace(negated=not check.negated)
+    return [opposite, Check(check.column, "missing")] if check.kind == "number" else [opposite]
 
 
 def to_theory(patterns: Sequence[Pattern]) -> Theory:

@@ -1,8 +1,9 @@
 """Goals: a conjunction in the world's vocabulary, restated in the laws' and sized up for search."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import combinations, count
+from itertools import combinations
 
+from pysym.core.unfold import unfold
 from pysym.errors import InputError, did_you_mean
 from pysym.logic.parser import parse_body
 from pysym.logic.terms import (
@@ -12,9 +13,7 @@ from pysym.logic.terms import (
     Rule,
     Struct,
     Term,
-    Var,
     atom,
-    instantiate,
     variables,
 )
 from pysym.worlds.belief import CENSUS
@@ -42,41 +41,16 @@ def parse_aim(
 ) -> list[Body]:
     """The bodies, in the laws' terms, any one of which meets the aim."""
     body = parse_body(text.replace("∧", ",").strip().removesuffix("."))
-    return [restate(each, model, vocabulary) for each in unfold(body, definitions)]
+    bodies = unfolded(body, definitions)
+    named = {rule.head.signature for rule in definitions} - set(vocabulary)
+    for literal in (x for each in bodies for x in each if x.atom.signature in named):
+        raise InputError(f"cannot aim at {literal}: state what should hold instead")
+    return [restate(each, model, vocabulary) for each in bodies]
 
 
-def unfold(body: Body, definitions: Sequence[Rule]) -> list[Body]:
+def unfolded(body: Body, definitions: Sequence[Rule]) -> list[Body]:
     """The body with each predicate that the rules define replaced by its definitions."""
-    done, waiting, fresh = list[Body](), [body], count()
-    while waiting:
-        body = waiting.pop(0)
-        defined = {rule.head.signature for rule in definitions}
-        call = next((x for x in body if not x.negated and x.atom.signature in defined), None)
-        if call is None:
-            done.append(body)
-            continue
-        if (number := next(fresh)) > _MAX_BODIES:
-            raise InputError(f"{call} is recursive, or has too many definitions, to aim at")
-        for head, rest in (r for r in definitions if r.head.signature == call.atom.signature):
-            atoms = (head, *(literal.atom for literal in rest))
-            names: dict[Var, Term] = {
-                v: Var(f"{v.name}_{number}") for a in atoms for v in variables(a)
-            }
-            equal = []
-            for own, given in zip(head.args, call.atom.args, strict=True):
-                if (
-                    isinstance(own, Var)
-                    and own in names
-                    and given != ANY
-                    and head.args.count(own) == 1
-                ):
-                    names[own] = given
-                elif ANY not in (own, given):
-                    equal.append(atom("=", given, own))
-            inner = [Literal(instantiate(fact, names), negated) for fact, negated in rest]
-            tests = [Literal(atom("=", e.args[0], instantiate(e, names).args[1])) for e in equal]
-            waiting.append((*(x for x in body if x is not call), *inner, *tests))
-    return done
+    return [rule.body for rule in unfold(Rule(atom("aim"), body), definitions, _MAX_BODIES)]
 
 
 def restate(body: Body, model: Model, vocabulary: Collection[Signature]) -> Body:

@@ -1,14 +1,11 @@
 """The parts of a user's background that planning can use: named goals, and laws of their own."""
 
 from collections.abc import Collection, Sequence
-from contextlib import suppress
-
-from clingo import ast
 
 from pysym.errors import InputError
-from pysym.logic.parser import parse_rules
 from pysym.logic.terms import Rule, atom
-from pysym.worlds.aims import restate, unfold
+from pysym.solvers.asp_syntax import normal_rules
+from pysym.worlds.aims import restate, unfolded
 from pysym.worlds.evidence import ENDS, GOAL
 from pysym.worlds.frame import Signature
 from pysym.worlds.laws import Law
@@ -18,16 +15,7 @@ from pysym.worlds.model import Body, Model
 
 def definitions(background: str) -> list[Rule]:
     """The rules of the predicates that normal rules alone define."""
-    statements: list[ast.AST] = []
-    try:
-        ast.parse_string(background, statements.append, logger=lambda code, message: None)
-    except RuntimeError:
-        raise InputError("the background is not a valid ASP program") from None
-    rules: list[Rule] = []
-    for each in (each for each in statements if each.ast_type == ast.ASTType.Rule):
-        body = ", ".join(map(str, each.body))
-        with suppress(InputError):
-            rules += parse_rules(f"{each.head} :- {body}." if body else f"{each.head}.")
+    rules = normal_rules(background, "the background")
     facts = {rule.head.signature for rule in rules if not rule.body}
     return [rule for rule in rules if rule.head.signature not in facts]
 
@@ -38,7 +26,7 @@ def own_laws(rules: Sequence[Rule], model: Model, vocabulary: Collection[Signatu
         Law((rule.head,), _local(restate(body, model, vocabulary), rule))
         for rule in rules
         if rule.head in (GOAL, ENDS)
-        for body in unfold(rule.body, rules)
+        for body in unfolded(rule.body, rules)
     ]
 
 
