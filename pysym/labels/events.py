@@ -13,13 +13,15 @@ from typing import Any, NamedTuple
 from pysym.errors import InputError
 from pysym.files import parse_json
 from pysym.labels.signals import MAX_BYTES
-from pysym.tables.cells import HEADER_LINES, encoding_of, parse_number, split
+from pysym.tables.cells import BLANKS, HEADER_LINES, TOTAL, encoding_of, parse_number, split
 from pysym.tables.columns import as_text, fold
 
 CHUNK_BYTES = 1 << 18
 QUOTED_LINES = 50
 """The most lines that one quoted CSV cell may span."""
 _UNDECODED = re.compile("[\udc00-\udcff]")
+_VOID = frozenset({"NaN", "nan", "n/a", "N/A", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!"})
+"""What spreadsheets and data frames write for no value. Left in, it makes a column one of texts."""
 _Line = tuple[int, str]
 
 
@@ -91,11 +93,30 @@ def _from_json(number: int, line: str) -> Event:
     return Event(number, record)
 
 
+def _are_totals(cells: Sequence[Any]) -> bool:
+    if len(cells) < 2 or not isinstance(cells[0], str) or "total" not in cells[0].lower():
+        return False
+    return bool(TOTAL.fullmatch(fold(cells[0]))) and str not in map(type, cells[1:])
+
+
+def _are_units(first: dict[str, Any], second: dict[str, Any]) -> bool:
+    """Whether a first row has nothing but words, each above a number or a date."""
+    words = [name for name, cell in first.items() if as_text(cell) not in BLANKS]
+    return bool(words) and all(
+        not _is_figure(first[name]) and _is_figure(second.get(name)) for name in words
+    )
+
+
+def _is_figure(cell: object) -> bool:
+    return str(cell).lstrip("-")[:1].isdigit()
+
+
 class _Rows:
     """CSV. The header is the first row that is about as full as any near the top."""
 
     def __init__(self) -> None:
         self._names: list[str] = []
+        self._begun = False
         self._delimiter, self._pending = ",", list[_Line]()
 
     def read(self, lines: Sequence[_Line], last: bool = False) -> list[Event]:
@@ -123,6 +144,9 @@ class _Rows:
             if any(cell.strip() for cell in cells):
                 events.append(self._event(number, cells))
         self._pending = lines[position:]
+        if not self._begun and len(events) > 1 and _are_units(events[0].record, events[1].record):
+            events[0] = Event(events[0].line, {}, "a row of units is no event")
+        self._begun |= bool(events)
         return events
 
     def _find_header(self, lines: Sequence[_Line], last: bool) -> int:
@@ -147,20 +171,27 @@ class _Rows:
             return Event(number, {}, f"{len(cells)} cells, where the header has {width}")
         try:
             pairs = zip(self._names, map(str.strip, cells), strict=False)
-            return Event(number, {name: self._value(cell) for name, cell in pairs if name and cell})
+            record = {name: self._value(cell) for name, cell in pairs if name and cell}
         except InputError as error:
             return Event(number, {}, str(error))
+        if _are_totals(list(record.values())):
+            return Event(number, {}, "a row of totals is no event")
+        return Event(number, {name: cell for name, cell in record.items() if cell not in _VOID})
 
     def _value(self, cell: str) -> Any:
         """A number where the cell spells one; 007 is a code, and stays text."""
         if cell.isascii() and cell.isdigit():
             return int(cell) if len(cell) < 19 and (cell[0] != "0" or cell == "0") else cell
-        text = as_text(cell) if cell[-1].isdigit() and not cell[0].isalpha() else ""
+        text = (
+            as_text(cell)
+            if (cell[-1].isdigit() or cell[-1] == "%") and not cell[0].isalpha()
+            else ""
+        )
         readings = {found[0] for mark in ".," if text and (found := parse_number(text, mark))}
         if len(readings) > 1:
             if self._delimiter == ";":
                 raise InputError(f"{cell} may be a decimal or thousands: write it without groups")
-            readings = {float(text.replace(",", ""))}
+            readings = {found[0] for found in [parse_number(text, ".")] if found}
         number = readings.pop() if readings else math.nan
         return (
             cell

@@ -16,6 +16,8 @@ BLANKS = frozenset(
     | {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 )
 """What stands for a missing value among numbers or dates."""
+TOTAL = re.compile(r"(grand |sub-?)?totals?:?")
+"""The first cell of a row of totals, folded."""
 
 _NUMBER = (
     r"(?P<sign>[-+\u2212]?)[$\u20ac\u00a3\u00a5]? ?"

@@ -11,7 +11,15 @@ from typing import Any
 
 from pysym.errors import InputError, LimitError, require
 from pysym.files import StrPath, read_json_lines
-from pysym.tables.cells import BLANKS, HEADER_LINES, encoding_of, find_header, parse_number, split
+from pysym.tables.cells import (
+    BLANKS,
+    HEADER_LINES,
+    TOTAL,
+    encoding_of,
+    find_header,
+    parse_number,
+    split,
+)
 from pysym.tables.columns import Kind, as_text, find, fold
 
 MAX_BYTES = 2 << 30
@@ -20,6 +28,7 @@ MOSTLY = 0.9
 """A column with this share of numbers or dates is one, and its other cells are missing."""
 
 _EMPTY = ["", "?", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "#N/A"]
+_SERIAL = re.compile(r"([1-6]\d{4})(?:[.,]\d+)?")
 _DATE = re.compile(
     r"(\d{1,4}[-/.]\d{1,2}[-/.]\d{2,4}|\d{1,2}[ -][a-z]{3,9}[ -]\d{2,4}|[a-z]{3,9} \d{1,2},? \d{4})"
     r"(?:[ t,]+\d{1,2}:\d\d.*)?"
@@ -53,16 +62,21 @@ class TableReader:
                 raise LimitError(f"the limit is {MAX_COLUMNS:,} columns")
             frame = self._labelled(frame, find(target, frame.columns))
             for name in frame.columns.difference(list(texts)):
-                if frame[name].dtype.kind in "iufbM" or frame[name].dtype == "category":
+                kind, dtype = (kinds or {}).get(name), frame[name].dtype
+                if dtype.kind == "M" and kind == "number":
+                    raise InputError(f"{name} holds dates, but was learned from as numbers")
+                if (dtype.kind in "iufbM" or dtype == "category") and (
+                    kind != "date" or dtype.kind == "M"
+                ):
                     continue
                 decimal = decimal or _decimal_mark(frame.drop(columns=target))
-                frame[name] = self._typed(frame[name], decimal, (kinds or {}).get(name))
+                frame[name] = self._typed(frame[name], decimal, kind)
         except OSError as error:
             raise InputError(f"{path}: {error.strerror or error}") from None
         except (ValueError, LookupError, SyntaxError, zipfile.BadZipFile) as error:
             cause = str(error).strip().removeprefix("Error tokenizing data. C error: ")
-            kind = LimitError if isinstance(error, LimitError) else InputError
-            raise kind(cause if cause.startswith(str(path)) else f"{path}: {cause}") from None
+            fault = LimitError if isinstance(error, LimitError) else InputError
+            raise fault(cause if cause.startswith(str(path)) else f"{path}: {cause}") from None
         return frame
 
     def _load(self, path: Path, texts: set[str]) -> Any:
@@ -151,7 +165,7 @@ class TableReader:
         values = frame[target].factorize()[1]
         blank = [code for code, value in enumerate(values) if not as_text(value).strip("`")]
         unlabelled = frame[target].isna() | frame[target].isin(values[blank])
-        if len(frame) and re.fullmatch(r"(grand )?totals?:?", as_text(frame.iloc[-1, 0])):
+        if len(frame) and TOTAL.fullmatch(as_text(frame.iloc[-1, 0])):
             unlabelled.iloc[-1] |= (frame.iloc[:, 0] == frame.iloc[-1, 0]).sum() == 1
         lost = frame.index[unlabelled][frame[unlabelled].replace("", None).count(axis=1) > 1]
         if len(lost):
@@ -167,7 +181,10 @@ class TableReader:
         counts = cells.value_counts(sort=False)
         texts = {cell: text for cell in counts.index if (text := as_text(cell)) not in BLANKS}
         sample = list(texts.values())[:: len(texts) // 200 + 1]
-        if kind == "date" or 2 * sum(bool(_DATE.fullmatch(text)) for text in sample) > len(sample):
+        dated = 2 * sum(bool(_DATE.fullmatch(text)) for text in sample) > len(sample)
+        if dated and kind == "number":
+            raise InputError(f"{cells.name} holds dates, but was learned from as numbers")
+        if dated or kind == "date":
             values = self._dates(cells.name, texts)
         elif kind or 2 * sum(bool(_marks(text)) for text in sample) > len(sample):
             values = _numbers(cells.name, texts, decimal)
@@ -203,7 +220,18 @@ class TableReader:
             )
             for day in set(days.values())
         }
-        return {cell: parsed[day] for cell, day in days.items() if parsed[day] is not pandas.NaT}
+        # Among dates, a number is a cell that lost its format in a spreadsheet.
+        serials = {
+            cell: pandas.Timestamp("1899-12-30") + pandas.Timedelta(days=int(found[1]))
+            for cell, text in texts.items()
+            if (found := _SERIAL.fullmatch(text))
+        }
+        if serials:
+            cell, day = next(iter(serials.items()))
+            self.notes.append(f"In {name}, {texts[cell]} is read as the date {day.date()}.")
+        return serials | {
+            c: parsed[day] for c, day in days.items() if parsed[day] is not pandas.NaT
+        }
 
 
 def _marks(text: str) -> str:

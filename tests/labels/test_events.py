@@ -84,3 +84,13 @@ def test_a_pipe_is_answered_as_it_speaks(tmp_path):
         for number in (1, 2):
             runner.stdin.write(b'{"kind": "x"}\n')
             assert json.loads(runner.stdout.readline())["decision"] == number
+
+
+def test_units_and_totals_are_no_events():
+    found = read(b"host,disk,load\n,GB,-\na,93%,NaN\ntotal war,3,1\nTotal,96,1\n")
+    assert [event.problem or event.record for event in found] == [
+        "a row of units is no event",
+        {"host": "a", "disk": 93},
+        {"host": "total war", "disk": 3, "load": 1},
+        "a row of totals is no event",
+    ]

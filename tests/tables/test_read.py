@@ -110,3 +110,13 @@ def test_the_command(root, cli, tmp_path):
     rows = pd.read_csv(folder / "expenses_test.csv")
     labels = rows.pop("decision")
     assert RuleClassifier.load(tmp_path / "model.json").score(rows, labels) > 0.95
+
+
+def test_day_numbers_among_dates_are_dates(tmp_path):
+    frame = read(tmp_path, b"day,label\n2024-01-13,a\n2024-01-14,a\n45306,b\n")
+    assert frame["day"].tolist() == list(pd.date_range("2024-01-13", periods=3))
+    with pytest.raises(InputError, match="day holds dates"):
+        TableReader("label").read(tmp_path / "t.csv", {"day": "number"})
+    (tmp_path / "t.csv").write_text("day,label\n45306,b\n")
+    frame = TableReader("label").read(tmp_path / "t.csv", {"day": "date"})
+    assert frame["day"].tolist() == [pd.Timestamp("2024-01-15")]
