@@ -70,7 +70,7 @@ def learn(args: argparse.Namespace) -> "Theory":
     observe, background = _observer(args.observe), read_background(args.background)
     agent = PolicyAgent(None, background) if args.policy else WorldAgent(None, background)
     world = agent.world if isinstance(agent, PolicyAgent) else agent
-    inputs, recorded, environments = {}, [], []
+    inputs, recorded, environments = dict[str, str](), [], []
     for source in args.sources:
         path = Path(source)
         if source.startswith(traces.MINARI) or path.exists() or ".json" in source.lower():
@@ -112,6 +112,8 @@ def play(theory: "Theory", args: argparse.Namespace) -> int:
     env, film = _make(args.env, args, bool(args.record)), Film() if args.record else None
     if not set(world.model.actions) <= set(actions_of(env)):
         raise InputError(f"{args.env} has other actions than the world of this model")
+    if agent is world and not args.goal and not world.model.goals:
+        print("pysym: these laws have no goal, so play only explores: give --goal", file=sys.stderr)
     won = 0
     for number in range(args.episodes):
         success, report = _episode(agent, world, env, args.seed + number, args, film)

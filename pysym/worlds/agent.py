@@ -265,11 +265,16 @@ class WorldAgent(Learner):
 
     def _unreachable(self, outcome: Outcome) -> UnreachableError:
         if not self._aim and not self.model.goals:
-            return UnreachableError("no goal is known: no reward has been seen, and no aim is set")
+            return UnreachableError(f"no goal is known: {self._why_no_goal()}")
         goal = self._aim[0] if self._aim else "the goal"
         if outcome.proved:
             return UnreachableError(f"{goal} is unreachable: the laws allow no way to it from here")
         return UnreachableError(f"{goal} seems unreachable: no way to it within {BUDGET:,} states")
+
+    def _why_no_goal(self) -> str:
+        if self._usual is None and self._figures.get("transitions"):
+            return "episodes were won, but no law states what the wins share; set an aim"
+        return "no reward has been seen; explore for longer, or set an aim"
 
     def _require_laws(self) -> None:
         if not self.model.actions:
@@ -320,7 +325,7 @@ class WorldAgent(Learner):
             shape = "; the view is partial" * bool(frame.window) + "; edges wrap" * frame.wraps
             yield f"Offsets are {origin}{shape}."
         if self.model.actions and not self.model.goals:
-            yield "No goal was found: explore for longer, or set an aim."
+            yield f"No goal was found: {self._why_no_goal()}."
         for name, arity in sorted(self._vocabulary & RESERVED):
             yield f"The laws' terms clash with {name}/{arity}: rename it to query or export them."
 

@@ -4,6 +4,7 @@ import base64
 import json
 import lzma
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from itertools import chain
 from operator import itemgetter
@@ -15,9 +16,11 @@ from pysym.envs.episodes import Env, Transition
 from pysym.envs.observe import to_facts
 from pysym.errors import InputError
 from pysym.logic.printer import format_facts
+from pysym.logic.terms import Literal
 from pysym.solvers import asp
-from pysym.worlds.aims import LAW_TERMS
-from pysym.worlds.frame import parse_fact
+from pysym.worlds.aims import LAW_TERMS, unfolded
+from pysym.worlds.background import definitions
+from pysym.worlds.frame import Signature, flatten, parse_fact
 from pysym.worlds.readable import HEADS
 
 Observe = Callable[[Any], Collection[str]]
@@ -74,7 +77,29 @@ def _saturate(background: str, facts: tuple[str, ...]) -> tuple[str, ...]:
     given = list(map(parse_fact, facts))
     derived = asp.consequences(f"{background}\n{format_facts(given)}")
     new = (str(fact) for fact in derived if fact.signature not in RESERVED and fact not in given)
-    return (*facts, *new)
+    placed = {fact.signature for fact in given if sum(type(x) is int for x in fact.args) > 1}
+    return (*facts, *(fact for fact in new if not _names_a_layout(background, fact, placed)))
+
+
+def _names_a_layout(background: str, name: str, placed: set[Signature]) -> bool:
+    """Whether an atom without arguments says how things lie, as `on_key` does. It serves as an
+    aim; were it observed, every move would seem to have it as an effect."""
+    bodies = _propositions(background).get(name)
+    return bool(bodies) and all(needs & placed for needs in bodies or ())
+
+
+@lru_cache(maxsize=8)
+def _propositions(background: str) -> dict[str, list[set[Signature]]]:
+    """For each atom without arguments, the predicates that each way to derive it needs."""
+    rules, found = definitions(background), {}
+    for head in {rule.head for rule in rules if not rule.head.args}:
+        with suppress(InputError):
+            bodies = unfolded((Literal(head),), rules)
+            found[str(head)] = [
+                {flatten(fact).signature for fact, negated in body if not negated}
+                for body in bodies
+            ]
+    return found
 
 
 def actions_of(env: Env) -> tuple[int, ...]:

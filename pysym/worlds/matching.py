@@ -10,6 +10,7 @@ from pysym.logic.terms import ANY, COMPARISONS, Literal, Struct, Term, Var, vari
 Bindings = dict[Var, Term]
 Index = dict[str, list[Struct]]
 
+_PLAIN = (int, str)
 _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add,
     "-": operator.sub,
@@ -56,10 +57,15 @@ def match(pattern: Term, fact: Term, bindings: Bindings) -> Bindings | None:
     elif isinstance(pattern, Struct):
         if pattern.name in _ARITHMETIC:
             return bindings if value(pattern, bindings) == fact else None
-        if not isinstance(fact, Struct) or pattern.signature != fact.signature:
+        if not isinstance(fact, Struct) or pattern.name != fact.name:
             return None
-        for part, other in zip(pattern.args, fact.args, strict=True):
-            if part != other:
+        if len(pattern.args) != len(fact.args):
+            return None
+        for part, other in zip(pattern.args, fact.args, strict=False):
+            if isinstance(part, _PLAIN):  # most attempts fail here, and a call costs more
+                if part != other:
+                    return None
+            elif part is not ANY and (isinstance(part, Var) or part != other):
                 if (extended := match(part, other, bindings)) is None:
                     return None
                 bindings = extended

@@ -100,3 +100,18 @@ def test_derived_facts_are_learned_from(key_goal):
     background = "solid(X,Y) :- wall(X,Y). solid(X,Y) :- tree(X,Y)."
     agent = WorldAgent(two_kinds, background).fit(key_goal.experience)
     assert agent.laws[0] == "ACTION 0 : move(-1, 0) unless solid(-1, 0) within [0,size)"
+
+
+def test_a_name_for_a_layout_is_no_effect(key_goal):
+    agent = WorldAgent(background="on_key :- at(agent,X,Y), at(key,X,Y).").fit(key_goal.experience)
+    assert agent.model.laws == key_goal.model.laws
+    with pytest.raises(InputError, match="cannot aim at not on_key"):
+        agent.aim("not on_key")
+
+
+def test_wins_that_no_law_states_are_reported(key_goal):
+    steps = [step._replace(reward=0.0) for step in key_goal.experience if not step.terminated]
+    lucky = max(steps, key=steps.count)._replace(reward=1.0, terminated=True)
+    agent = WorldAgent().fit([*steps, *steps, lucky])
+    with pytest.raises(InputError, match="episodes were won, but no law"):
+        agent.plan(ROOM)
