@@ -11,7 +11,7 @@ from pysym.deadline import Deadline
 from pysym.errors import InputError, require
 from pysym.files import StrPath
 from pysym.logic.terms import Struct
-from pysym.tables.columns import to_table
+from pysym.tables.columns import as_dates, to_table
 from pysym.tables.learn import Settings
 from pysym.tables.model import DecisionList
 
@@ -69,6 +69,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         validation.assert_all_finite(y, input_name="y")
         check_classification_targets(y)
         table = to_table(self._columns(X, reset=True))
+        table.columns = {name: as_dates(column) for name, column in table.columns.items()}
         check_consistent_length(range(table.size), y)
         self.classes_, labels = np.unique(y, return_inverse=True)
         seed = self.random_state

@@ -26,6 +26,7 @@ MAX_WORDS = 200
 # Scripts that are written without spaces are read a character at a time.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([ t]\d\d:[-+:.\dz]*)?")
 
 
 def fold(text: str) -> str:
@@ -162,6 +163,14 @@ def to_column(cells: Any, kind: Kind | None = None) -> Column:
     texts: dict[str, int] = {}
     merged = [texts.setdefault(as_text(cell), len(texts)) for cell in positions]
     return Column("text", np.array(merged, np.intp)[codes], list(texts))
+
+
+def as_dates(column: Column) -> Column:
+    """Texts that all spell dates as 2024-01-31 does, as dates; any other column as it is."""
+    if any(column.texts) and all(_ISO_DATE.fullmatch(text) for text in column.texts if text):
+        with suppress(InputError):
+            return Column("date", np.array(list(map(_as_day, column.texts)), float)[column.values])
+    return column
 
 
 def _kind_of(cells: Iterable[object]) -> Kind:

@@ -16,8 +16,9 @@ from pysym.errors import InputError, LimitError
 from pysym.logic.printer import ASP_INTEGERS, format_facts
 from pysym.logic.terms import Rule, String, Struct, Term, atom
 from pysym.solvers import asp, asp_source
+from pysym.tables.cells import BLANKS
 from pysym.tables.checks import Check, all_hold, in_words
-from pysym.tables.columns import Kind, Table, to_table
+from pysym.tables.columns import Kind, Table, as_text, find, to_table
 from pysym.tables.learn import Settings, learn_list
 from pysym.tables.program import ARITIES, ROW, places_of, to_body, to_checks, to_facts
 from pysym.tables.vocabulary import Labels
@@ -93,6 +94,8 @@ class DecisionList(Learner):
         used = {check.column for rule in self.rules for check in rule.checks}
         kinds = {name: kind for name, kind in self.kinds.items() if name in used or "" in used}
         table = to_table(data, kinds)
+        for name in (name for name, kind in kinds.items() if kind == "number"):
+            _refuse_unread(data, name, table.columns[name].missing())
         derive(table, self.background * ("" in used))
         return table
 
@@ -167,6 +170,15 @@ class DecisionList(Learner):
             raise ValueError("the last rule must have no conditions, and each a count per class")
         about = (theory.notes, theory.figures, theory.provenance)
         return cls(rules, classes, kinds, str(state["target"]), str(state["knowledge"]), *about)
+
+
+def _refuse_unread(data: Any, name: str, missing: NDArray[np.bool_]) -> None:
+    """A cell such as "4,2" in a column of numbers must not pass for an empty one."""
+    if missing.any() and not isinstance(data, Sequence):
+        cells = np.asarray(data[find(name, map(str, data))])[missing]
+        for cell in dict.fromkeys(cells.tolist()) if cells.dtype.kind != "f" else ():
+            if as_text(cell) not in BLANKS:
+                raise InputError(f"{name} was learned from as numbers, but holds {cell!r:.40}")
 
 
 def to_term(label: Any) -> Term:

@@ -1,5 +1,6 @@
 import math
 import pickle
+import subprocess
 
 import numpy as np
 import pandas as pd
@@ -152,3 +153,29 @@ def test_bad_input_is_named():
 def test_a_threshold_lies_in_its_gap(low, share):
     high = low + max(abs(low), 1e-9) * share
     assert low < threshold_between(low, high) <= high
+
+
+def test_dates_that_are_still_texts_are_dates():
+    days = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=60).astype(str)})
+    model = RuleClassifier().fit(days, ["early"] * 40 + ["late"] * 20)
+    unseen = pd.DataFrame({"day": ["2023-05-05", "2025-05-05 10:00"]})
+    assert model.predict(unseen).tolist() == ["early", "late"]
+
+
+def test_an_unreadable_number_is_not_taken_for_a_missing_one():
+    model = RuleClassifier().fit(pd.DataFrame({"kg": range(60)}), ["a"] * 40 + ["b"] * 20)
+    assert model.predict(pd.DataFrame({"kg": ["3", "55.5", "n/a", None]}))[1] == "b"
+    with pytest.raises(InputError, match="kg was learned from as numbers, but holds '55,5'"):
+        model.predict(pd.DataFrame({"kg": ["3", "55,5"]}))
+
+
+def test_plain_swipl_gives_the_same_classes(tmp_path):
+    X = pd.DataFrame({"Kg": np.arange(60) / 7, "City": ["São Paulo", "O'Fallon", None] * 20})
+    model = RuleClassifier().fit(X, np.where(X.Kg > 5, "a", np.where(X.City.isna(), "b", "c")))
+    model.theory.export(tmp_path / "m.pl")
+    with (tmp_path / "m.pl").open("a", encoding="utf-8") as program:
+        program.write(format_facts(model.facts(X), "prolog"))
+    goal = "forall(row(R), (once(rule(_,R,C)), writeln(C)))"
+    command = ["swipl", "-q", "-g", goal, "-t", "halt", tmp_path / "m.pl"]
+    printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert printed.split() == model.predict(X).tolist()
