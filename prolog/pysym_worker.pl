@@ -84,6 +84,9 @@ answer(facts(Name, Arity), _, [1|Reply]) :-
         Reply = [Count, Ids]
     ;   Reply = []
     ).
+answer(forget(Name, Arity, Count), _, [1]) :-
+    functor(Head, Name, Arity),
+    forall(between(1, Count, _), once(retract(task:(Head :- _)))).
 answer(visible(Name, Arity), _, [1, Visible]) :-
     functor(Head, Name, Arity),
     ( predicate_property(task:Head, defined) -> Visible = 1 ; Visible = 0 ).

@@ -12,6 +12,10 @@ from pysym.logic.translate import declarations, prolog_atom, prolog_rule, recurs
 from pysym.solvers.asp_source import Source, evaluate, refuse_unsafe
 
 MARK = "% Saved by pysym: a theory and its background.\n"
+_FROZEN = """\
+% The ASP background stands below as the facts of its answer set, and will not follow new facts.
+% To add some, use the .lp file beside this one, or `pysym query --fact`.
+"""
 _LEARNED = "_pysym_learned"
 
 
@@ -48,7 +52,7 @@ def prolog_program(theory: Theory, facts: Sequence[Struct] = ()) -> str:
     signatures = sorted({a.signature for a in (*used, *given) if a.name not in COMPARISONS})
     lines = declarations("dynamic", signatures) + declarations("table", recursive_predicates(rules))
     lines += [format_rule(rule, "prolog") for rule in rules]
-    return preamble + "\n".join(lines) + "\n\n" + format_facts(given, "prolog")
+    return _FROZEN + preamble + "\n".join(lines) + "\n\n" + format_facts(given, "prolog")
 
 
 def _given(theory: Theory, rules: Sequence[Rule], facts: Sequence[Struct]) -> list[Struct]:

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from pysym.deadline import TimeUpError
 from pysym.ilp.bias import Bias
+from pysym.ilp.counts import Counts, Stop
 from pysym.ilp.language import Language
 from pysym.ilp.objective import Hypothesis
 from pysym.ilp.problem import Problem
@@ -17,19 +17,16 @@ from pysym.ilp.search import Search
 from pysym.ilp.strategy import POLISH, Strategy
 from pysym.logic.printer import format_term
 
-if TYPE_CHECKING:
-    from pysym.ilp.verdict import Counts, Stop
-
 _SHOWN = 5
 
 
 def account(
     strategy: Strategy,
     hypothesis: Hypothesis,
-    counts: "Counts",
+    counts: Counts,
     derived: Sequence[bool],
     optimal: bool,
-    stop: "Stop",
+    stop: Stop,
 ) -> list[str]:
     problem, choice, rules = strategy.problem, strategy.choice, hypothesis.program.rules
     errors = counts.false_negatives + counts.false_positives
@@ -70,14 +67,14 @@ def _assumption(problem: Problem, covered: int) -> Iterator[str]:
         )
 
 
-def _certainty(strategy: Strategy, optimal: bool, stop: "Stop") -> str:
+def _certainty(strategy: Strategy, optimal: bool, stop: Stop) -> str:
     language, flat = strategy.problem.language, strategy.choice.flat
     limits = f"max_vars {language.max_vars}, max_body {language.max_body}"
     if optimal:
         if strategy.problem.bias.allows("enable_recursion") and strategy.choice.size > 3:
             limits += ", two recursive clauses, no left recursion"
         return f"Proved optimal within the bias ({limits})."
-    cause = "" if stop is stop.FINISHED else f": {stop.value}"
+    cause = "" if stop is Stop.FINISHED else f": {stop.value}"
     text = f"Best found, not proved optimal{cause}."
     if strategy.prove or flat.bound:
         scope = "" if strategy.choice.structure_proved else " without recursion or invention"
@@ -102,7 +99,7 @@ def _departures(problem: Problem, hypothesis: Hypothesis) -> Iterator[str]:
         yield f"Not honoured: {broken}"
 
 
-def _unreached(strategy: Strategy, derived: Sequence[bool], stop: "Stop") -> Iterator[str]:
+def _unreached(strategy: Strategy, derived: Sequence[bool], stop: Stop) -> Iterator[str]:
     problem = strategy.problem
     if not problem.neg.size:
         return
@@ -118,7 +115,7 @@ def _unreached(strategy: Strategy, derived: Sequence[bool], stop: "Stop") -> Ite
             atoms = problem.background.atoms(problem.target[0], missed[:, flags][:, :_SHOWN])
             shown = ", ".join(format_term(atom, problem.background.dialect)[:80] for atom in atoms)
             yield f"{cause}: {shown}" + (f" and {count - _SHOWN} more." if count > _SHOWN else ".")
-    if stop is stop.FINISHED and not also_negative.all():
+    if stop is Stop.FINISHED and not also_negative.all():
         yield _remedy(strategy)
 
 

@@ -33,7 +33,11 @@ class PrologBackground(Background):
     dialect = "prolog"
 
     def __init__(
-        self, background: Sequence[Source], examples: Sequence[Source], deadline: Deadline
+        self,
+        background: Sequence[Source],
+        examples: Sequence[Source],
+        deadline: Deadline,
+        replace: bool,
     ) -> None:
         super().__init__(deadline)
         self._worker = Worker(_command(), "SWI-Prolog")
@@ -41,17 +45,22 @@ class PrologBackground(Background):
         self._terms: dict[int, Term] = {}
         self._refused: set[tuple[Signature, Mode]] = set()
         try:
-            self._load(background, examples)
+            self._load(background, examples, replace)
         except BaseException:
             self.close()
             raise
 
-    def _load(self, background: Sequence[Source], examples: Sequence[Source]) -> None:
+    def _load(
+        self, background: Sequence[Source], examples: Sequence[Source], replace: bool
+    ) -> None:
         self.text = "".join(map(self._consult, background))
         before = self._predicates()
         example_text = "".join(map(self._consult, examples))
         if (after := self._predicates()) != before:  # the examples brought facts of their own
             self.text += example_text
+        for (name, arity), count in before.items() if replace else ():
+            if after[name, arity] > count:
+                self._ask(f"forget({format_term(name, 'prolog')},{arity},{count}).")
         self.defined = list(after)
         for sign, found in (("pos", self.positives), ("neg", self.negatives)):
             for name, arity, count, ids in self._ask(f"examples({sign},{EXAMPLE_INFERENCES})."):

@@ -11,10 +11,11 @@ from pysym.errors import InputError
 from pysym.files import StrPath, digest
 from pysym.ilp.background import Background
 from pysym.ilp.bias import read_bias
+from pysym.ilp.counts import Stop
 from pysym.ilp.problem import Problem, find_relations, find_targets
 from pysym.ilp.strategy import Mode, Strategy
 from pysym.ilp.task import Given, Task, held_out, read_task
-from pysym.ilp.verdict import Stop, report, score
+from pysym.ilp.verdict import report, score
 from pysym.logic.printer import format_facts
 from pysym.logic.terms import Dialect, Struct
 from pysym.solvers.asp_source import Source, evaluate
@@ -103,7 +104,7 @@ def _saturate(task: Task, constants: Mapping[str, object] | None, deadline: Dead
         sources.append(Source(task.extra[0].name, format_facts(facts, "prolog")))
     elif constants:
         raise InputError(f"{task.name}: -c sets constants of ASP files, and this task has none")
-    return PrologBackground(sources, task.examples, deadline)
+    return PrologBackground(sources, task.examples, deadline, task.examples_replace)
 
 
 @contextmanager

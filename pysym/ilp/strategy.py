@@ -119,15 +119,15 @@ class Attempt:
         effort = GLANCE / 4 if declared else GLANCE
         self.flat.run(lambda: effort, most=self.flat.worked + 2 * effort)
         if self._recursive and (declared or not self.convincing):
-            self._recurse(
-                lambda: min(self._patience(PERSIST / 2), math.inf if declared else GLANCE)
-            )
+            limit = (PERSIST / 2 if self.objective.needs_all else NOISY) if declared else GLANCE
+            self._recurse(lambda: self._patience(limit))
 
     def pursue(self, limit: float) -> None:
         """Search on, for as long as the best theory leaves room for doubt, but within a limit."""
         self.flat.run(lambda: min(self._patience(limit), POLISH))
         if self._recursive:
-            share = 2 if "enable_recursion" in self.problem.bias.flags else 0.2
+            declared = "enable_recursion" in self.problem.bias.flags
+            share = (2 if self.objective.needs_all else 1) if declared else 0.2
             self._recurse(lambda: share * self._patience(limit))
         if self.errors + self.patches > _UNEXPLAINED and not self._is_structured:
             self.flat.abduce()
@@ -141,7 +141,9 @@ class Attempt:
 
     def prove(self) -> None:
         if self._recursive:
-            self._recurse(lambda: math.inf if self._recursion and self._recursion.lossless else 0)
+            self._recurse(
+                lambda: math.inf if self._recursion and self._recursion.screen.lossless else 0
+            )
         self.flat.prove()
 
     def _patience(self, limit: float) -> float:

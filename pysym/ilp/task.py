@@ -32,6 +32,8 @@ class Task:
     bias: list[Source] = field(default_factory=list)
     extra: list[Source] = field(default_factory=list)
     """ASP files beside a Prolog background, which sees their answer set as facts."""
+    examples_replace: bool = False
+    """Whether, as with consult/1, what the examples' file defines replaces the background's."""
 
     def add_mixed(self, sources: Iterable[Source]) -> None:
         """Add ASP sources that may hold background, examples and bias alike."""
@@ -83,7 +85,7 @@ def read_task(
 
 def held_out(task: Task, examples: StrPath, background: StrPath | None) -> Task:
     """The task with other examples and, if one is given, another background."""
-    test = Task(str(examples), task.dialect, extra=list(task.extra))
+    test = Task(str(examples), task.dialect, extra=list(task.extra), examples_replace=True)
     if background is None:
         test.background += task.background
     else:

@@ -149,3 +149,8 @@ def test_saving_never_overwrites_the_task(cli, root, tmp_path):
     (tmp_path / "birds.lp").write_text(text)
     done = cli("solve", "birds.lp", "-o", "birds.json")
     assert done.returncode == 2 and (tmp_path / "birds.lp").read_text() == text
+
+
+def test_a_prolog_test_file_replaces_what_it_defines(task):
+    folder = task(bk_pl="p(a). q(b).", exs_pl=EXAMPLES, test_pl="p(b). pos(f(b)). neg(f(a)).")
+    assert pysym.solve(folder, test=folder / "test.pl").figures["test"]["accuracy"] == 1

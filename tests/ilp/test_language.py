@@ -144,7 +144,8 @@ def test_guarded_and_looping_predicates(task, labelled, rules):
 def test_a_long_chain_among_many_relations(labelled):
     rng = random.Random(0)
     links = {
-        f"r{k}": dict(zip(range(3000), rng.sample(range(3000), 3000), strict=True)) for k in range(8)
+        f"r{k}": dict(zip(range(3000), rng.sample(range(3000), 3000), strict=True))
+        for k in range(8)
     }
 
     def end(node):
