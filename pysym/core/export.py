@@ -1,21 +1,26 @@
 """A theory with its background, as one program for plain clingo or plain swipl."""
 
+import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from pysym.core.theory import Theory
 from pysym.errors import InputError
 from pysym.files import read_text, write_text
-from pysym.logic.printer import format_facts, format_rule
+from pysym.logic.parser import parse_rule
+from pysym.logic.printer import format_comment, format_facts, format_rule
 from pysym.logic.terms import COMPARISONS, Rule, Struct, atom
-from pysym.logic.translate import declarations, prolog_atom, prolog_rule, recursive_predicates
-from pysym.solvers.asp_source import Source, evaluate, refuse_unsafe
+from pysym.logic.translate import (
+    declarations,
+    in_term_order,
+    prolog_atom,
+    prolog_rule,
+    recursive_predicates,
+)
+from pysym.solvers.asp_source import Source, evaluate, refuse_unsafe, statements
 
 MARK = "% Saved by pysym: a theory and its background.\n"
-_FROZEN = """\
-% The ASP background stands below as the facts of its answer set, and will not follow new facts.
-% To add some, use the .lp file beside this one, or `pysym query --fact`.
-"""
 _LEARNED = "_pysym_learned"
 
 
@@ -23,7 +28,7 @@ def export(theory: Theory, path: Path) -> None:
     """Write `path` and the programs beside it. A file that pysym did not write is left alone."""
     if path.suffix in (".lp", ".pl"):
         path = path.with_suffix(".json")
-    programs: dict[Path, Callable[[Theory], str]] = {path.with_suffix(".pl"): prolog_program}
+    programs: dict[Path, Callable[[Theory], str]] = {path.with_suffix(".pl"): _for_swipl}
     if theory.dialect == "asp":
         programs[path.with_suffix(".lp")] = asp_program
     theory.save(path)
@@ -40,19 +45,44 @@ def asp_program(theory: Theory) -> str:
     return f"{theory}\n\n{theory.background}"
 
 
-def prolog_program(theory: Theory, facts: Sequence[Struct] = ()) -> str:
-    """The learned rules as clauses. An ASP background appears as the facts of its answer set."""
-    rules = [scored.rule for scored in theory.rules]
+def prolog_program(theory: Theory, facts: Sequence[Struct] = (), also: Sequence[Rule] = ()) -> str:
+    """The learned rules, and `also` some of an ASP background's, as clauses.
+
+    The rest of an ASP background appears as the facts of its answer set.
+    """
+    learned = [scored.rule for scored in theory.rules]
     preamble = ":- encoding(utf8).\n:- style_check(-discontiguous).\n"
     if theory.dialect == "prolog":
         return f"{preamble}{theory}\n\n{format_facts(facts, 'prolog')}{theory.background}"
-    given = [prolog_atom(fact) for fact in _given(theory, rules, facts)]
-    rules = [prolog_rule(rule) for rule in rules]
+    given = [prolog_atom(fact) for fact in _given(theory, [*learned, *also], facts)]
+    rules = [prolog_rule(rule) for rule in (*learned, *also)]
     used = [rule.head for rule in rules] + [lit.atom for rule in rules for lit in rule.body]
     signatures = sorted({a.signature for a in (*used, *given) if a.name not in COMPARISONS})
     lines = declarations("dynamic", signatures) + declarations("table", recursive_predicates(rules))
+    rules[len(learned) :] = map(in_term_order, rules[len(learned) :])
     lines += [format_rule(rule, "prolog") for rule in rules]
-    return _FROZEN + preamble + "\n".join(lines) + "\n\n" + format_facts(given, "prolog")
+    return preamble + "\n".join(lines) + "\n\n" + format_facts(given, "prolog")
+
+
+def _for_swipl(theory: Theory) -> str:
+    """With an ASP background's normal rules as clauses, so that they follow facts added later."""
+    if theory.dialect == "prolog":
+        return prolog_program(theory)
+    constants = set(re.findall(r"#const\s+(\w+)", theory.background))
+    normal, frozen = [], []
+    for start, end, code in statements(theory.background):
+        head, neck, _ = code.partition(":-")
+        if neck and head.strip():
+            frozen.append(" ".join(head.split()))
+            if constants.isdisjoint(re.findall(r"\w+", code)):
+                with suppress(InputError):
+                    normal.append(parse_rule(theory.background[start:end]))
+                    frozen.pop()
+    note = (
+        "Prolog has no form for the rules of these heads, so facts that you add do not reach them:"
+    )
+    header = format_comment("\n".join([note, *dict.fromkeys(frozen)])) + "\n" if frozen else ""
+    return header + prolog_program(theory, also=normal)
 
 
 def _given(theory: Theory, rules: Sequence[Rule], facts: Sequence[Struct]) -> list[Struct]:

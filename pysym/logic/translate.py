@@ -19,6 +19,7 @@ _RESERVED = frozenset(
     rational/1 read/1 read/2 repeat/0 retract/1 setof/3 sort/2 string/1 sub_atom/5 throw/1
     true/0 var/1 write/1 write/2""".split()  # noqa: SIM905
 )
+_TERM_ORDER = {"<": "@<", "<=": "@=<", ">": "@>", ">=": "@>="}
 _INVERSE = {"+": "-", "-": "+"}
 
 
@@ -45,6 +46,12 @@ def prolog_rule(rule: Rule) -> Rule:
     body = [Literal(flat(atom), negated) for atom, negated in rule.body]
     head = flat(rule.head)
     return Rule(head, _schedule(body + equations))
+
+
+def in_term_order(rule: Rule) -> Rule:
+    """Comparisons that, like clingo's, order names as well as numbers."""
+    body = (Literal(Struct(_TERM_ORDER.get(a.name, a.name), a.args), no) for a, no in rule.body)
+    return Rule(rule.head, tuple(body))
 
 
 def recursive_predicates(rules: Sequence[Rule]) -> list[Signature]:

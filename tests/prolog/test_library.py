@@ -77,3 +77,12 @@ def test_a_model_runs_nothing_outside_prolog(background, tmp_path):
 def test_a_model_with_a_script_is_refused():
     with pytest.raises(pysym.InputError, match="#script"):
         theory_of("p :- q.", "#script (python)\nprint(1)\n#end.").query("p")
+
+
+def test_the_saved_background_follows_new_facts_in_plain_swipl(tmp_path):
+    background = """#const top=3. at(a,1). at(b,2). far(X) :- at(X,P), P > top.
+        next_to(X,Y) :- at(X,P), at(Y,P+1), X < Y. many :- #count { X : at(X,_) } > 1."""
+    theory_of("free(X) :- at(X,_), not next_to(X,_), many.", background).export(tmp_path / "m.json")
+    goal = "findall(X,free(X),A), assertz(at(c,3)), findall(X,free(X),B), print(A-B)"
+    assert swipl("-g", goal, "-t", "halt", tmp_path / "m.pl").stdout == "[b]-[c]"
+    assert "% far(X)\n% many\n" in (tmp_path / "m.pl").read_text()
