@@ -7,6 +7,8 @@ from pysym.core.theory import Theory, load
 from pysym.errors import InputError
 from pysym.files import StrPath
 
+_DAMAGE = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
+
 
 class Learner(ABC):
     kind: ClassVar[str]
@@ -27,10 +29,12 @@ class Learner(ABC):
         if theory.learner != cls.kind:
             raise InputError(f"this is a {theory.learner} model; {cls.__name__} needs {cls.kind}")
         try:
-            return cls._restore(theory)
+            learner = cls._restore(theory)
+            str(learner.theory)  # damaged figures show now, and not at the next save
+            return learner
         except InputError:
             raise
-        except (AttributeError, LookupError, TypeError, ValueError) as error:
+        except _DAMAGE as error:
             raise InputError(f"damaged {cls.kind} model: {error!r}") from error
 
     @classmethod

@@ -1,6 +1,7 @@
 """`Theory`: what every learner learns, and how it is printed, saved and loaded."""
 
 import json
+import re
 import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from pysym.core.query import Proof
 
 FORMAT = 1
+_SURROGATE = r"[\ud800-\udfff]"
 
 Facts = Iterable[str | Struct]
 
@@ -204,7 +206,9 @@ def load(path: StrPath) -> Theory:
     file, name = str(path), ""
     if not Path(path).exists() and "#" in file:
         file, _, name = file.rpartition("#")
-    data = parse_json(read_text(file), file)
+    data = parse_json(text := read_text(file), file)
+    if "\\ud" in text.lower() and re.search(_SURROGATE, json.dumps(data, ensure_ascii=False)):
+        raise InputError(f"{file}: damaged model: it holds half of a Unicode character")
     if isinstance(data, dict) and isinstance(models := data.get("models"), dict):
         if name not in models:
             raise InputError(f"{file} holds several models: add #NAME, one of {', '.join(models)}")

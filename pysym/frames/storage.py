@@ -25,17 +25,20 @@ _RECORDS: dict[str, Any] = {kind.__name__: kind for kind in _KINDS}
 _SEQUENCES = {kind.__name__: kind for kind in (tuple, list, set, frozenset, Gauges)}
 _MAPPINGS = {kind.__name__: kind for kind in (dict, Headings)}
 _ARRAYS = ("<i2", "<f4")
-_PARTS: tuple[str, ...] = (
-    "perception",
-    "headings",
-    "gauges",
-    "undos",
-    "patches",
-    "now",
-    "then",
-    "last",
-)
-_PARTS += ("steps", "credit", "raw_bits", "lost_bits")
+_PARTS: dict[str, Any] = {
+    "perception": Perception,
+    "headings": Headings,
+    "gauges": Gauges,
+    "undos": Undos,
+    "patches": dict,
+    "now": State | None,
+    "then": State | None,
+    "last": tuple | None,
+    "steps": int,
+    "credit": int | float,
+    "raw_bits": int | float,
+    "lost_bits": int | float,
+}
 
 
 class Codec:
@@ -86,7 +89,9 @@ def restore(model: "FrameModel", state: Mapping[str, Any]) -> None:
     data = unpacked(state["model"])
     codec = Codec(data["pictures"])
     for part in _PARTS:
-        setattr(model, part, codec.decode(data[part]))
+        if not isinstance(value := codec.decode(data[part]), _PARTS[part]):
+            raise TypeError(f"{part} is of the wrong kind")
+        setattr(model, part, value)
     model.descent.restore(data["descent"], codec.decode)
 
 

@@ -73,7 +73,11 @@ class Reader:
         if unknown := {source.kind for source in sources} - hypotheses.KINDS:
             raise ValueError(f"unknown kind of hypothesis {unknown.pop()!r}")
         grammar = None if data["grammar"] is None else Grammar.from_data(data["grammar"])
-        vocabulary = Vocabulary(*map(dict, data["vocabulary"]))
+        slots, echoes = data["vocabulary"]
+        vocabulary = Vocabulary(
+            {place: list(map(str, words)) for place, words in slots.items()},
+            {place: list(map(float, odds)) for place, odds in echoes.items()},
+        )
         return cls(grammar, list(data["spelt"]), sources, vocabulary, list(data["answers"]))
 
 
