@@ -3,10 +3,10 @@
 Each run is recorded as it ends, so the same command takes up an interrupted sweep.
 
 examples:
-  pysym bench --quick                         every suite, briefly, with no outside data
-  pysym bench --data data --seeds 3           every table
-  pysym bench ilp --data data --task 'zendo*' part of one suite
-  pysym bench --scheduler tcp://10.0.0.5:8786 on a Dask cluster
+  pysym bench --quick                           # every suite, briefly, with no outside data
+  pysym bench --data data --seeds 3             # every table
+  pysym bench ilp --data data --task 'zendo*'   # part of one suite
+  pysym bench --scheduler tcp://scheduler:8786  # on a Dask cluster
 """
 
 import argparse

@@ -1,13 +1,13 @@
 """Label a stream of events with rules that earn their place, and train a network on their labels.
 
 examples:
-  pysym label demo                                   watch it work on generated ops signals
-  pysym label teach known.csv --target cause         start from some labelled events
-  tail -f events.jsonl | pysym label run             a decision for each event, as JSON Lines
-  pysym label feedback 17 wrong --label disk_full    say how decision 17 turned out
-  pysym label train                                  train the network; it proposes patterns
-  pysym label status                                 each pattern with its record
-  pysym label export -o episodes.jsonl               the labels that stand
+  pysym label demo                                   # watch it work on generated ops signals
+  pysym label teach examples/labels/known.jsonl      # start from some labelled events
+  pysym label train                                  # train the network; it proposes patterns
+  pysym label generate --events 20 | pysym label run # a decision for each event, as JSON Lines
+  pysym label feedback 17 --label disk_full          # give the true label of decision 17
+  pysym label status                                 # each pattern with its record
+  pysym label export -o episodes.jsonl               # the labels that stand
 """
 
 import argparse

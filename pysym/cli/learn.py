@@ -1,10 +1,10 @@
 """Learn laws or a policy from an environment, from recorded experience, or from text games.
 
 examples:
-  pysym learn pysym/KeyGoal-v0 -o laws.json        explore a Gymnasium environment
-  pysym learn transitions.jsonl -o laws.json       recorded transitions
-  pysym learn trace.npz --plot run.png             recorded frames
-  pysym learn tidy:easy --episodes 20 -o tidy.json text games
+  pysym learn pysym/KeyGoal-v0 -o laws.json         # explore a Gymnasium environment
+  pysym learn examples/worlds/key_goal.jsonl        # recorded transitions
+  pysym learn arc:maze --steps 200 --plot run.png   # a game's frames
+  pysym learn tidy:easy --episodes 20 -o tidy.json  # text games
 """
 
 import argparse

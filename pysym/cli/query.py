@@ -3,7 +3,7 @@
 examples:
   pysym query family.json "grandparent(ann, X)"
   pysym query family.json "grandparent(ann, eve)" --why
-  pysym query family.json "grandparent(zoe, X)" --fact "parent(zoe,ann)" --why-not
+  pysym query family.json "grandparent(zoe, X)" --fact "parent(zoe,hal)" --why-not
 """
 
 import argparse

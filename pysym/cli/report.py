@@ -1,9 +1,9 @@
 """Write the runs that `pysym bench` recorded as one self-contained HTML page.
 
 examples:
-  pysym report                              from runs/ to report.html
-  pysym report my-runs -o results.html
-  pysym report --chart best.png             also save the best chart
+  pysym report                   # from runs/ to report.html
+  pysym report runs -o results.html
+  pysym report --chart best.png  # also save the best chart
   pysym report --chart f.svg --table "rule families"
 """
 

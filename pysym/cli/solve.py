@@ -1,13 +1,12 @@
 """Learn rules from a task folder, one .lp or .pl file, a table, a lesson, or a sequence.
 
 examples:
-  pysym solve examples/family                     a folder with bk, exs and an optional bias
-  pysym solve task.lp more.lp -c size=5           one file, more knowledge, a clingo constant
-  pysym solve examples/family --prove -o m.json   prove it the smallest, and save it
-  pysym solve tasks/*/ --workers 2                many task folders
-  pysym solve data.csv --target label             a table
-  pysym solve lesson.jsonl                        episodes with answers
-  pysym solve --sequence 1,1,2,3,5                a sequence
+  pysym solve examples/birds.lp                       # a task in one file
+  pysym solve examples/family --prove -o family.json  # a folder: prove the rules, and save them
+  pysym solve examples/family examples/lists          # many task folders
+  pysym solve examples/tables/expenses.csv --target decision
+  pysym solve examples/lessons/multiples.jsonl examples/lessons/divides.lp
+  pysym solve --sequence 1,1,2,3,5
 """
 
 import argparse

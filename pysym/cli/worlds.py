@@ -38,7 +38,7 @@ def configure_play(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("worlds", "ENV is a Gymnasium id")
     group.add_argument("--goal", help='a conjunction to aim at, such as "holds(agent,key)"')
     group.add_argument(
-        "--planner", choices=["search", "asp"], default="search", help="(default search)"
+        "--planner", choices=["search", "asp"], default="search", help="who plans (default search)"
     )
     _add_environment(group)
 

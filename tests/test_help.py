@@ -1,0 +1,47 @@
+"""`--help` and the reference cover every option, and the examples in `--help` are valid."""
+
+import argparse
+import re
+import shlex
+from importlib import import_module
+
+import pytest
+
+from pysym.cli.main import COMMANDS
+
+
+@pytest.fixture(params=COMMANDS)
+def parser(request):
+    module = import_module(f"pysym.cli.{request.param}")
+    parser = argparse.ArgumentParser(prog=request.param, description=module.__doc__, add_help=False)
+    module.configure(parser)
+    return parser
+
+
+def arguments(parser):
+    for action in parser._actions:
+        if isinstance(action, argparse._SubParsersAction):
+            for command in action.choices.values():
+                yield from arguments(command)
+        elif action.dest != "help":
+            yield action
+
+
+def test_every_option_has_help_and_is_in_the_reference(parser, root):
+    page = (root / "docs/cli.md").read_text(encoding="utf-8")
+    sections = {text.split("\n")[0]: text for text in page.split("\n## ")}
+    named = re.findall(r"`(-[\w-]+)", sections[parser.prog] + sections["Saving a model"])
+    assert [action.dest for action in arguments(parser) if not action.help] == []
+    options = {option for action in arguments(parser) for option in action.option_strings}
+    assert options - set(named) == set()
+
+
+def test_the_examples_parse_and_their_files_exist(parser, root):
+    examples = re.findall(
+        rf"pysym {parser.prog}\b([^|\n]*)", parser.description.split("examples:")[1]
+    )
+    assert len(examples) >= 2
+    for example in examples:
+        words = shlex.split(example, comments=True)
+        parser.parse_args(words)
+        assert all((root / word).exists() for word in words if word.startswith("examples/"))
