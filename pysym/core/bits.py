@@ -2,8 +2,6 @@
 
 import math
 
-from pysym.logic.terms import Rule, Struct, Term, Var, variables
-
 END = 1.0
 """The flag after each literal or rule that says whether another follows."""
 
@@ -32,18 +30,3 @@ def subset(size: int, chosen: int) -> float:
     """Name a subset with no theory at all: its size, then which one of that size."""
     ways = math.lgamma(size + 1) - math.lgamma(chosen + 1) - math.lgamma(size - chosen + 1)
     return choice(size + 1) + ways / math.log(2)
-
-
-def rule_bits(rule: Rule, predicates: int, constants: int) -> float:
-    """Write a rule down, given how many predicates and constants the vocabulary has."""
-    atoms = (rule.head, *(literal.atom for literal in rule.body))
-    names = len({var for atom in atoms for var in variables(atom)})
-
-    def term_bits(term: Term) -> float:
-        if isinstance(term, Struct):
-            return 1 + choice(predicates) + sum(map(term_bits, term.args))
-        if isinstance(term, Var):
-            return 1 + choice(names + 1)
-        return 2 + (integer(term) if isinstance(term, int) else choice(constants))
-
-    return sum(END + term_bits(atom) for atom in atoms)

@@ -74,10 +74,9 @@ class Reader:
             raise ValueError(f"unknown kind of hypothesis {unknown.pop()!r}")
         grammar = None if data["grammar"] is None else Grammar.from_data(data["grammar"])
         slots, echoes = data["vocabulary"]
-        vocabulary = Vocabulary(
-            {place: list(map(str, words)) for place, words in slots.items()},
-            {place: list(map(float, odds)) for place, odds in echoes.items()},
-        )
+        if not all(word.isalpha() for words in slots.values() for word in words):
+            raise ValueError("the vocabulary holds something that is not a word")
+        vocabulary = Vocabulary(slots, {k: list(map(float, odds)) for k, odds in echoes.items()})
         return cls(grammar, list(data["spelt"]), sources, vocabulary, list(data["answers"]))
 
 
