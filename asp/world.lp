@@ -18,10 +18,14 @@
 cell(L,X,Y) :- placed(L,X,Y), not self(L).
 near(L,X-AX+SX,Y-AY+SY) :- cell(L,X,Y), anchor(AX,AY), shift(x,SX), shift(y,SY).
 shift((x;y),0).
-shift(Axis,(High-Low;Low-High)) :- wraps, bound(Axis,Low,High).
+shift(Axis,High-Low) :- wraps, bound(Axis,Low,High).
+shift(Axis,Low-High) :- wraps, bound(Axis,Low,High).
 
-outside(DX,DY) :- offset(DX,DY), anchor(X,_), bound(x,Low,High), not Low <= X+DX < High, not wraps.
-outside(DX,DY) :- offset(DX,DY), anchor(_,Y), bound(y,Low,High), not Low <= Y+DY < High, not wraps.
+% Normal rules only, so that a saved model runs in Prolog too.
+outside(DX,DY) :- offset(DX,DY), anchor(X,_), bound(x,Low,_), X+DX < Low, not wraps.
+outside(DX,DY) :- offset(DX,DY), anchor(X,_), bound(x,_,High), X+DX >= High, not wraps.
+outside(DX,DY) :- offset(DX,DY), anchor(_,Y), bound(y,Low,_), Y+DY < Low, not wraps.
+outside(DX,DY) :- offset(DX,DY), anchor(_,Y), bound(y,_,High), Y+DY >= High, not wraps.
 
 present(L) :- cell(L,_,_).
 together(L,M) :- cell(L,X,Y), cell(M,X,Y), L != M.

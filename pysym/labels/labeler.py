@@ -343,9 +343,14 @@ class Labeler:
         """Catch up with the store, if it has changed behind this object's back."""
         if (version := self._store.version()) != self._version:
             network = self._arbiter.network
-            if (number := self._store.last("network")) != self._network_id:
-                network = Network.from_bytes(self._store.network())
-            self._arbiter = Arbiter(self._store.patterns(self._arbiter.patterns), network)
+            try:
+                if (number := self._store.last("network")) != self._network_id:
+                    network = Network.from_bytes(self._store.network())
+                self._arbiter = Arbiter(self._store.patterns(self._arbiter.patterns), network)
+            except (InputError, MemoryError):
+                raise
+            except Exception as error:  # numpy and zipfile have a dozen ways to dislike bytes
+                raise InputError(f"{self._store.path}: damaged store: {error!r:.200}") from error
             self._version, self._network_id = version, number
 
 

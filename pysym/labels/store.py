@@ -341,7 +341,7 @@ class Store:
     def _diagnosed(self) -> Iterator[None]:
         try:
             yield
-        except (sqlite3.Error, OSError) as error:
+        except (sqlite3.Error, OSError, UnicodeDecodeError) as error:
             raise InputError(f"{self.path}: {error}") from None
 
 
