@@ -80,7 +80,7 @@ def _certainty(strategy: Strategy, optimal: bool, stop: Stop) -> str:
         scope = "" if strategy.choice.structure_proved else " without recursion or invention"
         least = max(math.ceil(flat.bound - 1e-6), 2 - language.has_values)
         if flat.objective.is_exact:
-            text += f" An exact theory{scope} needs at least {least} literals."
+            text += f" An exact theory{scope} needs {least} or more literals."
         else:
             text += f" The optimum costs at least {least * language.literal_bits:.0f} bits."
     return text

@@ -112,6 +112,8 @@ class Search:
         entries = [self._entry(rule) for rule in rules if self._is_allowed(rule)]
         optimal = self._select([*self.chosen, *entries], 2**31 - 1)
         self.proved = optimal and complete and self.explorer.lossless
+        if not self.proved:
+            self.meter.check()
 
     def adopt(self, rules: Sequence[Found]) -> None:
         """Consider rules that were found by other means."""
