@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator
+from contextlib import chdir
 from pathlib import Path
 
 from pysym.bench.jobs import Job, Options, Result
@@ -33,8 +34,10 @@ def run(job: Job) -> Result:
                 line for line in bias.read_text().splitlines() if not line.startswith("enable_")
             ]
             bias.write_text("\n".join(kept))
-        test, background = (next(folder.glob(f"{name}.*"), None) for name in ("test", "test_bk"))
-        theory = solve(folder, test=test, test_background=background, seed=job.seed)
+        with chdir(folder):  # so that the saved theory names no scratch folder
+            here = Path()
+            test, background = (next(here.glob(f"{name}.*"), None) for name in ("test", "test_bk"))
+            theory = solve(here, test=test, test_background=background, seed=job.seed)
     metrics = {
         "accuracy": theory.figures.get("test", theory.figures)["accuracy"],
         "proved": float(theory.figures["optimal"]),
