@@ -60,6 +60,8 @@ class Problem:
 def find_targets(bias: Bias, background: Background, where: str) -> list[Signature]:
     if not background.positives:
         raise InputError(f"{where}: no positive examples: write them as pos(name(a,b)).")
+    if ("head_pred", 2) in background.defined or ("body_pred", 2) in background.defined:
+        raise InputError(f"{where}: beside a Prolog background, the bias goes in its own bias.pl")
     given = {f"{name}/{arity}" for name, arity in background.positives}
     for name, arity in bias.heads:
         if (name, arity) not in background.positives:

@@ -10,6 +10,7 @@ from pysym.core.select import Candidate, greedy, select
 from pysym.ilp.background import STUCK, Program
 from pysym.ilp.clauses import Clause, Space
 from pysym.ilp.fixpoint import Bases, Fixpoint, answers_of
+from pysym.ilp.goals import is_constant
 from pysym.ilp.objective import Hypothesis, Objective
 from pysym.ilp.problem import Problem
 from pysym.ilp.relations import Computed, Key
@@ -17,6 +18,7 @@ from pysym.ilp.relations import Computed, Key
 MAX_CLAUSES = 4
 PROBE_ROWS, _WIDE_PROBE_ROWS = 4000, 60_000
 _PROBES, _NOISY_PROBES, _ROUNDS = 8, 12, 6
+_EXAMPLES_A_CONSTANT = 4
 _SCREENED, _SHORTLIST, _TRIES = 16, 40, 3
 
 Steps = tuple[Clause, ...]
@@ -221,6 +223,10 @@ class Screen:
         cost = self._cost(clauses)
         if cost + self.objective.data_cost(covers) >= self.cost - 1e-6:
             return True
+        # A constant in a base must start a recursion that explains much, or it is mere memory.
+        named = sum(any(is_constant(a) for goal in base.body for a in goal.args) for base in bases)
+        if language.bias.is_open and named * _EXAMPLES_A_CONSTANT > problem.pos.size:
+            return False
         rules = tuple(language.rule(clause.body) for clause in clauses)
         if problem.bias.constraints.violated(rules):
             return False

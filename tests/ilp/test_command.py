@@ -154,3 +154,18 @@ def test_saving_never_overwrites_the_task(cli, root, tmp_path):
 def test_a_prolog_test_file_replaces_what_it_defines(task):
     folder = task(bk_pl="p(a). q(b).", exs_pl=EXAMPLES, test_pl="p(b). pos(f(b)). neg(f(a)).")
     assert pysym.solve(folder, test=folder / "test.pl").figures["test"]["accuracy"] == 1
+
+
+@pytest.mark.parametrize("text", ["pos(f). q.", "p(a). pos(g(a))."])
+def test_one_example_alone_gives_no_theory(text):
+    assert not pysym.solve(text).rules
+
+
+def test_a_few_examples_are_not_memorised_through_recursion():
+    text = "h(a,x). h(b,y). h(c,z). h(d,w). pos(f(a)). pos(f(d)). neg(f(b)). neg(f(c))."
+    assert not pysym.solve(text).rules
+
+
+def test_a_bias_inside_a_prolog_background_is_refused(task):
+    with pytest.raises(pysym.InputError, match="own bias"):
+        pysym.solve(task(bk_pl="p(a). head_pred(f,1).", exs_pl=EXAMPLES))
