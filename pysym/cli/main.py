@@ -55,6 +55,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def run() -> NoReturn:
     # Idle BLAS threads would cost more CPU than most commands need in all.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]  # clingo reads no other
     # Collecting during imports, and once more at exit, would be a fifth of a short run.
     gc.set_threshold(100_000, 20, 100)
     try:

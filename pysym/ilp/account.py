@@ -44,9 +44,11 @@ def account(
     if rules:
         notes.append(_certainty(strategy, optimal, stop))
         notes += _departures(problem, hypothesis)
-    if counts.false_negatives and (not rules or choice is not strategy.noisy):
+    if stop is not Stop.FINISHED:
+        notes += [] if rules else [f"None was found before {stop.value}."]
+    elif counts.false_negatives and (not rules or choice is not strategy.noisy):
         try:
-            notes += _unreached(strategy, derived, stop)
+            notes += _unreached(strategy, derived)
         except TimeUpError:
             notes.append("The time ran out before the cause was found.")
     return notes
@@ -99,7 +101,7 @@ def _departures(problem: Problem, hypothesis: Hypothesis) -> Iterator[str]:
         yield f"Not honoured: {broken}"
 
 
-def _unreached(strategy: Strategy, derived: Sequence[bool], stop: Stop) -> Iterator[str]:
+def _unreached(strategy: Strategy, derived: Sequence[bool]) -> Iterator[str]:
     problem = strategy.problem
     if not problem.neg.size:
         return
@@ -115,7 +117,7 @@ def _unreached(strategy: Strategy, derived: Sequence[bool], stop: Stop) -> Itera
             atoms = problem.background.atoms(problem.target[0], missed[:, flags][:, :_SHOWN])
             shown = ", ".join(format_term(atom, problem.background.dialect)[:80] for atom in atoms)
             yield f"{cause}: {shown}" + (f" and {count - _SHOWN} more." if count > _SHOWN else ".")
-    if stop is Stop.FINISHED and not also_negative.all():
+    if not also_negative.all():
         yield _remedy(strategy)
 
 

@@ -20,7 +20,7 @@ from pysym.logic.printer import format_facts
 from pysym.logic.terms import Dialect, Struct
 from pysym.solvers.asp_source import Source, evaluate
 
-GRACE_SECONDS = 0.7
+GRACE_SECONDS = 0.55
 """How long the final check may take once the time is up."""
 
 

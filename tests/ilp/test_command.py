@@ -169,3 +169,10 @@ def test_a_few_examples_are_not_memorised_through_recursion():
 def test_a_bias_inside_a_prolog_background_is_refused(task):
     with pytest.raises(pysym.InputError, match="own bias"):
         pysym.solve(task(bk_pl="p(a). head_pred(f,1).", exs_pl=EXAMPLES))
+
+
+def test_the_program_is_utf8_in_any_locale(cli, tmp_path, monkeypatch):
+    text = 'to(a,"Köln"). to(b,bonn). to(c,"Köln"). pos(f(a;c)). neg(f(b)).'
+    (tmp_path / "t.lp").write_text(text, encoding="utf-8")
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    assert '"Köln"' in cli("solve", "t.lp").stdout
