@@ -81,8 +81,14 @@ class Grammar:
                 bare = form.patterns == ((None,),)
                 rows: list[Tree] = [term[-1] if bare else term for term in terms]
                 record |= {name: rows} if rows else {}
-            elif terms:
-                record[name] = max(terms, key=lambda term: term[0] != "other")
+            elif len(meant := {t for t in terms if t[0] != "other"} or {*terms}) == 1:
+                record[name] = meant.pop()
+            elif meant:
+                like = " ".join((*form.opening, *said[form.opening][-1]))
+                raise InputError(
+                    f"{where}: {len(meant)} different clauses like {like!r}, where no training"
+                    " episode has more than one"
+                )
         if not record:
             raise InputError(
                 f"{where}: from character 1 on, no sentence is like those of the training text"

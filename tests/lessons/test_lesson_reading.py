@@ -88,6 +88,9 @@ def test_patterns_come_from_the_text():
     }
     with pytest.raises(InputError, match="line 7: from character 1 on"):
         grammar.parse("Nothing familiar here.", "line 7")
+    with pytest.raises(InputError, match="line 8: 2 different clauses like 'Which one is wug'"):
+        grammar.parse(f"{bullets} Which one is wug?", "line 8")
+    assert grammar.parse(f"{bullets} Which one is dax?", "") == grammar.parse(bullets, "")
 
 
 def test_wordings_of_one_length_are_told_apart():
