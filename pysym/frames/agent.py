@@ -20,12 +20,15 @@ from pysym.envs.arc import LOST, PLAYING, RESET, WON, Observation
 from pysym.frames import storage
 from pysym.frames.atlas import Move, Place, moves_in
 from pysym.frames.describe import Action, Fact, Memory, State
-from pysym.frames.goals import COMPLETES, LOSES, Endings, Skill, events, meetings
+from pysym.frames.goals import COMPLETES, LOSES, Doubts, Endings, Skill, events, meetings
 from pysym.frames.looks import Entity, Grid
 from pysym.frames.model import FrameModel, Outcome, Report, checked_frame, digest
 
 # What a goal is worth, the first time.
 FINISH, GAP, MEETING, REUNION, SIGHT, FRAME, CHECK = 200.0, 8.0, 5.0, 3.0, 2.0, 1.0, 0.15
+
+STUDY, PATIENCE = 32.0, 4
+"""The worth of a move that the laws always get wrong; it halves after so many of its kind."""
 
 THOUGHT = 5
 """How many steps may be imagined for each real one. What is not used is saved up."""
@@ -59,6 +62,7 @@ class CuriousAgent(Learner):
         self._rng = random.Random(seed)
         self._uses: Counter[Fact] = Counter()
         self._effects: Counter[Fact] = Counter()
+        self._doubts = Doubts()
         self._version = self._thought = 0
         self._mortal = False
         self._win: tuple[State, Action, list[Fact]] | None = None
@@ -115,7 +119,7 @@ class CuriousAgent(Learner):
             return None
         self._age += 1
         outcome = self.model.imagine(self._state, move.action)
-        scene = self._state.scene
+        scene, expected = self._state.scene, outcome.world
         completed = observation.level > before.level or observation.state == WON
         if observation.state == PLAYING and not completed:  # the frame is a better witness
             shown = self.model.gauges.read(checked_frame(observation.frame))[0]
@@ -143,6 +147,7 @@ class CuriousAgent(Learner):
             move.to = self._place(world, now.memory, sprites).name
             move.tried += 1
             changed = not np.array_equal(world, scene.frame)
+            self._doubts.note(move.kind, scene.frame, expected, world)
             for kind in (move.kind, move.kind[:2], move.site):
                 self._uses[kind] += 1
                 self._effects[kind] += changed
@@ -308,8 +313,9 @@ class CuriousAgent(Learner):
             kin = (effects[move.kind[:2]] + 1) / (uses[move.kind[:2]] + 1)
             odds = (effects[move.kind] + kin / 2) / (uses[move.kind] + 1)
             odds = (effects[move.site] + odds) / (uses[move.site] + 1)
+            doubt = self._doubts.of(move.kind) / (1 + uses[move.kind[:2]] / PATIENCE)
             if self.model.undos.law(move.action[0]):
-                odds = 0.01
+                odds, doubt = 0.01, 0.0
             best = CHECK * odds**0.5, ("check", *move.kind)
             if not uses[move.kind]:
                 best = GAP * kin**0.5 / (1 + uses[move.kind[:2]] / 8), move.kind
@@ -317,6 +323,7 @@ class CuriousAgent(Learner):
                 best = max(
                     best, (REUNION * odds / (1 + uses[move.kind] / 16), move.site), key=_first
                 )
+            best = max(best, (STUDY * doubt, ("study", *move.kind)), key=_first)
             if move.version < 0:
                 best = max(best, (FRAME * odds * 0.7, ("check", *move.kind)), key=_first)
             elif move.to and not self._places[move.to].visits:

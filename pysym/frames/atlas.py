@@ -67,15 +67,15 @@ def moves_in(scene: Scene, available: tuple[int, ...], rng: random.Random) -> li
             box, _ = entity.clip(scene.frame.shape)
             rows, columns = (scene.owner[box] == i).nonzero()
             if len(rows):
-                middle = len(rows) // 2
-                x, y = box[1].start + int(columns[middle]), box[0].start + int(rows[middle])
+                cell = rng.randrange(len(rows))  # the halves of a button may differ
+                x, y = box[1].start + int(columns[cell]), box[0].start + int(rows[cell])
                 kind = ("click", entity.look.colour, str(entity.look))
                 moves.append(
                     Move((CLICK, x, y), kind, ("click_at", entity.look.shape, *entity[1:]))
                 )
         bare = np.flatnonzero(scene.owner == NOBODY)
-        for cell in rng.choices(bare, k=BACKDROP_CLICKS) if len(bare) else ():
-            y, x = divmod(int(cell), scene.frame.shape[1])
+        for spot in rng.choices(bare, k=BACKDROP_CLICKS) if len(bare) else ():
+            y, x = divmod(int(spot), scene.frame.shape[1])
             kind = ("click", int(scene.frame[y, x]), "backdrop")
             moves.append(
                 Move((CLICK, x, y), kind, ("click_at", "backdrop", x // 8 * 8, y // 8 * 8))

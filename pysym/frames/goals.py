@@ -1,4 +1,4 @@
-"""What an agent can want: the events of a step, what completes a level, and skills that worked."""
+"""What an agent can want: to mend its laws, to complete a level, and to repeat what worked."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -8,7 +8,7 @@ import numpy as np
 from pysym.core.descent import Descent, Example
 from pysym.core.theory import ScoredRule
 from pysym.frames.describe import Action, Fact
-from pysym.frames.looks import Entity
+from pysym.frames.looks import Entity, Grid
 from pysym.frames.model import Outcome
 from pysym.frames.perception import NOBODY
 from pysym.frames.program import ERROR_BITS, term
@@ -20,6 +20,8 @@ COMPLETES, LOSES = "completes", "loses"
 _BITS = {"covers": 2.0, "meets": 3.0, "none": 3.0, "press": 4.0, "click": 4.0, "fewer": 6.0}
 _BITS |= {"meets_look": 5.0, "in_line": 6.0, "click_look": 5.0}
 _FEW = 6
+_FADE = 0.85
+"""Older misses weigh less, since the laws have been revised since."""
 
 
 class Skill(NamedTuple):
@@ -37,6 +39,25 @@ class Skill(NamedTuple):
         cost = ERROR_BITS + sum(3 + 12 * (x >= 0) for _, x, _ in self.actions)
         rule = Rule(head, (holds("frame", self.start),))
         return ScoredRule(rule, cost, 1, 0, f"skill: {goal}, in {len(steps)} steps")
+
+
+class Doubts(dict[Fact, tuple[float, float]]):
+    """For each kind of move, how much of its recent change the laws missed, and in how many."""
+
+    def note(self, kind: Fact, before: Grid, expected: Grid, after: Grid) -> None:
+        at_stake = np.count_nonzero((expected != before) | (after != before))
+        wrong = int(np.count_nonzero(expected != after)) / max(int(at_stake), 1)
+        for key in {kind[:2], kind}:
+            missed, moves = self.get(key, (0.0, 0.0))
+            self[key] = missed * _FADE + wrong, moves * _FADE + 1
+
+    def of(self, kind: Fact) -> float:
+        """The share that they will miss next time. A look starts from its colour's record."""
+        doubt = 0.5
+        for key in dict.fromkeys((kind[:2], kind)):
+            missed, moves = self.get(key, (0.0, 0.0))
+            doubt = (missed + doubt) / (moves + 1)
+        return doubt
 
 
 def _cost(fact: Fact | bool) -> float:

@@ -149,12 +149,18 @@ def _curiosity(job: Job) -> Result:
         if t % CHECKPOINT == 0
     ]
     chance.append((CURIOUS_STEPS, wanted := _frozen_f1(model, test)))
-    score, taken = 0.0, 0
-    for taken, _ in enumerate(islice(play(agent, _game(job)), 2 * CURIOUS_STEPS), 1):
-        if taken % CHECKPOINT == 0 and (score := _frozen_f1(agent.model, test)) >= wanted:
-            break
-    metrics = {"curious steps": taken, "random steps": min(t for t, f1 in chance if f1 >= wanted)}
-    return Result({**metrics, "random F1": wanted, "curious F1": score})
+    curious = [
+        (t, _frozen_f1(agent.model, test))
+        for t, _ in enumerate(islice(play(agent, _game(job)), 2 * CURIOUS_STEPS), 1)
+        if t % CHECKPOINT == 0
+    ]
+    curves = {"cell F1 by step, curious": curious, "cell F1 by step, random": chance}
+    needs, by_chance = (
+        min((t for t, f1 in curve if f1 >= wanted), default=2 * CURIOUS_STEPS)
+        for curve in (curious, chance)
+    )
+    metrics = {"curious steps": needs, "random steps": by_chance, "random F1": wanted}
+    return Result({**metrics, "within half": float(needs <= CURIOUS_STEPS / 2)}, curves=curves)
 
 
 def _frozen_f1(model: "FrameModel", steps: list["Step"]) -> float:
