@@ -100,13 +100,15 @@ class Episode:
         return fatal
 
     def close(self, knowledge: Knowledge) -> list[tuple[Step, bool]]:
-        """Credit the steps that revealed what a later reward needed, and learn to take them.
+        """Credit the steps that revealed what a reward needed, and learn to take them.
 
+        A note that is read after the reward counts too: it would have saved the guessing.
         Returns each step, with whether it led to a reward in any way.
         """
         self.over = True
         knowledge.longest = max(knowledge.longest, len(self.steps))
-        needed, surprising, verdicts = set[str](), dict[Signature, None](), []
+        needed = {thing for step in self.steps if step.paid for thing in step.action.things}
+        surprising, verdicts = dict[Signature, None](), []
         for step in reversed(self.steps):
             informative = not needed.isdisjoint(step.revealed)
             if step.paid or informative:

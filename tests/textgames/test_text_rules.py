@@ -83,6 +83,17 @@ def test_a_recipe_is_followed_by_rules_learned_from_reward():
     assert [cook("turnip", "bake"), cook("turnip", "boil")] == [2, 2]
 
 
+def test_a_recipe_read_after_the_reward_is_still_worth_reading():
+    script = iter(["boil egg", "examine scroll", "look"])
+    agent, text = TextAgent(fallback=lambda *_: next(script)), "-= Galley =-"
+    agent.reset()
+    for step in range(3):
+        command = agent.act(text, ["examine scroll", "drop egg", "boil egg", "look"])
+        agent.learn(command == "boil egg", step == 2)
+        text += "\nMethod:\n  boil the egg\n\n" * (command == "examine scroll")
+    assert "informs(examine(X)) :- scroll(X)." in rules(agent)
+
+
 def test_a_lid_is_opened_though_training_never_had_one(teach, kitchen):
     agent = TextAgent(fallback="explorer")
     teach(agent, "apple", "fridge")
