@@ -141,7 +141,7 @@ class Descent:
         true, index = {None, *conditions}, self._index
         return [
             law
-            for key in true.intersection(index)
+            for key in index.keys() & true
             for needs, law in index[key]
             if needs <= true and true.isdisjoint(law.bans)
         ]
@@ -294,18 +294,18 @@ class Descent:
         position = {literal: row for row, literal in enumerate(literals)}
         rows = to_words([self._mask(literal) for literal in literals], len(past))
         costs = np.array([self._price(literal) for literal in literals])
-        trials = []
+        trials, cover = [], _Cover(laws)
         for effect in self._promising(aspect, explaining):
             self._searches += 1
             right = past.right.mask(effect)
             # Anti-unification: what a law of the same regime has in common with the seed.
-            kin = [law for law in laws if not law.good & ~right]
+            kin = [law for law in laws if law.good & right == law.good]
             kin = [*sorted(kin, key=lambda law: law.rank)[:2], *([parent] if parent else [])]
             starts = [tuple(position[n] for n in law.body if n in position) for law in kin]
             wanted, unwanted = to_words([right & changed, full(len(past)) & ~right], len(past))
             for body in separate(rows, costs, wanted, unwanted, [(), *dict.fromkeys(starts)]):
                 law = self._law(effect, tuple(literals[row] for row in body))
-                trials.append(_with(laws, law))
+                trials.append(cover.plus(law))
         return trials
 
     def _promising(self, aspect: Hashable, effects: list[int]) -> list[int]:
@@ -430,19 +430,32 @@ class Descent:
             self._condensed[aspect] = int(condensed)
 
 
-def _with(laws: list[Law], new: Law) -> list[Law]:
-    """The laws and one more, less those that then explain nothing alone. The new one is last."""
-    overlapping = [law for law in laws if law.good & new.good]
-    if not overlapping:
-        return [*laws, new]
-    once = twice = 0
-    for law in laws:
-        once, twice = once | law.good, twice | once & law.good
-    spare = [law for law in overlapping if not law.good & ~(twice | new.good)]
-    kept = [law for law in laws if law not in spare]
-    covered = union([law.good for law in kept]) | new.good
-    for law in sorted(spare, key=lambda law: law.rank):
-        if law.good & ~covered:
-            kept.append(law)
-            covered |= law.good
-    return [*kept, new]
+class _Cover:
+    """Laws that are about to be tried with one more, many times over."""
+
+    def __init__(self, laws: list[Law]) -> None:
+        self.laws, once, self.twice = laws, 0, 0
+        for law in laws:
+            once, self.twice = once | law.good, self.twice | once & law.good
+        # A law stays needed unless the newcomer explains this example, which only it explains.
+        alone = once ^ self.twice
+        self.witnesses = [(law.good & alone).bit_length() - 1 for law in laws]
+        self.width = once.bit_length() // 8 + 1
+
+    def plus(self, new: Law) -> list[Law]:
+        """The laws and one more, less those that then explain nothing alone. The new is last."""
+        flags = new.good.to_bytes(max(self.width, new.good.bit_length() // 8 + 1), "little")
+        spare = [
+            law
+            for law, at in zip(self.laws, self.witnesses, strict=True)
+            if at < 0 or flags[at >> 3] >> (at & 7) & 1
+            if law.good & new.good and not law.good & ~(self.twice | new.good)
+        ]
+        kept = [law for law in self.laws if law not in spare]
+        if len(spare) > 1:
+            covered = union([law.good for law in kept]) | new.good
+            for law in sorted(spare, key=lambda law: law.rank):
+                if law.good & ~covered:
+                    kept.append(law)
+                    covered |= law.good
+        return [*kept, new]

@@ -29,6 +29,8 @@ MAX_COLOUR = 255
 MAX_PATCHES = 2000
 EFFORT, MAX_EFFORT = 5, 60
 """The searches for laws that each step earns, and how many can be saved up."""
+PLAIN_SEARCH = 10_000_000
+"""Past so many laws times examples, a search counts for several, so that a step stays quick."""
 
 
 class Outcome(NamedTuple):
@@ -266,7 +268,9 @@ class FrameModel(Learner):
         misses = blame(self.descent, outcome.situation, outcome.claims, examples)
         self.descent.effort = self.credit = min(self.credit + EFFORT, MAX_EFFORT)
         revision = self.descent.learn(examples)
-        self.credit -= revision.searches
+        if revision.searches:
+            weight = len(self.descent.laws) * len(self.descent.past) / PLAIN_SEARCH
+            self.credit -= round(revision.searches * max(1, weight))
         for move in moves:
             if move not in firsts:
                 self.headings.note(cause, *move)
