@@ -41,6 +41,8 @@ class Bounds(NamedTuple):
     """How much of its negatives' cost a rule must earn back: others may cover them too."""
     extra_rate: float
     """What a bit of a constant or a threshold costs, in literals."""
+    apart: float
+    """How many literals later a table is visited for each island of variables in it."""
 
     def room(self, worth: float, extra_bits: float) -> float:
         """How many body literals a rule that earns so much can have, and still pay."""

@@ -89,7 +89,6 @@ class Miner:
             self._keep_head_tests()
             self._started = True
         queue: list[tuple[float, int, Table, Join, float]] = []
-        apart = 0.0 if self.language.compares else 0.5  # a comparison may well link two islands
         tickets, total, complete = itertools.count(), prices.total or 1, True
 
         def offer(table: Table, worth: float, promise: float) -> None:
@@ -99,7 +98,7 @@ class Miner:
             base, rows = size - 1.5 * promise + 1 - worth / total, table.pos.size / self.pos.size
             for join in table.next_joins:
                 if join.goals_needed <= room:
-                    key = base + join.goals_needed + len(join.shape.islands) * apart
+                    key = base + join.goals_needed + len(join.shape.islands) * bounds.apart
                     key += log2(1 + rows * join.order[0]) / 2
                     if self.shop.bytes > MAX_BYTES:
                         key = -size  # nothing more is kept, so go depth first

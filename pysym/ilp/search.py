@@ -22,6 +22,7 @@ _FIRST_FOCUS = 9.0
 _TAKEN, _POOL, _ABDUCED = 30, 150, 3
 _MAX_BREADTH = 400
 _REPRICINGS = (0, 4, 12, 40)
+_SKIM_EFFORT, _SKIM_RATIO = 3, 3.0
 
 Entry = Candidate[Found]
 
@@ -89,6 +90,26 @@ class Search:
             budget = min(FIRST_BUDGET * 3**self._rung, max(left, FIRST_BUDGET))
             self._step(budget, 3 * 2.5**self._rung)
         self.settle()
+
+    def survey(self, allowance: Callable[[], float]) -> None:
+        """Skim many joins for rules of wide support, where `run` digs into the first few.
+
+        A missed positive is priced like one that a patch covers, so neither draws the search.
+        """
+        first, budget, prices = self.meter.spent, 4.0 * FIRST_BUDGET, self._new_prices(1.0)
+        while not self.exhausted and (left := first + allowance() - self.meter.spent) > 0:
+            start, budget = self.meter.spent, min(budget, left)
+            ratio = min(_SKIM_RATIO, max(1.0, prices.total / _FIRST_FOCUS))
+            bounds = self._bounds(prices, ratio, _SKIM_EFFORT, budget)._replace(apart=1.0)
+            rules, _ = self.explorer.sweep(prices, bounds)
+            ran_out = self.meter.spent - start >= budget / 2
+            self._absorb(rules, prices)
+            if (lower := self._new_prices(1.0)).total < 0.8 * prices.total:
+                prices = lower
+            elif ran_out:
+                budget *= 4
+            else:
+                break
 
     def prove(self) -> None:
         """Go on until the theory is proved the cheapest, or it is clear that it cannot be."""
@@ -202,10 +223,10 @@ class Search:
         """The same object for as long as they stand, so that tables need not be searched again."""
         state = self.cost, self._repricing
         if not self._priced or self._priced[0] != state:
-            self._priced = state, self._new_prices()
+            self._priced = state, self._new_prices(self._miss_price)
         return self._priced[1]
 
-    def _new_prices(self) -> Prices:
+    def _new_prices(self, miss: float) -> Prices:
         split, false_cost = self.objective.split, self.objective.false_cost
         theory = []
         for entry in self.chosen:
@@ -219,7 +240,7 @@ class Search:
             [(e.rule.pos, self._literals(e.rule)) for e in self.pool.values()] if rounds else []
         )
         self.meter.add(150 + 60 * rounds)
-        return price(self.objective.positives, theory, self._miss_price, rivals, rounds)
+        return price(self.objective.positives, theory, miss, rivals, rounds)
 
     def _bounds(self, prices: Prices, ratio: float, effort: float, budget: float) -> Bounds:
         language, false_cost = self.explorer.language, self.objective.false_cost
@@ -235,6 +256,7 @@ class Search:
             effort=effort,
             work_limit=self.meter.spent + budget,
             extra_rate=self.objective.extra_rate,
+            apart=0.0 if language.compares else 0.5,  # a comparison may well link two islands
         )
 
     def _literals(self, rule: Found) -> float:
@@ -289,10 +311,10 @@ class Search:
         if all(goal.threshold is None for part in rule.parts for goal in part):
             return rule
         self.meter.add(1500, explorer.pos.size + explorer.neg.size)
-        body = self.tuned(explorer.body(rule), prices)
-        return rule._replace(
-            pos=explorer.pos.covered(body), neg=explorer.neg.covered(body), parts=(body,)
-        )
+        body = self.tuned(untuned := explorer.body(rule), prices)
+        pos, neg = explorer.pos.covered(body), explorer.neg.covered(body)
+        size = rule.size + len(body) - len(untuned)
+        return rule._replace(pos=pos, neg=neg, size=size, parts=(body,))
 
     def tuned(self, body: Body, prices: Prices) -> Body:
         explorer, numbers = self.explorer, self.explorer.language.background.numbers

@@ -17,6 +17,9 @@ Mode = Literal["auto", "exact", "noisy"]
 
 _SMALLEST_STRUCTURE = 3
 _UNEXPLAINED = 10
+_SHORT, _LONG = 6, 36
+_PATCHWORK = 30
+"""With more literals of patches than this, new predicates would only memorise more briefly."""
 GLANCE = 0.03 * SECOND
 """Enough work to tell an easy task from a hard one."""
 POLISH = 0.1 * SECOND
@@ -25,6 +28,8 @@ NOISY = 0.4 * SECOND
 """The same, where errors are expected."""
 PERSIST = 2.0 * SECOND
 """The same, while examples that look clean are unexplained."""
+SURVEY = 1.5 * SECOND
+"""The most work spent skimming: none if literals and errors are `_SHORT`, all if `_LONG`."""
 
 
 class Attempt:
@@ -122,6 +127,15 @@ class Attempt:
             limit = (PERSIST / 2 if self.objective.needs_all else NOISY) if declared else GLANCE
             self._recurse(lambda: self._patience(limit))
 
+    def survey(self) -> None:
+        """Constants and thresholds let the first few joins fit any data: look at the others."""
+
+        def allowance() -> float:
+            return SURVEY * min(1, (self.size + self.errors - _SHORT) / (_LONG - _SHORT))
+
+        if self.problem.language.has_values and not self._is_structured:
+            self.flat.survey(allowance)
+
     def pursue(self, limit: float) -> None:
         """Search on, for as long as the best theory leaves room for doubt, but within a limit."""
         self.flat.run(lambda: min(self._patience(limit), POLISH))
@@ -132,10 +146,10 @@ class Attempt:
         if self.errors + self.patches > _UNEXPLAINED and not self._is_structured:
             self.flat.abduce()
         self.flat.run(lambda: self._patience(limit))
-        if self._inventive:
+        declared = "enable_pi" in self.problem.bias.flags
+        if self._inventive and (declared or self.patches <= _PATCHWORK):
             from pysym.ilp.invention import invent
 
-            declared = "enable_pi" in self.problem.bias.flags
             budget = limit if declared else 0 if self.convincing else self._patience(limit) / 4
             self._take(invent(self.problem, self.objective, self.best(), budget))
 
@@ -186,6 +200,7 @@ class Strategy:
             self._decide()
         else:
             self.choice.glance()
+            self.choice.survey()
             self.choice.pursue(PERSIST if self.mode == "exact" else NOISY)
         if self.prove:
             self.choice.prove()
@@ -213,9 +228,12 @@ class Strategy:
         if exact.errors or exact.patches > 6:
             noisy.share(exact)
             noisy.glance()
+            noisy.survey()
             if self._has_flips():
                 noisy.pursue(NOISY)
             exact.share(noisy)
+        if not self._has_flips():
+            exact.survey()
         exact.pursue(POLISH if self._has_flips() else PERSIST)
         if not exact.convincing:
             noisy.share(exact)

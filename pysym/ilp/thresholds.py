@@ -37,7 +37,7 @@ def tuned(
             outside = numbers.ordered[int(sign * bad[wrong[best]])]
             inside = sign * roundest(sign * inside, sign * outside)
         body = (*body[:place], goal._replace(threshold=inside), *body[place + 1 :])
-    return body
+    return tuple(dict.fromkeys(body))  # two thresholds may have met
 
 
 def roundest(low: float, high: float) -> float:

@@ -184,3 +184,24 @@ def test_flipped_labels_give_the_short_theory(mode, labelled, rules):
     theory = pysym.solve(text + labelled(truth), mode=mode)
     assert rules(theory) == ["f(A) :- p(A), q(A)."]
     assert "MDL theory" in theory.notes[0] and theory.rules[0].errors > 0
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_long_chain_is_found_among_attributes_that_could_fit_anything(seed, rules):
+    rng, people = random.Random(seed), [f"p{n}" for n in range(300)]
+    links = {
+        name: {p: rng.sample(people, rng.randrange(4)) for p in people}
+        for name in ("knows", "pays", "hires", "rates")
+    }
+    traits = {name: {p for p in people if rng.random() < 0.4} for name in ("ill", "old", "new")}
+    text = "".join(facts(name, [(p, q) for p in to for q in to[p]]) for name, to in links.items())
+    text += "".join(facts(name, [(p,) for p in sorted(some)]) for name, some in traits.items())
+    text += facts("age", [(p, rng.randrange(90)) for p in people])
+    text += facts("team", [(p, rng.choice("abcd")) for p in people])
+    sides = {"pos": [], "neg": []}
+    for p in people:
+        ends = {s for q in links["pays"][p] for r in links["rates"][q] for s in links["hires"][r]}
+        sides["pos" if ends & traits["ill"] else "neg"].append(f"exposed({p})")
+    assert rules(pysym.solve(text, **sides)) == [
+        "exposed(A) :- pays(A,B), rates(B,C), hires(C,D), ill(D)."
+    ]
