@@ -1,7 +1,7 @@
 """Predicate invention: propose a definition, search again with it, and keep it if bits fall."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from pysym.core import bitsets
@@ -15,7 +15,7 @@ from pysym.ilp.objective import Hypothesis, Objective
 from pysym.ilp.problem import Problem
 from pysym.ilp.relations import Computed, Key, Mode, Relation
 from pysym.ilp.search import FIRST_BUDGET, Search
-from pysym.logic.terms import Struct, variable
+from pysym.logic.terms import Literal, Rule, Struct, variable
 
 _TRIED_FACTORINGS = 3
 
@@ -37,6 +37,9 @@ class Invented(Computed):
     def is_recursive(self) -> bool:
         return any(goal.relation is self for body in self.bodies for goal in body)
 
+    def within(self, relations: Sequence[Relation]) -> bool:
+        return all(goal.relation in (self, *relations) for body in self.bodies for goal in body)
+
     def _evaluate(self, mode: Mode, keys: list[Key]) -> list[list[Key]]:
         space = Space(self._problem.language, self._problem.meter, mode, self)
         clauses = [clause for body in self.bodies if (clause := space.clause(body))]
@@ -54,33 +57,41 @@ class Invented(Computed):
 
 def invent(problem: Problem, objective: Objective, best: Hypothesis, budget: float) -> Hypothesis:
     """The cheapest of `best` and the programs with invented predicates that were found."""
-    limit = problem.meter.spent + budget
     winner = _factored(problem, best)
-    for invented in _proposals(problem):
+    limit = problem.meter.spent + budget
+    called = {goal.atom.signature for rule in best.program.rules for goal in rule.body}
+    used = [each for each in problem.language.relations if (each.name, each.arity) in called]
+    others = (
+        each for each in _proposals(problem, problem.language.relations) if not each.within(used)
+    )
+    for invented in itertools.chain(_proposals(problem, used), others):
         if problem.meter.spent > limit:
             break
+        patience = FIRST_BUDGET * (3 if invented.within(used) else 1)
         if invented.size + 2 < winner.cost and (
-            found := _using(invented, problem, objective, winner.cost)
+            found := _using(invented, problem, objective, winner.cost, patience)
         ):
             winner = min(winner, _factored(problem, found), key=lambda each: each.cost)
     return winner
 
 
-def _proposals(problem: Problem) -> Iterator[Invented]:
-    """Unions of two like predicates, then closures of one, then chains of two."""
-    relations, name = problem.language.relations, _fresh_name(problem, Program(()))
-    new = partial(Invented, name, problem=problem)
+def _proposals(problem: Problem, relations: Sequence[Relation]) -> Iterator[Invented]:
+    """Unions of two like predicates, then closures of one or two, then chains of two."""
+    new = partial(Invented, _fresh_name(problem, Program(())), problem=problem)
     for first, second in itertools.combinations(relations, 2):
         if first.arity == second.arity > 0 and all(map(fits, first.types, second.types)):
             union = new(first.types, first)
             union.bodies = [(Goal(each, tuple(range(first.arity))),) for each in (first, second)]
             yield union
     binary = [relation for relation in relations if relation.arity == 2]
-    for link in binary:
-        if fits(*link.types):
-            closure = new(link.types, link)
+    recursive = problem.bias.allows("enable_recursion")
+    loops = [relation for relation in binary if recursive and fits(*relation.types)]
+    for links in (*itertools.combinations(loops, 1), *itertools.combinations(loops, 2)):
+        if fits(links[0].types[0], links[-1].types[0]):
+            closure = new(links[0].types, links[0])
             closure.inputs = (0,)
-            closure.bodies = [(Goal(link, (0, 1)),), (Goal(link, (0, 2)), Goal(closure, (2, 1)))]
+            closure.bodies = [(Goal(link, (0, 1)),) for link in links]
+            closure.bodies += [(Goal(link, (0, 2)), Goal(closure, (2, 1))) for link in links]
             yield closure
     for first, second in itertools.product(binary, repeat=2):
         if fits(first.types[1], second.types[0]):
@@ -90,14 +101,14 @@ def _proposals(problem: Problem) -> Iterator[Invented]:
 
 
 def _using(
-    invented: Invented, problem: Problem, objective: Objective, ceiling: float
+    invented: Invented, problem: Problem, objective: Objective, ceiling: float, patience: float
 ) -> Hypothesis | None:
     old = problem.language
-    language = Language(old.head, [*old.relations, invented], problem.bias, problem.background)
+    language = Language(old.head, [invented, *old.relations], problem.bias, problem.background)
     language.literal_bits = old.literal_bits
     search = Search(problem.explorer_for(language), objective)
     search.ceiling = ceiling - invented.size
-    search.run(lambda: FIRST_BUDGET, most=4 * FIRST_BUDGET)
+    search.run(lambda: patience, most=4 * patience)
     if search.cost >= search.ceiling:
         return None
     found = search.hypothesis()
@@ -105,8 +116,20 @@ def _using(
     definition = tuple(lift(head, body, problem.background) for body in invented.bodies)
     if not any(goal.atom.name == head.name for rule in found.program.rules for goal in rule.body):
         return None
-    program = Program(found.program.rules + definition, (head.signature,) * invented.is_recursive)
-    return _confirmed(problem, program, found, found.cost + invented.size)
+    rules, cost = found.program.rules + definition, found.cost + invented.size
+    alias = Rule(head._replace(name=problem.target[0]), (Literal(head),))
+    if found.program.rules == (alias,) and invented.is_recursive:
+        rules = tuple(_renamed(rule, head.name, alias.head.name) for rule in definition)
+        head, cost = alias.head, cost - alias.size
+    program = Program(rules, (head.signature,) * invented.is_recursive)
+    return _confirmed(problem, program, found, cost)
+
+
+def _renamed(rule: Rule, old: str, new: str) -> Rule:
+    def rename(atom: Struct) -> Struct:
+        return atom._replace(name=new) if atom.name == old else atom
+
+    return Rule(rename(rule.head), tuple(Literal(rename(a), negated) for a, negated in rule.body))
 
 
 def _factored(problem: Problem, best: Hypothesis) -> Hypothesis:

@@ -10,7 +10,7 @@ from pysym.core.select import Candidate, greedy, select
 from pysym.ilp.background import STUCK, Program
 from pysym.ilp.clauses import Clause, Space
 from pysym.ilp.fixpoint import Bases, Fixpoint, answers_of
-from pysym.ilp.goals import is_constant
+from pysym.ilp.goals import constant, is_constant
 from pysym.ilp.objective import Hypothesis, Objective
 from pysym.ilp.problem import Problem
 from pysym.ilp.relations import Computed, Key
@@ -19,6 +19,7 @@ MAX_CLAUSES = 4
 PROBE_ROWS, _WIDE_PROBE_ROWS = 4000, 60_000
 _PROBES, _NOISY_PROBES, _ROUNDS = 8, 12, 6
 _EXAMPLES_A_CONSTANT = 4
+_MAGNITUDE = 0.01
 _SCREENED, _SHORTLIST, _TRIES = 16, 40, 3
 
 Steps = tuple[Clause, ...]
@@ -158,8 +159,9 @@ class Screen:
             tied = sum(n == ranked[0][0] and c.size == shortlist[0].size for n, c in ranked)
             if tied > _SHORTLIST / 4 and self._add_probes(-1, -1):
                 return True
-            # The solver is quicker than tabulating every example, and often all that is needed.
-            for base in shortlist[: min(tied, _TRIES)] if ranked[0][0] == len(masks) else ():
+            # Prolog is quicker than tabulating every example, and often all that is needed.
+            hopeful = ranked[0][0] == len(masks) and self.problem.background.dialect == "prolog"
+            for base in shortlist[: min(tied, _TRIES)] if hopeful else ():
                 if self._confirm([base], steps, self.objective.examples.positives):
                     return False
         self.lossless &= len(ranked) <= _SHORTLIST
@@ -215,6 +217,10 @@ class Screen:
     def _cost(self, clauses: Sequence[Clause]) -> float:
         size = sum(clause.size for clause in clauses)
         bits = sum(self.language.rule_bits(clause.body) for clause in clauses)
+        named = [constant(a) for c in clauses for g in c.body for a in g.args if is_constant(a)]
+        # Of two ways along a line of numbers, the one that starts near zero also holds beyond it.
+        terms = self.problem.background.terms(named)
+        bits += sum(math.log2(1 + abs(n)) for n in terms if isinstance(n, int)) * _MAGNITUDE
         return size + (bits - size * self.language.literal_bits) * self.objective.extra_rate
 
     def _confirm(self, bases: Sequence[Clause], steps: Steps, covers: int) -> bool:

@@ -17,7 +17,7 @@ Mode = Literal["auto", "exact", "noisy"]
 
 _SMALLEST_STRUCTURE = 3
 _UNEXPLAINED = 10
-_SHORT, _LONG = 6, 36
+_SHORT, _TIDY, _LONG = 6, 9, 36
 _PATCHWORK = 30
 """With more literals of patches than this, new predicates would only memorise more briefly."""
 GLANCE = 0.03 * SECOND
@@ -141,7 +141,8 @@ class Attempt:
         self.flat.run(lambda: min(self._patience(limit), POLISH))
         if self._recursive:
             declared = "enable_recursion" in self.problem.bias.flags
-            share = (2 if self.objective.needs_all else 1) if declared else 0.2
+            share = 2 if self.objective.needs_all else 1
+            share *= 1 if declared else 0.1 if self.convincing and self.size <= _TIDY else 0.5
             self._recurse(lambda: share * self._patience(limit))
         if self.errors + self.patches > _UNEXPLAINED and not self._is_structured:
             self.flat.abduce()
@@ -150,7 +151,7 @@ class Attempt:
         if self._inventive and (declared or self.patches <= _PATCHWORK):
             from pysym.ilp.invention import invent
 
-            budget = limit if declared else 0 if self.convincing else self._patience(limit) / 4
+            budget = limit if declared else min(limit / 2, POLISH * (self.size - _SHORT) / 3)
             self._take(invent(self.problem, self.objective, self.best(), budget))
 
     def prove(self) -> None:

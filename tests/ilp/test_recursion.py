@@ -99,3 +99,29 @@ def test_what_rules_share_is_factored_out(labelled):
 
 def test_a_recursive_theory_is_proved(tmp_path):
     assert pysym.solve(write_task("contains", tmp_path), prove=True).figures["optimal"]
+
+
+@pytest.mark.parametrize("step", [2, 3])
+def test_a_recursion_over_numbers_starts_at_the_small_end(step, labelled, rules):
+    examples = labelled({f"multiple({n})": n % step == 0 for n in range(26)})
+    theory = pysym.solve("succ(N,N+1) :- N = 0..24." + examples)
+    assert rules(theory)[0] == "multiple(0)." and theory.size == step + 3
+
+
+def family(size):
+    """Each person but the first six has an earlier mother (even) and father (odd)."""
+    rng = random.Random(0)
+    pairs = [(2 * rng.randrange(c // 2 - 2) + sex, c) for c in range(6, size) for sex in (0, 1)]
+    text = "".join(f"{'father' if p % 2 else 'mother'}(p{p},p{c}).\n" for p, c in pairs)
+    return text, set(pairs)
+
+
+@pytest.mark.parametrize(("generations", "size"), [("two", 7), ("any", 10)])
+def test_either_parent_is_found_with_no_bias(generations, size, labelled):
+    text, parents = family(30)
+    wanted = {(a, d) for a, b in parents for c, d in parents if b == c}
+    for _ in range(10 * (generations == "any")):
+        wanted |= parents | {(a, d) for a, b in parents for c, d in wanted if b == c}
+    pairs = itertools.product(range(30), repeat=2)
+    theory = pysym.solve(text + labelled({f"t(p{a},p{b})": (a, b) in wanted for a, b in pairs}))
+    assert theory.figures["exact"] and theory.size <= size
