@@ -22,6 +22,8 @@ from pysym.ilp.relations import Computed, Key, Mode
 from pysym.ilp.screen import PROBE_ROWS, Level, Screen, Steps
 
 _FIRST_LENGTH = 2
+_WIDE = 60
+"""With more first goals than this, bases of two goals wait until their work is affordable."""
 _PAIR_DISCOUNT = 2
 _LAST = 30
 """A delay after which only a proof still has use for a job."""
@@ -60,10 +62,9 @@ class Recursion:
         self._tickets, self._seen = itertools.count(), set[tuple[int, frozenset[Clause], int]]()
         for inputs in self._modes() if self.screen.max_clauses > 1 else ():
             space = Space(self.language, self.meter, inputs, self.language.head)
-            for length in range(
-                min(_FIRST_LENGTH, self.language.max_body), self.language.max_body + 1
-            ):
-                self._schedule_level(space, length)
+            first = min(_FIRST_LENGTH if _growth(space) <= _WIDE else 1, self.language.max_body)
+            for length in range(first, self.language.max_body + 1):
+                self._schedule_level(space, length, first)
 
     @property
     def proved(self) -> bool:
@@ -112,8 +113,8 @@ class Recursion:
         if least < self.screen.cost - 1e-6:
             heapq.heappush(self._queue, Job(least + penalty, next(self._tickets), least, do, work))
 
-    def _schedule_level(self, space: Space, length: int) -> None:
-        least = length + 1 if length > _FIRST_LENGTH else 2 - self.language.has_constants
+    def _schedule_level(self, space: Space, length: int, first: int) -> None:
+        least = length + 1 if length > first else 2 - self.language.has_constants
 
         def start() -> None:
             bases, before = Bases(space, length), self.meter.spent
@@ -122,7 +123,10 @@ class Recursion:
             self._offer(Level(bases, allowed, least, []), (space.empty,))
 
         def work() -> float:
-            known = [w * 6 ** (length - n) for (s, n), w in self._level_work.items() if s is space]
+            rate = 6 if first == _FIRST_LENGTH else _growth(space)
+            known = [
+                w * rate ** (length - n) for (s, n), w in self._level_work.items() if s is space
+            ]
             return known[-1] if known else 0.0
 
         self._schedule(least + 2, _lateness(length), start, work)
@@ -273,6 +277,10 @@ class Recursion:
                         g.is_binding and g.args[0] == v for g in step.body
                     ):
                         yield from filter(None, [step.plus(goal)])
+
+
+def _growth(space: Space) -> int:
+    return len(space.empty.joins) + len(space.empty.tests)
 
 
 def _lateness(length: int) -> float:

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from pysym.core import bitsets
 from pysym.core.select import Candidate, greedy, select
 from pysym.ilp.background import STUCK, Program
@@ -219,8 +221,9 @@ class Screen:
         bits = sum(self.language.rule_bits(clause.body) for clause in clauses)
         named = [constant(a) for c in clauses for g in c.body for a in g.args if is_constant(a)]
         # Of two ways along a line of numbers, the one that starts near zero also holds beyond it.
-        terms = self.problem.background.terms(named)
-        bits += sum(math.log2(1 + abs(n)) for n in terms if isinstance(n, int)) * _MAGNITUDE
+        numbers = self.problem.background.numbers
+        numbers.ranks(np.array(named, np.int32))  # fetches their values
+        bits += sum(math.log2(1 + abs(numbers.value.get(n, 0))) for n in named) * _MAGNITUDE
         return size + (bits - size * self.language.literal_bits) * self.objective.extra_rate
 
     def _confirm(self, bases: Sequence[Clause], steps: Steps, covers: int) -> bool:

@@ -172,7 +172,7 @@ class _Parser:
         if self.accept("-"):
             return self.negative(self.term(0))
         if self.accept("["):
-            return Struct(LIST, self.arguments("]"))
+            return self.sequence()
         if not self.accept("("):
             self.fail("a term")
         if self.accept(")"):
@@ -195,11 +195,29 @@ class _Parser:
     def compound(self, name: str) -> Term:
         return Struct(name, self.arguments(")")) if self.accept("(") else name
 
+    def sequence(self) -> Term:
+        """A list. One with a tail, as in `[a|b]`, is written as SWI-Prolog's list cells."""
+        items = () if self.token == "]" else self.terms()
+        if not (items and self.dialect == "prolog" and self.accept("|")):
+            self.expect("]")
+            return Struct(LIST, items)
+        if self.depth + len(items) > MAX_NESTING:
+            self.fail(f"at most {MAX_NESTING} items before the tail of a list")
+        rest = self.term()
+        self.expect("]")
+        for item in reversed(items):
+            rest = Struct("[|]", (item, rest))
+        return rest
+
     def arguments(self, close: str) -> tuple[Term, ...]:
         if self.accept(close):
             return ()
+        terms = self.terms()
+        self.expect(close)
+        return terms
+
+    def terms(self) -> tuple[Term, ...]:
         terms = [self.term()]
         while self.accept(","):
             terms.append(self.term())
-        self.expect(close)
         return tuple(terms)

@@ -205,3 +205,10 @@ def test_a_long_chain_is_found_among_attributes_that_could_fit_anything(seed, ru
     assert rules(pysym.solve(text, **sides)) == [
         "exposed(A) :- pays(A,B), rates(B,C), hires(C,D), ill(D)."
     ]
+
+
+def test_a_constant_may_be_a_list_with_a_tail():
+    background = "".join(f"pair({name},[{n // 3}|x]).\n" for n, name in enumerate("abcdefghi"))
+    sides = {"pos": [f"f({name})" for name in "abc"], "neg": [f"f({name})" for name in "defghi"]}
+    theory = pysym.solve(background, dialect="prolog", **sides)
+    assert theory.size == 2 and theory.query("f(X)") == [{"X": name} for name in "abc"]
