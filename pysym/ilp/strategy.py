@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Literal
 
 from pysym.core import bitsets
+from pysym.ilp.convention import conventional, plain
 from pysym.ilp.meter import SECOND
 from pysym.ilp.objective import Hypothesis, Objective
 from pysym.ilp.problem import Problem
@@ -99,6 +100,11 @@ class Attempt:
         return not self.errors and not self.patches
 
     @property
+    def _doubtful(self) -> bool:
+        """Whether the theory is patched, or so long that it could fit these examples by chance."""
+        return not self.convincing or self.literals > max(5, self.problem.pos.size / 2)
+
+    @property
     def literals(self) -> float:
         """The theory's bits, constants and thresholds included, in literals."""
         if self.structured and self._is_structured:
@@ -123,9 +129,11 @@ class Attempt:
         declared = "enable_recursion" in self.problem.bias.flags
         effort = GLANCE / 4 if declared else GLANCE
         self.flat.run(lambda: effort, most=self.flat.worked + 2 * effort)
+        limit = PERSIST / 2 if self.objective.needs_all else NOISY
+        if self._recursive and self._doubtful:
+            self._recurse_in(conventional(self.problem), limit)
         if self._recursive and (declared or not self.convincing):
-            limit = (PERSIST / 2 if self.objective.needs_all else NOISY) if declared else GLANCE
-            self._recurse(lambda: self._patience(limit))
+            self._recurse(lambda: self._patience(limit if declared else GLANCE))
 
     def survey(self) -> None:
         """Constants and thresholds let the first few joins fit any data: look at the others."""
@@ -140,8 +148,11 @@ class Attempt:
         """Search on, for as long as the best theory leaves room for doubt, but within a limit."""
         self.flat.run(lambda: min(self._patience(limit), POLISH))
         if self._recursive:
-            declared = "enable_recursion" in self.problem.bias.flags
-            share = 2 if self.objective.needs_all else 1
+            problem, language = self.problem, self.problem.language
+            if problem.bias.is_open and self.objective.is_exact and self._doubtful:
+                self._recurse_in(plain(problem, language.head, language.relations), limit / 2)
+            declared = "enable_recursion" in problem.bias.flags
+            share = 2.0 if self.objective.needs_all else 1.0
             share *= 1 if declared else 0.1 if self.convincing and self.size <= _TIDY else 0.5
             self._recurse(lambda: share * self._patience(limit))
         if self.errors + self.patches > _UNEXPLAINED and not self._is_structured:
@@ -176,6 +187,13 @@ class Attempt:
 
         self._recursion = self._recursion or Recursion(self.problem, self.objective, self._take)
         self._recursion.run(self.cost, patience)
+
+    def _recurse_in(self, narrow: Problem | None, limit: float) -> None:
+        from pysym.ilp.recursion import Recursion
+
+        if narrow:
+            search = Recursion(narrow, self.objective, self._take)
+            search.run(self.cost, lambda: POLISH if self._is_structured else limit)
 
     def _take(self, found: Hypothesis | None) -> None:
         if found and found.cost < self.cost - 1e-6:

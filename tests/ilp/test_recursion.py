@@ -125,3 +125,10 @@ def test_either_parent_is_found_with_no_bias(generations, size, labelled):
     pairs = itertools.product(range(30), repeat=2)
     theory = pysym.solve(text + labelled({f"t(p{a},p{b})": (a, b) in wanted for a, b in pairs}))
     assert theory.figures["exact"] and theory.size <= size
+
+
+@pytest.mark.parametrize("name", ["nth", "maximum"])
+def test_directions_and_types_are_guessed_when_there_is_no_bias(name, tmp_path):
+    folder = write_task(name, tmp_path)
+    (folder / "bias.pl").unlink()
+    assert solve_and_test(folder).figures["test"]["accuracy"] >= 0.99

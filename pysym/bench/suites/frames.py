@@ -154,7 +154,10 @@ def _curiosity(job: Job) -> Result:
         for t, _ in enumerate(islice(play(agent, _game(job)), 2 * CURIOUS_STEPS), 1)
         if t % CHECKPOINT == 0
     ]
-    curves = {"cell F1 by step, curious": curious, "cell F1 by step, random": chance}
+    curves: dict[str, list[tuple[float, float]]] = {
+        "cell F1 by step, curious": [*curious],
+        "cell F1 by step, random": [*chance],
+    }
     needs, by_chance = (
         min((t for t, f1 in curve if f1 >= wanted), default=2 * CURIOUS_STEPS)
         for curve in (curious, chance)
