@@ -23,6 +23,7 @@ def lines(store: Store) -> Generator[str, None, None]:
     with store.reading():
         for episodes in (store.taught_episodes(), _rule_made(store, 0)):
             for _, features, label, confidence, source, pattern, moment, _ in episodes:
+                stored_features(features)  # damage is named here, not passed on
                 rest = {
                     "pattern_label": label,
                     "confidence": round(confidence, 4),

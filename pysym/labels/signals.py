@@ -61,7 +61,10 @@ def to_signal(features: Features | Signal) -> Signal:
 
 
 def stored_features(text: str) -> Features:
-    features = json.loads(text)
+    try:
+        features = json.loads(text)
+    except ValueError:
+        raise InputError(f"damaged store: these features are not JSON: {text!r:.80}") from None
     return features if set(map(type, features.values())) <= _PLAIN else _flat(features)
 
 
