@@ -13,6 +13,7 @@ from pysym.errors import InputError
 from pysym.files import StrPath
 from pysym.labels.patterns import Pattern, to_pattern
 from pysym.logic.parser import parse_rule
+from pysym.logic.printer import format_rule
 
 FORMAT = 1
 APPLICATION = 0x7079736C
@@ -235,7 +236,7 @@ class Store:
 
     def add_pattern(self, pattern: Pattern) -> bool:
         """False if it is there already, with its own record. A retired one gets a new trial."""
-        row = (str(pattern.rule), pattern.origin, pattern.bits, *_record(pattern))
+        row = (format_rule(pattern.rule), pattern.origin, pattern.bits, *_record(pattern))
         added = self._db.execute(
             f"""INSERT INTO patterns VALUES (NULL,{",".join("?" * len(row))},NULL)
             ON CONFLICT (rule) DO UPDATE SET status = 'trial', heir = NULL, streak = 0,
@@ -263,7 +264,7 @@ class Store:
             """UPDATE OR IGNORE patterns SET rule = ?, bits = ?, debit = min(debit, ?), narrowed = ?
             WHERE id = ? AND narrowed = ? AND origin != 'user'""",
             (
-                str(pattern.rule),
+                format_rule(pattern.rule),
                 pattern.bits,
                 pattern.debit,
                 self.last("decisions"),

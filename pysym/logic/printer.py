@@ -4,7 +4,8 @@ import math
 import operator
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import TypeVar
 
 from pysym.errors import InputError
 from pysym.logic.terms import (
@@ -22,6 +23,8 @@ from pysym.logic.terms import (
     instantiate,
     variables,
 )
+
+T = TypeVar("T")
 
 ASP_INTEGERS = range(-(2**31) + 1, 2**31)
 PRECEDENCE = {"+": 500, "-": 500, "*": 400, "/": 400, "\\": 400, "**": 200}
@@ -42,6 +45,14 @@ def is_name(text: str, dialect: Dialect = "asp") -> bool:
     if dialect == "asp":
         return text != "not" and _ASP_NAME.fullmatch(text) is not None
     return text not in _PROLOG_KEYWORDS and _NAME.fullmatch(text) is not None
+
+
+def display(write: Callable[[T, Dialect], str], item: T) -> str:
+    """In ASP if that can say it; decimals and big integers need Prolog."""
+    try:
+        return write(item, "asp")
+    except InputError:
+        return write(item, "prolog")
 
 
 def format_term(term: Term, dialect: Dialect = "asp") -> str:

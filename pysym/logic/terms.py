@@ -40,9 +40,9 @@ class Struct(NamedTuple):
         return self.name, len(self.args)
 
     def __str__(self) -> str:
-        from pysym.logic.printer import format_term
+        from pysym.logic.printer import display, format_term
 
-        return format_term(self)
+        return display(format_term, self)
 
 
 Term: TypeAlias = int | float | str | Var | String | Struct
@@ -54,9 +54,9 @@ class Literal(NamedTuple):
     negated: bool = False
 
     def __str__(self) -> str:
-        from pysym.logic.printer import format_literal
+        from pysym.logic.printer import display, format_literal
 
-        return format_literal(self)
+        return display(format_literal, self)
 
 
 class Rule(NamedTuple):
@@ -69,9 +69,9 @@ class Rule(NamedTuple):
         return 1 + len(self.body)
 
     def __str__(self) -> str:
-        from pysym.logic.printer import format_rule
+        from pysym.logic.printer import display, format_rule
 
-        return format_rule(self)
+        return display(format_rule, self)
 
 
 def atom(name: str, *args: Term) -> Struct:

@@ -61,3 +61,8 @@ def test_arithmetic_keeps_its_brackets():
 def test_anti_unification_names_each_clash_once():
     general = anti_unify(parse_atom("p(a,f(a),c)"), parse_atom("p(b,f(b),c)"), {})
     assert general == atom("p", Var("V0"), atom("f", Var("V0")), "c")
+
+
+@pytest.mark.parametrize("text", ["f(A) :- t(A,B), B =< 0.75.", "f(10000000000)."])
+def test_a_rule_that_asp_cannot_say_shows_as_prolog(text):
+    assert str(parse_rule(text, "prolog")) == text
