@@ -135,11 +135,11 @@ class Attempt:
         if self._recursive and (declared or not self.convincing):
             self._recurse(lambda: self._patience(limit if declared else GLANCE))
 
-    def survey(self) -> None:
+    def survey(self, most: float = SURVEY) -> None:
         """Constants and thresholds let the first few joins fit any data: look at the others."""
 
         def allowance() -> float:
-            return SURVEY * min(1, (self.size + self.errors - _SHORT) / (_LONG - _SHORT))
+            return most * min(1, (self.size + self.errors - _SHORT) / (_LONG - _SHORT))
 
         if self.problem.language.has_values and not self._is_structured:
             self.flat.survey(allowance)
@@ -154,7 +154,7 @@ class Attempt:
             declared = "enable_recursion" in problem.bias.flags
             share = 2.0 if self.objective.needs_all else 1.0
             share *= 1 if declared else 0.1 if self.convincing and self.size <= _TIDY else 0.5
-            self._recurse(lambda: share * self._patience(limit))
+            self._recurse(lambda: share * self._patience(limit if declared else min(limit, NOISY)))
         if self.errors + self.patches > _UNEXPLAINED and not self._is_structured:
             self.flat.abduce()
         self.flat.run(lambda: self._patience(limit))
@@ -252,7 +252,7 @@ class Strategy:
                 noisy.pursue(NOISY)
             exact.share(noisy)
         if not self._has_flips():
-            exact.survey()
+            exact.survey(SURVEY / 4 if noisy.flat.worked else SURVEY)
         exact.pursue(POLISH if self._has_flips() else PERSIST)
         if not exact.convincing:
             noisy.share(exact)
