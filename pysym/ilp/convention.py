@@ -22,8 +22,6 @@ R = TypeVar("R", bound=Relation)
 _SAMPLES = 5
 """How many values of one type a predicate is tried on."""
 _WIDEST = 3
-_CONSTANTS = 8
-"""More one-fact predicates than this, with numbered names, are a table of constants."""
 
 
 def conventional(problem: Problem) -> Problem | None:
@@ -36,10 +34,8 @@ def conventional(problem: Problem) -> Problem | None:
     head = samples.typed(old.head, _rows(old.head))
     if head.inputs is None:
         head.inputs = tuple(range(max(head.arity - 1, 1)))
-    table = [r for r in old.relations if _is_numbered_constant(r)]
-    wanted = [r for r in old.relations if len(table) <= _CONSTANTS or r not in table]
     for _ in range(2):  # the first round's answers are the second's inputs
-        relations = list(map(samples.directed, wanted))
+        relations = list(map(samples.directed, old.relations))
     return plain(problem, head, relations)
 
 
@@ -106,11 +102,6 @@ class _Samples:
 
 def _rows(relation: Stored) -> list[Key]:
     return list(map(tuple, relation.tuples[:, :_SAMPLES].T.tolist()))
-
-
-def _is_numbered_constant(relation: Relation) -> bool:
-    single = isinstance(relation, Stored) and relation.tuples.shape == (1, 1)
-    return single and relation.name[-1:].isdigit()
 
 
 def _modes(relation: Relation) -> Iterator[Mode]:
