@@ -12,7 +12,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from pysym.errors import InputError
-from pysym.ilp.language import Language, fits
+from pysym.ilp.language import fits
 from pysym.ilp.problem import Problem
 from pysym.ilp.relations import Computed, Key, Mode, Relation, Stored
 from pysym.logic.terms import LIST, Struct
@@ -43,8 +43,7 @@ def plain(problem: Problem, head: Stored, relations: Sequence[Relation]) -> Prob
     """The problem as if its bias listed these relations, so that it has no constants unasked."""
     bias = replace(problem.bias, bodies=[(each.name, each.arity) for each in relations])
     narrow = copy.copy(problem)
-    narrow.language = Language(head, relations, bias, problem.background)
-    narrow.language.literal_bits = problem.language.literal_bits
+    narrow.language = problem.language.varied(head, relations, bias)
     return narrow
 
 

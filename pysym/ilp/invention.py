@@ -10,7 +10,7 @@ from pysym.ilp.clauses import Space
 from pysym.ilp.factor import factorings
 from pysym.ilp.fixpoint import Fixpoint, answers_of
 from pysym.ilp.goals import Body, Goal, lift
-from pysym.ilp.language import Language, Types, fits
+from pysym.ilp.language import Types, fits
 from pysym.ilp.objective import Hypothesis, Objective
 from pysym.ilp.problem import Problem
 from pysym.ilp.relations import Computed, Key, Mode, Relation
@@ -104,8 +104,7 @@ def _using(
     invented: Invented, problem: Problem, objective: Objective, ceiling: float, patience: float
 ) -> Hypothesis | None:
     old = problem.language
-    language = Language(old.head, [invented, *old.relations], problem.bias, problem.background)
-    language.literal_bits = old.literal_bits
+    language = old.varied(old.head, [invented, *old.relations], problem.bias)
     search = Search(problem.explorer_for(language), objective)
     search.ceiling = ceiling - invented.size
     search.run(lambda: patience, most=4 * patience)

@@ -114,6 +114,12 @@ class Language:
         self.has_room = cache(self._has_room)
         self.binds = cache(self._binds)
 
+    def varied(self, head: Stored, relations: Sequence[Relation], bias: Bias) -> "Language":
+        """Another language whose literals cost the same, so that its theories compare with ours."""
+        other = Language(head, relations, bias, self.background)
+        other.literal_bits = self.literal_bits
+        return other
+
     def _patterns(self, types: Types, since: int) -> list[Pattern]:
         """Each way to apply a relation to these variables that uses one from `since` on."""
         found = []

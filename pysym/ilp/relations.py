@@ -203,6 +203,11 @@ class Numbers:
             self._ranks[list(self.value)] = [place[number] for number in self.value.values()]
         return self._ranks.take(column)
 
+    def among(self, constants: Sequence[int]) -> list[float]:
+        """The values of those constants that are numbers."""
+        self.ranks(np.array(constants, np.int32))
+        return [self.value[each] for each in constants if each in self.value]
+
 
 class Comparison(Relation):
     """`=` and `!=` on any constants; `<`, `<=` and `>=` on numbers."""

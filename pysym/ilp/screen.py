@@ -5,8 +5,6 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from pysym.core import bitsets
 from pysym.core.select import Candidate, greedy, select
 from pysym.ilp.background import STUCK, Program
@@ -221,9 +219,8 @@ class Screen:
         bits = sum(self.language.rule_bits(clause.body) for clause in clauses)
         named = [constant(a) for c in clauses for g in c.body for a in g.args if is_constant(a)]
         # Of two ways along a line of numbers, the one that starts near zero also holds beyond it.
-        numbers = self.problem.background.numbers
-        numbers.ranks(np.array(named, np.int32))  # fetches their values
-        bits += sum(math.log2(1 + abs(numbers.value.get(n, 0))) for n in named) * _MAGNITUDE
+        numbers = self.problem.background.numbers.among(named)
+        bits += sum(math.log2(1 + abs(number)) for number in numbers) * _MAGNITUDE
         return size + (bits - size * self.language.literal_bits) * self.objective.extra_rate
 
     def _confirm(self, bases: Sequence[Clause], steps: Steps, covers: int) -> bool:

@@ -148,13 +148,7 @@ class Attempt:
         """Search on, for as long as the best theory leaves room for doubt, but within a limit."""
         self.flat.run(lambda: min(self._patience(limit), POLISH))
         if self._recursive:
-            problem, language = self.problem, self.problem.language
-            if problem.bias.is_open and self.objective.is_exact and self._doubtful:
-                self._recurse_in(plain(problem, language.head, language.relations), limit / 2)
-            declared = "enable_recursion" in problem.bias.flags
-            share = 2.0 if self.objective.needs_all else 1.0
-            share *= 1 if declared else 0.1 if self.convincing and self.size <= _TIDY else 0.5
-            self._recurse(lambda: share * self._patience(limit if declared else min(limit, NOISY)))
+            self._pursue_recursion(limit)
         if self.errors + self.patches > _UNEXPLAINED and not self._is_structured:
             self.flat.abduce()
         self.flat.run(lambda: self._patience(limit))
@@ -181,6 +175,16 @@ class Attempt:
             return limit
         doubt = 1 + (self.patches / 12) ** 2 + (self.size / 40) ** 2
         return min(limit, POLISH * doubt) if self.size > 4 else GLANCE
+
+    def _pursue_recursion(self, limit: float) -> None:
+        problem, language = self.problem, self.problem.language
+        if problem.bias.is_open and self.objective.is_exact and self._doubtful:
+            self._recurse_in(plain(problem, language.head, language.relations), limit / 2)
+        share = 2.0 if self.objective.needs_all else 1.0
+        if "enable_recursion" not in problem.bias.flags:
+            share *= 0.1 if self.convincing and self.size <= _TIDY else 0.5
+            limit = min(limit, NOISY)
+        self._recurse(lambda: share * self._patience(limit))
 
     def _recurse(self, patience: Callable[[], float]) -> None:
         from pysym.ilp.recursion import Recursion
