@@ -2,28 +2,38 @@
 
 import json
 from collections.abc import Generator, Iterator
+from contextlib import closing
 from datetime import UTC, datetime
 from functools import lru_cache
 from itertools import islice
 from typing import Any
 
 from pysym.labels.patterns import Matcher
-from pysym.labels.signals import stored_features
+from pysym.labels.signals import decoded, stored_features
 from pysym.labels.store import Episode, Store
 
 _BATCH = 1000
 
 
 def standing(store: Store) -> Iterator[dict[str, Any]]:
-    return map(json.loads, lines(store))
+    with closing(_records(store)) as records:
+        for features, rest in records:
+            yield {"signal_features": decoded(features), **rest}
 
 
 def lines(store: Store) -> Generator[str, None, None]:
-    """Each episode as a line of JSON: those taught, then the rule-made, each in order of time."""
+    """Each episode as a line of JSON."""
+    with closing(_records(store)) as records:
+        for features, rest in records:
+            decoded(features)  # damage is named here, not passed on
+            yield f'{{"signal_features": {features}, {json.dumps(rest)[1:]}\n'
+
+
+def _records(store: Store) -> Generator[tuple[str, dict[str, Any]], None, None]:
+    """Features and other fields: of the taught episodes, then the rule-made, in order of time."""
     with store.reading():
         for episodes in (store.taught_episodes(), _rule_made(store, 0)):
             for _, features, label, confidence, source, pattern, moment, _ in episodes:
-                stored_features(features)  # damage is named here, not passed on
                 rest = {
                     "pattern_label": label,
                     "confidence": round(confidence, 4),
@@ -31,7 +41,7 @@ def lines(store: Store) -> Generator[str, None, None]:
                     "pattern": pattern and f"p{pattern}",
                     "time": _timestamp(moment),
                 }
-                yield f'{{"signal_features": {features}, {json.dumps(rest)[1:]}\n'
+                yield features, rest
 
 
 def latest(store: Store, most: int) -> list[tuple[str, str]]:

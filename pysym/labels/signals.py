@@ -60,11 +60,16 @@ def to_signal(features: Features | Signal) -> Signal:
     return Signal(text, key, flat)
 
 
-def stored_features(text: str) -> Features:
+def decoded(text: str) -> Any:
+    """Stored features, as they stood."""
     try:
-        features = json.loads(text)
+        return json.loads(text)
     except ValueError:
         raise InputError(f"damaged store: these features are not JSON: {text!r:.80}") from None
+
+
+def stored_features(text: str) -> Features:
+    features = decoded(text)
     return features if set(map(type, features.values())) <= _PLAIN else _flat(features)
 
 
