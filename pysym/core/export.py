@@ -1,13 +1,11 @@
 """A theory with its background, as one program for plain clingo or plain swipl."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
 
 from pysym.core.theory import Theory
 from pysym.errors import InputError
-from pysym.files import read_text, write_text
 from pysym.logic.parser import parse_rule
 from pysym.logic.printer import format_comment, format_facts, format_rule
 from pysym.logic.terms import COMPARISONS, Rule, Struct, atom
@@ -20,25 +18,7 @@ from pysym.logic.translate import (
 )
 from pysym.solvers.asp_source import Source, evaluate, refuse_unsafe, statements
 
-MARK = "% Saved by pysym: a theory and its background.\n"
 _LEARNED = "_pysym_learned"
-
-
-def export(theory: Theory, path: Path) -> None:
-    """Write `path` and the programs beside it. A file that pysym did not write is left alone."""
-    if path.suffix in (".lp", ".pl"):
-        path = path.with_suffix(".json")
-    programs: dict[Path, Callable[[Theory], str]] = {path.with_suffix(".pl"): _for_swipl}
-    if theory.dialect == "asp":
-        programs[path.with_suffix(".lp")] = asp_program
-    theory.save(path)
-    for target in programs:
-        if target.exists() and not read_text(target).startswith(MARK):
-            raise InputError(
-                f"saved {path}, but not its programs: {target} is not pysym's to overwrite"
-            )
-    for target, program in programs.items():
-        write_text(target, MARK + program(theory))
 
 
 def asp_program(theory: Theory) -> str:
@@ -64,7 +44,7 @@ def prolog_program(theory: Theory, facts: Sequence[Struct] = (), also: Sequence[
     return preamble + "\n".join(lines) + "\n\n" + format_facts(given, "prolog")
 
 
-def _for_swipl(theory: Theory) -> str:
+def swipl_program(theory: Theory) -> str:
     """With an ASP background's normal rules as clauses, so that they follow facts added later."""
     if theory.dialect == "prolog":
         return prolog_program(theory)

@@ -196,7 +196,7 @@ class Theory:
 
     def export(self, path: StrPath) -> None:
         """Save the model, and beside it programs that plain clingo and swipl load."""
-        from pysym.core.export import export
+        from pysym.core.saving import export
 
         export(self, Path(path))
 
