@@ -18,6 +18,7 @@ LAYERS = [
     {"logic"},
     {"solvers"},
     {"core"},
+    {"induce", "relational", "tabular"},
     {"envs"},
     {"baselines"},
     LEARNERS,

@@ -34,6 +34,10 @@ class Background(ABC):
         self.positives: dict[Signature, Ids] = {}
         """The arguments of each target's examples, one column each."""
         self.negatives: dict[Signature, Ids] = {}
+        self.weights: dict[tuple[str, Signature, Key], int] = {}
+        """What an error on an example costs, where it is given, by sign, target and arguments."""
+        self.gaps: list[str] = []
+        """Each way in which a limit hid answers from the search, which then proves nothing."""
         self.numbers = Numbers(self._numbers)
         self.calls = 0
         """How many calls the solver has answered, as a measure of work."""
