@@ -95,6 +95,14 @@ answer(call(Goal, Inputs, Outputs, Keys, Inferences, Cells), _, [1, Counts, Ids]
             ( '$member'(Key, Keys), terms(Key, Inputs), solutions(Goal, Outputs, Inferences, Cells, Rows) ),
             Answers),
     counts_and_ids(Answers, Counts, Ids).
+answer(dependants(Targets), _, [1|Found]) :-
+    findall(Callee-(Name/Arity),
+            ( own_predicate(Name, Arity), functor(Head, Name, Arity),
+              \+ predicate_property(task:Head, number_of_rules(0)),
+              clause(task:Head, Body), sub_term(Goal, Body), callable(Goal), functor(Goal, Callee, _) ),
+            Calls),
+    callers(Targets, Calls, [], Callers),
+    findall([Codes, Arity], ( '$member'(Name/Arity, Callers), atom_codes(Name, Codes) ), Found).
 answer(numbers(From), _, [1, Count|Numbers]) :-
     get_flag(terms, Count),
     findall([Id, N], ( between(From, Count, Id), term(Id, N), finite(N) ), Numbers).
@@ -114,6 +122,14 @@ answer(run(Tabled, Clauses, Name, Keys, Inferences), _, [1|Outcomes]) :-
             Outcomes),
     forall('$member'(Reference, References), erase(Reference)),
     forall('$member'(Indicator, Tabled), ( abolish_all_tables, untable(task:Indicator) )).
+
+callers([], _, Found, Found).
+callers([Name/_|Rest], Calls, Seen, Found) :-
+    findall(Caller, ( '$member'(Name-Caller, Calls), \+ memberchk(Caller, Seen) ), All),
+    sort(All, New),
+    '$append'(New, Rest, Next),
+    '$append'(New, Seen, More),
+    callers(Next, Calls, More, Found).
 
 directive(From, Module, Goal) :-
     (   files(Goal, Files)

@@ -38,8 +38,10 @@ class PrologBackground(Background):
         examples: Sequence[Source],
         deadline: Deadline,
         replace: bool,
+        trust: bool = False,
     ) -> None:
         super().__init__(deadline)
+        self._trust = trust
         self._worker = Worker(_command(), "SWI-Prolog")
         self._unanswered = 0
         self._terms: dict[int, Term] = {}
@@ -86,11 +88,17 @@ class PrologBackground(Background):
                 self._terms[number] = parse_term(_text(codes), "prolog")
         return [self._terms[number] for number in ids]
 
-    def run(self, program: Program, name: str, examples: Ids) -> list[int]:
+    def run(self, program: Program, name: str, examples: Ids, final: bool = False) -> list[int]:
         clauses = ",".join(f"({format_rule(rule, 'prolog')[:-1]})" for rule in program.rules)
         tabled = ",".join(f"({format_term(n, 'prolog')})/{arity}" for n, arity in program.tabled)
         goals = f"{format_term(name, 'prolog')},{examples.T.tolist()}"
-        return self._ask(f"run([{tabled}],[{clauses}],{goals},{PROOF_INFERENCES}).")
+        limit = EXAMPLE_INFERENCES if final else PROOF_INFERENCES
+        return self._ask(f"run([{tabled}],[{clauses}],{goals},{limit}).")
+
+    def dependants(self, targets: Iterable[Signature]) -> set[Signature]:
+        """The background's predicates that call a target, directly or not."""
+        found = self._ask(f"dependants({_indicators(targets)}).")
+        return {(_text(name), arity) for name, arity in found}
 
     def cells(self, examples: Sequence[Key]) -> list[int]:
         return [sum([self._sizes.get(number, 0) for number in each]) for each in examples]
@@ -177,3 +185,7 @@ def _command() -> list[str]:
 
 def _text(codes: Iterable[int]) -> str:
     return "".join(map(chr, codes))
+
+
+def _indicators(signatures: Iterable[Signature]) -> str:
+    return "[" + ",".join(f"({format_term(n, 'prolog')})/{arity}" for n, arity in signatures) + "]"
