@@ -22,25 +22,27 @@ class Proof(NamedTuple):
         return "\n".join([self.goal, *map(str, self.because)]).replace("\n", "\n  ")
 
 
-def answers(theory: Theory, goal: str, facts: Facts = ()) -> list[dict[str, Any]]:
+def answers(
+    theory: Theory, goal: str, facts: Facts = (), trust: bool = False
+) -> list[dict[str, Any]]:
     return [dict(pairs) for pairs in _ask(theory, "answers", goal, facts)]
 
 
-def why(theory: Theory, goal: str, facts: Facts = ()) -> Proof | None:
+def why(theory: Theory, goal: str, facts: Facts = (), trust: bool = False) -> Proof | None:
     def proof(tree: Any) -> Proof:
         return Proof(tree[0], tuple(map(proof, tree[1])))
 
     return next(map(proof, _ask(theory, "why", goal, facts)), None)
 
 
-def why_not(theory: Theory, goal: str, facts: Facts = ()) -> list[str]:
+def why_not(theory: Theory, goal: str, facts: Facts = (), trust: bool = False) -> list[str]:
     return [
         f"{literal} fails" + (f" after {', '.join(held)}" if held else "")
         for literal, held in _ask(theory, "why_not", goal, facts)
     ]
 
 
-def toplevel(theory: Theory, facts: Facts = ()) -> None:
+def toplevel(theory: Theory, facts: Facts = (), trust: bool = False) -> None:
     prolog.toplevel(_program(theory, facts))
 
 
