@@ -1,6 +1,7 @@
 """The errors that pysym reports to its users."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from types import ModuleType
 
@@ -11,6 +12,31 @@ class InputError(ValueError):
 
 class LimitError(InputError):
     """The input went past a stated limit on time, memory or size."""
+
+
+class DamageError(InputError):
+    """A field of a stored model holds what pysym cannot have written."""
+
+    def __init__(self, field: str, cause: str, file: str = "") -> None:
+        super().__init__(field, cause, file)
+        self.field, self.cause, self.file = field, cause, file
+
+    def __str__(self) -> str:
+        return ": ".join(filter(None, [self.file, "damaged model", self.field, self.cause]))
+
+
+@contextmanager
+def opening(file: str = "", field: str = "") -> Iterator[None]:
+    """While a model is read, any InputError is damage: name its file, and the field around it."""
+    try:
+        yield
+    except DamageError as error:
+        inner = ".".join(filter(None, [field, error.field]))
+        raise DamageError(inner, error.cause, file or error.file) from None
+    except LimitError:
+        raise
+    except InputError as error:
+        raise DamageError(field, str(error), file) from None
 
 
 class MissingExtraError(ImportError):

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from typing import ClassVar, Self
 
 from pysym.core.theory import Theory, load
-from pysym.errors import InputError
+from pysym.errors import InputError, opening
 from pysym.files import StrPath
 
 _DAMAGE = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
@@ -29,7 +29,8 @@ class Learner(ABC):
         if theory.learner != cls.kind:
             raise InputError(f"this is a {theory.learner} model; {cls.__name__} needs {cls.kind}")
         try:
-            learner = cls._restore(theory)
+            with opening(getattr(theory, "source", "")):
+                learner = cls._restore(theory)
             str(learner.theory)  # damaged figures show now, and not at the next save
             return learner
         except InputError:
