@@ -8,7 +8,9 @@ from pysym.errors import InputError
 from pysym.logic.printer import PRECEDENCE, PROLOG_OPERATORS, is_name
 from pysym.logic.terms import (
     COMPARISONS,
+    INFIMUM,
     LIST,
+    SUPREMUM,
     TUPLE,
     Dialect,
     Literal,
@@ -30,10 +32,11 @@ _TOKEN = re.compile(
     | (?P<word>[^\W\d]\w*(?:'\w*)*)
     | (?P<string>"(?:[^"\\]|\\x[0-9a-fA-F]+\\|\\.)*+")
     | (?P<quoted>'(?:[^'\\]|\\x[0-9a-fA-F]+\\|\\.|'')*+')
-    | (?P<symbol>:-|\\\+|\\==|\\=|=<|<=|>=|!=|==|//|\*\*|.)
+    | (?P<symbol>:-|\\\+|\\==|\\=|=<|<=|>=|!=|==|//|\*\*|\#\w+|.)
     | (?P<end>$))""",
     re.VERBOSE | re.DOTALL,
 )
+_EXTREMES = {"#inf": INFIMUM, "#infimum": INFIMUM, "#sup": SUPREMUM, "#supremum": SUPREMUM}
 _FLAT = re.compile(r"([a-z]\w*)\(((?:(?:[a-z]\w*|-?\d{1,18})(?:,(?!\))|(?=\))))+)\)", re.ASCII)
 _ESCAPE = re.compile(r"\\x([0-9a-fA-F]{1,5})\\|\\u([0-9a-fA-F]{4})|\\(.)", re.DOTALL)
 _CONTROLS = dict(zip("abfnrtv", "\a\b\f\n\r\t\v", strict=True))
@@ -169,6 +172,8 @@ class _Parser:
         if self.kind == "quoted":
             inner = re.sub(r"(\\x\w+\\|\\.)|''", lambda m: m[1] or "\\'", self.advance()[1:-1])
             return self.compound(_ESCAPE.sub(_unescape, inner))
+        if self.token in _EXTREMES:
+            return _EXTREMES[self.advance()]
         if self.accept("-"):
             return self.negative(self.term(0))
         if self.accept("["):

@@ -11,7 +11,9 @@ from pysym.errors import InputError
 from pysym.logic.terms import (
     ANY,
     COMPARISONS,
+    INFIMUM,
     LIST,
+    SUPREMUM,
     TUPLE,
     Dialect,
     Literal,
@@ -138,6 +140,8 @@ def _format_struct(struct: Struct, dialect: Dialect) -> str:
         if dialect == "prolog":
             return f"({inner})" if len(args) > 1 else f"''({inner})"
         return f"({inner},)" if len(args) == 1 else f"({inner})"
+    if dialect == "asp" and struct in (INFIMUM, SUPREMUM):
+        return name
     if dialect == "asp" and name != "-" and not is_name(name.removeprefix("-")):
         raise InputError(f"{name!r} is not a valid predicate name in ASP")
     functor = name if dialect == "asp" else format_term(name, dialect)

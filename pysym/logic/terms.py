@@ -47,6 +47,8 @@ class Struct(NamedTuple):
 
 Term: TypeAlias = int | float | str | Var | String | Struct
 ANY = Var("_")
+INFIMUM, SUPREMUM = Struct("#inf"), Struct("#sup")
+"""The least and the greatest term: `#max` and `#min` of nothing."""
 
 
 class Literal(NamedTuple):
