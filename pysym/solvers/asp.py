@@ -1,14 +1,13 @@
-"""clingo in this process, for pysym's own encodings and for programs already checked.
+"""clingo in this process, for pysym's own encodings.
 
-Users' files go through `pysym.solvers.asp_source` first. clingo never frees a symbol, so callers
-that run for long describe their problems with small, reused integers.
+Nothing can stop a grounding here, so users' text goes to `pysym.solvers.asp_source`. clingo never
+frees a symbol, so callers that run for long describe their problems with small, reused integers.
 """
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import NamedTuple
 
 import clingo
 
@@ -17,17 +16,10 @@ from pysym.deadline import NEVER, Deadline
 from pysym.errors import InputError
 from pysym.logic.parser import parse_atom
 from pysym.logic.terms import Struct
-from pysym.solvers.asp_source import refuse_unsafe
+from pysym.solvers.asp_source import Optimum, refuse_unsafe
 
 _POLL_SECONDS = 0.05
 _atom = lru_cache(maxsize=1 << 14)(parse_atom)
-
-
-class Optimum(NamedTuple):
-    atoms: list[Struct] | None
-    """The shown atoms of the best answer set found; None if there was none."""
-    proved: bool
-    """Whether the search ran to its end, so that nothing better exists."""
 
 
 @cache

@@ -1,11 +1,17 @@
-"""Users' ASP files: reading, checking and evaluating them under limits."""
+"""Users' ASP text: reading it, checking it, and solving it in the limited child process.
+
+`evaluate`, `consequences` and `optimise` take any text, checked or not, and name its faults by file
+and line. The child stays for the next call, so a call costs little more than its solving.
+"""
 
 import json
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pysym.deadline import NEVER, Deadline
 from pysym.errors import InputError, LimitError
@@ -17,6 +23,17 @@ from pysym.solvers.worker import Worker
 
 GROUNDING_SECONDS = 60
 GROUNDING_BYTES = 2 << 30
+_REUSABLE_SHARE = 0.25
+"""clingo never frees a symbol, so a child that has used this share of its memory is replaced."""
+_GRACE_SECONDS = 0.5
+"""How long past a deadline a cancelled search has to hand over its best answer set."""
+_ATOMS_PER_CHECK = 10_000
+_ONE_ANSWER_SET = ("--models=2", "--opt-mode=ignore")
+_SERVE = "import sys; sys.path += sys.argv[1:]; from pysym.solvers.grounder import main; main()"
+
+_idle: list[Worker] = []
+"""Children that wait for a request. There is one, unless threads have asked at the same time."""
+_atom = lru_cache(maxsize=1 << 14)(parse_atom)
 
 _STRING = r'"(?:[^"\\\n]|\\["\\n])*"'
 # Comments and strings are matched only to be skipped.
@@ -29,7 +46,17 @@ _NOTABLE = re.compile(
 _INERT = re.compile(rf"%\*|%[^\n]*|{_STRING}")
 _STATEMENT = re.compile(r"\S(?:[^.]++|\.\.)*+\.?(?:\s*\[[^\]]*\])?")
 _IN_COMMENT = re.compile(r"%\*|\*%|%[^\n]*")
+_LABEL = "% From the file "
+_LABELS = re.compile(rf'^{_LABEL}("(?:[^"\\\n]|\\["\\nt]|\\u[0-9a-f]{{4}})*")$', re.MULTILINE)
 _LOCATION = re.compile(r"<block>:(\d+):[\d:-]+:")
+
+
+class NoAnswerSetError(InputError):
+    """A program that must have one answer set has none."""
+
+
+class SeveralAnswerSetsError(InputError):
+    """A program that must have one answer set has more."""
 
 
 class Source(NamedTuple):
@@ -42,6 +69,13 @@ class Evaluation(NamedTuple):
     """The one answer set, whatever `#show` says."""
     undefined: dict[str, str]
     """Each `name/arity` that a body uses and nothing defines, with its `file:line`."""
+
+
+class Optimum(NamedTuple):
+    atoms: list[Struct] | None
+    """The shown atoms of the best answer set found; None if there was none."""
+    proved: bool
+    """Whether the search ran to its end, so that nothing better exists."""
 
 
 def read_sources(paths: Iterable[StrPath]) -> list[Source]:
@@ -77,8 +111,15 @@ def read_background(paths: Iterable[StrPath]) -> str:
     """Users' files as one program that is known to parse and, on its own, to ground."""
     sources = read_sources(paths)
     if sources:
-        _run(sources, {}, NEVER)
-    return join(sources)
+        _run(sources, only=[])
+    return labelled(sources)
+
+
+def labelled(sources: Sequence[Source]) -> str:
+    """One program to store. A comment heads each file, so that later errors name file and line."""
+    return join(
+        [Source(name, f"{_LABEL}{json.dumps(Path(name).name)}\n{text}") for name, text in sources]
+    )
 
 
 def join(sources: Sequence[Source]) -> str:
@@ -106,52 +147,152 @@ def evaluate(
     deadline: Deadline = NEVER,
     only: Sequence[tuple[str, int]] | None = None,
 ) -> Evaluation:
-    """The one answer set of checked sources, computed in a child process under limits.
-
-    With `only`, just the atoms of those predicates are returned.
-    """
-    models, messages = _run(sources, constants or {}, deadline, only)
-    names = ", ".join(dict.fromkeys(source.name for source in sources))
-    if not models:
-        raise InputError(f"{names}: no answer set: a constraint or an odd loop rules them all out")
-    if len(models) > 1:
-        differing = min(set(models[0]) ^ set(models[1]), default="some atom")
-        raise InputError(
-            f"{names}: several answer sets ({differing} holds in only some); it must have one"
-        )
+    """The one answer set of the sources. With `only`, just the atoms of those predicates."""
+    reply = _run(sources, constants=constants, deadline=deadline, only=only)
     undefined = {}
-    for message in messages:
+    for message in (_locate(message, sources) for message in reply["messages"]):
         if found := re.search(r"(.*): info: atom does not occur.*\s+(-?\w+)(.*)", message):
             arguments = re.sub(r"\((?:[^()]|\([^()]*\))*\)|" + _STRING, "", found[3][1:-1])
             undefined[f"{found[2]}/{arguments.count(',') + 1 if found[3] else 0}"] = found[1]
-    return Evaluation([parse_atom(text) for text in models[0]], undefined)
+    return Evaluation(_atoms(_only_model(reply["models"], sources), deadline), undefined)
+
+
+def consequences(
+    sources: Sequence[Source], own: str = "", deadline: Deadline = NEVER
+) -> list[Struct]:
+    """The shown atoms of the one answer set of the sources and `own`.
+
+    `own` is pysym's text, an encoding or printed facts, which is spared the checks.
+    """
+    options = [*_ONE_ANSWER_SET, "--warn=none"]
+    reply = _run(sources, own, options, deadline=deadline, shown=True)
+    return _atoms(_only_model(reply["models"], sources), deadline)
+
+
+def answer_set(
+    sources: Sequence[Source],
+    own: str = "",
+    constants: Mapping[str, object] | None = None,
+    deadline: Deadline = NEVER,
+) -> list[Struct] | None:
+    """The shown atoms of some answer set of the sources and `own`, or None if there is none."""
+    options = ["--models=1", "--opt-mode=ignore", "--warn=none"]
+    models = _run(sources, own, options, constants, deadline, shown=True)["models"]
+    return _atoms(models[0], deadline) if models else None
+
+
+def optimise(
+    sources: Sequence[Source],
+    own: str,
+    conflicts: int,
+    options: Sequence[str] = (),
+    deadline: Deadline = NEVER,
+    constants: Mapping[str, object] | None = None,
+    only: Sequence[tuple[str, int]] | None = None,
+) -> Optimum:
+    """Minimise as `asp.optimise` does. `only` names predicates to return whatever `#show` says.
+
+    A search that meets the deadline gives its best so far; a grounding raises `TimeUpError`.
+    """
+    seconds = min(deadline.left(), GROUNDING_SECONDS - _GRACE_SECONDS)
+    options = [f"--solve-limit={conflicts}", "--warn=none", *options]
+    patience = Deadline(deadline.left() + _GRACE_SECONDS)
+    reply = _run(sources, own, options, constants, patience, only, shown=True, seconds=seconds)
+    best = _atoms(reply["models"][0], NEVER) if reply["models"] else None
+    return Optimum(best, reply["exhausted"])
 
 
 def _run(
     sources: Sequence[Source],
-    constants: Mapping[str, object],
-    deadline: Deadline,
+    own: str = "",
+    options: Sequence[str] = _ONE_ANSWER_SET,
+    constants: Mapping[str, object] | None = None,
+    deadline: Deadline = NEVER,
     only: Sequence[tuple[str, int]] | None = None,
-) -> tuple[list[list[str]], list[str]]:
-    settings = [f"{name}={value}" for name, value in constants.items()]
-    for setting in settings:
-        refuse_unsafe(setting, "-c")
+    shown: bool = False,
+    seconds: float | None = None,
+) -> dict[str, Any]:
+    """The child's reply. With `seconds` it searches that long, and keeps its last answer set."""
+    settings = [f"{name}={value}" for name, value in (constants or {}).items()]
+    for source in [*sources, *(Source("-c", setting) for setting in settings)]:
+        deadline.check()
+        _check(source)
     request = {
-        "program": join(sources),
-        "options": [f"--const={setting}" for setting in settings],
+        "program": join(sources) + own,
+        "options": [*options, *(f"--const={setting}" for setting in settings)],
         "only": only,
-        "seconds": GROUNDING_SECONDS,
-        "bytes": GROUNDING_BYTES,
+        "shown": shown,
+        "seconds": seconds,
     }
-    job = f"grounding {', '.join(dict.fromkeys(source.name for source in sources))}"
-    with Worker([sys.executable, "-P", str(Path(__file__).with_name("grounder.py"))], job) as child:
-        child.send(json.dumps(request))
-        reply = json.loads(child.receive(deadline, GROUNDING_SECONDS))
-    if "memory" in reply:
-        raise LimitError(f"{job} passed the limit of {GROUNDING_BYTES >> 30} GB: is it endless?")
+    reply = _ask(request, f"grounding {_names(sources)}", deadline)
     if "error" in reply:
         raise InputError(_locate(reply["error"], sources).replace(" error: ", " ", 1).strip())
-    return reply["models"], [_locate(message, sources) for message in reply["messages"]]
+    return reply
+
+
+@lru_cache(maxsize=16)
+def _check(source: Source) -> None:
+    refuse_unsafe(source.text, source.name)
+
+
+def _ask(request: Mapping[str, Any], job: str, deadline: Deadline) -> dict[str, Any]:
+    child = _child()
+    child.name = job
+    try:
+        child.send(json.dumps(request))
+        reply: dict[str, Any] = json.loads(child.receive(deadline, GROUNDING_SECONDS))
+        if "memory" in reply:
+            raise LimitError(
+                f"{job} passed the limit of {child.memory / 2**30:.2g} GB: is it endless?"
+            )
+    except BaseException:
+        child.close()
+        raise
+    if reply["bytes"] < _REUSABLE_SHARE * child.memory:
+        _idle.append(child)
+    else:
+        child.close()
+    return reply
+
+
+def _child() -> Worker:
+    """A child that no other thread is using."""
+    with suppress(IndexError):
+        while (child := _idle.pop()).closed or child.memory != GROUNDING_BYTES:
+            child.close()
+        return child
+    # Without `site` it starts in half the time, and finds the modules that this process found.
+    path = [str(Path(__file__).parents[2]), *filter(None, map(str, sys.path))]
+    return Worker([sys.executable, "-PSc", _SERVE, *path], "", GROUNDING_BYTES)
+
+
+def _only_model(models: Sequence[str], sources: Sequence[Source]) -> str:
+    if not models:
+        raise NoAnswerSetError(
+            f"{_names(sources)}: no answer set: a constraint or an odd loop rules them all out"
+        )
+    if len(models) > 1:
+        first, second = (set(model.split("\n")) for model in models)
+        differing = min((first ^ second) - {""}, default="some atom")
+        raise SeveralAnswerSetsError(
+            f"{_names(sources)}: several answer sets ({differing} holds in only some);"
+            " it must have one"
+        )
+    return models[0]
+
+
+def _atoms(model: str, deadline: Deadline) -> list[Struct]:
+    lines, atoms = model.split("\n") if model else [], list[Struct]()
+    parse = _atom if len(lines) < _ATOMS_PER_CHECK else parse_atom
+    for start in range(0, len(lines), _ATOMS_PER_CHECK):
+        if start:
+            deadline.check()
+        atoms += map(parse, lines[start : start + _ATOMS_PER_CHECK])
+    return atoms
+
+
+def _names(sources: Sequence[Source]) -> str:
+    return ", ".join(dict.fromkeys(source.name for source in sources))
 
 
 def _locate(message: str, sources: Sequence[Source]) -> str:
@@ -160,11 +301,20 @@ def _locate(message: str, sources: Sequence[Source]) -> str:
         for source in sources:
             lines = source.text.count("\n") + 1
             if line <= lines:
-                return f"{source.name}:{line}:"
+                return f"{_origin(source, line)}:"
             line -= lines
-        return f"{sources[-1].name}:{lines}:"
+        return f"{sources[-1].name}:{lines}:" if sources else ""
 
     return _LOCATION.sub(place, message)
+
+
+def _origin(source: Source, line: int) -> str:
+    """The `file:line` of a line of the source, which may hold `labelled` files."""
+    found = f"{source.name}:{line}"
+    for label in _LABELS.finditer(source.text):
+        if (above := source.text.count("\n", 0, label.start()) + 1) < line:
+            found = f"{json.loads(label[1], strict=False)}:{line - above}"
+    return found
 
 
 def _scan(text: str, name: str) -> list[re.Match[str]]:
@@ -202,4 +352,4 @@ def _comment_end(text: str, position: int) -> int:
 
 
 def _place(name: str, match: re.Match[str]) -> str:
-    return f"{name}:{match.string.count(chr(10), 0, match.start()) + 1}"
+    return _origin(Source(name, match.string), match.string.count("\n", 0, match.start()) + 1)

@@ -1,55 +1,77 @@
-"""The child process that grounds users' programs. It imports nothing of pysym, to start fast.
+"""The child process that grounds and solves users' programs.
 
-It reads one JSON request and writes one JSON reply: see `pysym.solvers.asp_source.evaluate`.
+It answers each line of JSON with another: see `pysym.solvers.asp_source`, its one caller.
 """
 
+import gc
 import json
+import os
 import resource
-import signal
 import sys
-from contextlib import suppress
+import time
+from collections.abc import Sequence
 from typing import Any
 
 import clingo
 
+_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
+
 
 def reply_to(request: dict[str, Any]) -> dict[str, Any]:
+    """The answer sets, each as lines of text, and clingo's messages; or else an error."""
     messages: list[str] = []
-    models: list[list[str]] = []
-
-    def keep(model: clingo.Model) -> None:
-        if request["only"] is None:
-            atoms = list(model.symbols(atoms=True))
-        else:
-            found = (control.symbolic_atoms.by_signature(*each) for each in request["only"])
-            atoms = [a.symbol for group in found for a in group if model.contains(a.symbol)]
-        models.append(sorted(map(str, atoms)))
-
+    started = time.monotonic()
     try:
         control = clingo.Control(
-            ["--models=2", "--opt-mode=ignore", *request["options"]],
+            ["--warn=no-operation-undefined", *request["options"]],
             lambda _, text: messages.append(text),
             message_limit=200,
         )
         control.add("base", [], request["program"])
         control.ground([("base", [])])
-        control.solve(on_model=keep)
+        models, exhausted = _solve(control, request, started)
     except RuntimeError as error:
         return {"error": next((text for text in messages if "error" in text), str(error))}
-    return {"models": models, "messages": messages}
+    return {"models": list(map(_lines, models)), "exhausted": exhausted, "messages": messages}
+
+
+def _solve(
+    control: clingo.Control, request: dict[str, Any], started: float
+) -> tuple[list[Sequence[clingo.Symbol]], bool]:
+    models: list[Sequence[clingo.Symbol]] = []
+    optimising = request["seconds"] is not None
+
+    def keep(model: clingo.Model) -> None:
+        if optimising:
+            models.clear()
+        if request["only"] is None:
+            models.append(model.symbols(atoms=not request["shown"], shown=request["shown"]))
+        else:
+            found = (control.symbolic_atoms.by_signature(*each) for each in request["only"])
+            symbols = (each.symbol for group in found for each in group)
+            models.append(list(filter(model.contains, symbols)))
+
+    if not optimising:
+        return models, control.solve(on_model=keep).exhausted
+    with control.solve(on_model=keep, async_=True) as search:
+        if not search.wait(max(0.0, started + request["seconds"] - time.monotonic())):
+            search.cancel()
+        return models, search.get().exhausted
+
+
+def _lines(symbols: Sequence[clingo.Symbol]) -> str:
+    # Sorted, since clingo's own order depends on what the process has solved before.
+    return "\n".join(sorted(map(str, symbols)))
 
 
 def main() -> None:
-    request = json.loads(sys.stdin.readline())
-    signal.alarm(request["seconds"] + 5)  # ends a grounding whose parent was killed
-    with suppress(ValueError):  # a tighter limit is already in force
-        resource.setrlimit(resource.RLIMIT_DATA, (request["bytes"], request["bytes"]))
-    try:
-        reply = json.dumps(reply_to(request))
-    except MemoryError:
-        reply = '{"memory": true}'
-    print(reply, flush=True)
-
-
-if __name__ == "__main__":
-    main()
+    """Serve until the input ends."""
+    gc.freeze()
+    for line in sys.stdin.buffer:
+        try:
+            reply = reply_to(json.loads(line))
+            reply["bytes"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * _RSS_UNIT
+            print(json.dumps(reply), flush=True)
+        except MemoryError:
+            os.write(1, b'{"memory": true}\n')
+            return
