@@ -1,10 +1,8 @@
 """The bias: an ASP program, in Popper's vocabulary, that says which rules may be written."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from graphlib import CycleError, TopologicalSorter
 
 from pysym.deadline import Deadline
 from pysym.errors import InputError, did_you_mean
@@ -12,8 +10,7 @@ from pysym.ilp.constraints import NAME, RULE_VOCABULARY, Constraints, Statement
 from pysym.ilp.relations import Mode
 from pysym.logic.terms import Struct, Term
 from pysym.logic.translate import Signature
-from pysym.solvers import asp
-from pysym.solvers.asp_source import Source, evaluate, join, statements
+from pysym.solvers.asp_source import Source, evaluate, statements
 
 _DIRECTIVES = {
     "allow_singletons": 0,
@@ -32,7 +29,6 @@ _DIRECTIVES = {
     "numeric_type": 1,
     "type": 2,
 }
-_SMALL_PROGRAM = 200_000
 
 
 @dataclass
@@ -83,11 +79,11 @@ def read_bias(sources: Sequence[Source], beside: Sequence[Source], deadline: Dea
     about_rules = _dependants(parts, RULE_VOCABULARY)
     dynamic = [part for part in parts if not part.head or part.head in about_rules]
     static = [_without(source, dynamic) for source in sources]
-    atoms = _evaluate(static, parts, deadline)
+    atoms = evaluate(static, deadline=deadline).atoms
     bias = Bias(sources[0].name, sources=sources)
     for fact in atoms:
         _obey(bias, fact, used)
-    bias.constraints = Constraints(dynamic, atoms, {part.head for part in parts})
+    bias.constraints = Constraints(dynamic, atoms, {part.head for part in parts}, deadline)
     bias.notes += bias.constraints.notes
     return bias
 
@@ -129,23 +125,6 @@ def _without(source: Source, parts: Sequence[Statement]) -> Source:
         if part.file == source.name and text[start:end] == part.text:
             text = text[:start] + re.sub(r".", " ", part.text) + text[end:]
     return Source(source.name, text)
-
-
-def _evaluate(
-    static: Sequence[Source], parts: Sequence[Statement], deadline: Deadline
-) -> list[Struct]:
-    """A short program with no recursion or range must end, so it needs no child process."""
-    program = join(static)
-    uses: dict[str, set[str]] = defaultdict(set)
-    for part in parts:
-        uses[part.head] |= part.body
-    try:
-        TopologicalSorter(uses).prepare()
-        if len(program) < _SMALL_PROGRAM and ".." not in program and "#show" not in program:
-            return asp.consequences(program)
-    except (CycleError, InputError):
-        pass  # the child process reports faults by file and line
-    return evaluate(static, deadline=deadline).atoms
 
 
 def _obey(bias: Bias, fact: Struct, used: set[str]) -> None:

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from pysym.errors import InputError
+from pysym.deadline import NEVER, Deadline
 from pysym.logic.printer import format_facts, is_name
 from pysym.logic.terms import COMPARISONS, TUPLE, Rule, Struct, Term, Var, atom
 from pysym.solvers import asp
+from pysym.solvers.asp_source import Source, answer_set, consequences
 
 NAME = re.compile(r"[a-z]\w*")
 _TYPE_COUNTS = frozenset({"clause", "clause_var", "var_type"})
@@ -24,7 +25,10 @@ RULE_VOCABULARY = _TYPE_COUNTS | {
     "vars",
 }
 _MUST_USE = re.compile(r":-\s*not\s+body_var\(\s*_\s*,\s*(\d)\s*\)\s*\.")
-_BAD_BODY = "_violated(-1) :- body_literal(_,P,_,Vars), bad_body(P,Vars).\n#show _violated/1.\n"
+_BAD_BODY = "_violated(-1) :- body_literal(_,P,_,Vars), bad_body(P,Vars).\n"
+_SHOW = "#show _violated/1.\n"
+_LEAST_SECONDS = 1.0
+"""Rules in hand when time runs out are still checked, so a check always has this long."""
 
 Shape = tuple[str, tuple[int, ...]]
 """A literal as a bias sees it: the predicate and its variables' numbers."""
@@ -49,7 +53,9 @@ class Constraints:
         parts: Sequence[Statement] = (),
         facts: Sequence[Struct] = (),
         known: Iterable[str] = (),
+        deadline: Deadline = NEVER,
     ) -> None:
+        self._deadline = deadline
         self.notes: list[str] = []
         self._parts: list[Statement] = []
         for part in parts:
@@ -57,7 +63,8 @@ class Constraints:
                 self.notes.append(f"Not honoured, since pysym has no {unknown[0]}: {part}")
             else:
                 self._parts.append(part)
-        self._check_syntax()
+        if self._parts:  # a fault in one shows now, whether or not it is ever consulted
+            answer_set(_sources(self._parts), deadline=deadline)
         needed = {"type", "bad_body"}.union(*(part.body for part in self._parts))
         self._facts = [fact for fact in facts if fact.name in needed]
         self._checks = [part for part in self._parts if not part.head]
@@ -90,11 +97,8 @@ class Constraints:
             facts += [atom("clause", extra)]
             facts += [atom("clause_var", extra, v) for v in range(len(kinds))]
             facts += [atom("var_type", extra, v, t) for v, t in enumerate(kinds) if t]
-        rules = "\n".join(f"_violated(C) {part.text}" for part in relevant)
-        broken = {
-            found.args[0]
-            for found in asp.consequences(f"{rules}\n{format_facts(facts)}#show _violated/1.")
-        }
+        rules = _sources(_headed(part, "C") for part in relevant)
+        broken = {found.args[0] for found in self._solve(rules, format_facts(facts) + _SHOW)}
         allowed = [extra for extra in range(most + 1) if extra not in broken]
         self.opaque |= allowed != list(range(len(allowed))) or not allowed
         return head_types.count(kind) + max(allowed, default=most)
@@ -107,8 +111,8 @@ class Constraints:
             facts = _tuple_facts(numbers for _, numbers in new)
             facts += [atom("_asked", i, name, Struct(TUPLE, v)) for i, (name, v) in enumerate(new)]
             query = "#show. #show bad(I) : _asked(I,P,Vars), bad_body(P,Vars)."
-            program = self._program.replace("#show _violated/1.", query)
-            bad = {found.args[0] for found in asp.consequences(program + format_facts(facts))}
+            found = self._solve(self._rules, self._program + query + format_facts(facts))
+            bad = {each.args[0] for each in found}
             self._bad.update((shape, i in bad) for i, shape in enumerate(new))
         return {shape for shape in shapes if self._bad[shape]}
 
@@ -131,7 +135,8 @@ class Constraints:
                 tuples.append(tuple(numbers.setdefault(key, len(numbers)) for key in keys))
                 kind = "body_literal" if place else "head_literal"
                 facts.append(atom(kind, clause, name, len(args), Struct(TUPLE, tuples[-1])))
-        found = asp.consequences(self._program + format_facts(facts + _tuple_facts(tuples)))
+        facts += _tuple_facts(tuples)
+        found = self._solve(self._rules, self._program + _SHOW + format_facts(facts))
         indices = [index for each in found if isinstance(index := each.args[0], int)]
         return [str(self._checks[index]) if index >= 0 else "bad_body/2" for index in indices]
 
@@ -143,19 +148,17 @@ class Constraints:
             if fact.name == "type" and isinstance(fact.args[1], Struct)
             for position, kind in enumerate(fact.args[1].args)
         ]
-        rules = [part.text for part in self._parts if part.head]
-        rules += [f"_violated({index}) {part.text}" for index, part in enumerate(self._checks)]
         return "\n".join(
-            [asp.encoding("bias"), *rules, format_facts([*self._facts, *type_facts]), _BAD_BODY]
+            [asp.encoding("bias"), format_facts([*self._facts, *type_facts]), _BAD_BODY]
         )
 
-    def _check_syntax(self) -> None:
-        for part in self._parts:
-            try:
-                asp.answer_sets(part.text, limit=1)
-            except InputError as error:
-                cause = re.sub(r"<block>:[\d:-]+ (error: )?", "", str(error))
-                raise InputError(f"{part.file}:{part.line}: {cause}") from None
+    @cached_property
+    def _rules(self) -> list[Source]:
+        checks = [_headed(part, index) for index, part in enumerate(self._checks)]
+        return _sources([*(part for part in self._parts if part.head), *checks])
+
+    def _solve(self, rules: Sequence[Source], own: str) -> list[Struct]:
+        return consequences(rules, own, Deadline(max(self._deadline.left(), _LEAST_SECONDS)))
 
     @staticmethod
     def _counts_types(part: Statement) -> bool:
@@ -168,6 +171,19 @@ class Constraints:
             and len(kinds := re.findall(r"var_type\(\s*C\s*,\s*\w+\s*,\s*(\w+)", part.text)) == 1
             and is_name(kinds[0])
         )
+
+
+def _headed(constraint: Statement, label: int | str) -> Statement:
+    return constraint._replace(text=f"_violated({label}) {constraint.text}")
+
+
+def _sources(parts: Iterable[Statement]) -> list[Source]:
+    """The statements alone, each on the line that it has in its file."""
+    texts: dict[str, str] = {}
+    for part in sorted(parts):
+        text = texts.get(part.file, "")
+        texts[part.file] = text + " " + "\n" * (part.line - 1 - text.count("\n")) + part.text
+    return [Source(*each) for each in texts.items()]
 
 
 def _tuple_facts(tuples: Iterable[tuple[int, ...]]) -> list[Struct]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pysym.logic.printer import format_facts
 from pysym.logic.terms import Struct, atom
-from pysym.solvers import asp
+from pysym.solvers import asp, asp_source
 from pysym.textgames import lexicon
 from pysym.textgames.cases import Case, Thing, Trait, relations, traits, word_trait
 from pysym.textgames.episode import Episode
@@ -73,9 +73,9 @@ class Situation:
         # Parsing is most of a decision's time, so verbs that are not in play are left out.
         verbs = self.knowledge.tallies if self.background else {a.signature: 0 for a in options}
         rules = [self.writer.verb_program(verb, self.knowledge) for verb in verbs]
-        program = "\n".join([chooser_code(), *map(bridge, verbs), *rules, self.background, ""])
+        program = "\n".join([chooser_code(), *map(bridge, verbs), *rules, ""])
         actions, choice = list(options), None
-        for name, args in asp.consequences(program + "".join(map(_fact_text, facts))):
+        for name, args in self._solve(program + "".join(map(_fact_text, facts))):
             if name in ("choose", "stuck", "avoided"):
                 named = [actions[arg] for arg in args if isinstance(arg, int)]
                 if name == "choose":
@@ -130,6 +130,11 @@ class Situation:
             self._cases[action] = Case(action.verb, tuple(map(self._thing, things)), found_there)
         return self._cases[action]
 
+    def _solve(self, program: str) -> list[Struct]:
+        if not self.background:
+            return asp.consequences(program)
+        return asp_source.consequences([asp_source.Source("background", self.background)], program)
+
     def _is_barred(self, action: Action) -> bool:
         """Whether the action would undo a reward, or has failed in this very state."""
         episode, key = self.episode, (self.state, action)
@@ -168,9 +173,7 @@ class Situation:
     def _add_derived_traits(self) -> None:
         """Whatever the user's background says of a thing is a trait that rules may learn to use."""
         given = list(self.facts({}))
-        for fact in sorted(
-            set(asp.consequences(self.background + format_facts(given))) - {*given}, key=repr
-        ):
+        for fact in sorted({*self._solve("".join(map(_fact_text, given)))} - {*given}, key=repr):
             thing = self._things.get(str(fact.args[0])) if len(fact.args) == 1 else None
             if thing and (trait := self.writer.read_trait(fact.name)):
                 self._things[thing.name] = thing._replace(marks=(*thing.marks, trait))

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pysym.logic.printer import format_facts, format_rule
 from pysym.logic.terms import COMPARISONS, Literal, Rule, Struct, Term, Var, atom, holds, variables
 from pysym.solvers import asp
+from pysym.solvers.asp_source import Source, answer_set
 from pysym.worlds.belief import OUTSIDE, UNSEEN, Belief
 from pysym.worlds.conditions import label_of
 from pysym.worlds.evidence import offset_of
@@ -29,11 +30,11 @@ def plan(
         literal.atom for body in bodies for literal in body if literal.atom.name == "near"
     ):
         offsets.update(model.frame.window if (offset := offset_of(fact)) is None else [offset])
-    program = asp.encoding("plan") + "\n".join(format_rule(_timed(rule)) for rule in rules)
-    program += format_facts(atom("offset", *xy(offset)) for offset in offsets)
+    laws = Source("the laws and the goal", "\n".join(format_rule(_timed(rule)) for rule in rules))
+    program = asp.encoding("plan") + format_facts(atom("offset", *xy(each)) for each in offsets)
     for steps in range(aim is None, horizon + 1):
         facts = format_facts(_first_state(model, belief, int(model.stride) * steps))
-        for answer in asp.answer_sets(program + facts, 1, [f"--const=horizon={steps}"]):
+        if (answer := answer_set([laws], program + facts, {"horizon": steps})) is not None:
             timed = sorted(does.args[::-1] for does in answer)
             return [action for _, action in timed if isinstance(action, int)]
     return None

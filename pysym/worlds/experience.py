@@ -17,7 +17,7 @@ from pysym.envs.observe import to_facts
 from pysym.errors import InputError
 from pysym.logic.printer import format_facts
 from pysym.logic.terms import Literal
-from pysym.solvers import asp
+from pysym.solvers.asp_source import Source, consequences
 from pysym.worlds.aims import LAW_TERMS, unfolded
 from pysym.worlds.background import definitions
 from pysym.worlds.frame import Signature, flatten, parse_fact
@@ -75,7 +75,7 @@ class Reader:
 @lru_cache(maxsize=1 << 10)
 def _saturate(background: str, facts: tuple[str, ...]) -> tuple[str, ...]:
     given = list(map(parse_fact, facts))
-    derived = asp.consequences(f"{background}\n{format_facts(given)}")
+    derived = consequences([Source("background", background)], format_facts(given))
     new = (str(fact) for fact in derived if fact.signature not in RESERVED and fact not in given)
     placed = {fact.signature for fact in given if sum(type(x) is int for x in fact.args) > 1}
     return (*facts, *(fact for fact in new if not _names_a_layout(background, fact, placed)))
