@@ -12,8 +12,9 @@ from typing import IO, TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
+from pysym.core.outputs import CHECKPOINT, replacing
 from pysym.errors import InputError, require
-from pysym.files import StrPath, replacing
+from pysym.files import StrPath
 from pysym.progress import progress
 
 if TYPE_CHECKING:
@@ -216,7 +217,7 @@ class Transformer(torch.nn.Module):
         torch.save({"format": FORMAT, "kind": kind, "shape": shape, "weights": weights}, stream)
 
     def save(self, path: StrPath, kind: str) -> None:
-        with replacing(path) as scratch, scratch.open("wb") as stream:
+        with replacing(path, CHECKPOINT) as scratch, scratch.open("wb") as stream:
             self.dump(stream, kind)
 
     @classmethod

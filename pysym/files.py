@@ -13,6 +13,14 @@ StrPath = str | os.PathLike[str]
 
 MAX_UNPACKED_BYTES = 512 << 20
 
+files_read: dict[str, str] = {}
+"""The absolute path of each file that has been read, by the path as it was given."""
+
+
+def note_read(path: StrPath) -> None:
+    """Record an input: no output of the command replaces it, and models call it by name."""
+    files_read[str(path)] = os.path.abspath(path)
+
 
 def read_text(path: StrPath) -> str:
     """The text of a Unicode file, without its byte-order mark and with plain newlines.
@@ -21,13 +29,19 @@ def read_text(path: StrPath) -> str:
     """
     try:
         data = _unpacked(path) if str(path).lower().endswith(".gz") else Path(path).read_bytes()
-        text = data.decode(json.detect_encoding(data))
+        text = decoded(data)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}:{line}: not Unicode text; save the file as UTF-8") from None
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    note_read(path)
+    return text
+
+
+def decoded(data: bytes) -> str:
+    """Unicode text, without its byte-order mark and with plain newlines."""
+    return data.decode(json.detect_encoding(data)).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _unpacked(path: StrPath) -> bytes:

@@ -117,7 +117,7 @@ SAVES = {
     "frames": lambda: runs.write_trace("trace.npz", [runs.Step(FRAME, (1, -1, -1), FRAME.T)]),
     "trace": lambda: traces.write_trace("t.jsonl", [episodes.Transition(("a",), 0, ("b",))]),
     "labels": export_labels,
-    "record": lambda: record().save(Path(), checkpoint=b"weights"),
+    "record": lambda: record().save(Path(), checkpoint=b"PK\5\6" + bytes(18)),
     "programs": lambda: write_models([record()], Path(), Path()),
     "report": lambda: run("report", "../../record/whole", "--chart", "chart.png"),
 }
@@ -162,8 +162,7 @@ def test_a_kill_during_a_save_leaves_whole_files(name, after_kills):
     assert killed
     for folder in killed:
         assert files_in(folder) == files_in(after_kills / name / "whole")
-        (cut_short,) = folder.rglob(".*")
-        assert folder.name == f"killed-{cut_short.stat().st_size}"
+        assert folder.name in {f"killed-{scratch.stat().st_size}" for scratch in folder.rglob(".*")}
 
 
 if __name__ == "__main__":

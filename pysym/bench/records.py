@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import zipfile
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache
@@ -12,11 +13,31 @@ from typing import Any
 
 from pysym.bench.jobs import Job
 from pysym.bench.parallel import files_of
+from pysym.core import seals
+from pysym.core.outputs import CHECKPOINT, Kind, Output, write
 from pysym.errors import InputError
-from pysym.files import digest, parse_json, read_text, replacing, write_text
+from pysym.files import digest, parse_json, read_text
 
 FORMAT = 1
 PACKAGES = ("pysym", "pysym.asp", "pysym.baselines", "pysym.envs", "pysym.prolog")
+
+
+def _is_unsealed_record(path: Path) -> bool:
+    data = path.read_bytes()
+    return data.startswith(b'{"format": 1, "suite": ') and b'"seal": ' not in data
+
+
+def _is_unsealed_checkpoint(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return not archive.comment and "archive/data.pkl" in archive.namelist()
+    except zipfile.BadZipFile:
+        return False
+
+
+# The harness names these files itself, so an unsealed one is from a sweep by pysym 0.1.
+RECORD = Kind("record", (".json",), seals.JSON_LINE, _is_unsealed_record, backup=False)
+WEIGHTS = CHECKPOINT._replace(unsealed=_is_unsealed_checkpoint, backup=False)
 
 
 @dataclass(frozen=True)
@@ -65,12 +86,12 @@ class Record:
         return path_of(folder, self, self.inputs, self.quick)
 
     def save(self, folder: Path, checkpoint: bytes = b"") -> None:
-        # The record goes last: once it exists, the run counts as done.
+        """Write the record, last of all: once it exists, the run counts as done."""
+        path, contents = self.path(folder), dict[Output, str | bytes]()
         if checkpoint:
-            with replacing(self.path(folder).with_suffix(".pt")) as scratch:
-                scratch.write_bytes(checkpoint)
+            contents[Output(path.with_suffix(".pt"), WEIGHTS)] = checkpoint
         text = json.dumps({"format": FORMAT, **asdict(self)}, ensure_ascii=False)
-        write_text(self.path(folder), text + "\n")
+        write(contents | {Output(path, RECORD): text + "\n"})
 
 
 def floats(metrics: Mapping[str, Any]) -> dict[str, float]:
@@ -96,6 +117,7 @@ def read_record(path: Path) -> Record:
     data = parse_json(read_text(path), str(path))
     if not isinstance(data, dict) or not isinstance(data.get("format"), int):
         raise InputError(f"{path}: not the record of a run")
+    data.pop("seal", None)
     if data.pop("format") > FORMAT:
         raise InputError(f"{path}: this record needs a newer pysym")
     try:

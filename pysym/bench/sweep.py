@@ -22,6 +22,7 @@ from pysym.bench import suites
 from pysym.bench.jobs import Job, Options
 from pysym.bench.parallel import Call, Failure, spread
 from pysym.bench.records import (
+    RECORD,
     Record,
     floats,
     hash_input,
@@ -30,6 +31,7 @@ from pysym.bench.records import (
     read_record,
     source_hash,
 )
+from pysym.core.outputs import Output, check
 from pysym.errors import InputError, did_you_mean
 
 LIBRARIES = (
@@ -87,6 +89,7 @@ class Sweep:
             if record and (reuse or record.versions.get("source") == source_hash()):
                 self.done[index] = record
             else:
+                check([Output(path, RECORD)])
                 self.waiting[index] = job
 
     def run(

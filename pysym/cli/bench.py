@@ -55,7 +55,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
-    from pysym.bench.models import write_models
+    from pysym.bench.models import check_models, write_models
     from pysym.bench.parallel import Failure
     from pysym.bench.sweep import Sweep
     from pysym.bench.tables import tabulate
@@ -66,6 +66,7 @@ def execute(args: argparse.Namespace) -> int:
         print("\n".join(map(_describe, jobs)))
         return DONE
     out = args.out or Path("runs")
+    check_models(models := args.models or (args.out or Path()) / "models")
     sweep = Sweep(jobs, out, args.quick, args.fresh, args.reuse)
     if sweep.done:
         print(f"pysym: {len(sweep.done)} of {len(jobs)} runs are in {out}", file=sys.stderr)
@@ -78,7 +79,7 @@ def execute(args: argparse.Namespace) -> int:
             elif isinstance(outcome, Failure):
                 failed += 1
                 bar.write(f"pysym: {_describe(job)} failed: {outcome.message}", sys.stderr)
-    write_models(sweep.records, out, args.models or (args.out or Path()) / "models")
+    write_models(sweep.records, out, models)
     print("\n\n".join(map(str, tabulate(sweep.records))))
     for reason, count in left_out.items():
         print(f"pysym: leaving out {count} runs: {reason}", file=sys.stderr)

@@ -2,6 +2,8 @@
 
 import argparse
 import json
+import os
+import sys
 from typing import TYPE_CHECKING
 
 from pysym.cli.main import DONE, NO_ANSWER
@@ -31,5 +33,11 @@ def deliver(theory: "Theory", args: argparse.Namespace) -> int:
     else:
         print(theory)
     if args.output and theory.rules:
-        theory.export(args.output)
+        from pysym.cli.precheck import inputs
+        from pysym.core.saving import export
+
+        export(theory, args.output, inputs(args))
+    elif args.output:
+        older = "; the file of that name is an older model" if os.path.isfile(args.output) else ""
+        print(f"pysym: with no rules, {args.output} is not saved{older}", file=sys.stderr)
     return DONE if theory.rules else NO_ANSWER

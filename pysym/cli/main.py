@@ -9,7 +9,9 @@ from importlib import import_module
 from typing import NoReturn
 
 import pysym
+from pysym.cli import streams
 from pysym.errors import InputError, MissingExtraError
+from pysym.files import files_read
 
 DONE, NO_ANSWER, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
 
@@ -44,6 +46,13 @@ def main(argv: Sequence[str] | None = None) -> int:
                 command.description = module.__doc__
                 module.configure(command)
         args = parser.parse_args(words)
+        files_read.clear()
+        if any(getattr(args, name, None) for name in ("output", "dump", "plot", "record")):
+            streams.carry_on()
+            if args.command != "report":
+                from pysym.cli import precheck
+
+                precheck.check(args)
         return int(module.execute(args))
     except (InputError, MissingExtraError) as error:
         print(f"pysym: error: {error}", file=sys.stderr)
@@ -55,14 +64,22 @@ def main(argv: Sequence[str] | None = None) -> int:
 def run() -> NoReturn:
     # Idle BLAS threads would cost more CPU than most commands need in all.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]  # clingo reads no other
+    stdout = streams.install()
     # Collecting during imports, and once more at exit, would be a fifth of a short run.
     gc.set_threshold(100_000, 20, 100)
+    status: int | str | None
     try:
         status = main()
-        sys.stdout.flush()
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except streams.OutputLostError:
         status = DONE
+    except SystemExit as leaving:  # argparse has printed help or usage
+        status = leaving.code
+    streams.carry_on()
+    sys.stdout.flush()
+    # A reader that has seen enough, such as head, is no failure.
+    if stdout.error and not isinstance(stdout.error, BrokenPipeError):
+        cause = stdout.error.strerror
+        print(f"pysym: error: cannot write to standard output: {cause}", file=sys.stderr)
+        status = BAD_INPUT
     gc.freeze()
     sys.exit(status)

@@ -11,8 +11,17 @@ import argparse
 from pathlib import Path
 
 from pysym.cli.main import DONE
+from pysym.core import seals
+from pysym.core.outputs import Kind, Output, check, is_stream, picture, write
 from pysym.errors import InputError
-from pysym.files import replacing, write_text
+
+
+def _is_unsealed(path: Path) -> bool:
+    data = path.read_bytes()
+    return b"<title>pysym: learners beside" in data and b"<!-- pysym seal " not in data
+
+
+REPORT = Kind("report", (".html", ".htm"), seals.MARKUP, _is_unsealed)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -30,11 +39,12 @@ def execute(args: argparse.Namespace) -> int:
     kind = args.chart and args.chart.suffix.lower()[1:]
     if (args.chart or args.table) and kind not in ("png", "svg"):
         raise InputError("name the picture with --chart FILE.png or --chart FILE.svg")
+    report, charts = Output(args.output, REPORT), [picture(args.chart)] if args.chart else []
+    check([report, *charts])
     if not (records := read_records(args.runs)):
         raise InputError(f"{args.runs} holds no runs: make some with pysym bench --quick")
-    if args.chart:
-        with replacing(args.chart) as scratch:
-            scratch.write_bytes(best_chart(records, args.table).image(kind))
-    write_text(args.output, page(records))
-    print(args.output)
+    images = {chart: best_chart(records, args.table).image(kind) for chart in charts}
+    write({**images, report: page(records)})
+    if not is_stream(args.output):
+        print(args.output)
     return DONE

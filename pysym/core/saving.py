@@ -1,28 +1,74 @@
 """A model on disk, with the programs that stand beside it."""
 
-from collections.abc import Callable
+import json
+import os
+from collections.abc import Sequence
 from pathlib import Path
 
-from pysym.core.export import asp_program, swipl_program
+from pysym.core import released, seals
+from pysym.core.outputs import Kind, Output, check, is_stream, same_file, write
 from pysym.core.theory import Theory
 from pysym.errors import InputError
-from pysym.files import read_text, write_text
+from pysym.files import StrPath
 
-MARK = "% Saved by pysym: a theory and its background.\n"
+MODEL = Kind("model", (".json",), seals.JSON, released.is_model)
+PROGRAM = Kind("program", (".lp", ".pl"), seals.PERCENT, released.is_program)
 
 
-def export(theory: Theory, path: Path) -> None:
-    """Write `path` and the programs beside it. A file that pysym did not write is left alone."""
-    if path.suffix in (".lp", ".pl"):
-        path = path.with_suffix(".json")
-    programs: dict[Path, Callable[[Theory], str]] = {path.with_suffix(".pl"): swipl_program}
-    if theory.dialect == "asp":
-        programs[path.with_suffix(".lp")] = asp_program
-    theory.save(path)
-    for target in programs:
-        if target.exists() and not read_text(target).startswith(MARK):
-            raise InputError(
-                f"saved {path}, but not its programs: {target} is not pysym's to overwrite"
-            )
-    for target, program in programs.items():
-        write_text(target, MARK + program(theory))
+def exported(path: StrPath, asp: bool, known: str = "") -> list[Output]:
+    """The files of an export to `path`: the model, and then its programs."""
+    if is_stream(path) or os.path.isdir(path) or not os.path.basename(path):
+        return [Output(path, MODEL)]
+    if Path(path).suffix.lower() in PROGRAM.suffixes:
+        path = Path(path).with_suffix(".json")
+    programs = [output for output in _beside(path) if asp or Path(output.path).suffix == ".pl"]
+    return [Output(path, MODEL, known), *programs]
+
+
+def export(theory: Theory, path: StrPath, inputs: Sequence[StrPath] = ()) -> None:
+    """Write the model and its programs: all of them, or none."""
+    _write(theory, exported(path, theory.dialect == "asp", theory.loaded), inputs)
+
+
+def save(theory: Theory, path: StrPath) -> None:
+    """Write the model, and bring up to date the programs that an export left beside it."""
+    model, *programs = exported(path, theory.dialect == "asp", theory.loaded)
+    own = [program for program in programs if _is_own(program, theory.inputs)]
+    _write(theory, [model._replace(path=path), *own], ())
+
+
+def _write(theory: Theory, outputs: Sequence[Output], inputs: Sequence[StrPath]) -> None:
+    inputs = [*inputs, *theory.inputs]
+    check(outputs, inputs)
+    model, *programs = outputs
+    try:
+        text = (json.dumps(theory.to_data(), indent=1, ensure_ascii=False) + "\n").encode()
+    except UnicodeEncodeError:
+        raise InputError(f"cannot write {model.path}: the model holds broken Unicode") from None
+    contents: dict[Output, str | bytes] = {model: text}
+    for program in programs:
+        contents[program] = _program(theory, Path(program.path).suffix)
+    left = [each for each in _beside(model.path) if each not in programs]
+    write(contents, inputs, stale=[each for each in left if _is_own(each, inputs)])
+
+
+def _program(theory: Theory, suffix: str) -> str:
+    from pysym.core.export import asp_program, swipl_program
+
+    text = asp_program(theory) if suffix == ".lp" else swipl_program(theory)
+    return released.MARK + text.removesuffix("\n") + "\n"
+
+
+def _beside(model: StrPath) -> list[Output]:
+    """Only `.json` gives way to a program's suffix: run.v1 and run.v2 share no program."""
+    name = os.fspath(model)
+    stem = name[: -len(".json")] if name.lower().endswith(".json") else name
+    return [Output(stem + suffix, PROGRAM) for suffix in PROGRAM.suffixes]
+
+
+def _is_own(program: Output, inputs: Sequence[StrPath]) -> bool:
+    """An edited program is the user's, and one that was read is an input: neither is touched."""
+    path = program.path
+    if not os.path.isfile(path) or not os.access(path, os.R_OK):
+        return False
+    return not any(same_file(path, each) for each in inputs) and program.is_ours()

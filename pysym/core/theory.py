@@ -1,16 +1,18 @@
 """`Theory`: what every learner learns, and how it is printed, saved and loaded."""
 
 import json
+import os
 import re
 import sys
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pysym
-from pysym.errors import InputError
-from pysym.files import StrPath, parse_json, read_text, write_text
+from pysym.core.provenance import input_names, renamed
+from pysym.errors import DamageError, InputError, opening
+from pysym.files import StrPath, digest, parse_json, read_text
 from pysym.logic.parser import parse_rule
 from pysym.logic.printer import format_comment, format_rule
 from pysym.logic.terms import Dialect, Rule, Struct
@@ -59,6 +61,23 @@ class Theory:
     """Input hashes and the seed. Saving adds the versions."""
     state: Mapping[str, Any] = field(default_factory=dict, repr=False)
     """Whatever else, as JSON data, the learner needs to go on from here."""
+    source: str = field(default="", repr=False, compare=False)
+    """The name of the stored model that this was read from. It is not saved, nor are the next."""
+    loaded: str = field(default="", repr=False, compare=False)
+    """The digest of that file. Edits to it were read, so saving may replace it."""
+    inputs: tuple[str, ...] = field(default=(), repr=False, compare=False)
+    """The absolute paths of the files that it was learned from, which saving never replaces."""
+
+    def __post_init__(self) -> None:
+        """Call inputs by name, wherever a learner has put their paths."""
+        if self.source:
+            return
+        if not self.inputs:
+            paths = filter(os.path.isfile, self.provenance.get("inputs", ()))
+            object.__setattr__(self, "inputs", tuple(map(os.path.abspath, paths)))
+        names = input_names(self.provenance, f"{self.notes}{self.figures}")
+        for name in ("notes", "figures", "provenance"):
+            object.__setattr__(self, name, renamed(getattr(self, name), names))
 
     @property
     def theory_bits(self) -> float:
@@ -108,23 +127,26 @@ class Theory:
             f"{rows}</table><p>{self.bits:.1f} bits; compression {self.compression:.2f}x</p>"
         )
 
-    def query(self, goal: str, facts: Facts = ()) -> list[dict[str, Any]]:
-        """Ask Prolog: the bindings of each answer. `facts` hold for this query alone."""
+    def query(self, goal: str, facts: Facts = (), *, trust: bool = False) -> list[dict[str, Any]]:
+        """Ask Prolog: the bindings of each answer. `facts` hold for this query alone.
+
+        `trust` lets the model write files, run programs and open sockets.
+        """
         from pysym.core.query import answers
 
-        return answers(self, goal, facts)
+        return answers(self, goal, facts, trust)
 
-    def why(self, goal: str, facts: Facts = ()) -> "Proof | None":
+    def why(self, goal: str, facts: Facts = (), *, trust: bool = False) -> "Proof | None":
         """A proof tree of the goal, or None if it does not hold."""
         from pysym.core.query import why
 
-        return why(self, goal, facts)
+        return why(self, goal, facts, trust)
 
-    def why_not(self, goal: str, facts: Facts = ()) -> list[str]:
+    def why_not(self, goal: str, facts: Facts = (), *, trust: bool = False) -> list[str]:
         """For each rule that could give the goal, the literal that blocks it."""
         from pysym.core.query import why_not
 
-        return why_not(self, goal, facts)
+        return why_not(self, goal, facts, trust)
 
     def to_data(self) -> dict[str, Any]:
         """The theory as JSON data: the stored format."""
@@ -155,50 +177,49 @@ class Theory:
     @classmethod
     def from_data(cls, data: Any, where: str = "model") -> "Theory":
         """The inverse of `to_data`. It parses the rules and runs nothing."""
-        if not isinstance(data, dict) or not isinstance(data.get("format"), int):
+        if not isinstance(data, dict) or type(data.get("format")) is not int:
             raise InputError(f"{where}: not a pysym model")
         if data["format"] > FORMAT:
             raise InputError(f"{where}: model format {data['format']} needs a newer pysym")
-        try:
-            dialect = data["dialect"]
-            if dialect not in ("asp", "prolog"):
-                raise ValueError(f"unknown dialect {dialect!r}")
-            rules = tuple(
-                ScoredRule(
-                    parse_rule(row["rule"], dialect),
-                    float(row["bits"]),
-                    int(row["support"]),
-                    int(row["errors"]),
-                    str(row["gloss"]),
+        from pysym.core.stored_theory import decode_theory
+
+        with opening(where):
+            stored = decode_theory(data)
+            dialect, rules = stored["dialect"], []
+            for index, row in enumerate(stored["rules"]):
+                try:
+                    rule = parse_rule(row["rule"], dialect)
+                except InputError as error:
+                    raise DamageError(f"rules[{index}]", str(error)) from None
+                rules.append(
+                    ScoredRule(rule, row["bits"], row["support"], row["errors"], row["gloss"])
                 )
-                for row in data["rules"]
-            )
-            return cls(
-                rules,
-                learner=str(data["learner"]),
-                dialect=dialect,
-                background=str(data["background"]),
-                data_bits=float(data["data_bits"]),
-                raw_bits=float(data["raw_bits"]),
-                notes=tuple(map(str, data["notes"])),
-                tabled=tuple((str(name), int(arity)) for name, arity in data["tabled"]),
-                figures=dict(data["figures"]),
-                provenance=dict(data["provenance"]),
-                state=dict(data["state"]),
-            )
-        except (KeyError, TypeError, ValueError, OverflowError) as error:
-            cause = f"{error} is missing" if isinstance(error, KeyError) else error
-            raise InputError(f"{where}: damaged model: {cause}") from None
+        return cls(
+            tuple(rules),
+            learner=stored["learner"],
+            dialect=dialect,
+            background=stored["background"],
+            data_bits=stored["data_bits"],
+            raw_bits=stored["raw_bits"],
+            notes=stored["notes"],
+            tabled=stored["tabled"],
+            figures=stored["figures"],
+            provenance=stored["provenance"],
+            state=stored["state"],
+            source=where,
+        )
 
     def save(self, path: StrPath) -> None:
-        """Write the model as JSON, atomically."""
-        write_text(path, json.dumps(self.to_data(), indent=1, ensure_ascii=False) + "\n")
+        """Write the model as JSON, atomically. No input, foreign file or edit is overwritten."""
+        from pysym.core.saving import save
+
+        save(self, path)
 
     def export(self, path: StrPath) -> None:
         """Save the model, and beside it programs that plain clingo and swipl load."""
         from pysym.core.saving import export
 
-        export(self, Path(path))
+        export(self, path)
 
 
 def load(path: StrPath) -> Theory:
@@ -212,5 +233,5 @@ def load(path: StrPath) -> Theory:
     if isinstance(data, dict) and isinstance(models := data.get("models"), dict):
         if name not in models:
             raise InputError(f"{file} holds several models: add #NAME, one of {', '.join(models)}")
-        data = models[name]
-    return Theory.from_data(data, str(path))
+        return Theory.from_data(models[name], str(path))
+    return replace(Theory.from_data(data, str(path)), loaded=digest(text))

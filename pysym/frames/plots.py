@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from pysym.errors import InputError, require
-from pysym.files import StrPath, replacing
+from pysym.core import outputs
+from pysym.errors import require
+from pysym.files import StrPath
 from pysym.frames.runs import Run
 
 # The sixteen colours of ARC-AGI-3. Higher ones go round again.
@@ -19,11 +20,8 @@ _WRONG, _RIGHT = (220, 30, 30), (40, 160, 70)
 
 def canvas(path: StrPath) -> Any:
     """An empty figure, if this kind of file can be drawn: ask before a long run."""
-    figure = require("matplotlib.figure", "report").Figure(figsize=(11, 11), layout="constrained")
-    kinds = figure.canvas.get_supported_filetypes().keys() & {"png", "svg", "pdf", "jpg"}
-    if str(path).rpartition(".")[2].lower() not in kinds:
-        raise InputError(f"{path}: a plot's name must end in one of {', '.join(sorted(kinds))}")
-    return figure
+    outputs.check([outputs.picture(path)])
+    return require("matplotlib.figure", "report").Figure(figsize=(11, 11), layout="constrained")
 
 
 def plot(run: Run, path: StrPath, title: str = "") -> None:
@@ -58,7 +56,7 @@ def plot(run: Run, path: StrPath, title: str = "") -> None:
             axes.imshow(picture, interpolation="nearest")
             axes.set(xticks=[], yticks=[])
             axes.set_title(label, fontsize=10)
-    with replacing(path) as scratch:
+    with outputs.writing([outputs.picture(path)]) as (scratch,):
         figure.savefig(scratch)
 
 
@@ -70,7 +68,7 @@ def animate(frames: Sequence[NDArray[Any]], path: StrPath) -> None:
     )
     for image in (first, *rest):
         image.putpalette(PALETTE.tobytes())
-    with replacing(path) as scratch:
+    with outputs.replacing(path, outputs.ANIMATION) as scratch:
         first.save(scratch, "GIF", save_all=True, append_images=rest, duration=120, loop=0)
 
 

@@ -10,9 +10,10 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from pysym.core.outputs import FRAMES, replacing
 from pysym.envs.arc import RESET, WON, Game, Observation
 from pysym.errors import InputError, LimitError
-from pysym.files import StrPath, replacing
+from pysym.files import StrPath
 from pysym.frames.agent import CuriousAgent
 from pysym.frames.describe import Action
 from pysym.frames.model import FrameModel, Report, checked_action, checked_frame
@@ -108,7 +109,7 @@ def write_trace(path: StrPath, steps: Iterable[Step]) -> None:
     """Save consecutive steps in the form that `read_trace` reads."""
     frames, actions, following = zip(*steps, strict=True)
     action, x, y = np.array(actions).T
-    with replacing(path) as scratch, scratch.open("wb") as file:
+    with replacing(path, FRAMES) as scratch, scratch.open("wb") as file:
         np.savez_compressed(file, frames=[frames[0], *following], action=action, x=x, y=y)
 
 

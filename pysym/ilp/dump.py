@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from pysym.core.outputs import DUMP, Output, write
 from pysym.core.select import selection_facts, undominated
-from pysym.files import StrPath, write_text
+from pysym.files import StrPath, files_read
 from pysym.ilp.strategy import Strategy
 from pysym.logic.printer import format_comment, format_rule
 from pysym.solvers import asp
@@ -24,4 +25,4 @@ def write_dump(path: StrPath, strategies: Sequence[Strategy]) -> None:
         lines.append(selection_facts(pool, search.examples, search.objective.is_exact, None, first))
         candidates += len(pool)
         examples += problem.pos.size + problem.neg.size
-    write_text(path, "\n".join(lines) + "\n")
+    write({Output(path, DUMP): "\n".join(lines) + "\n"}, list(files_read.values()))

@@ -6,7 +6,8 @@ from typing import Any
 
 from PIL import Image, ImageDraw, ImageFont
 
-from pysym.files import StrPath, replacing
+from pysym.core.outputs import ANIMATION, replacing
+from pysym.files import StrPath
 
 MAX_PICTURES = 1000
 _WIDTH, _LINE, _COLUMNS, _MILLISECONDS = 480, 16, 72, 450
@@ -38,7 +39,7 @@ class Film:
             page.paste(image)
             _write(page, caption, top)
             pages.append(page.quantize())
-        with replacing(path) as scratch:
+        with replacing(path, ANIMATION) as scratch:
             pages[0].save(
                 scratch,
                 "GIF",

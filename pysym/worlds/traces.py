@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from pysym.core.outputs import TRANSITIONS, Output, write
 from pysym.envs.episodes import Transition
 from pysym.errors import InputError, require
-from pysym.files import StrPath, read_json_lines, write_text
+from pysym.files import StrPath, read_json_lines
 from pysym.worlds.experience import Observe, Reader
 from pysym.worlds.frame import parse_fact
 
@@ -64,7 +65,7 @@ def read_trace(path: StrPath, observe: Observe | None = None) -> list[Transition
 def write_trace(path: StrPath, steps: Iterable[Transition]) -> None:
     """Save transitions, such as `agent.experience`, as JSON Lines."""
     lines = (json.dumps(step._asdict(), default=lambda value: value.tolist()) for step in steps)
-    write_text(path, "".join(f"{line}\n" for line in lines))
+    write({Output(path, TRANSITIONS): "".join(f"{line}\n" for line in lines)})
 
 
 def read_minari(dataset: Any, observe: Observe | None = None) -> list[Transition]:

@@ -85,7 +85,7 @@ def test_models_hold_small_programs_and_nothing_from_outside_data(record, tmp_pa
         record(task="large", theory=theory(state={"memory": "x" * 500_000})),
     ]
     for run in runs:
-        run.save(tmp_path, checkpoint=b"weights" * (run.task != "large"))
+        run.save(tmp_path, checkpoint=WEIGHTS * (run.task != "large"))
     write_models(runs, tmp_path, tmp_path / "models")
     write_models([record(task="later", theory=theory())], tmp_path, tmp_path / "models")
     file = tmp_path / "models/induced_programs.json"

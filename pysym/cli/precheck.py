@@ -1,0 +1,51 @@
+"""A command's outputs, checked against its inputs and each other before the work begins."""
+
+import argparse
+import os
+from pathlib import Path
+
+from pysym.core import outputs, saving
+from pysym.core.outputs import Output
+from pysym.files import StrPath, files_read
+
+_INPUT_OPTIONS = (
+    *("task", "more", "test", "test_background", "sources", "background"),
+    *("model", "env", "commonsense"),
+)
+
+
+def inputs(args: argparse.Namespace) -> list[StrPath]:
+    """The files that the options name as inputs, and all others that have been read so far."""
+    named: list[StrPath] = []
+    for option in _INPUT_OPTIONS:
+        if value := getattr(args, option, None):
+            named += value if isinstance(value, list) else [value]
+    # A folder or an environment's id may well have the name that is given to a model.
+    found = [path for path in named if os.path.isfile(path)]
+    if store := getattr(args, "store", None):
+        found += [store + ending for ending in ("", "-wal", "-shm", "-journal")]
+    return [*found, *files_read.values()]
+
+
+def check(args: argparse.Namespace) -> None:
+    """Refuse what saving would refuse at the end."""
+    planned = []
+    if path := getattr(args, "dump", None):
+        planned.append(Output(path, outputs.DUMP))
+    if path := getattr(args, "plot", None):
+        planned.append(outputs.picture(path))
+    if path := getattr(args, "record", None):
+        planned.append(Output(path, outputs.ANIMATION))
+    if path := getattr(args, "output", None):
+        if getattr(args, "action", None) == "export":
+            planned.append(Output(path, outputs.EPISODES))
+        elif any(map(os.path.isdir, getattr(args, "more", ()))) or getattr(args, "scheduler", None):
+            outputs.check_folder(Path(path), path)
+        else:
+            planned += saving.exported(path, asp=not _is_prolog(args))
+    outputs.check(planned, inputs(args))
+
+
+def _is_prolog(args: argparse.Namespace) -> bool:
+    task = getattr(args, "task", None) or ""
+    return task.lower().endswith(".pl") or os.path.isfile(os.path.join(task or os.devnull, "bk.pl"))
