@@ -10,6 +10,8 @@ from pysym.bench.tables import figure, tabulate
 from pysym.core.theory import ScoredRule
 from pysym.logic.parser import parse_rule
 
+WEIGHTS = b"PK\5\6" + bytes(18)  # the smallest archive
+
 
 def theory(rule="p(X) :- q(X).", **fields):
     return Theory((ScoredRule(parse_rule(rule, "asp"), 1, 1, 0),), "ilp", **fields).to_data()
