@@ -9,8 +9,8 @@ from pysym.logic.terms import Dialect
 class StoredRule(TypedDict):
     rule: str
     bits: Finite
-    support: Int
-    errors: Int
+    support: Int | None
+    errors: Int | None
     gloss: str
 
 
@@ -39,5 +39,8 @@ def decode_theory(data: object) -> StoredTheory:
     """The fields of a model, or a `DamageError` that names the one at fault."""
     stored = decode(data, StoredTheory)
     check(stored["format"] >= 1, "format", "there is no such format")
+    if stored["learner"] != "solve":  # only it can run out of time before it has counted
+        for index, row in enumerate(stored["rules"]):
+            check(None not in row.values(), f"rules[{index}]", "its counts are missing")
     decode(stored["provenance"], _Provenance, "provenance")
     return stored

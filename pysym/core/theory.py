@@ -30,9 +30,9 @@ Facts = Iterable[str | Struct]
 class ScoredRule(NamedTuple):
     rule: Rule
     bits: float
-    support: int
-    """How many examples the rule gets right."""
-    errors: int
+    support: int | None
+    """How many examples the rule gets right. None if time ran out before it was checked."""
+    errors: int | None
     """How many it gets wrong."""
     gloss: str = ""
     """The rule in the learner's own plain words, printed above it."""
@@ -107,8 +107,10 @@ class Theory:
         if self.dialect == "prolog":
             lines += declarations("table", self.tabled)
         for rule, bits, support, errors, gloss in self.rules:
-            lines += [format_comment(gloss)] * bool(gloss)
-            figures = f"support {support}, errors {errors}, {bits:.1f} bits"
+            if gloss:
+                lines.append(format_comment(gloss))
+            counts = "" if support is None else f"support {support}, errors {errors}, "
+            figures = f"{counts}{bits:.1f} bits"
             lines.append(f"{format_rule(rule, self.dialect)}  % {figures}")
         return "\n".join(lines)
 
@@ -118,7 +120,8 @@ class Theory:
         rows = "".join(
             f'<tr><td style="text-align:left">{escape(gloss) + "<br>" if gloss else ""}'
             f"<code>{escape(format_rule(rule, self.dialect))}</code></td>"
-            f"<td>{support}</td><td>{errors}</td><td>{bits:.1f}</td></tr>"
+            f"<td>{'' if support is None else support}</td>"
+            f"<td>{'' if errors is None else errors}</td><td>{bits:.1f}</td></tr>"
             for rule, bits, support, errors, gloss in self.rules
         )
         notes = "".join(f"<p>{escape(note)}</p>" for note in self.notes)
