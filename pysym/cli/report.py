@@ -18,7 +18,7 @@ from pysym.errors import InputError
 
 def _is_unsealed(path: Path) -> bool:
     data = path.read_bytes()
-    return b"<title>pysym: learners beside" in data and b"<!-- pysym seal " not in data
+    return b"<title>pysym: learners beside" in data and seals.LABEL.encode() not in data
 
 
 REPORT = Kind("report", (".html", ".htm"), seals.MARKUP, _is_unsealed)

@@ -7,6 +7,7 @@ import json
 import re
 from pathlib import Path
 
+from pysym.core.seals import LABEL
 from pysym.core.theory import Theory
 from pysym.errors import InputError
 
@@ -36,7 +37,7 @@ def is_program(path: Path) -> bool:
     facts = text.rpartition("\n\n")[2]
     return (
         text.startswith(MARK)
-        and "% pysym seal " not in text
+        and LABEL not in text
         and set(re.findall(_WORD, facts)) <= set(re.findall(_WORD, whole))
         and path.stat().st_mtime <= last.stat().st_mtime + _ONE_SAVE_SECONDS
     )

@@ -33,14 +33,15 @@ def export(theory: Theory, path: StrPath, inputs: Sequence[StrPath] = ()) -> Non
 def save(theory: Theory, path: StrPath) -> None:
     """Write the model, and bring up to date the programs that an export left beside it."""
     model, *programs = exported(path, theory.dialect == "asp", theory.loaded)
-    own = [program for program in programs if _is_own(program, theory.inputs)]
+    inputs = _inputs(theory, model.path)
+    own = [program for program in programs if _is_own(program, inputs)]
     _write(theory, [model._replace(path=path), *own], ())
 
 
 def _write(theory: Theory, outputs: Sequence[Output], inputs: Sequence[StrPath]) -> None:
-    inputs = [*inputs, *theory.inputs]
-    check(outputs, inputs)
     model, *programs = outputs
+    inputs = [*inputs, *_inputs(theory, model.path)]
+    check(outputs, inputs)
     try:
         text = (json.dumps(theory.to_data(), indent=1, ensure_ascii=False) + "\n").encode()
     except UnicodeEncodeError:
@@ -50,6 +51,18 @@ def _write(theory: Theory, outputs: Sequence[Output], inputs: Sequence[StrPath])
         contents[program] = _program(theory, Path(program.path).suffix)
     left = [each for each in _beside(model.path) if each not in programs]
     write(contents, inputs, stale=[each for each in left if _is_own(each, inputs)])
+
+
+def _inputs(theory: Theory, model: StrPath) -> list[StrPath]:
+    """With an earlier export that was given as background, which has brought its seal along."""
+    found: list[StrPath] = [*theory.inputs]
+    if seals.LABEL in theory.background:
+        for path, *_ in _beside(model):
+            if _is_readable(path):
+                last = Path(path).read_bytes().rstrip().rpartition(b"\n")[2].decode(errors="replace")
+                if seals.LABEL in last and last in theory.background:
+                    found.append(path)
+    return found
 
 
 def _program(theory: Theory, suffix: str) -> str:
@@ -69,6 +82,10 @@ def _beside(model: StrPath) -> list[Output]:
 def _is_own(program: Output, inputs: Sequence[StrPath]) -> bool:
     """An edited program is the user's, and one that was read is an input: neither is touched."""
     path = program.path
-    if not os.path.isfile(path) or not os.access(path, os.R_OK):
+    if not _is_readable(path) or any(same_file(path, each) for each in inputs):
         return False
-    return not any(same_file(path, each) for each in inputs) and program.is_ours()
+    return program.is_ours()
+
+
+def _is_readable(path: StrPath) -> bool:
+    return os.path.isfile(path) and os.access(path, os.R_OK)

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
+LABEL = "pysym seal"
 _BLANKS = bytes.maketrans(b"01", b" \t")
 
 
@@ -78,4 +79,4 @@ def _seal(file: BinaryIO, size: int, kind: str) -> bytes:
 
 
 def _spelt(digest: str) -> bytes:
-    return f"pysym seal {digest[:32]}".encode()
+    return f"{LABEL} {digest[:32]}".encode()
