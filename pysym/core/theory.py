@@ -192,6 +192,7 @@ class Theory:
             for index, row in enumerate(stored["rules"]):
                 try:
                     rule = parse_rule(row["rule"], dialect)
+                    format_rule(rule, dialect)  # it refuses numbers that the dialect lacks
                 except InputError as error:
                     raise DamageError(f"rules[{index}]", str(error)) from None
                 rules.append(
