@@ -35,6 +35,9 @@ def read_text(path: StrPath) -> str:
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}:{line}: not Unicode text; save the file as UTF-8") from None
+    if "\0" in text:  # clingo would stop reading there, and say nothing
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError(f"{path}:{line}: a NUL character; this is not plain text")
     note_read(path)
     return text
 

@@ -74,9 +74,7 @@ def read_trace(path: StrPath) -> list[Step]:
             size = sum(entry.file_size for entry in archive.infolist())
         if size <= MAX_TRACE_BYTES:
             with np.load(path, allow_pickle=False) as file:
-                arrays = {
-                    k: np.asarray(file[k]) for k in ("frames", "action", "x", "y") if k in file
-                }
+                arrays = {k: _whole(file[k]) for k in ("frames", "action", "x", "y") if k in file}
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}") from None
     except (ValueError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
@@ -103,6 +101,17 @@ def read_trace(path: StrPath) -> list[Step]:
             raise type(error)(f"{path}: step {t}: {error}") from None
         steps.append(Step(frames[t], action, frames[t + 1]))
     return steps
+
+
+def _whole(stored: Any) -> NDArray[Any]:
+    """Whole numbers as integers: `np.zeros`, which recorders fill, gives floats."""
+    array = np.asarray(stored)
+    if array.dtype.kind == "f":
+        with np.errstate(invalid="ignore"):
+            integers = array.astype(np.int16)
+        if np.array_equal(integers, array):
+            return integers
+    return array
 
 
 def write_trace(path: StrPath, steps: Iterable[Step]) -> None:

@@ -1,6 +1,7 @@
 """Recorded transitions: JSON Lines, and Minari datasets."""
 
 import json
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,12 @@ from pysym.worlds.experience import Observe, Reader
 from pysym.worlds.frame import parse_fact
 
 _REQUIRED = Transition._fields[:3]
-
+# What other recorders call the optional keys. Ignoring one would lose every reward or ending.
+_OTHER_NAMES = {
+    "reward": {"rewards", "rew"},
+    "terminated": {"done", "dones", "terminal", "terminals", "termination", "terminations"},
+    "truncated": {"timeout", "timeouts", "truncation", "truncations"},
+}
 
 MINARI = "minari:"
 
@@ -44,6 +50,9 @@ def read_trace(path: StrPath, observe: Observe | None = None) -> list[Transition
     for where, record in read_json_lines(path):
         if not isinstance(record, dict) or not record.keys() >= {*_REQUIRED}:
             raise InputError(f"{where}: a transition needs the keys {', '.join(_REQUIRED)}")
+        for key, names in _OTHER_NAMES.items():
+            if key not in record and (found := names & record.keys()):
+                raise InputError(f"{where}: {min(found)} is not read: give the key {key}")
         action, reward = record["action"], record.get("reward", 0)
         ends = [record.get(key, False) for key in ("terminated", "truncated")]
         if type(action) not in (int, float) or action % 1 != 0:
@@ -52,6 +61,8 @@ def read_trace(path: StrPath, observe: Observe | None = None) -> list[Transition
             raise InputError(
                 f"{where}: reward must be a number; terminated and truncated, booleans"
             )
+        if not abs(reward) <= sys.float_info.max:
+            raise InputError(f"{where}: the reward must be a finite number")
         try:
             before, after = facts(record["observation"]), facts(record["next_observation"])
         except (TypeError, ValueError) as error:
@@ -88,6 +99,8 @@ def read_minari(dataset: Any, observe: Observe | None = None) -> list[Transition
         if actions.ndim != 1 or actions.dtype.kind not in "iu":
             raise InputError("the dataset's actions must be whole numbers, from a Discrete space")
         seen = [read(observation) for observation in _each(run.observations)]
+        if not np.isfinite(run.rewards).all():
+            raise InputError("the dataset's rewards must be finite numbers")
         flags = (np.asarray(x).tolist() for x in (run.rewards, run.terminations, run.truncations))
         steps += map(Transition, seen, actions.tolist(), seen[1:], *flags)
     return steps
