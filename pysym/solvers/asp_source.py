@@ -6,6 +6,7 @@ and line. The child stays for the next call, so a call costs little more than it
 
 import json
 import re
+import signal
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -40,12 +41,17 @@ _STRING = r'"(?:[^"\\\n]|\\["\\n])*"'
 _NOTABLE = re.compile(
     rf"(?P<open>%\*)|%[^\n]*|{_STRING}|(?P<script>#script)"
     rf"|(?P<include>#include\b(?:\s*(?P<path>{_STRING})\s*\.)?)"
-    r"|(?<![\w'])(?P<number>\d{10,}|0x[0-9a-fA-F]{8,})|(?P<decimal>(?<![\w.])\d+\.\d+)"
+    r"|(?<![\w'])(?P<number>\d{10,}|0x[0-9a-fA-F]{8,}|0o[0-7]{11,}|0b[01]{32,})"
+    r"|(?P<decimal>(?<![\w.])\d+\.\d+)"
     r"|(?P<foreign>[^\t-~])"
 )
 _INERT = re.compile(rf"%\*|%[^\n]*|{_STRING}")
 _STATEMENT = re.compile(r"\S(?:[^.]++|\.\.)*+\.?(?:\s*\[[^\]]*\])?")
 _IN_COMMENT = re.compile(r"%\*|\*%|%[^\n]*")
+# Only what matches is parsed for arithmetic, which spares plain facts and negative numbers.
+_COMPUTES = re.compile(r"[+*|]|#sum|-(?<!:-)(?:(?<![(,]-)|(?![0-9]))")
+_CONSTANT = re.compile(r"#const\s+([\w']+)")
+_OVERFLOWS = "overflows clingo's 32-bit integers; use smaller units, or a .pl background"
 _LABEL = "% From the file "
 _LABELS = re.compile(rf'^{_LABEL}("(?:[^"\\\n]|\\["\\nt]|\\u[0-9a-f]{{4}})*")$', re.MULTILINE)
 _LOCATION = re.compile(r"<block>:(\d+):[\d:-]+:")
@@ -214,25 +220,45 @@ def _run(
 ) -> dict[str, Any]:
     """The child's reply. With `seconds` it searches that long, and keeps its last answer set."""
     settings = [f"{name}={value}" for name, value in (constants or {}).items()]
-    for source in [*sources, *(Source("-c", setting) for setting in settings)]:
+    definitions = [Source(f"-c {setting}", f"#const {setting}.") for setting in settings]
+    arithmetic, above = [], 0
+    for source in [*sources, *definitions]:
         deadline.check()
-        _check(source)
+        for line, text in _checked(source):
+            constant = _CONSTANT.match(text)
+            if not constant or constant[1] not in (constants or {}) or source in definitions:
+                arithmetic.append((above + line, text))
+        above += source.text.count("\n") + 1
     request = {
         "program": join(sources) + own,
         "options": [*options, *(f"--const={setting}" for setting in settings)],
+        "arithmetic": arithmetic,
         "only": only,
         "shown": shown,
         "seconds": seconds,
     }
     reply = _ask(request, f"grounding {_names(sources)}", deadline)
+    if "overflow" in reply:
+        line, what, _ = reply["overflow"]
+        place = _locate(f"<block>:{line}:1:", [*sources, *definitions])
+        raise InputError(f"{place} {what} {_OVERFLOWS}")
     if "error" in reply:
         raise InputError(_locate(reply["error"], sources).replace(" error: ", " ", 1).strip())
     return reply
 
 
 @lru_cache(maxsize=16)
-def _check(source: Source) -> None:
+def _checked(source: Source) -> list[tuple[int, str]]:
+    """Refuse unsafe text. Return the statements that may compute, each with its line."""
     refuse_unsafe(source.text, source.name)
+    found, line, position, grounded = [], 1, 0, True
+    for start, end, code in statements(source.text) if _COMPUTES.search(source.text) else ():
+        if code.startswith("#program"):
+            grounded = code.replace(".", " ").split()[1:] == ["base"]
+        elif grounded and _COMPUTES.search(code) and not code.startswith("#theory"):
+            line, position = line + source.text.count("\n", position, start), start
+            found.append((line, source.text[start:end]))
+    return found
 
 
 def _ask(request: Mapping[str, Any], job: str, deadline: Deadline) -> dict[str, Any]:
@@ -247,6 +273,8 @@ def _ask(request: Mapping[str, Any], job: str, deadline: Deadline) -> dict[str, 
             )
     except BaseException:
         child.close()
+        if child.status == -signal.SIGFPE:
+            raise InputError(f"{job}: {-(2**31)} divided by -1 {_OVERFLOWS}") from None
         raise
     if reply["bytes"] < _REUSABLE_SHARE * child.memory:
         _idle.append(child)
@@ -310,7 +338,7 @@ def _locate(message: str, sources: Sequence[Source]) -> str:
 
 def _origin(source: Source, line: int) -> str:
     """The `file:line` of a line of the source, which may hold `labelled` files."""
-    found = f"{source.name}:{line}"
+    found = source.name if source.name.startswith("-c ") else f"{source.name}:{line}"
     for label in _LABELS.finditer(source.text):
         if (above := source.text.count("\n", 0, label.start()) + 1) < line:
             found = f"{json.loads(label[1], strict=False)}:{line - above}"
@@ -339,7 +367,7 @@ def _scan(text: str, name: str) -> list[re.Match[str]]:
 
 
 def _fits(digits: str) -> bool:
-    return len(digits) < 40 and int(digits, 16 if "x" in digits else 10) in ASP_INTEGERS
+    return len(digits) < 40 and int(digits, 10 if digits.isdigit() else 0) in ASP_INTEGERS
 
 
 def _comment_end(text: str, position: int) -> int:

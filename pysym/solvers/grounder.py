@@ -6,6 +6,7 @@ It answers each line of JSON with another: see `pysym.solvers.asp_source`, its o
 import gc
 import json
 import os
+import re
 import resource
 import sys
 import time
@@ -14,25 +15,47 @@ from typing import Any
 
 import clingo
 
+from pysym.solvers import overflow
+
+_LINE = re.compile(r"<block>:(\d+):")
 _RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
 def reply_to(request: dict[str, Any]) -> dict[str, Any]:
     """The answer sets, each as lines of text, and clingo's messages; or else an error."""
     messages: list[str] = []
-    started = time.monotonic()
+    started, lines = time.monotonic(), request["program"].count("\n") + 1
+
+    def note(code: clingo.MessageCode, text: str) -> None:
+        place = _LINE.match(text)
+        if not place or int(place[1]) <= lines:
+            messages.append(text)
+
     try:
         control = clingo.Control(
             ["--warn=no-operation-undefined", *request["options"]],
-            lambda _, text: messages.append(text),
+            note,
             message_limit=200,
         )
         control.add("base", [], request["program"])
+        if checks := overflow.rules(request["arithmetic"]):
+            # They start below the program, so that clingo's remarks on them can be told apart.
+            control.add("base", [], "\n" * lines + checks)
         control.ground([("base", [])])
+        overflows = overflow.find(control) if checks else []
+        if found := overflow.arising(control, overflows):
+            return {"overflow": found}
         models, exhausted = _solve(control, request, started)
     except RuntimeError as error:
         return {"error": next((text for text in messages if "error" in text), str(error))}
-    return {"models": list(map(_lines, models)), "exhausted": exhausted, "messages": messages}
+    # A wrapped value may be just what rules out the answer sets in which it arises.
+    if overflows and not models:
+        return {"overflow": overflows[0]}
+    return {
+        "models": list(map(_lines, models)),
+        "exhausted": exhausted and not overflows,
+        "messages": messages,
+    }
 
 
 def _solve(
@@ -60,8 +83,9 @@ def _solve(
 
 
 def _lines(symbols: Sequence[clingo.Symbol]) -> str:
+    lines = (line for line in map(str, symbols) if not line.startswith(overflow.PREFIX))
     # Sorted, since clingo's own order depends on what the process has solved before.
-    return "\n".join(sorted(map(str, symbols)))
+    return "\n".join(sorted(lines))
 
 
 def main() -> None:

@@ -52,6 +52,11 @@ class Worker:
         """Whether the child is gone, or is another process's."""
         return not self._end.alive or self._processes[0].poll() is not None
 
+    @property
+    def status(self) -> int | None:
+        """The child's exit status once it is closed; a signal's number is negated."""
+        return self._processes[0].returncode
+
     def send(self, request: str) -> None:
         """Never waits: what the child cannot take yet goes during `receive`, under its limits."""
         self._unsent += request.encode() + b"\n"
