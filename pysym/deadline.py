@@ -2,6 +2,10 @@
 
 import math
 import time
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+_T = TypeVar("_T")
 
 
 class TimeUpError(Exception):
@@ -20,6 +24,23 @@ class Deadline:
     def check(self) -> None:
         if time.monotonic() >= self._end:
             raise TimeUpError
+
+    def watch(self, items: Iterable[_T]) -> Iterator[_T]:
+        """The items, with a `check` before each."""
+        for item in items:
+            self.check()
+            yield item
+
+    def until(self, items: Iterable[_T]) -> Iterator[_T]:
+        """The items, for as long as there is time. The first always comes."""
+        for item in items:
+            yield item
+            if not self.left():
+                return
+
+    def extended(self, seconds: float) -> "Deadline":
+        """So many seconds after this deadline or, if it has passed, from now."""
+        return Deadline(self.left() + seconds)
 
 
 NEVER = Deadline()

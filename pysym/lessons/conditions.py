@@ -19,6 +19,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pysym.core import bits
+from pysym.deadline import Deadline
 from pysym.lessons.expressions import CALL, Expression, Found, Sets, above, below, in_turn
 from pysym.lessons.tables import Column, Masks, World
 
@@ -70,8 +71,9 @@ def words(masks: Masks) -> Words:
 
 
 class Conditions:
-    def __init__(self, world: World, constant_answers: bool) -> None:
+    def __init__(self, world: World, constant_answers: bool, deadline: Deadline) -> None:
         self.world, self.sets, self.constant_answers = world, Sets(world), constant_answers
+        self.deadline = deadline
         self.size, self.work = 0, 0
         self.tests = np.empty((len(words(world.choices)), 0), np.uint64)
         """[word, test]: the choices that pass each test."""
@@ -88,7 +90,7 @@ class Conditions:
         self._computed_scores: dict[int, list[Score]] = defaultdict(list)
         self._seen: set[int] = set()
         self._ranked = 0
-        self.sets.grow(2**62)
+        self.sets.grow(2**62, deadline)
 
     def expression(self, test: int) -> Expression:
         maker, index = self._origins[:, test]
@@ -97,10 +99,12 @@ class Conditions:
     def grow(self, allowance: int) -> None:
         """Add the tests and preferences of the next size, within so much work."""
         self.size += 1
-        self.sets.grow(allowance * 2 // 3 if self.size <= MAX_SET_SIZE else 0)
-        scores = list(self._new_scores(self.work + allowance // 6))
-        blocks = [*self._pair_tests(allowance), *self._existences(), *self._comparisons(allowance)]
-        self._keep(blocks)
+        self.sets.grow(allowance * 2 // 3 if self.size <= MAX_SET_SIZE else 0, self.deadline)
+        scores = list(self.deadline.watch(self._new_scores(self.work + allowance // 6)))
+        blocks = chain(
+            self._pair_tests(allowance), self._existences(), self._comparisons(allowance)
+        )
+        self._keep(list(self.deadline.watch(blocks)))
         self._prefer(scores)
 
     def _hash(self, block: Words) -> Words:

@@ -10,9 +10,10 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self, cast
+from typing import NamedTuple, Self, cast
 
 from pysym.core import bits
+from pysym.deadline import NEVER, Deadline
 from pysym.errors import InputError
 from pysym.lessons.notation import Record, Tree, to_word
 from pysym.logic.terms import Struct, anti_unify
@@ -53,19 +54,27 @@ class Grammar:
     """Longest opening first."""
 
     @classmethod
-    def induce(cls, texts: Sequence[str], content: Collection[str]) -> Self:
+    def induce(
+        cls, texts: Sequence[str], content: Collection[str], deadline: Deadline = NEVER
+    ) -> Self:
         """`content` holds words, such as the answers, that are known to carry meaning."""
-        episodes = [list(_sentences(text)) for text in texts]
-        openings = sorted(_openings(episodes, content), key=lambda words: (-len(words), words))
+        episodes = [list(_sentences(text)) for text in deadline.watch(texts)]
+        openings = sorted(
+            _openings(episodes, content, deadline), key=lambda words: (-len(words), words)
+        )
         clauses: dict[Words, list[Words]] = defaultdict(list)
         plural = set()
-        for sentences in episodes:
+        for sentences in deadline.watch(episodes):
             for opening, found in _by_opening(sentences, openings).items():
                 clauses[opening] += found
                 plural |= {opening} if len(found) > 1 else set()
         return cls(
             tuple(
-                Form(opening, tuple(_patterns(clauses[opening], content)), opening in plural)
+                Form(
+                    opening,
+                    tuple(_patterns(clauses[opening], content, deadline)),
+                    opening in plural,
+                )
                 for opening in openings
                 if clauses[opening]
             )
@@ -102,10 +111,6 @@ class Grammar:
             for pattern in form.patterns or [("...",)]
         ]
 
-    @classmethod
-    def from_data(cls, data: Any) -> Self:
-        return cls(tuple(Form(tuple(o), tuple(map(tuple, p)), bool(n)) for o, p, n in data))
-
 
 def _sentences(text: str) -> Iterator[Sentence]:
     inline = _BULLET.sub(" ; ", re.sub(r"[.;]?[ \t\r]*(?=\n[ \t]*[-*•][ \t])", "", text))
@@ -135,7 +140,9 @@ def _folded(words: Words) -> Words:
     return tuple(word.lower() for word in words)
 
 
-def _openings(episodes: Sequence[Sequence[Sentence]], content: Collection[str]) -> set[Words]:
+def _openings(
+    episodes: Sequence[Sequence[Sentence]], content: Collection[str], deadline: Deadline
+) -> set[Words]:
     """The marked openings, and the longest that begin one sentence of nearly every episode."""
     marks = Counter(
         s.clauses[0][: s.marked] for sentences in episodes for s in sentences if s.marked
@@ -143,7 +150,7 @@ def _openings(episodes: Sequence[Sequence[Sentence]], content: Collection[str]) 
     marked = {words for words, count in marks.items() if count >= MIN_SUPPORT}
     openings = marked | {()}
     once: Counter[Words] = Counter()
-    for sentences in episodes:
+    for sentences in deadline.watch(episodes):
         starts = Counter(
             s.clauses[0][:length]
             for s in sentences
@@ -175,7 +182,9 @@ def _can_frame(word: str, content: Collection[str]) -> bool:
     return word not in content and isinstance(to_word(word), str)
 
 
-def _patterns(clauses: Sequence[Words], content: Collection[str]) -> list[Pattern]:
+def _patterns(
+    clauses: Sequence[Words], content: Collection[str], deadline: Deadline
+) -> list[Pattern]:
     word_bits = bits.choice(len({word for clause in clauses for word in clause})) + bits.END
 
     def cost(group: Sequence[Words]) -> float:
@@ -190,7 +199,7 @@ def _patterns(clauses: Sequence[Words], content: Collection[str]) -> list[Patter
         whole = _generalise(group, content)
         best, parts = cost(group), []
         for at in (at for at, word in enumerate(whole) if word is None):
-            for word, count in Counter(clause[at] for clause in group).most_common(12):
+            for word, count in deadline.watch(Counter(c[at] for c in group).most_common(12)):
                 if count < MIN_SUPPORT or not _can_frame(word, content):
                     continue
                 inside = [clause for clause in group if clause[at] == word]

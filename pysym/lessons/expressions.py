@@ -15,6 +15,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from pysym.deadline import Deadline
 from pysym.lessons.tables import Column, Masks, Sort, Table, World
 
 T = TypeVar("T")
@@ -51,7 +52,7 @@ class Sets:
         self._seen: set[tuple[Sort | Table, int]] = set()
         self._later: dict[int, list[_Made]] = defaultdict(list)
 
-    def grow(self, allowance: int) -> None:
+    def grow(self, allowance: int, deadline: Deadline) -> None:
         """Add the sets of the next size. Past the allowance of work, the least plain go unmade."""
         self.size += 1
         world, start = self.world, self.work
@@ -73,7 +74,7 @@ class Sets:
             ],
         }
         for share, makers in stages.items():
-            for made in in_turn(makers):
+            for made in deadline.watch(in_turn(makers)):
                 if self.work - start > share * (allowance + 1):
                     break
                 self._add(*made)

@@ -13,6 +13,7 @@ from decimal import Decimal
 from functools import cache, lru_cache
 from typing import NamedTuple, TypeAlias
 
+from pysym.deadline import NEVER, Deadline
 from pysym.lessons.notation import Record, Tree, Word, to_word
 from pysym.logic.printer import is_name
 from pysym.logic.terms import Struct, Term
@@ -68,10 +69,10 @@ def pieces(text: str) -> list[Word]:
     return [to_word(piece) for piece in (text.split() if " " in text else text[:MAX_SPELLING])]
 
 
-def places_to_spell(episodes: Sequence[Episode]) -> list[str]:
+def places_to_spell(episodes: Sequence[Episode], deadline: Deadline = NEVER) -> list[str]:
     """The arguments whose values vary much and recur nowhere, so that only spelling can matter."""
     values: dict[str, list[str]] = defaultdict(list)
-    for episode in episodes:
+    for episode in deadline.watch(episodes):
         elsewhere = defaultdict(set)
         for field, words, _ in episode.rows:
             for word in words:

@@ -5,10 +5,11 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from pysym.core.theory import Theory
+from pysym.deadline import NEVER, Deadline, TimeUpError
 from pysym.errors import InputError, did_you_mean
 from pysym.files import StrPath, read_json_lines
 from pysym.lessons.reader import value_of
-from pysym.lessons.reasoner import Reasoner
+from pysym.lessons.reasoner import SCORING_SECONDS, TOO_LATE, Reasoner, Verdict
 from pysym.progress import progress
 
 TEXT_FIELDS = ("episode", "symbols", "english", "text")
@@ -23,10 +24,10 @@ class Line(NamedTuple):
     split: str
 
 
-def read_lesson(path: StrPath, form: str | None = None) -> list[Line]:
+def read_lesson(path: StrPath, form: str | None = None, deadline: Deadline = NEVER) -> list[Line]:
     """The episodes of a `.jsonl` or `.jsonl.gz` file. `form` is the field that has their text."""
     lines = []
-    for where, record in read_json_lines(path):
+    for where, record in deadline.watch(read_json_lines(path)):
         if not isinstance(record, dict):
             raise InputError(
                 f'{where}: expected an object such as {{"episode": ..., "answer": ...}}'
@@ -52,19 +53,29 @@ def solve_lesson(
     timeout: float | None = None,
 ) -> Theory:
     """Fit on the `train` split. The notes score the other splits and answer the questions."""
-    lines = read_lesson(path, form)
+    deadline = Deadline(timeout)
+    try:
+        lines = read_lesson(path, form, deadline)
+        tests = read_lesson(test, form, deadline) if test else []
+    except TimeUpError:
+        return Theory((), reasoner.kind, notes=(TOO_LATE,))
     train = [line for line in lines if line.split == "train" and line.answer is not None]
     if not train:
         raise InputError(f'{path}: no episode to learn from: none in "train" has an "answer"')
     others = [line for line in lines if line.split != "train" or line.answer is None]
-    if test:
-        others += [line._replace(split=str(test)) for line in read_lesson(test, form)]
+    others += [line._replace(split=str(test)) for line in tests]
     names, texts, answers, choices, _ = zip(*train, strict=True)
-    theory = reasoner.fit(texts, answers, choices, names=names, timeout=timeout).theory
-    scores, questions = accuracies(reasoner, others), {}
+    theory = reasoner.fit(texts, answers, choices, names=names, timeout=deadline.left()).theory
+    if not theory.state:
+        return theory
+    verdicts = _verdicts(reasoner, others, deadline.extended(SCORING_SECONDS))
+    scores, questions = _accuracies(verdicts), {}
     notes = [f"Accuracy on {split}: {score:.3f}" for split, score in scores.items()]
-    for line in (line for line in others if line.answer is None):
-        verdict = reasoner.explain(line.text, line.choices, line.where)
+    if len(verdicts) < len(others):
+        notes.append(
+            f"There was time to answer only {len(verdicts)} of the {len(others)} other episodes."
+        )
+    for line, verdict in (each for each in verdicts if each[0].answer is None):
         questions[line.where] = {"answer": verdict.answer, "candidates": verdict.candidates}
         unsure = f"undecided among {', '.join(map(str, verdict.candidates))}"
         notes.append(f"{line.where}: {unsure if verdict.answer is None else verdict.answer}")
@@ -72,11 +83,20 @@ def solve_lesson(
     return replace(theory, notes=(*theory.notes, *notes), figures=figures)
 
 
-def accuracies(reasoner: Reasoner, lines: Sequence[Line]) -> dict[str, float]:
+def _verdicts(
+    reasoner: Reasoner, lines: Sequence[Line], deadline: Deadline
+) -> list[tuple[Line, Verdict]]:
+    return [
+        (line, reasoner.explain(line.text, line.choices, line.where))
+        for line in deadline.until(progress(lines, "answering"))
+    ]
+
+
+def _accuracies(verdicts: Sequence[tuple[Line, Verdict]]) -> dict[str, float]:
+    """A split that was answered only in part has the accuracy of that part."""
     marks: dict[str, list[bool]] = {}
-    for where, text, answer, choices, split in progress(lines, "answering"):
-        if answer is not None:
-            given = reasoner.explain(text, choices, where).answer
-            right = given is not None and value_of(given) == value_of(answer)
-            marks.setdefault(split, []).append(right)
+    for line, verdict in verdicts:
+        if line.answer is not None:
+            right = verdict.answer is not None and value_of(verdict.answer) == value_of(line.answer)
+            marks.setdefault(line.split, []).append(right)
     return {split: sum(each) / len(each) for split, each in marks.items()}

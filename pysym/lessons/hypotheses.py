@@ -11,6 +11,7 @@ from itertools import permutations
 from typing import NamedTuple
 
 from pysym.core.abduce import abduce
+from pysym.deadline import NEVER, Deadline
 from pysym.lessons.facts import Episode, Value, pieces, to_value
 from pysym.lessons.notation import Word
 from pysym.logic.terms import Struct, Term, atom
@@ -58,18 +59,22 @@ class Source(NamedTuple):
         return Struct(self.inputs.field, tuple(parts))
 
 
-def sources(episodes: Sequence[Episode], choices: Sequence[Sequence[Value]]) -> list[Source]:
+def sources(
+    episodes: Sequence[Episode], choices: Sequence[Sequence[Value]], deadline: Deadline = NEVER
+) -> list[Source]:
     """The places whose shape suits some kind of hypothesis. The search decides which are of use."""
     values: dict[Column, list[Value]] = defaultdict(list)
-    for episode in episodes:
+    for episode in deadline.watch(episodes):
         for field, words, listed in episode.rows:
             for at in range(1, len(words) - 1) if listed else ():
                 values[Column(field, str(words[0]), at)].append(to_value(words[at]))
     values = {column: seen for column, seen in values.items() if len(seen) > len(episodes)}
-    vocabulary = {c: {w for value in seen for w in _words(value)} for c, seen in values.items()}
+    vocabulary = {
+        c: {w for value in set(seen) for w in _words(value)} for c, seen in values.items()
+    }
     answers = {choice for each in choices for choice in each}
     found = []
-    for given, result in permutations(values, 2):
+    for given, result in deadline.watch(permutations(values, 2)):
         together = given[:2] == result[:2]
         if together and vocabulary[result] <= answers and len(vocabulary[result]) <= 8:
             numeric = all(isinstance(value, int) for value in values[given])
@@ -97,17 +102,20 @@ def sources(episodes: Sequence[Episode], choices: Sequence[Sequence[Value]]) -> 
         if repeats > 2 * len(episodes) and answers & {w for words in members for w in words}:
             found.append(Source("successor", Column(field, "", 0), Column(field, "", 0)))
     found.sort(key=lambda source: not answers & vocabulary.get(source.outputs, answers))
-    return [_with_prior(source, episodes, choices) for source in found[:MAX_SOURCES]]
+    return [_with_prior(source, episodes, choices, deadline) for source in found[:MAX_SOURCES]]
 
 
 def _with_prior(
-    source: Source, episodes: Sequence[Episode], choices: Sequence[Sequence[Value]]
+    source: Source,
+    episodes: Sequence[Episode],
+    choices: Sequence[Sequence[Value]],
+    deadline: Deadline,
 ) -> Source:
     """Share each episode among the hypotheses that it allows."""
     if source.kind not in ("threshold", "parity"):
         return source
     prior: dict[str, float] = defaultdict(float)
-    for episode, offered in zip(episodes[:PRIOR_EPISODES], choices, strict=False):
+    for episode, offered in deadline.watch(zip(episodes[:PRIOR_EPISODES], choices, strict=False)):
         found = hypotheses(source, episode, offered)
         for hypothesis in found:
             prior[_name(hypothesis)] += 1 / len(found)

@@ -12,6 +12,7 @@ from pysym.lessons.reader import Example, Reader
 from pysym.lessons.search import Search
 from pysym.lessons.tables import MAX_CHOICES, Case, Role, World
 from pysym.logic.printer import format_facts
+from pysym.logic.terms import Struct
 from pysym.solvers import asp, asp_source
 
 SEARCH_EPISODES = 120
@@ -29,19 +30,23 @@ def induce(
     deadline: Deadline,
 ) -> tuple[tuple[ScoredRule, ...], str]:
     """The rules, with their bits but not yet their support, and the background that they need."""
-    rng, library, own = random.Random(seed), asp.encoding("lessons"), asp_source.join(primitives)
-    words = sum(1 for example in examples for _ in example.episode.words()) / len(examples)
+    rng, library = random.Random(seed), asp.encoding("lessons")
+    words = sum(1 for each in deadline.watch(examples) for _ in each.episode.words()) / len(
+        examples
+    )
     room = min(SEARCH_EPISODES, max(int(SEARCH_WORDS / (words + 1)), 30))
     if len(examples) > room:
         examples = rng.sample(examples, room)
-    if primitives:
-        # A user's rules first meet an episode in a child process, under limits.
-        first = format_facts(reader.facts(*examples[0][:2]))
-        asp_source.evaluate([*primitives, asp_source.Source("an episode", library + first)])
-    with asp.grounded(own) as control:
-        signatures = control.symbolic_atoms.signatures
-    shown = "".join(f"#show {name}/{arity}." for name, arity, positive in signatures if positive)
-    cases = [_saturate(reader, example, library + own + shown, rng) for example in examples]
+    named = asp_source.predicates(primitives, deadline) if primitives else []
+    shown = library + "".join(f"#show {name}/{arity}." for name, arity in named)
+    cases = []
+    for example in deadline.watch(examples):
+        facts = reader.facts(example.episode, example.choices)
+        if primitives:
+            facts += asp_source.consequences(primitives, shown + format_facts(facts), deadline)
+        else:
+            facts += asp.consequences(shown + format_facts(facts))
+        cases.append(_case(example, facts, rng))
 
     roles = {name: Role(tagged=True) for name in ("item", *ABDUCED)}
     roles |= {name: Role(1, tagged=True) for name in re.findall(r"#show (\w+)/", library)}
@@ -53,13 +58,12 @@ def induce(
         main, *helpers = writer.rules(number, clause)
         rules.append(ScoredRule(main, cost, 0, 0, program.gloss(clause)))
         rules += [ScoredRule(helper, 0, 0, 0) for helper in helpers]
+    own = asp_source.labelled(primitives)
     return tuple(rules), program.background([scored.rule for scored in rules], own)
 
 
-def _saturate(reader: Reader, example: Example, background: str, rng: random.Random) -> Case:
-    episode, choices, answer = example
-    facts = reader.facts(episode, choices)
-    facts += asp.consequences(background + format_facts(facts))
+def _case(example: Example, facts: Sequence[Struct], rng: random.Random) -> Case:
+    _, choices, answer = example
     if len(choices) > MAX_CHOICES:
         kept = {answer, *rng.sample([c for c in choices if c != answer], MAX_CHOICES - 1)}
         choices = [choice for choice in choices if choice in kept]

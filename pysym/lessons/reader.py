@@ -4,13 +4,14 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
+from pysym.deadline import NEVER, Deadline
 from pysym.errors import InputError, LimitError
 from pysym.lessons import hypotheses, notation
 from pysym.lessons.english import Grammar
 from pysym.lessons.facts import Episode, Value, flatten, places_to_spell, to_facts, to_value
-from pysym.lessons.hypotheses import Column, Source
+from pysym.lessons.hypotheses import Source
 from pysym.lessons.synonyms import Vocabulary
 from pysym.logic.terms import Struct
 
@@ -64,21 +65,6 @@ class Reader:
         data = vars(self) | {"grammar": self.grammar and self.grammar.forms}
         return dict(json.loads(json.dumps(data)))
 
-    @classmethod
-    def from_data(cls, data: Any) -> Self:
-        sources = [
-            Source(kind, Column(*inputs), Column(*outputs), variant, dict(prior))
-            for kind, inputs, outputs, variant, prior in data["sources"]
-        ]
-        if unknown := {source.kind for source in sources} - hypotheses.KINDS:
-            raise ValueError(f"unknown kind of hypothesis {unknown.pop()!r}")
-        grammar = None if data["grammar"] is None else Grammar.from_data(data["grammar"])
-        slots, echoes = data["vocabulary"]
-        if not all(word.isalpha() for words in slots.values() for word in words):
-            raise ValueError("the vocabulary holds something that is not a word")
-        vocabulary = Vocabulary(slots, {k: list(map(float, odds)) for k, odds in echoes.items()})
-        return cls(grammar, list(data["spelt"]), sources, vocabulary, list(data["answers"]))
-
 
 def value_of(choice: Any) -> Value:
     return to_value(notation.to_word(str(choice)))
@@ -89,15 +75,17 @@ def learn_to_read(
     answers: Sequence[Any],
     choices: Sequence[Choices | None],
     names: Sequence[str],
+    deadline: Deadline = NEVER,
 ) -> tuple[Reader, list[Example]]:
     for text, name in zip(texts, names, strict=True):
         _check(text, name)
     reader = Reader(answers=_standing_offer(answers))
     if sum(map(notation.is_symbolic, texts)) < len(texts) / 2:
         content = {str(word) for each in (answers, *choices) for word in each or ()}
-        reader = replace(reader, grammar=Grammar.induce(texts, content))
+        reader = replace(reader, grammar=Grammar.induce(texts, content, deadline))
     examples = []
     for text, answer, given, name in zip(texts, answers, choices, names, strict=True):
+        deadline.check()
         episode, truth = reader.read(text, name), value_of(answer)
         offered = list(reader.offer(episode, given))
         if truth not in offered and given is not None:
@@ -106,9 +94,9 @@ def learn_to_read(
     episodes = [example.episode for example in examples]
     return replace(
         reader,
-        spelt=places_to_spell(episodes),
-        sources=hypotheses.sources(episodes, [example.choices for example in examples]),
-        vocabulary=Vocabulary.learn(episodes),
+        spelt=places_to_spell(episodes, deadline),
+        sources=hypotheses.sources(episodes, [example.choices for example in examples], deadline),
+        vocabulary=Vocabulary.learn(episodes, deadline),
     ), examples
 
 

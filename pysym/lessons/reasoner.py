@@ -4,21 +4,26 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from os import PathLike
 from typing import Any, NamedTuple, Self
 
 from pysym.core.learner import Learner
 from pysym.core.theory import Theory
-from pysym.deadline import Deadline
-from pysym.errors import InputError
+from pysym.deadline import NEVER, Deadline, TimeUpError
+from pysym.errors import InputError, opening
 from pysym.files import StrPath, digest
 from pysym.lessons import hypotheses, synonyms
 from pysym.lessons.facts import Episode, Value
 from pysym.lessons.reader import Choices, Example, Reader, learn_to_read
 from pysym.logic.printer import format_facts, format_rule
 from pysym.logic.terms import Struct, Term
-from pysym.solvers import asp, asp_source
+from pysym.solvers import asp_source
+
+SCORING_SECONDS = 2.0
+"""How long past a time limit a program is still scored: enough for some hundreds of episodes."""
+TOO_LATE = "The time limit passed before the search began, so nothing has been learned."
 
 
 class Verdict(NamedTuple):
@@ -81,14 +86,18 @@ class Reasoner(Learner):
                 f" got {len(texts)} episodes, {len(answers)} answers and {len(options)} lists"
             )
         names = names or [f"episode {number}" for number in range(1, len(texts) + 1)]
-        reader, examples = learn_to_read(texts, answers, options, names)
-        rules, background = induce(
-            reader, examples, self._primitives, self.effort, self.seed, deadline
-        )
+        try:
+            reader, examples = learn_to_read(texts, answers, options, names, deadline)
+            rules, background = induce(
+                reader, examples, self._primitives, self.effort, self.seed, deadline
+            )
+        except TimeUpError:
+            self._adopt(Reader(), Theory((), self.kind, notes=(TOO_LATE,)))
+            return self
         if not self._primitives:
             used = {literal.atom.args[:1] for scored in rules for literal in scored.rule.body}
             reader = replace(reader, sources=[s for s in reader.sources if (s.label,) in used])
-        notes = ["The time limit cut the search short."] * (not deadline.left())
+        notes = [] if deadline.left() else ["The time limit cut the search short."]
         notes += [f"Pattern: {p}" for p in (reader.grammar.describe() if reader.grammar else ())]
         inputs = {"episodes": digest(json.dumps([texts, list(map(str, answers))]))}
         theory = Theory(
@@ -100,7 +109,7 @@ class Reasoner(Learner):
             state=reader.to_data(),
         )
         self._adopt(reader, theory)
-        self._adopt(reader, self._verified(examples))
+        self._adopt(reader, self._verified(examples, deadline.extended(SCORING_SECONDS)))
         return self
 
     def answer(self, episode: str, choices: Choices | None = None) -> Any:
@@ -155,38 +164,61 @@ class Reasoner(Learner):
 
     @classmethod
     def _restore(cls, theory: Theory) -> Self:
-        reasoner = cls(seed=int(theory.provenance.get("seed", 0)))
-        reasoner._adopt(Reader.from_data(theory.state) if theory.state else Reader(), theory)
+        from pysym.core.stored import decode
+        from pysym.lessons.storage import stored_reader
+
+        reasoner = cls(seed=decode(theory.provenance.get("seed", 0), int, "provenance.seed"))
+        reasoner._adopt(stored_reader(theory.state) if theory.state else Reader(), theory)
+        if theory.rules:
+            with opening():  # a program that cannot be grounded is named now
+                asp_source.answer_set(reasoner._program)
         return reasoner
 
     def _adopt(self, reader: Reader, theory: Theory) -> None:
         self._reader, self._theory = reader, theory
         rules = "\n".join(format_rule(scored.rule) for scored in theory.rules)
-        program = f"{theory.background}\n{rules}\n#show allows/2. #show decided_by/2.\n"
-        # Answering is mostly parsing, so clingo is given no comment and no fact that goes unread.
-        self._program = "\n".join(x for x in program.split("\n") if x[:2] != "% " or "*%" in x)
-        self._mentioned = set(re.findall(r"\w+", self._program))
+        self._program = [
+            asp_source.Source("background", theory.background),
+            asp_source.Source("rules", rules),
+        ]
+        # Answering is mostly parsing, so clingo is given no fact that goes unread.
+        code = (text for _, _, text in asp_source.statements(f"{theory.background}\n{rules}"))
+        self._mentioned = set(re.findall(r"\w+", " ".join(code)))
 
-    def _run(self, episode: Episode, choices: Sequence[Value]) -> _Outcome:
+    def _run(
+        self, episode: Episode, choices: Sequence[Value], deadline: Deadline = NEVER
+    ) -> _Outcome:
         if not self._theory.rules:
             return _Outcome(0, None, set())
         facts = (f for f in self._reader.facts(episode, choices) if f.name in self._mentioned)
         allowed: dict[int, set[Term]] = {}
         decider = 0
-        for name, args in asp.consequences(self._program + "\n" + format_facts(facts)):
-            if name == "allows" and isinstance(args[0], int):
+        asked = "#show allows/2. #show decided_by/2.\n" + format_facts(facts)
+        for name, args in asp_source.consequences(self._program, asked, deadline):
+            if name == "allows" and len(args) == 2 and isinstance(args[0], int):
                 allowed.setdefault(args[0], set()).add(args[1])
-            elif name == "decided_by" and isinstance(args[1], int):
+            elif name == "decided_by" and len(args) == 2 and isinstance(args[1], int):
                 decider = args[1]
-        answer = next(iter(allowed[decider])) if decider else None
+        answer = next(iter(allowed.get(decider, ())), None) if decider else None
         return _Outcome(decider, answer, allowed[min(allowed)] if allowed else set())
 
-    def _verified(self, examples: Sequence[Example]) -> Theory:
+    def _verified(self, examples: Sequence[Example], deadline: Deadline) -> Theory:
         """The theory with the figures that clingo gives it; with no rules if they save no bits."""
         from pysym.lessons.search import MARGIN, data_bits
 
-        theory, sizes = self._theory, [len(example.choices) for example in examples]
-        runs = [self._run(episode, choices) for episode, choices, _ in examples]
+        theory, runs = self._theory, []
+        with suppress(TimeUpError):
+            for episode, choices, _ in examples:
+                runs.append(self._run(episode, choices, deadline))
+        if not runs:
+            note = "The time limit passed before the program was scored, so the reasoner abstains."
+            return replace(theory, rules=(), notes=(note,))
+        if len(runs) < len(examples):
+            note = (
+                f"There was time to score only the first {len(runs)} of {len(examples)} episodes."
+            )
+            theory, examples = replace(theory, notes=(*theory.notes, note)), examples[: len(runs)]
+        sizes = [len(example.choices) for example in examples]
         deciders = [run.rule for run in runs]
         right = [run.answer == each.answer for run, each in zip(runs, examples, strict=True)]
         tally, rules = Counter(zip(deciders, right, strict=True)), []

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from pysym.core import bits, bitsets
 from pysym.core.select import Candidate, select_list
-from pysym.deadline import Deadline
+from pysym.deadline import Deadline, TimeUpError
 from pysym.lessons.conditions import Conditions, Preference, words
 from pysym.lessons.expressions import Expression
 from pysym.lessons.tables import Masks, World
@@ -91,15 +91,17 @@ class Search:
         self.information = np.log2(np.maximum(np.bitwise_count(world.choices), 1), dtype=float)
         self.error_bits = ERROR_BITS + bits.choice(np.mean(self.sizes) - 1)
         self.heads = list(self._constant_answers())
-        self.conditions = Conditions(world, bool(self.heads))
+        self.conditions = Conditions(world, bool(self.heads), deadline)
 
     def run(self) -> Program:
         """The best program found; it has no rules if nothing compresses the answers."""
         best, conditions = self._program(()), self.conditions
         for size in progress(range(1, MAX_SIZE + 1), "searching"):
-            if not self.deadline.left():
+            try:
+                self.deadline.check()
+                conditions.grow(int(ALLOWANCE * self.effort))
+            except TimeUpError:
                 break
-            conditions.grow(int(ALLOWANCE * self.effort))
             previous = best
             for rules in self._lists() if size > 1 else ():
                 best = min(best, self._select(rules), key=self._loss)

@@ -13,6 +13,7 @@ from itertools import combinations
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from pysym.core.abduce import abduce
+from pysym.deadline import NEVER, Deadline
 from pysym.lessons.facts import Episode, Row, Value
 from pysym.lessons.notation import Word
 from pysym.logic.terms import atom
@@ -41,9 +42,9 @@ class Vocabulary(NamedTuple):
     """For a place in a question, or two: the odds on a word, by how many listed rows repeat it."""
 
     @classmethod
-    def learn(cls, episodes: Sequence[Episode]) -> Self:
+    def learn(cls, episodes: Sequence[Episode], deadline: Deadline = NEVER) -> Self:
         seen: dict[str, Counter[Word]] = defaultdict(Counter)
-        for row in (row for episode in episodes for row in episode.rows):
+        for row in (row for episode in deadline.watch(episodes) for row in episode.rows):
             for slot, word in _slots(row):
                 seen[slot][word] += 1
         slots = {
@@ -55,7 +56,7 @@ class Vocabulary(NamedTuple):
         }
         actual: dict[str, Counter[int]] = defaultdict(Counter)
         chance: dict[str, Counter[int]] = defaultdict(Counter)
-        for episode in episodes:
+        for episode in deadline.watch(episodes):
             for key, places, words in _groups(episode, slots):
                 actual[key][_echo(episode, words)] += 1
                 chance[key].update(_echo(episode, (*words[:-1], w)) for w in slots[places[-1]])

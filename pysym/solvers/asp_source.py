@@ -187,6 +187,13 @@ def answer_set(
     return _atoms(models[0], deadline) if models else None
 
 
+def predicates(sources: Sequence[Source], deadline: Deadline = NEVER) -> list[tuple[str, int]]:
+    """The name and arity of each predicate that the sources mention."""
+    return [
+        (name, arity) for name, arity in _run(sources, deadline=deadline, only=[])["predicates"]
+    ]
+
+
 def optimise(
     sources: Sequence[Source],
     own: str,
@@ -202,7 +209,7 @@ def optimise(
     """
     seconds = min(deadline.left(), GROUNDING_SECONDS - _GRACE_SECONDS)
     options = [f"--solve-limit={conflicts}", "--warn=none", *options]
-    patience = Deadline(deadline.left() + _GRACE_SECONDS)
+    patience = deadline.extended(_GRACE_SECONDS)
     reply = _run(sources, own, options, constants, patience, only, shown=True, seconds=seconds)
     best = _atoms(reply["models"][0], NEVER) if reply["models"] else None
     return Optimum(best, reply["exhausted"])
@@ -347,6 +354,9 @@ def _origin(source: Source, line: int) -> str:
 
 def _scan(text: str, name: str) -> list[re.Match[str]]:
     """Check the text outside comments and strings, and return its `#include` directives."""
+    if "\0" in text:  # clingo would stop reading there
+        place = _origin(Source(name, text), text.count("\n", 0, text.index("\0")) + 1)
+        raise InputError(f"{place}: a NUL character is not allowed in a program")
     includes, position = [], 0
     while match := _NOTABLE.search(text, position):
         position = _comment_end(text, match.end()) if match["open"] else match.end()

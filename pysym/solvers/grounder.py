@@ -55,6 +55,7 @@ def reply_to(request: dict[str, Any]) -> dict[str, Any]:
         "models": list(map(_lines, models)),
         "exhausted": exhausted and not overflows,
         "messages": messages,
+        "predicates": _predicates(control) if request["only"] == [] else [],
     }
 
 
@@ -80,6 +81,14 @@ def _solve(
         if not search.wait(max(0.0, started + request["seconds"] - time.monotonic())):
             search.cancel()
         return models, search.get().exhausted
+
+
+def _predicates(control: clingo.Control) -> list[tuple[str, int]]:
+    return [
+        (name, arity)
+        for name, arity, positive in control.symbolic_atoms.signatures
+        if positive and not name.startswith(overflow.PREFIX)
+    ]
 
 
 def _lines(symbols: Sequence[clingo.Symbol]) -> str:

@@ -5,8 +5,8 @@ import select
 import signal
 import subprocess
 import weakref
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from types import TracebackType
 from typing import Self
 
@@ -118,6 +118,18 @@ class Worker:
         self, kind: type[BaseException] | None, error: object, trace: TracebackType | None
     ) -> None:
         self.close()
+
+
+@contextmanager
+def watched(leader: subprocess.Popen[bytes]) -> Iterator[None]:
+    """Kill this leader of a session, with all that it started, when the block or pysym ends."""
+    processes = [leader, _shell(_WATCHDOG, str(leader.pid))]
+    try:
+        yield
+    finally:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(leader.pid, signal.SIGKILL)  # what it started may outlive it
+        _kill(processes)
 
 
 def _shell(script: str, *arguments: str) -> subprocess.Popen[bytes]:

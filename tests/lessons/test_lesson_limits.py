@@ -1,0 +1,77 @@
+"""A time limit holds at every stage of a lesson, and a damaged model is named when it opens."""
+
+import json
+import time
+from dataclasses import replace
+
+import pytest
+
+from pysym import Reasoner
+from pysym.envs.lessons import generate
+from pysym.errors import DamageError, InputError
+from pysym.lessons import reasoner as reasoning
+from pysym.lessons.files import solve_lesson
+
+
+def columns(name, count, form="symbols"):
+    rows = [(getattr(each, form), each.answer, each.choices) for each in generate(name, count)]
+    return [list(column) for column in zip(*rows, strict=True)]
+
+
+@pytest.fixture(scope="module")
+def theory():
+    return Reasoner().fit(*columns("reference", 30)).theory
+
+
+@pytest.mark.parametrize("form", ["symbols", "english"])
+def test_a_time_limit_holds_while_episodes_are_read(form):
+    many = [column * 2000 for column in columns("reference", 30, form)]
+    start = time.process_time()
+    theory = Reasoner().fit(*many, timeout=0.2).theory
+    assert time.process_time() - start < 1.5
+    assert not theory.rules and not theory.figures and "time limit" in theory.notes[0]
+
+
+def test_a_time_limit_holds_while_the_file_is_read(tmp_path):
+    path = tmp_path / "lesson.jsonl"
+    path.write_text('{"episode": "{a: b}", "answer": "b"}\n' * 200_000 + "never reached")
+    assert solve_lesson(Reasoner(), path, timeout=0.01).notes == (reasoning.TOO_LATE,)
+
+
+def test_a_time_limit_holds_in_an_endless_primitive(tmp_path):
+    (tmp_path / "loop.lp").write_text("n(X) :- choice(X). n(s(X)) :- n(X).")
+    reasoner = Reasoner(tmp_path / "loop.lp").fit(*columns("reference", 10), timeout=0.5)
+    assert reasoner.theory.notes == (reasoning.TOO_LATE,)
+
+
+def test_a_primitive_that_overflows_in_a_late_episode(tmp_path):
+    (tmp_path / "area.lp").write_text("% squares\narea(X*X) :- side(X).")
+    episodes = [f"{{side: {side}}}" for side in (1, 2, 3, 50000)]
+    with pytest.raises(InputError, match=r"area\.lp:2: .*32-bit"):
+        Reasoner(tmp_path / "area.lp").fit(episodes, [1, 4, 9, 0])
+
+
+@pytest.mark.parametrize(
+    ("field", "value"),
+    [
+        ("grammar", [[["a"], [[7]], True]]),
+        ("spelt", [["a"]]),
+        ("sources", [["magic", ["a", "b", 1], ["a", "b", 2], None, {}]]),
+        ("sources", [["parity", ["a", "b", -9], ["a", "b", 2], None, {}]]),
+        ("vocabulary", [{"a": ["no word"]}, {}]),
+        ("vocabulary", [{}, {"a": [1.0]}]),
+        ("answers", [{}]),
+    ],
+)
+def test_damaged_state_is_named(theory, tmp_path, field, value):
+    theory.save(path := tmp_path / "m.json")
+    data = json.loads(path.read_text())
+    data["state"][field] = value
+    path.write_text(json.dumps(data))
+    with pytest.raises(DamageError, match=rf"state\.{field}"):
+        Reasoner.load(path)
+
+
+def test_a_background_that_does_not_parse_is_named(theory):
+    with pytest.raises(DamageError, match="background:1: syntax"):
+        Reasoner.from_theory(replace(theory, background="a b."))
