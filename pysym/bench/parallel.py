@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from pysym.errors import InputError, MissingExtraError, require
+from pysym.solvers.worker import watched
 
 CONNECT_SECONDS = 10
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
@@ -143,23 +144,23 @@ def _isolated(call: Call, cancelled: threading.Event) -> Any:
     # -P keeps the current folder, which may hold anything, off the import path.
     command = [sys.executable, "-P", "-c", f"from {__name__} import _serve; _serve()"]
     with (
+        tempfile.TemporaryFile() as request,
         tempfile.TemporaryFile() as answer,
         tempfile.TemporaryFile() as log,
-        subprocess.Popen(
+    ):
+        pickle.dump(call, request)
+        request.seek(0)
+        child = subprocess.Popen(
             command,
-            stdin=subprocess.PIPE,
+            stdin=request,
             stdout=answer,
             stderr=log,
             env={**ONE_THREAD, **os.environ},
             start_new_session=True,
-        ) as child,
-    ):
-        assert child.stdin
-        pickle.dump(call, child.stdin)
-        child.stdin.flush()
-        while child.poll() is None:
-            if cancelled.wait(0.005):
-                child.kill()
+        )
+        with watched(child):
+            while child.poll() is None and not cancelled.wait(0.005):
+                pass
         answer.seek(0)
         log.seek(0)
         if child.returncode == 0 and answer.peek(1):
@@ -170,12 +171,8 @@ def _isolated(call: Call, cancelled: threading.Event) -> Any:
 
 def _serve() -> None:
     """In the child: read a call, make it, and write its value."""
-    requests, answers = os.dup(0), os.dup(1)
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    call, answers = pickle.load(sys.stdin.buffer), os.dup(1)
     os.dup2(2, 1)
-    with open(requests, "rb", closefd=False) as stream:
-        call = pickle.load(stream)
-    threading.Thread(target=_die_with_parent, args=[requests], daemon=True).start()
     try:
         value = call.function(call.argument, call.inputs)
     except InputError as error:
@@ -186,8 +183,3 @@ def _serve() -> None:
         value = Failure(traceback.format_exc().strip())
     with open(answers, "wb") as out:
         pickle.dump(value, out)
-
-
-def _die_with_parent(pipe: int) -> None:
-    os.read(pipe, 1)
-    os._exit(1)

@@ -47,5 +47,7 @@ def check(args: argparse.Namespace) -> None:
 
 
 def _is_prolog(args: argparse.Namespace) -> bool:
-    task = getattr(args, "task", None) or ""
-    return task.lower().endswith(".pl") or os.path.isfile(os.path.join(task or os.devnull, "bk.pl"))
+    """Whether the theory is sure to be Prolog, and so to need no .lp file."""
+    if task := getattr(args, "task", None):
+        return task.lower().endswith(".pl") or os.path.isfile(os.path.join(task, "bk.pl"))
+    return getattr(args, "sequence", None) is not None

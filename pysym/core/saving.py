@@ -59,7 +59,9 @@ def _inputs(theory: Theory, model: StrPath) -> list[StrPath]:
     if seals.LABEL in theory.background:
         for path, *_ in _beside(model):
             if _is_readable(path):
-                last = Path(path).read_bytes().rstrip().rpartition(b"\n")[2].decode(errors="replace")
+                last = (
+                    Path(path).read_bytes().rstrip().rpartition(b"\n")[2].decode(errors="replace")
+                )
                 if seals.LABEL in last and last in theory.background:
                     found.append(path)
     return found

@@ -1,7 +1,9 @@
 """Functions for the tests to call in other processes."""
 
 import os
+import re
 import signal
+import subprocess
 import time
 from pathlib import Path
 
@@ -31,3 +33,10 @@ def wait(gate, inputs):
     while not Path(gate).exists():
         time.sleep(0.02)
     return inputs["task"].read_text()
+
+
+def spawn_and_spin(gate, _):
+    """Start a process, say which, and then never let another thread of this one run."""
+    helper = subprocess.Popen(["sleep", "60"])
+    Path(f"{gate}-{helper.pid}-{os.getpid()}").touch()
+    re.match("(a*)*b", "a" * 31)

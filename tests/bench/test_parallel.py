@@ -1,6 +1,8 @@
 import os
 import signal
 import socket
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -77,6 +79,18 @@ def test_stopping_early_ends_the_calls_under_way(probes, tmp_path, until):
     child = int(until(lambda: next(tmp_path.glob("gate-*"), None)).name.split("-")[2])
     outcomes.close()
     assert gone(child)
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
+def test_no_busy_call_or_child_of_it_outlives_pysym(probes, tmp_path, until, ending):
+    program = (
+        "import sys, probes; from pysym.bench.parallel import Call, spread;"
+        " list(spread([Call(probes.spawn_and_spin, sys.argv[1], {})]))"
+    )
+    with subprocess.Popen([sys.executable, "-c", program, tmp_path / "gate"]) as parent:
+        held = until(lambda: next(tmp_path.glob("gate-*"), None))
+        parent.send_signal(ending)
+    assert until(lambda: all(gone(int(pid)) for pid in held.name.split("-")[1:]))
 
 
 def test_a_scheduler_that_is_not_there_is_named(probes, monkeypatch):
