@@ -9,13 +9,15 @@
 why/2 and why_not/2 also work on a program that was consulted in the usual way.
 */
 
-:- use_module(library(apply), [include/3]).
+:- use_module(library(apply), [include/3, maplist/3]).
 :- use_module(library(error), [must_be/2]).
 :- use_module(library(lists), [append/3, member/2]).
 :- use_module(library(occurs), [sub_term/2]).
 :- use_module(library(prolog_code), [comma_list/2]).
+:- autoload(library(nb_set), [add_nb_set/3, empty_nb_set/1]).
 :- autoload(library(readutil), [read_file_to_string/3]).
 :- autoload(library(sandbox), [safe_goal/1]).
+:- use_module(pysym_asp, []).
 :- use_module(pysym_load, [load_source/4, problem_text/2]).
 
 :- meta_predicate load_theory(:), why(0, -), why_not(0, -).
@@ -46,6 +48,8 @@ safe_directive(Module, Goal) :-
     (   ( Goal = use_module(library(Name)) ; Goal = use_module(library(Name), _) ),
         atom(Name), \+ sub_atom(Name, _, _, _, '.')
     ->  call(Module:Goal)
+    ;   Goal = (context_module(_), asp_watch(_, Indicators))
+    ->  pysym_asp:asp_watch(Module, Indicators)
     ;   reads_file(Goal)
     ->  true                                    % a saved theory holds all its files' text
     ;   catch(safe_goal(Module:Goal), _, fail)
@@ -96,17 +100,16 @@ why(Module:Goal, Proof) :-
     once(explain(Goal, Module, [], Proof)).
 
 % The goal is known to hold. No goal may rest on itself, which keeps tabled programs finite.
-explain(Goal, Module, Ancestors, proof(Goal, Subproofs)) :-
+explain(Goal, Module, Ancestors, proof(Shown, Subproofs)) :-
     \+ ( member(Ancestor, Ancestors), Ancestor =@= Goal ),
-    (   ( Goal = (_, _) ; transparent(Module, Goal) )
+    (   transparent(Module, Goal)
     ->  rule_body(Module, Goal, Literals),
-        prove_all(Literals, Module, [Goal|Ancestors], Subproofs)
+        call_all(Literals, Module),
+        include(visible, Literals, Visible),
+        explain_all(Visible, Module, [Goal|Ancestors], Subproofs)
     ;   Subproofs = []
-    ).
-
-prove_all(Literals, Module, Ancestors, Proofs) :-
-    call_all(Literals, Module),
-    explain_all(Literals, Module, Ancestors, Proofs).
+    ),
+    shown(Goal, Shown).
 
 explain_all([], _, _, []).
 explain_all([Literal|Literals], Module, Ancestors, [Proof|Proofs]) :-
@@ -118,37 +121,90 @@ call_all([Literal|Literals], Module) :-
     call(Module:Literal),
     call_all(Literals, Module).
 
+transparent(_, (_, _)) :- !.
+transparent(Module, Goal) :- solved(Module, Goal), !.
 transparent(Module, Goal) :-
     predicate_property(Module:Goal, implementation_module(Home)),
     module_property(Home, class(user)),
-    \+ functor(Goal, halt, _),
+    functor(Goal, Name, Arity),
+    Name \== halt,
+    \+ ( from_asp(Module), ( Name == asp ; sub_atom(Name, 0, _, _, asp_) ) ),
     predicate_property(Module:Goal, number_of_rules(Rules)),
     Rules > 0,
     \+ predicate_property(Module:Goal, ssu),
-    functor(Goal, Name, Arity),
     functor(Head, Name, Arity),
     \+ ( clause(Module:Head, Body), sub_term(Cut, Body), Cut == ! ).
 
 rule_body(_, (A, B), Literals) :- !,
     comma_list((A, B), Literals).
 rule_body(Module, Goal, Literals) :-
-    clause(Module:Goal, Body),
+    ( solved(Module, Goal) -> clause(Module:asp_rule(Goal), Body) ; clause(Module:Goal, Body) ),
     comma_list(Body, All),
     include(\==(true), All, Literals).
+
+from_asp(Module) :-
+    current_predicate(Module:asp_watch/2).
+
+% A query about an ASP theory has the answer set as facts, and the rules as clauses of asp_rule/1.
+solved(Module, Goal) :-
+    current_predicate(Module:asp_rule/1),
+    \+ \+ clause(Module:asp_rule(Goal), _).
+
+% A goal that was translated from ASP is shown as it was written.
+shown(Goal, Shown) :-
+    (   var(Goal) -> Shown = Goal
+    ;   subsumes_term((asp_shown(_) -> _), Goal) -> Goal = (asp_shown(Shown) -> _)
+    ;   Goal = asp(Shown) -> true
+    ;   Goal = (\+ A) -> shown(A, B), Shown = (\+ B)
+    ;   Goal = (A ; C) -> shown(A, B), shown(C, D), Shown = (B ; D)
+    ;   Goal = (_, _), comma_list(Goal, Literals), all_shown(Literals, Parts), Parts \== []
+    ->  comma_list(Shown, Parts)
+    ;   Shown = Goal
+    ).
+
+all_shown(Literals, Parts) :-
+    include(visible, Literals, Visible),
+    maplist(shown, Visible, Parts).
+
+visible(Literal) :-
+    \+ subsumes_term((asp_shown([]) -> _), Literal).
 
 %!  why_not(:Goal, -Blocked) is nondet.
 %
 %   Goal has no solution, and Blocked is blocked(Literal, Held) for each rule that could give it:
 %   Held is the longest start of the body that holds, and Literal comes next. Where no rule could,
-%   Blocked is blocked(Goal, []).
+%   Blocked is blocked(Goal, []). In an ASP theory, the reasons for each such Literal follow it.
 
-why_not(Module:Goal, blocked(Literal, Held)) :-
+why_not(Module:Goal, Blocked) :-
     must_be(callable, Goal),
     \+ call(Module:Goal),
-    (   ( Goal = (_, _) ; transparent(Module, Goal) ),
-        rule_body(Module, Goal, Literals)
-    *-> longest_start(Literals, [], Module, Held, Literal)
-    ;   Literal-Held = Goal-[]
+    (   from_asp(Module)
+    ->  empty_nb_set(Seen),
+        Reason = blocked_below(Goal, Module, Seen, Blocked)
+    ;   Reason = blocked(Goal, Module, _, Blocked)
+    ),
+    (   Reason *-> true ; shown(Goal, Shown), Blocked = blocked(Shown, []) ).
+
+blocked(Goal, Module, Literal, blocked(Shown, Held)) :-
+    transparent(Module, Goal),
+    rule_body(Module, Goal, Literals),
+    longest_start(Literals, [], Module, Start, Literal),
+    ( visible(Literal) -> shown(Literal, Shown) ; shown(Goal, Shown) ),
+    all_shown(Start, Held).
+
+% Each goal is opened once. A negation fails because the body of some rule holds.
+blocked_below(\+ Goal, Module, _, blocked(\+ Body, [])) :- !,
+    once(why(Module:Goal, Proof)),
+    proof_body(Proof, Body).
+blocked_below(Goal, Module, Seen, Blocked) :-
+    add_nb_set(Goal, Seen, true),
+    blocked(Goal, Module, Literal, First),
+    ( Blocked = First ; blocked_below(Literal, Module, Seen, Blocked) ).
+
+proof_body(proof(_, Proofs), Body) :-
+    Proofs \== [],
+    (   maplist(arg(1), Proofs, Goals), comma_list(Body, Goals)
+    ;   member(Proof, Proofs), proof_body(Proof, Body)
     ).
 
 longest_start([Next|Rest], Start, Module, Held, Literal) :-

@@ -31,6 +31,11 @@ T = TypeVar("T")
 ASP_INTEGERS = range(-(2**31) + 1, 2**31)
 PRECEDENCE = {"+": 500, "-": 500, "*": 400, "/": 400, "\\": 400, "**": 200}
 PROLOG_OPERATORS = {"<=": "=<", "!=": "\\==", "/": "//", "\\": " rem ", "**": "^"}
+WORD_OPERATORS = frozenset(
+    """as discontiguous div dynamic initialization is meta_predicate mod module_transparent
+    multifile public rdiv rem table thread_initialization thread_local tnot volatile
+    xor""".split()  # noqa: SIM905
+)
 
 _NAME = re.compile(r"[a-z][A-Za-z0-9_]*")
 _ASP_NAME = re.compile(r"_*[a-z][A-Za-z0-9_']*")
@@ -121,7 +126,7 @@ def _format_number(number: float, dialect: Dialect) -> str:
         digits, mark, exponent = repr(float(number)).partition("e")
         return digits + ("" if "." in digits else ".0") + mark + exponent
     number = int(operator.index(number))
-    if dialect == "asp" and number not in ASP_INTEGERS:
+    if dialect == "asp" and not -(2**31) <= number < 2**31:
         raise InputError(f"{number} does not fit clingo's 32-bit integers")
     return str(number)
 
