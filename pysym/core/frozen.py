@@ -86,7 +86,9 @@ def frozen_clauses(parts: Sequence[Frozen], answer_set: Sequence[Struct] | str) 
         for signature in sorted(_used(statements) - predicates):
             used = general_atom(signature)
             lines.append(write_clause(atom("asp_now", number, used), [used]))
-            lines += [write_clause(atom("asp_then", number, fact)) for fact in extensions[signature]]
+            lines += [
+                write_clause(atom("asp_then", number, fact)) for fact in extensions[signature]
+            ]
         lines.append("")
     return ":- dynamic asp_answer/1.\n" + "\n".join(lines)
 

@@ -144,7 +144,9 @@ def _clause(statement: Statement, graph: Dependencies) -> str:
     if head:
         return write_clause(*translate(head, body, graph.loop(head.signature)))
     goals = translate(atom("constraint"), body)[1]
-    return write_clause(atom("asp_check"), [*goals, atom("asp_refuse", "answer_set", text, _BROKEN)])
+    return write_clause(
+        atom("asp_check"), [*goals, atom("asp_refuse", "answer_set", text, _BROKEN)]
+    )
 
 
 def _indicators(signatures: Iterable[Signature]) -> list[Signature]:

@@ -179,7 +179,9 @@ class _Translator:
                 goal = atom("=", term, pattern)
             else:
                 return None
-            return _Ready([self.evaluated(goal) if needs_evaluating(term) else goal], variables(goal))
+            return _Ready(
+                [self.evaluated(goal) if needs_evaluating(term) else goal], variables(goal)
+            )
 
         return step
 
@@ -201,7 +203,8 @@ class _Translator:
         return step
 
     def conditional(self, part: Conditional) -> _Step:
-        if any(has_interval(each.atom) for each in part.conclusion if hasattr(each, "atom")):
+        concluded = [each.atom for each in part.conclusion if isinstance(each, Literal | NotNot)]
+        if any(map(has_interval, concluded)):
             raise UntranslatableError
         condition, conclusion = self.steps(part.condition), self.steps(part.conclusion)
         needed = self.outer.intersection(outer_variables(part.condition + part.conclusion))
@@ -210,7 +213,9 @@ class _Translator:
             if not needed <= bound:
                 return None
             known = bound.union(outer_variables(part.condition))
-            return _Ready([_not([*_schedule(condition, bound), _not(_schedule(conclusion, known))])])
+            return _Ready(
+                [_not([*_schedule(condition, bound), _not(_schedule(conclusion, known))])]
+            )
 
         return step
 

@@ -93,7 +93,9 @@ def write_clause(head: Struct, goals: Sequence[Struct] = ()) -> str:
     names |= rename([var for var in uses if var not in names], "V")
     start, body = _operand(head, 999, names), [_operand(goal, 999, names) for goal in goals]
     line = f"{start} :- {', '.join(body)}." if body else f"{start}."
-    return line if len(line) <= _LINE or not body else f"{start} :-\n    " + ",\n    ".join(body) + "."
+    return (
+        line if len(line) <= _LINE or not body else f"{start} :-\n    " + ",\n    ".join(body) + "."
+    )
 
 
 def write_facts(facts: Iterable[Struct]) -> str:

@@ -29,7 +29,15 @@ def random_program(seed):
     rng = random.Random(seed)
     lines = [f"{random_fact(rng, GIVEN[:4])}." for _ in range(rng.randint(8, 20))]
     lines += rng.sample(
-        ["#const k=3.", "p(1..3;k).", "e(2*k,-k).", "-p(9).", "#show p/1.", "q(2).", "#external ok."],
+        [
+            "#const k=3.",
+            "p(1..3;k).",
+            "e(2*k,-k).",
+            "-p(9).",
+            "#show p/1.",
+            "q(2).",
+            "#external ok.",
+        ],
         rng.randint(0, 3),
     )
     for level, (name, arity) in enumerate(DERIVED):
@@ -98,7 +106,9 @@ class _Rules:
         rng = self.rng
         sign = rng.choice(["", "", "not ", "not ", "not not "])
         if rng.random() < 0.5:
-            chain = [f"{rng.choice(COMPARISONS)} {self.term()}" for _ in range(rng.choice([1, 1, 2]))]
+            chain = [
+                f"{rng.choice(COMPARISONS)} {self.term()}" for _ in range(rng.choice([1, 1, 2]))
+            ]
             return f"{sign}{self.term()} {' '.join(chain)}"
         is_loop = self.own and rng.random() < 0.04
         name, arity = rng.choice(self.own if is_loop else self.lower)
@@ -168,7 +178,7 @@ COMPARE = r"""
 compared(Module, Changes, Cases) :-
     forall(member(Change, Changes), Module:Change),
     forall(member(Goal-Wanted, Cases),
-           ( catch(verdict(Module, Goal, Wanted, Verdict), error(Error, _), Verdict = throws(Error)),
+           ( catch(verdict(Module, Goal, Wanted, Verdict), error(E, _), Verdict = throws(E)),
              print(Verdict), nl )).
 verdict(Module, Goal, Wanted, Verdict) :-
     findall(Goal, Module:Goal, All), sort(All, Found),

@@ -3,7 +3,12 @@
 import os
 import random
 
-import pytest
+from pysym.core.export import swipl_program
+from pysym.core.theory import Theory
+from pysym.logic.parser import parse_atom
+from pysym.logic.terms import ANY, Struct
+from pysym.solvers.asp_syntax import read_program
+
 from .programs import (
     COMPARE,
     DERIVED,
@@ -14,12 +19,6 @@ from .programs import (
     random_program,
     swipl,
 )
-
-from pysym.core.export import swipl_program
-from pysym.core.theory import Theory
-from pysym.logic.parser import parse_atom
-from pysym.logic.terms import ANY, Struct
-from pysym.solvers.asp_syntax import read_program
 
 SEEDS = range(*map(int, os.environ.get("PYSYM_TEST_SEEDS", "0:40").split(":")))
 
