@@ -12,6 +12,7 @@ from typing import Any
 import pysym
 from pysym.bench.parallel import Call, Failure, spread
 from pysym.cli.main import BAD_INPUT, DONE, NO_ANSWER
+from pysym.core import outputs, saving
 from pysym.core.theory import Theory
 from pysym.errors import InputError
 from pysym.logic.printer import format_comment
@@ -27,6 +28,9 @@ def solve(args: argparse.Namespace) -> int:
     """
     settings, tasks = _settings(args), _tasks(args)
     targets = _targets(tasks, Path(args.output)) if args.output else [None] * len(tasks)
+    for folder, target in zip(tasks, targets, strict=True):
+        if target:
+            outputs.check(saving.exported(target, asp=not (folder / "bk.pl").exists()))
     calls = [Call(_solve, settings, {"task": task}) for task in tasks]
     status, shown, texts = DONE, 0, {}
     with closing(spread(calls, args.workers, args.scheduler)) as outcomes:
@@ -55,7 +59,10 @@ def _settings(args: argparse.Namespace) -> dict[str, Any]:
         "mode": "exact" if args.exact else "noisy" if args.noisy else "auto",
         "prove": args.prove or args.all_opt,
         "constants": dict(args.const or ()),
-        **{name: getattr(args, name) for name in ("timeout", "max_vars", "max_body", "seed")},
+        **{
+            name: getattr(args, name)
+            for name in ("timeout", "max_vars", "max_body", "seed", "trust")
+        },
     }
 
 

@@ -44,6 +44,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--max-body", type=positive_int, metavar="N", help="the most literals in a body")
     add("--max-vars", type=positive_int, metavar="N", help="the most variables in a rule")
     add("--test-background", metavar="FILE", help="the background for --test, if it is another")
+    add("--trust", action="store_true", help="let a Prolog background reach outside Prolog")
     add("--dump", metavar="FILE.lp", help="write the selection problem for plain clingo")
     add("--workers", type=positive_int, metavar="N", help="processes for many task folders")
     add("--scheduler", metavar="ADDRESS", help="a Dask scheduler for many task folders")
@@ -101,6 +102,7 @@ def _learn(args: argparse.Namespace) -> "Theory":
         test_background=args.test_background,
         dump=args.dump,
         seed=args.seed,
+        trust=args.trust,
     )
 
 

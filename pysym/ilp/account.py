@@ -1,90 +1,96 @@
 """What a theory says about itself: which kind it is, how sure, and what it could not explain."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from pysym.deadline import TimeUpError
-from pysym.ilp.bias import Bias
-from pysym.ilp.counts import Counts, Stop
-from pysym.ilp.language import Language
+from pysym.ilp.advice import advice
+from pysym.ilp.counts import Stop
 from pysym.ilp.objective import Hypothesis
 from pysym.ilp.problem import Problem
-from pysym.ilp.relations import fingerprints
-from pysym.ilp.search import Search
-from pysym.ilp.strategy import POLISH, Strategy
+from pysym.ilp.relations import Ids, fingerprints
+from pysym.ilp.strategy import Strategy
+from pysym.ilp.verify import Outcomes, examples_of
 from pysym.logic.printer import format_term
 
-_SHOWN = 5
+_SHOWN = 10
+
+
+class Findings(NamedTuple):
+    """What the final check found for one target."""
+
+    outcomes: Outcomes
+    sound: bool
+    """Whether the search saw the task as the solver does, so that its bounds and proofs hold."""
+    optimal: bool
+    new_atoms: int = 0
+    """With positives only: how many other atoms the theory derives."""
+    is_estimate: bool = False
 
 
 def account(
-    strategy: Strategy,
-    hypothesis: Hypothesis,
-    counts: Counts,
-    derived: Sequence[bool],
-    optimal: bool,
-    stop: Stop,
+    strategy: Strategy, hypothesis: Hypothesis, findings: Findings, stop: Stop
 ) -> list[str]:
-    problem, choice, rules = strategy.problem, strategy.choice, hypothesis.program.rules
-    errors = counts.false_negatives + counts.false_positives
+    """The notes on one target."""
+    problem, rules, counts = strategy.problem, hypothesis.program.rules, findings.outcomes.counts
+    is_noisy = strategy.choice is strategy.noisy
     if not rules:
         kind = "no theory"
-    elif not errors:
+    elif not counts.negatives:
+        kind = "theory from positives only"
+    elif not counts.errors:
         kind = "exact theory"
-    elif choice is strategy.noisy:
+    elif is_noisy:
         kind = "MDL theory, taking the data as noisy"
+    elif counts.false_positives or counts.undecided_negatives:
+        kind = "no exact theory; the best found"
     else:
-        kind = "no exact theory; the best that derives no negative"
+        kind = "no exact theory; the best found that derives no negative"
     notes = [f"{problem.name}: {kind}: {counts}."]
-    if problem.assumed:
-        notes += _assumption(problem, choice.objective.split(hypothesis.covers)[1].bit_count())
+    if not counts.negatives:
+        notes += _assumption(problem, findings, bool(rules))
     if rules:
-        notes.append(_certainty(strategy, optimal, stop))
+        notes.append(_certainty(strategy, findings, stop))
         notes += _departures(problem, hypothesis)
-    if stop is not Stop.FINISHED:
-        notes += [] if rules else [f"None was found before {stop.value}."]
-    elif counts.false_negatives and (not rules or choice is not strategy.noisy):
-        try:
-            notes += _unreached(strategy, derived)
-        except TimeUpError:
-            notes.append("The time ran out before the cause was found.")
+    if left_out := [f"{name}/{n}" for name, n in sorted(problem.entangled - {problem.target})]:
+        notes.append(f"Not used in rules, as they depend on a target: {', '.join(left_out)}.")
+    try:
+        notes += _errors(strategy, findings, is_noisy and bool(rules), stop)
+    except TimeUpError:
+        notes.append("The time ran out before the cause of the errors was found.")
+    if stop is not Stop.FINISHED and not rules:
+        notes.append(f"None was found before {stop.value}.")
     return notes
 
 
-def _assumption(problem: Problem, covered: int) -> Iterator[str]:
+def _assumption(problem: Problem, findings: Findings, has_rules: bool) -> Iterator[str]:
     if not problem.neg.size:
         yield "No negative examples, and every atom over the known constants is positive."
-        yield "Any rule would cover everything: add neg(...) examples, or other individuals."
+        yield "Any rule would cover everything."
         return
     others = round(problem.neg.size * problem.assumed)
-    yield f"No negative examples: assumed that the {others} other atoms of their types are"
-    if covered:
-        yield f"mostly false; the rules derive about {round(covered * problem.assumed)} of them."
-    else:
-        yield "false; the rules derive none of " + (
-            "them." if problem.assumed == 1 else "a sample."
-        )
+    yield f"No negative examples: assumed that most of the {others} other atoms are false."
+    if has_rules:
+        about = "about " if findings.is_estimate else ""
+        yield f"It derives {about}{findings.new_atoms} new atoms, which no example checks."
 
 
-def _certainty(strategy: Strategy, optimal: bool, stop: Stop) -> str:
+def _certainty(strategy: Strategy, findings: Findings, stop: Stop) -> str:
     language, flat = strategy.problem.language, strategy.choice.flat
     limits = f"max_vars {language.max_vars}, max_body {language.max_body}"
-    if optimal:
+    if findings.optimal:
         if strategy.problem.bias.allows("enable_recursion") and strategy.choice.size > 3:
             limits += ", two recursive clauses, no left recursion"
         return f"Proved optimal within the bias ({limits})."
     cause = "" if stop is Stop.FINISHED else f": {stop.value}"
     text = f"Best found, not proved optimal{cause}."
-    if strategy.prove or flat.bound:
+    # With constants or thresholds the bound is on their bits too, and says nothing of literals.
+    if findings.sound and flat.bound > 2 and not language.has_values:
         scope = "" if strategy.choice.structure_proved else " without recursion or invention"
-        least = max(math.ceil(flat.bound - 1e-6), 2 - language.has_values)
-        if flat.objective.is_exact:
-            text += f" An exact theory{scope} needs {least} or more literals."
-        else:
-            text += f" The optimum costs at least {least * language.literal_bits:.0f} bits."
+        text += f" An exact theory{scope} needs {math.ceil(flat.bound - 1e-6)} or more literals."
     return text
 
 
@@ -93,64 +99,41 @@ def _departures(problem: Problem, hypothesis: Hypothesis) -> Iterator[str]:
     bias, rules = problem.bias, hypothesis.program.rules
     if len(rules) > (limit := bias.limits.get("max_clauses", len(rules))):
         yield (
-            f"Not honoured: max_clauses({limit}). No {limit} rules fit as well, and, as in Popper,"
-            " the limit is binding only with recursion or invention."
+            f"Not honoured: max_clauses({limit}). No {limit} rules were found that fit as well,"
+            " and, as in Popper, the limit is binding only with recursion or invention."
         )
     own = [rule for rule in rules if rule.head.signature == problem.target]
     for broken in dict.fromkeys(each for rule in own for each in bias.constraints.violated([rule])):
         yield f"Not honoured: {broken}"
 
 
-def _unreached(strategy: Strategy, derived: Sequence[bool]) -> Iterator[str]:
+def _errors(strategy: Strategy, findings: Findings, as_noise: bool, stop: Stop) -> Iterator[str]:
+    """Name the examples that the theory gets wrong, and what would get more of them right."""
     problem = strategy.problem
-    if not problem.neg.size:
+    pos, neg = examples_of(problem.background, problem.target)
+    missed = pos[:, np.array(findings.outcomes.positives, object) == 0]
+    derived = neg[:, np.array(findings.outcomes.negatives, object) > 0]
+    if as_noise:
+        yield from _named(problem, "Taken to be wrong", ("pos", missed), ("neg", derived))
         return
-    missed = problem.pos.columns[:, ~np.array(derived, np.bool_)]
-    also_negative = np.isin(
-        fingerprints(missed, missed.shape[1]), fingerprints(problem.neg.columns, problem.neg.size)
-    )
-    for flags, cause in (
-        (also_negative, "Both positive and negative"),
-        (~also_negative, "No rule reaches"),
-    ):
-        if count := int(flags.sum()):
-            atoms = problem.background.atoms(problem.target[0], missed[:, flags][:, :_SHOWN])
-            shown = ", ".join(format_term(atom, problem.background.dialect)[:80] for atom in atoms)
-            yield f"{cause}: {shown}" + (f" and {count - _SHOWN} more." if count > _SHOWN else ".")
-    if not also_negative.all():
-        yield _remedy(strategy)
+    yield from _named(problem, "Negatives that it derives", ("", derived))
+    if stop is not Stop.FINISHED or not problem.neg.size:
+        return
+    both = np.isin(fingerprints(missed, missed.shape[1]), fingerprints(neg, neg.shape[1]))
+    yield from _named(problem, "Both positive and negative", ("", missed[:, both]))
+    if problem.entangled:
+        yield from _named(problem, "Not derived", ("", missed[:, ~both]))
+    elif not both.all():
+        yield from _named(problem, "No rule reaches", ("", missed[:, ~both]))
+        yield advice(strategy)
 
 
-def _remedy(strategy: Strategy) -> str:
-    """Try a wider bias in each direction, and name the first that explains more."""
-    problem, exact = strategy.problem, strategy.exact
-    language, bias = problem.language, problem.bias
-    if exact.covers and strategy.choice is not exact:
-        return "Rules that reach some of them cost more bits than they save; --exact prints them."
-    more_vars, more_body = {"max_vars": language.max_vars + 2}, {"max_body": language.max_body + 2}
-    options: list[tuple[str, Bias]] = [
-        (
-            f"Raising {' and '.join(f'{k} to {v}' for k, v in limits.items())}",
-            replace(bias, limits=bias.limits | limits),
-        )
-        for limits in (more_body, more_vars, more_body | more_vars)
-        if exact.flat.exhausted
-    ]
-    if not bias.is_open:
-        options.append(
-            ("Adding enable_negation.", replace(bias, flags=bias.flags | {"enable_negation"}))
-        )
-        options.append(("Dropping the bias, so that constants and thresholds are in play,", Bias()))
-    for advice, wider in options:
-        roomier = Language(language.head, language.relations, wider, problem.background)
-        search = Search(problem.explorer_for(roomier), exact.objective)
-        search.run(lambda: POLISH / 2, most=POLISH)
-        if search.errors < exact.errors:
-            return f"{advice} would reach more of them."
-    if not exact.flat.exhausted:
-        return "The search gave up before it had tried every rule; --prove goes on to the end."
-    return (
-        f"No rule within max_vars {language.max_vars} and max_body {language.max_body} tells them"
-        " from the negatives: raise those, add background knowledge"
-        + (", or add enable_recursion." if not bias.allows("enable_recursion") else ".")
-    )
+def _named(problem: Problem, cause: str, *groups: tuple[str, Ids]) -> Iterator[str]:
+    background, names = problem.background, []
+    for sign, examples in groups:
+        for each in background.atoms(problem.target[0], examples[:, :_SHOWN]):
+            text = format_term(each, background.dialect)[:80]
+            names.append(f"{sign}({text})" if sign else text)
+    if names:
+        more = sum(examples.shape[1] for _, examples in groups) - len(names)
+        yield f"{cause}: {', '.join(names)}" + (f" and {more} more." if more else ".")

@@ -19,6 +19,9 @@ class Program(NamedTuple):
     rules: tuple[Rule, ...]
     tabled: tuple[Signature, ...] = ()
 
+    def only(self, places: Iterable[int]) -> "Program":
+        return self._replace(rules=tuple(self.rules[place] for place in places))
+
 
 class Background(ABC):
     """A background, evaluated, with the examples that came with it."""
@@ -50,12 +53,20 @@ class Background(ABC):
     def terms(self, ids: Sequence[int]) -> list[Term]: ...
 
     @abstractmethod
-    def run(self, program: Program, name: str, examples: Ids) -> list[int]:
-        """Try each example on the real solver.
+    def run(self, program: Program, name: str, examples: Ids, final: bool = False) -> list[int]:
+        """Try each example on the real solver. A `final` run has the limits of a query.
 
         The outcome is 0 if it is not derived, `STUCK` if the solver threw or did not stop, and
         otherwise 1, plus `2 << i` for each rule i that derives it.
         """
+
+    @abstractmethod
+    def dependants(self, targets: Iterable[Signature]) -> set[Signature]:
+        """The predicates that depend on a target, and the targets that are defined or used here."""
+
+    def count(self, program: Program, signature: Signature) -> int | None:
+        """How many atoms of a predicate hold beside the program; None if they cannot be listed."""
+        return None
 
     @abstractmethod
     def _numbers(self, start: int) -> tuple[int, Iterable[tuple[int, float]]]:

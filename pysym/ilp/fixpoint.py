@@ -37,8 +37,8 @@ class Bases:
             level = {self.space.empty: missing}
             for length in range(self.length + 1):
                 following: dict[Clause, list[Key]] = {}
-                self.space.meter.check()
                 for clause, reaching in level.items():
+                    self.space.meter.check()
                     rows = clause.rows(reaching)
                     if holding := [call for call in reaching if rows[call]]:
                         self._record(clause, holding, rows)

@@ -4,19 +4,24 @@ import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pysym.errors import InputError, did_you_mean
 from pysym.ilp.background import Background, Program
 from pysym.ilp.bias import Bias
 from pysym.ilp.explore import Explorer
+from pysym.ilp.guards import guarded
 from pysym.ilp.language import Language
 from pysym.ilp.meter import Meter
 from pysym.ilp.relations import Ids, Relation, Stored, fingerprints
 from pysym.ilp.rows import Rows
 from pysym.ilp.types import assign_types
+from pysym.ilp.verify import examples_of
 from pysym.logic.translate import Signature
 
 ASSUMED_NEGATIVES = 5000
+WEIGHT_COPIES = 20_000
+"""The search sees an example once for each unit of its weight, up to so many copies in all."""
 
 
 class Problem:
@@ -30,14 +35,17 @@ class Problem:
         show: Callable[[], None],
     ) -> None:
         self.target, self.bias, self.background = target, bias, background
+        self._seed, self._show = seed, show
         self.name = f"{target[0]}/{target[1]}"
-        positives = background.positives[target]
-        negatives = background.negatives.get(target, positives[:, :0])
+        self.entangled = background.dependants(background.positives)
+        """The targets that the background defines or uses, and what it defines from them."""
+        positives, negatives = self._weighted()
         head = Stored(target[0], np.hstack([positives, negatives]))
         head.inputs = bias.inputs.get(target)
         for relation in relations:
             relation.types = (None,) * relation.arity
         assign_types([head, *relations], bias.types)
+        background.deadline.check()
         self.assumed = 0.0
         """With no negative examples: how many atoms each assumed negative stands for."""
         if not negatives.shape[1]:
@@ -47,14 +55,42 @@ class Problem:
         self.language = Language(head, relations, bias, background)
         self.explorer = self.explorer_for(self.language)
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether the search sees all that the solver does, as a proof requires."""
+        return not (self.entangled or self.background.gaps or self.background.weights)
+
+    def with_bias(self, bias: Bias) -> "Problem":
+        """The same examples, as a run with another bias would search them."""
+        relations = find_relations(bias, self.background, list(self.background.positives))
+        return Problem(self.target, relations, bias, self.background, self._seed, self._show)
+
+    def weights(self, sign: str) -> NDArray[np.int64]:
+        """The weight of each given example of one sign."""
+        examples = examples_of(self.background, self.target)[sign == "neg"]
+        if not (given := self.background.weights):
+            return np.ones(examples.shape[1], np.int64)
+        keys = [(sign, self.target, tuple(row)) for row in examples.T.tolist()]
+        return np.array([min(given.get(key, 1), 2**31) for key in keys], np.int64)
+
     def run(self, program: Program) -> list[int]:
         """The real solver's outcome for each positive, then each negative."""
         atoms = np.hstack([self.pos.columns, self.neg.columns])
         self.meter.add(2000, 30 * atoms.shape[1])
-        return self.background.run(program, self.target[0], atoms)
+        return self.background.run(guarded(program, self.language), self.target[0], atoms)
 
     def explorer_for(self, language: Language) -> Explorer:
         return Explorer(language, self.meter, self.pos, self.neg)
+
+    def _weighted(self) -> list[Ids]:
+        weights = self.weights("pos"), self.weights("neg")
+        scale = min(1.0, WEIGHT_COPIES / max(1, sum(int((each - 1).sum()) for each in weights)))
+        return [
+            examples.repeat(1 + ((each - 1) * scale).astype(np.intp), axis=1)
+            for examples, each in zip(
+                examples_of(self.background, self.target), weights, strict=True
+            )
+        ]
 
 
 def find_targets(bias: Bias, background: Background, where: str) -> list[Signature]:
@@ -80,9 +116,11 @@ def find_relations(
     bias: Bias, background: Background, targets: Sequence[Signature]
 ) -> list[Relation]:
     relations: list[Relation] = []
+    # What a target helps to define is not known until the target is learned.
+    unknown = {*targets, *background.dependants(targets)}
     for signature in bias.bodies or background.defined:
         name, arity = signature
-        if signature in targets:
+        if signature in unknown:
             continue
         if (relation := background.relation(signature)) is None:
             background.undefined(f"{name}/{arity}", bias.where(name), bias.bodies)

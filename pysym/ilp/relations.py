@@ -106,6 +106,15 @@ class Relation:
         spans = zip(index.starts[groups].tolist(), index.counts[groups].tolist(), strict=True)
         return [list(map(tuple, index.outputs[:, s : s + n].T.tolist())) for s, n in spans]
 
+    def seen(self, position: int) -> Ids:
+        """The values that an argument is known to take."""
+        values = set[int]()
+        for mode, known in self._answers.items():
+            order = [*mode, *(i for i in range(self.arity) if i not in mode)]
+            place = order.index(position)
+            values.update((key + more)[place] for key, found in known.items() for more in found)
+        return np.array(list(values), np.int32)
+
     def fanout(self, mode: Mode) -> float:
         """How many answers to expect from one call."""
         return 1.0
@@ -127,6 +136,9 @@ class Stored(Relation):
     @cached_property
     def domains(self) -> list[set[int]]:
         return [set(column.tolist()) for column in self.tuples]
+
+    def seen(self, position: int) -> Ids:
+        return self.tuples[position, :]
 
     def index(self, mode: Mode) -> Index:
         if mode not in self._indexes:

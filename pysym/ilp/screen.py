@@ -59,7 +59,8 @@ class Screen:
             tuple(row) for side in (problem.pos, problem.neg) for row in side.columns.T.tolist()
         ]
         cells = problem.background.cells(self._atoms)
-        self.depths = [10 + size // 2 if max(cells) > 15 else 120 for size in cells]
+        has_structure = max(cells) > 15
+        self.depths = [10 + size // 2 if has_structure else 120 for size in cells]
         by_size = sorted(
             range(len(cells)), key=lambda example: (cells[example] < 5, cells[example])
         )

@@ -9,7 +9,7 @@ from pysym.ilp.convention import conventional, plain
 from pysym.ilp.meter import SECOND
 from pysym.ilp.objective import Hypothesis, Objective
 from pysym.ilp.problem import Problem
-from pysym.ilp.search import Search
+from pysym.ilp.search import FIRST_BUDGET, Search
 
 if TYPE_CHECKING:
     from pysym.ilp.recursion import Recursion
@@ -21,6 +21,12 @@ _UNEXPLAINED = 10
 _SHORT, _TIDY, _LONG = 6, 9, 36
 _PATCHWORK = 30
 """With more literals of patches than this, new predicates would only memorise more briefly."""
+_RARE_ERRORS = 0.025
+"""Errors on no more than this share of the examples are what ordinary labelling leaves."""
+_RARE_AMONG_POSITIVES = 0.25
+"""They must also be few beside the positives, or a rare class would be all noise."""
+_FLIPS = 2
+"""So many rare errors earn no allowance: a rule for them must save bits outright."""
 GLANCE = 0.03 * SECOND
 """Enough work to tell an easy task from a hard one."""
 POLISH = 0.1 * SECOND
@@ -241,8 +247,18 @@ class Strategy:
     def _looks_clean(self) -> bool:
         """Noise costs a rule or so for each flipped example; a rare case costs much less."""
         errors = self.noisy.errors
-        allowance = self.noisy.literals + errors + min(errors, 12) + 8
-        return not self.exact.errors and self.exact.literals <= allowance
+        if 0 < errors <= self._rare:
+            beyond = max(0, errors - _FLIPS)
+            allowance = beyond + min(beyond, 12)
+        else:
+            allowance = errors + min(errors, 12) + 8
+        return not self.exact.errors and self.exact.literals <= self.noisy.literals + allowance
+
+    @property
+    def _rare(self) -> float:
+        """How many errors ordinary labelling would leave among these examples."""
+        pos, neg = self.problem.pos.size, self.problem.neg.size
+        return min(_RARE_ERRORS * (pos + neg), _RARE_AMONG_POSITIVES * pos)
 
     def _decide(self) -> None:
         """Put the effort into whichever kind of theory the data so far supports."""
@@ -264,6 +280,10 @@ class Strategy:
                 noisy.pursue(GLANCE)
             else:
                 noisy.glance()
+        elif exact.size > 2 and not exact.structured and self._rare >= 1:
+            # A flipped label also hides as a needless literal, or as one rule split in two.
+            noisy.share(exact)
+            noisy.flat.run(lambda: FIRST_BUDGET, most=noisy.flat.worked + GLANCE)
 
     def _has_flips(self) -> bool:
         """Whether the cheapest theory derives negatives, and no exact one comes near it."""

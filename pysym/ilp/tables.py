@@ -241,7 +241,7 @@ class Table:
     def _valued_goals(self) -> Iterator[Goal]:
         language, proposer = self.shop.language, self.shop.proposer
         if language.compares or language.negation:
-            yield from proposer.comparisons(self.types, self.since, self.pos, self.neg)
+            yield from proposer.comparisons(self.types, self.since, self.pos)
         wide = bool(self.joins) and self.joins[-1].relation.arity > WIDE
         yield from proposer.bindings(self.types, self.since, self.pos, wide)
 

@@ -42,13 +42,13 @@ class Proposer:
                     args = tuple(given[arg] if is_local(arg) else arg for arg in goal.args)
                     yield Pattern(goal._replace(args=args), like=pattern)
 
-    def comparisons(self, types: Types, since: int, pos: Rows, neg: Rows) -> Iterator[Goal]:
+    def comparisons(self, types: Types, since: int, pos: Rows) -> Iterator[Goal]:
         """`!=`, `<`, `<=` and thresholds that involve a variable from `since` on."""
         language, compare = self.language, self.language.comparisons
         numeric = [
             v
             for v, kind in enumerate(types)
-            if language.is_numeric(kind) and self._is_quantity(v, pos, neg)
+            if language.is_numeric(kind) and self._is_quantity(v, pos)
         ]
         for v in range(since, len(types)):
             for u in range(v):
@@ -94,17 +94,17 @@ class Proposer:
 
     def _cuts(self, column: Ids) -> list[float]:
         numbers = self.language.background.numbers
-        ranks = np.flatnonzero(np.bincount(numbers.ranks(column).astype(np.intp)))
+        given = numbers.ranks(column)
+        ranks = np.flatnonzero(np.bincount(given[given >= 0].astype(np.intp)))
         if len(ranks) > self.breadth:
             self.truncated = True
             ranks = ranks[np.linspace(0, len(ranks) - 1, self.breadth).astype(np.intp)]
         return [numbers.ordered[rank] for rank in ranks.tolist()]
 
-    def _is_quantity(self, variable: int, pos: Rows, neg: Rows) -> bool:
-        """Every value is a number, and the numbers are not merely the examples' names."""
+    def _is_quantity(self, variable: int, pos: Rows) -> bool:
+        """Some values are numbers, and the numbers are not merely the examples' names."""
         language = self.language
-        ranks = language.background.numbers.ranks
-        if any(np.isnan(ranks(rows.columns[variable])).any() for rows in (pos, neg)):
+        if not (language.background.numbers.ranks(pos.columns[variable]) >= 0).any():
             return False
         if variable >= language.head.arity or not language.bias.is_open:
             return True

@@ -1,150 +1,208 @@
-"""The final check on the real solver, and the theory's account of itself."""
+"""The theory of a run: each target's best rules, verified, with their figures and notes."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import numpy as np
-
-from pysym.core import bits, bitsets
+from pysym.core import bits
 from pysym.core.theory import ScoredRule, Theory
 from pysym.deadline import TimeUpError
 from pysym.errors import InputError
-from pysym.ilp.account import account
-from pysym.ilp.background import STUCK, Background, Program
+from pysym.ilp import verify
+from pysym.ilp.account import Findings, account
+from pysym.ilp.background import Background, Program
 from pysym.ilp.counts import Counts, Stop
+from pysym.ilp.guards import guarded
 from pysym.ilp.objective import Hypothesis
-from pysym.ilp.relations import Ids
 from pysym.ilp.strategy import Strategy
+from pysym.logic.printer import format_rule
+from pysym.logic.terms import Rule
 from pysym.logic.translate import Signature
 
+COUNTED_ATOMS = 2_000_000
+"""With positives only, more new atoms than this are estimated: counting takes seconds a million."""
 
-class Verdict(NamedTuple):
-    rules: list[ScoredRule]
-    tabled: tuple[Signature, ...]
-    counts: Counts
-    notes: list[str]
-    data_bits: float
-    raw_bits: float
-    exact: bool
-    optimal: bool
+
+class _Found(NamedTuple):
+    """One target's part of the program."""
+
+    strategy: Strategy
+    hypothesis: Hypothesis
+    places: list[int]
 
 
 def report(strategies: Sequence[Strategy], targets: Sequence[Signature], stop: Stop) -> Theory:
-    problem = strategies[0].problem
-    verdicts = [_verdict(strategy, stop) for strategy in strategies]
-    notes = [*problem.bias.notes, *problem.background.notes]
-    notes += [note for verdict in verdicts for note in verdict.notes]
-    notes += [f"{name}/{n}: not reached: {stop.value}." for name, n in targets[len(strategies) :]]
-    counts = Counts.total(verdict.counts for verdict in verdicts)
-    whole = len(strategies) == len(targets)
-    return Theory(
-        tuple(rule for verdict in verdicts for rule in verdict.rules),
+    """The best theory so far. It has figures only if there is time to solve it."""
+    background = strategies[0].problem.background
+    program, costs, parts = _assembled(strategies)
+    theory = Theory(
+        tuple(
+            ScoredRule(rule, cost, None, None)
+            for rule, cost in zip(program.rules, costs, strict=True)
+        ),
         "solve",
-        problem.background.dialect,
-        problem.background.text,
-        data_bits=sum(verdict.data_bits for verdict in verdicts),
-        raw_bits=sum(verdict.raw_bits for verdict in verdicts),
-        notes=tuple(notes),
-        tabled=tuple(signature for verdict in verdicts for signature in verdict.tabled),
-        figures={
-            "exact": whole and all(verdict.exact for verdict in verdicts),
-            "optimal": whole and all(verdict.optimal for verdict in verdicts),
-            "stopped": stop.word,
-            "accuracy": counts.accuracy,
-            **counts._asdict(),
-        },
+        background.dialect,
+        background.text,
+        tabled=program.tabled,
+        figures={"exact": None, "optimal": False, "stopped": stop.word},
     )
+    try:
+        theory = _verified(theory, parts, targets, stop)
+    except TimeUpError:
+        stop = Stop.TIMEOUT if stop is Stop.FINISHED else stop
+        note = f"Not checked: {stop.value} before these rules were solved, so they have no score."
+        if not program.rules:
+            note = f"No theory: {stop.value}."
+        theory = replace(theory, notes=(note,), figures={**theory.figures, "stopped": stop.word})
+    notes = [*strategies[0].problem.bias.notes, *background.notes, *theory.notes]
+    notes += [f"{name}/{n}: not reached: {stop.value}." for name, n in targets[len(strategies) :]]
+    return replace(theory, notes=tuple(notes))
 
 
-def score(theory: Theory, unseen: Background, where: str) -> Theory:
+def tested(theory: Theory, unseen: Background, where: str) -> Theory:
     """The theory with its figures on other examples."""
     program = Program(tuple(scored.rule for scored in theory.rules), theory.tabled)
     targets = sorted({*unseen.positives, *unseen.negatives})
-    if not targets:
-        raise InputError(f"{where}: no examples to test on: write them as pos(...). and neg(...).")
-    counts = Counts.total(Counts.of(*_outcomes(unseen, program, target)) for target in targets)
-    note = f"Test on {where}: {counts}; balanced accuracy {counts.accuracy:.3f}."
-    figures = {**theory.figures, "test": {"accuracy": counts.accuracy, **counts._asdict()}}
+    try:
+        found = {target: verify.outcomes(unseen, program, target) for target in targets}
+        counts = Counts.total(each.counts for each in found.values())
+        note = f"Test on {where}: {counts}{_rate(counts)}."
+    except TimeUpError:
+        return untested(theory, where, Stop.TIMEOUT.value)
+    except verify.Clash:
+        return untested(theory, where, "beside its background, the theory has not one answer set")
+    if not counts.negatives:
+        with suppress(TimeUpError):
+            new = [verify.new_atoms(unseen, program, *each) for each in found.items()]
+            if None not in new:
+                note += f" It derives {sum(filter(None, new))} other atoms, which nothing checks."
+    figures = {**theory.figures, "test": counts.figures}
     return replace(theory, notes=(*theory.notes, note), figures=figures)
 
 
-def _outcomes(
-    background: Background, program: Program, target: Signature
-) -> tuple[list[int], list[int]]:
-    none: Ids = np.zeros((target[1], 0), np.int32)
-    pos, neg = (side.get(target, none) for side in (background.positives, background.negatives))
-    outcomes = background.run(program, target[0], np.hstack([pos, neg]))
-    return outcomes[: pos.shape[1]], outcomes[pos.shape[1] :]
+def untested(theory: Theory, where: str, cause: str) -> Theory:
+    """The theory, saying why it has no figures on the test examples."""
+    return replace(theory, notes=(*theory.notes, f"Test on {where}: no score: {cause}."))
 
 
-def _shares(
-    background: Background, program: Program, target: Signature, outcomes: Sequence[list[int]]
-) -> list[tuple[int, int]]:
-    """For each rule, the positives and negatives that it derives.
-
-    A rule that others call is also credited with the examples that are lost without it.
-    """
-    called = {goal.atom.signature for rule in program.rules for goal in rule.body}
-    shares = []
-    for index, rule in enumerate(program.rules):
-        without: Sequence[list[int]] = outcomes
-        if rule.head.signature in called:
-            rest = program.rules[:index] + program.rules[index + 1 :]
-            without = _outcomes(background, program._replace(rules=rest), target)
-        right, wrong = (
-            sum(
-                now > 0 and (now >> index & 2 > 0 or then <= 0)
-                for now, then in zip(*sides, strict=True)
-            )
-            for sides in zip(outcomes, without, strict=True)
-        )
-        shares.append((right, wrong))
-    return shares
+def check_test(unseen: Background, targets: Sequence[Signature], where: str) -> None:
+    """Refuse test examples that could say nothing about the theory."""
+    given = sorted({*unseen.positives, *unseen.negatives})
+    if not given:
+        raise InputError(f"{where}: no examples to test on: write them as pos(...). and neg(...).")
+    for name, arity in given:
+        if (name, arity) not in targets:
+            raise InputError(f"{where}: there are examples of {name}/{arity}, which is no target")
 
 
-def _verdict(strategy: Strategy, stop: Stop) -> Verdict:
-    problem, checked = strategy.problem, True
-    hypothesis = Hypothesis(Program(()), (), 0, 0.0)
+def _rate(counts: Counts) -> str:
+    if counts.undecided:
+        return ""
+    name, rate = list(counts.rates.items())[-1]
+    shown = min(rate, 0.999) if counts.errors else rate
+    return f"; {'balanced accuracy' if name == 'accuracy' else name} {shown:.3f}"
+
+
+def _assembled(strategies: Sequence[Strategy]) -> tuple[Program, list[float], list[_Found]]:
+    rules, tabled, costs, parts = list[Rule](), list[Signature](), list[float](), list[_Found]()
+    for strategy in strategies:
+        hypothesis = Hypothesis(Program(()), (), 0, 0.0)
+        with suppress(TimeUpError):
+            hypothesis = strategy.choice.best()
+        places = list(range(len(rules), len(rules) + len(hypothesis.bits)))
+        parts.append(_Found(strategy, hypothesis, places))
+        rules += guarded(hypothesis.program, strategy.problem.language).rules
+        tabled += hypothesis.program.tabled
+        costs += hypothesis.bits
+    return Program(tuple(rules), tuple(tabled)), costs, parts
+
+
+def _verified(
+    theory: Theory, parts: Sequence[_Found], targets: Sequence[Signature], stop: Stop
+) -> Theory:
+    background = parts[0].strategy.problem.background
+    program = Program(tuple(scored.rule for scored in theory.rules), theory.tabled)
     try:
-        hypothesis = strategy.choice.best()
-        pos, neg = _outcomes(problem.background, hypothesis.program, problem.target)
-        shares = _shares(problem.background, hypothesis.program, problem.target, (pos, neg))
-    except TimeUpError:
-        shares = [(0, 0)] * len(hypothesis.bits)
-        checked, total = False, problem.pos.size + problem.neg.size
-        flags = bitsets.to_flags(hypothesis.covers, total).astype(int).tolist()
-        pos, neg = flags[: problem.pos.size], [] if problem.assumed else flags[problem.pos.size :]
-    counts = Counts.of(pos, neg)
-    believed = strategy.choice.objective.split(hypothesis.covers)
-    agrees = believed[0].bit_count() == counts.true_positives and (
-        bool(problem.assumed) or believed[1].bit_count() == counts.false_positives
+        found = {target: verify.outcomes(background, program, target) for target in targets}
+    except verify.Clash:
+        return _without_clashes(theory, parts, targets, stop)
+    rules, notes, findings = list(theory.rules), list(theory.notes), []
+    for strategy, hypothesis, places in parts:
+        target = strategy.problem.target
+        shares = verify.shares(background, program, target, found[target], places)
+        for place, (support, errors) in zip(places, shares, strict=True):
+            rules[place] = rules[place]._replace(support=support, errors=errors)
+        findings.append(_findings(strategy, hypothesis, program, found[target]))
+        notes += account(strategy, hypothesis, findings[-1], stop)
+    counts = Counts.total(each.counts for each in found.values())
+    costs = [_data_bits(part.strategy, each) for part, each in zip(parts, findings, strict=True)]
+    figures: dict[str, Any] = {
+        "exact": not counts.errors and bool(rules),
+        "optimal": len(parts) == len(targets) and all(each.optimal for each in findings),
+        "stopped": stop.word,
+        **counts.figures,
+    }
+    if unchecked := [each for each in findings if not each.outcomes.negatives]:
+        figures["exact"] = None if figures["exact"] else False
+        figures["new_atoms"] = sum(each.new_atoms for each in unchecked)
+    return replace(
+        theory,
+        rules=tuple(rules),
+        data_bits=sum(data for data, _ in costs),
+        raw_bits=sum(raw for _, raw in costs),
+        notes=tuple(notes),
+        figures=figures,
     )
-    optimal = strategy.choice.proved and agrees and checked and not problem.assumed
-    notes = account(strategy, hypothesis, counts, [o > 0 for o in pos], optimal, stop)
-    if not checked:
-        notes.append(
-            "There was no time to check these figures on the solver, or to give each rule's."
-        )
-    if stuck := pos.count(STUCK) + neg.count(STUCK):
-        notes.append(
-            f"On {stuck} examples Prolog threw an error or did not stop; they count as not derived."
-        )
-    rules = [
-        ScoredRule(rule, cost, *figures)
-        for rule, cost, figures in zip(
-            hypothesis.program.rules, hypothesis.bits, shares, strict=True
-        )
-    ]
-    errors = counts.false_negatives + counts.false_positives
-    per_error = bits.choice(len(pos) + (problem.neg.size * problem.assumed or len(neg)))
-    return Verdict(
-        rules,
-        hypothesis.program.tabled,
-        counts,
-        notes,
-        (errors + believed[1].bit_count() * problem.assumed) * per_error,
-        len(pos) * per_error,
-        not errors,
-        optimal,
+
+
+def _without_clashes(
+    theory: Theory, parts: Sequence[_Found], targets: Sequence[Signature], stop: Stop
+) -> Theory:
+    """The theory less the rules with which the background has no answer set, or several."""
+    background = parts[0].strategy.problem.background
+    program = Program(tuple(scored.rule for scored in theory.rules), theory.tabled)
+    kept = verify.consistent(background, program, targets[0])
+    notes = tuple(
+        f"Left out, since the background then has no answer set, or several: {format_rule(rule)}"
+        for place, rule in enumerate(program.rules)
+        if place not in kept
     )
+    fewer = []
+    for strategy, hypothesis, places in parts:
+        own = [index for index, place in enumerate(places) if place in kept]
+        left = hypothesis._replace(program=hypothesis.program.only(own))
+        fewer.append(_Found(strategy, left, [kept.index(places[index]) for index in own]))
+    theory = replace(theory, rules=tuple(theory.rules[place] for place in kept), notes=notes)
+    return _verified(theory, fewer, targets, stop)
+
+
+def _findings(
+    strategy: Strategy, hypothesis: Hypothesis, program: Program, found: verify.Outcomes
+) -> Findings:
+    problem, counts = strategy.problem, found.counts
+    believed = [side.bit_count() for side in strategy.choice.objective.split(hypothesis.covers)]
+    if not counts.negatives:
+        estimate, new = round(believed[1] * problem.assumed), None
+        if not hypothesis.program.rules:
+            new = 0
+        elif estimate <= COUNTED_ATOMS:
+            with suppress(TimeUpError):
+                new = verify.new_atoms(problem.background, program, problem.target, found)
+        return Findings(found, False, False, estimate if new is None else new, new is None)
+    sound = (
+        problem.is_whole
+        and not counts.undecided
+        and believed == [counts.true_positives, counts.false_positives]
+    )
+    return Findings(found, sound, sound and strategy.choice.proved)
+
+
+def _data_bits(strategy: Strategy, findings: Findings) -> tuple[float, float]:
+    """The cost of the examples with the theory, and with none."""
+    problem, (pos, neg) = strategy.problem, findings.outcomes
+    good, bad = problem.weights("pos").tolist(), problem.weights("neg").tolist()
+    wrong = sum(weight for weight, outcome in zip(good, pos, strict=True) if outcome <= 0)
+    wrong += sum(weight for weight, outcome in zip(bad, neg, strict=True) if outcome != 0)
+    each = bits.choice(len(pos) + (len(neg) or problem.neg.size * problem.assumed))
+    return (wrong + findings.new_atoms) * each, sum(good) * each

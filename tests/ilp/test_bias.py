@@ -68,7 +68,7 @@ def test_constants_and_thresholds_need_their_directive(rules):
     assert rules(pysym.solve(text, bias=bias + "magic_value_type(colour).")) == [
         "f(A) :- hue(A,red)."
     ]
-    assert "A <= 3" in str(pysym.solve(text, bias=bias + "numeric_type(item)."))
+    assert "A+0 <= 3" in str(pysym.solve(text, bias=bias + "numeric_type(item)."))
 
 
 def test_a_contradiction_is_named():

@@ -1,0 +1,216 @@
+"""Which statements of a task's ASP files are examples, which are bias, and which are background.
+
+The same names serve users' own predicates: `pos(ada,1)` may be a position, and
+`direction(ada,(1,0))` a heading. A statement is an example or a directive only if it speaks of the
+task's predicates.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from enum import Enum
+from functools import cached_property
+from typing import NamedTuple
+
+from clingo import SymbolType, ast
+
+from pysym.deadline import Deadline
+from pysym.solvers.asp_graph import Signature, alternatives, dependency, parsed
+from pysym.solvers.asp_source import Source, statements
+
+_SIGNS = ("pos", "neg")
+_SETTINGS = {
+    *[(name, 2) for name in ("head_pred", "body_pred", "bad_body")],
+    *[(name, 1) for name in ("max_vars", "max_body", "max_clauses", "max_magic")],
+    *[(name, 1) for name in ("magic_value_type", "numeric_type")],
+    *[(name, 0) for name in ("enable_recursion", "enable_pi", "enable_negation", "non_datalog")],
+}
+_DECLARATIONS = {("type", 2), ("direction", 2)}
+_ABOUT_RULES = {
+    *[(name, 4) for name in ("body_literal", "head_literal")],
+    *[(name, 2) for name in ("clause_var", "body_var", "head_var")],
+    ("var_type", 3),
+}
+_NAMES = {*_SIGNS, *(name for name, _ in _SETTINGS | _DECLARATIONS | _ABOUT_RULES)}
+_NOTABLE = re.compile(rf"\b(?:{'|'.join(sorted(_NAMES))})\b")
+# Parsing takes a hundred times as long, and examples come in their hundreds of thousands.
+_PLAIN_EXAMPLE = re.compile(r"(pos|neg)\(([a-z]\w*)(\([^()]*\))?(, *\w+)?\)\.")
+_SECOND_IN_BRACKETS = re.compile(r"\w+\s*\(\s*\w+\s*,\s*\(")
+
+
+class Part(Enum):
+    BACKGROUND, EXAMPLES, BIAS = range(3)
+
+
+class Mixed(NamedTuple):
+    source: Source
+    meant_for: Part | None = None
+    """The part that the file's place in the task names, if it names one."""
+
+
+class _Statement(NamedTuple):
+    start: int
+    end: int
+    head: Signature | None
+    subject: str | None = None
+    """The name of the head's first argument; "" for a variable; None for a number or the like."""
+    is_compound: bool = False
+    """Whether that argument has arguments of its own."""
+    words: tuple[str | None, ...] = ()
+    """The same names for the elements of the second argument, if it is a tuple."""
+    reads: frozenset[Signature] = frozenset()
+
+
+def sort_statements(
+    files: Sequence[Mixed], beside: Sequence[Source], deadline: Deadline
+) -> Iterator[dict[Part, Source]]:
+    """The three parts of each file, each with the file's line numbers.
+
+    `beside` is the rest of the task, which also says what its predicates are.
+    """
+    notable = [list(_notable(file.source.text, deadline)) for file in files]
+    sorter = _Sorter(files, notable, beside)
+    for file, found in zip(files, notable, strict=True):
+        yield _split(file.source, [(each, sorter.part(each, file.meant_for)) for each in found])
+
+
+class _Sorter:
+    def __init__(
+        self, files: Sequence[Mixed], notable: Sequence[list[_Statement]], beside: Sequence[Source]
+    ) -> None:
+        self._texts = [source.text for source in (*(file.source for file in files), *beside)]
+        self._all = [each for found in notable for each in found]
+        outside = [
+            each
+            for file, found in zip(files, notable, strict=True)
+            for each in found
+            if file.meant_for is not Part.BACKGROUND
+        ]
+        self._examples = [each for each in outside if _is_signed(each, 1)]
+        if not any(file.meant_for is Part.EXAMPLES for file in files):
+            self._examples = [each for each in self._all if _is_signed(each, 1)]
+        self._targets = {each.subject for each in self._examples}
+        self._targets |= {each.subject for each in self._all if each.head == ("head_pred", 2)}
+        self._targets -= {"", None}
+        # Weighted examples alone give no sign of the targets, unless they are atoms.
+        weighted = [each for each in outside if _is_signed(each, 2)]
+        self._has_weights = any(each.subject in self._targets for each in weighted) or (
+            not self._examples and all(each.is_compound for each in weighted)
+        )
+        self._about_rules = _ABOUT_RULES - {each.head for each in self._all}
+        self._own = {
+            signature
+            for each in self._all
+            if not _is_signed(each, 1, 2) and not self._may_be_bias(each) and each.head
+            for signature in each.reads
+        }
+        """The notable predicates that the background's own rules read."""
+
+    def part(self, statement: _Statement, meant_for: Part | None) -> Part:
+        if _is_signed(statement, 1, 2):
+            return Part.EXAMPLES if self._is_example(statement, meant_for) else Part.BACKGROUND
+        if statement.head in _DECLARATIONS:
+            return Part.BIAS if self._declares(statement) else Part.BACKGROUND
+        if self._may_be_bias(statement) and statement.head not in self._own:
+            return Part.BIAS
+        return Part.BACKGROUND
+
+    def _is_example(self, statement: _Statement, meant_for: Part | None) -> bool:
+        if statement.subject in self._targets:
+            return True
+        if meant_for is Part.BACKGROUND and self._targets:
+            return False
+        if _is_signed(statement, 1):
+            return True
+        if statement.head in self._own or statement.subject is None:
+            return False
+        if statement.is_compound:
+            return self._has_weights or meant_for is Part.EXAMPLES
+        return not statement.subject and meant_for is Part.EXAMPLES
+
+    def _may_be_bias(self, statement: _Statement) -> bool:
+        return (
+            statement.head in _SETTINGS
+            or statement.head in _DECLARATIONS
+            or bool(statement.reads & self._about_rules)
+        )
+
+    def _declares(self, statement: _Statement) -> bool:
+        """Whether `type` or `direction` is about a predicate's arguments."""
+        if not statement.words or None in statement.words:
+            return False
+        if statement.head == ("direction", 2) and not {"in", "out"} & {*statement.words}:
+            return False
+        return statement.subject in self._predicates or bool(statement.reads & _SETTINGS)
+
+    @cached_property
+    def _predicates(self) -> set[str]:
+        names = {name for text in self._texts for name in re.findall(r"\b(\w+)\s*\(", text)}
+        listed = [each.subject for each in self._all if each.head in _SETTINGS]
+        return names | {name for name in listed if name}
+
+
+def _is_signed(statement: _Statement, *arities: int) -> bool:
+    return bool(statement.head and statement.head[0] in _SIGNS and statement.head[1] in arities)
+
+
+def _notable(text: str, deadline: Deadline) -> Iterator[_Statement]:
+    """The statements that use a name which examples or directives also use."""
+    if not _NOTABLE.search(text):
+        return
+    for start, end, code in statements(text):
+        if not _NOTABLE.search(code):
+            continue
+        deadline.check()
+        if plain := _PLAIN_EXAMPLE.fullmatch(code):
+            head = plain[1], 2 if plain[4] else 1
+            yield _Statement(start, end, head, plain[2], bool(plain[3]))
+        elif (rule := parsed(text[start:end])) and rule.ast_type == ast.ASTType.Rule:
+            yield _described(rule, start, end, bool(_SECOND_IN_BRACKETS.match(code)))
+
+
+def _described(rule: ast.AST, start: int, end: int, is_bracketed: bool) -> _Statement:
+    found = _Statement(start, end, None, reads=dependency(rule).reads)
+    if (
+        rule.head.ast_type != ast.ASTType.Literal
+        or rule.head.atom.ast_type != ast.ASTType.SymbolicAtom
+        or rule.head.atom.symbol.ast_type == ast.ASTType.UnaryOperation
+    ):
+        return found
+    head = next(alternatives(rule.head.atom.symbol))
+    arguments = [next(alternatives(each)) for each in head.arguments]
+    found = found._replace(head=(head.name, len(arguments)))
+    if arguments:
+        is_compound = arguments[0].ast_type == ast.ASTType.Function
+        found = found._replace(subject=_name(arguments[0]), is_compound=is_compound)
+    if len(arguments) == 2 and arguments[1].ast_type == ast.ASTType.Function:
+        if not arguments[1].name:
+            found = found._replace(words=tuple(map(_name, arguments[1].arguments)))
+    elif len(arguments) == 2 and is_bracketed:  # `(person)`, the common slip for `(person,)`
+        found = found._replace(words=(_name(arguments[1]),))
+    return found
+
+
+def _name(term: ast.AST) -> str | None:
+    if term.ast_type == ast.ASTType.Variable:
+        return ""
+    if term.ast_type == ast.ASTType.Function:
+        return str(term.name) or None
+    if term.ast_type == ast.ASTType.SymbolicTerm and term.symbol.type == SymbolType.Function:
+        return str(term.symbol.name) or None
+    return None
+
+
+def _split(source: Source, sorted_out: Sequence[tuple[_Statement, Part]]) -> dict[Part, Source]:
+    name, text = source
+    pieces: dict[Part, list[str]] = {part: [] for part in Part}
+    position = 0
+    for statement, kind in sorted_out:
+        if kind is Part.BACKGROUND:
+            continue
+        before, own = text[position : statement.start], text[statement.start : statement.end]
+        for part, kept in pieces.items():
+            kept.append(before if part is Part.BACKGROUND else "\n" * before.count("\n"))
+            kept.append(own if part is kind else "\n" * own.count("\n"))
+        position = statement.end
+    pieces[Part.BACKGROUND].append(text[position:])
+    return {part: Source(name, "".join(kept).rstrip()) for part, kept in pieces.items()}
