@@ -1,5 +1,6 @@
 """Making environments by name, playing episodes in them, and teachers that demonstrate."""
 
+import math
 import random
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -9,6 +10,7 @@ from typing import Any, NamedTuple, Protocol
 import gymnasium
 
 from pysym.envs.grid import Grid
+from pysym.envs.outcomes import verdict
 from pysym.errors import InputError, require
 
 Env = gymnasium.Env[Any, Any]
@@ -21,6 +23,22 @@ class Transition(NamedTuple):
     reward: float = 0.0
     terminated: bool = False
     truncated: bool = False
+
+
+class Success(Transition):
+    """A step that the world itself calls a win, whatever its reward."""
+
+    __slots__ = ()
+
+
+class Failure(Transition):
+    """A step that the world itself says is no win."""
+
+    __slots__ = ()
+
+
+STEP_TYPES = {None: Transition, True: Success, False: Failure}
+STATED = {kind: success for success, kind in STEP_TYPES.items()}
 
 
 class Actor(Protocol):
@@ -39,21 +57,52 @@ def make(name: str, **settings: Any) -> Env:
         raise InputError(f"cannot make the environment {name}: {error}") from None
 
 
+def take(env: Env, observation: Any, action: int) -> Transition:
+    """One step, marked with the `is_success` of its `info`, if there is one."""
+    after, reward, terminated, truncated, info = env.step(action)
+    if not math.isfinite(reward):
+        raise InputError(f"the environment's reward must be a finite number, not {reward}")
+    success = info.get("is_success") if info else None
+    kind = STEP_TYPES[None if success is None else bool(success)]
+    return kind(observation, action, after, float(reward), bool(terminated), bool(truncated))
+
+
 def episode(env: Env, actor: Actor, seed: int) -> Iterator[Transition]:
     """The steps of one episode."""
     observation, _ = env.reset(seed=seed)
     actor.reset()
-    over = False
-    while not over:
-        action = actor.act(observation)
-        after, reward, terminated, truncated, _ = env.step(action)
-        yield Transition(observation, action, after, float(reward), terminated, truncated)
-        observation, over = after, terminated or truncated
+    steps = [take(env, observation, actor.act(observation))]
+    while not (steps[-1].terminated or steps[-1].truncated):
+        yield steps[-1]
+        observation = steps[-1].next_observation
+        steps.append(take(env, observation, actor.act(observation)))
+    success = outcome(steps, env)
+    yield steps[-1] if success == outcome(steps) else STEP_TYPES[success](*steps[-1])
+
+
+def outcome(
+    steps: Sequence[Transition], env: Env | None = None, experience: Iterable[Transition] = ()
+) -> bool | None:
+    """Whether an episode was won, or None if that cannot be known.
+
+    The environment's `reward_threshold`, and other experience of it, settle more cases.
+    """
+    if not steps:
+        return False
+    if (stated := STATED.get(type(last := steps[-1]))) is not None:
+        return stated
+    return verdict(
+        [step.reward for step in steps],
+        last.terminated,
+        last.truncated,
+        getattr(getattr(env, "spec", None), "reward_threshold", None),
+        [(step.reward, step.terminated) for step in experience],
+    )
 
 
 def wins(steps: Iterable[Transition]) -> bool:
-    """Whether an episode ends on a reward."""
-    return deque(steps, maxlen=1)[0].reward > 0
+    """Whether an episode is known to have been won."""
+    return bool(outcome(list(steps)))
 
 
 class Teacher:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from functools import lru_cache
-from itertools import pairwise
+from itertools import pairwise, repeat
 from typing import Any
 
 import numpy as np
@@ -28,6 +28,9 @@ def to_facts(observation: Any) -> Collection[str]:
     elif isinstance(observation, np.ndarray) and observation.ndim == 3:
         return minigrid_facts({"image": observation})
     elif isinstance(observation, list | tuple | set | frozenset):
+        if not all(map(isinstance, observation, repeat(str))):
+            odd = next(fact for fact in observation if not isinstance(fact, str))
+            raise InputError(f"a fact must be a string, not {odd!r:.60}; {_ADVICE}")
         return observation
     raise InputError(f"an observation of type {type(observation).__name__} is not facts; {_ADVICE}")
 

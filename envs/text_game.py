@@ -1,5 +1,6 @@
 """What a text game shows to its player, and the loop that plays one."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
@@ -37,7 +38,12 @@ class Player(Protocol):
 class Outcome(NamedTuple):
     steps: int
     score: float
-    """The share of the game's points that were won."""
+    """The share of the game's points that were won; with no top score, the points themselves."""
+
+
+def has_top_score(game: TextGame) -> bool:
+    """False of a game that gives no points, or that has a quest which can be repeated."""
+    return 0 < game.max_score < math.inf
 
 
 def play(
@@ -57,4 +63,4 @@ def play(
         if watch:
             watch(command, turn)
         player.learn(turn.reward, turn.done or steps == limit)
-    return Outcome(steps, earned / (game.max_score or 1))
+    return Outcome(steps, earned / game.max_score if has_top_score(game) else earned)

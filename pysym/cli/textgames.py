@@ -18,6 +18,7 @@ SUFFIXES = (".json", ".z8", ".ulx")
 GENERATED_GAMES = 10
 """How many games a generator makes for training."""
 EPISODES = 100
+_POINTS = " (in points: there is no top score)"
 _SOURCES = (
     "a TextWorld game (.json, or .z8 with its .json), a folder of them, tidy:easy|medium|hard"
     " or cooking:1|2|3|4; add :unseen for objects that training never shows"
@@ -73,15 +74,17 @@ def learn(args: argparse.Namespace) -> Theory:
         if not limit:
             break
         outcome = text_game.play(agent, game, limit)
-        scores.append(outcome.score)
+        scores.append((outcome.score, text_game.has_top_score(game)))
         steps += outcome.steps
-    theory, recent = agent.theory, scores[-10:]
-    score = sum(recent) / len(recent)
+    # Shares of a top score and plain points have no common mean.
+    shares = any(is_share for _, is_share in scores)
+    recent = [score for score, is_share in scores if is_share == shares][-10:]
+    theory, score = agent.theory, sum(recent) / len(recent)
+    which = " with a top score" if any(is_share != shares for _, is_share in scores) else ""
+    summary = f"the last {len(recent)}{which} scored {score:.2f}{'' if shares else _POINTS}"
     return replace(
         theory,
-        notes=(
-            f"{len(scores)} episodes, {steps} steps; the last {len(recent)} scored {score:.2f}",
-        ),
+        notes=(f"{len(scores)} episodes, {steps} steps; {summary}",),
         figures={"episodes": len(scores), "steps": steps, "score": score},
         provenance={**theory.provenance, "games": {game.name: game.digest for game in games}},
     )
@@ -108,7 +111,8 @@ def play(theory: Theory, args: argparse.Namespace) -> int:
     for game in islice(cycle(games), max(args.episodes, len(games))):
         print(game.name)
         outcome = text_game.play(agent, game, args.steps or text_game.STEP_LIMIT, show)
-        print(f"score {outcome.score:.2f} in {outcome.steps} steps")
+        unit = "" if text_game.has_top_score(game) else _POINTS
+        print(f"score {outcome.score:.2f} in {outcome.steps} steps{unit}")
         scored |= outcome.score > 0
     return DONE if scored else NO_ANSWER
 

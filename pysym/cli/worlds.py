@@ -114,13 +114,15 @@ def play(theory: "Theory", args: argparse.Namespace) -> int:
         raise InputError(f"{args.env} has other actions than the world of this model")
     if agent is world and not args.goal and not world.model.goals:
         print("pysym: these laws have no goal, so play only explores: give --goal", file=sys.stderr)
-    won = 0
+    outcomes = []
     for number in range(args.episodes):
         success, report = _episode(agent, world, env, args.seed + number, args, film)
-        won += success
+        outcomes.append(success)
         print(f"episode {number + 1}: {report}")
     env.close()
-    print(f"success {won / args.episodes:.2f} ({won} of {args.episodes})")
+    won, unknown = outcomes.count(True), outcomes.count(None)
+    doubt = f"; {unknown} could not be judged" if unknown else ""
+    print(f"success {won / args.episodes:.2f} ({won} of {args.episodes}){doubt}")
     if film:
         film.save(args.record)
     return DONE if won else NO_ANSWER
@@ -133,7 +135,9 @@ def _episode(
     seed: int,
     args: argparse.Namespace,
     film: "Film | None",
-) -> tuple[bool, str]:
+) -> tuple[bool | None, str]:
+    """Whether it succeeded, or None if that cannot be known; and a report."""
+    from pysym.envs.episodes import Transition, outcome, take
     from pysym.worlds.agent import UnreachableError
 
     def shoot(caption: list[str]) -> None:
@@ -142,21 +146,27 @@ def _episode(
 
     observation, _ = env.reset(seed=seed)
     agent.reset()
-    steps, total, reward, terminated, truncated, verdict = 0, 0.0, 0.0, False, False, ""
-    while not (success := bool(args.goal) and world.achieved(observation)):
-        if terminated or truncated or steps >= (args.steps or STEPS):
-            success = not args.goal and steps > 0 and world.wins(reward, terminated)
+    steps, over, cause = list[Transition](), False, ""
+    while not (reached := bool(args.goal) and world.achieved(observation)):
+        if over or len(steps) >= (args.steps or STEPS):
             break
         try:
             action = agent.act(observation)
         except UnreachableError as error:
-            verdict = f"; {error}"
+            cause = f"; {error}"
             break
-        shoot([f"step {steps + 1}", *agent.explain()])
-        observation, gained, terminated, truncated, _ = env.step(action)
-        steps, reward, total = steps + 1, float(gained), total + float(gained)
-    outcome = f"reached {args.goal}" if success and args.goal else "won" if success else "failed"
-    report = f"{outcome} after {steps} step{'s' * (steps != 1)}, reward {total:.3g}{verdict}"
+        shoot([f"step {len(steps) + 1}", *agent.explain()])
+        steps.append(step := take(env, observation, action))
+        observation, over = step.next_observation, step.terminated or step.truncated
+    success = reached if args.goal else outcome(steps, env, world.experience)
+    if success is None:
+        word = "ended" if over else "stopped"
+    elif success:
+        word = f"reached {args.goal}" if args.goal else "won"
+    else:
+        word = "failed"
+    count, total = len(steps), sum(step.reward for step in steps)
+    report = f"{word} after {count} step{'s' * (count != 1)}, reward {round(total, 3):.12g}{cause}"
     shoot([report])
     return success, report
 

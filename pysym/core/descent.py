@@ -11,18 +11,20 @@ abduces the explanations and prices the terms.
 An edit stands only if it saves bits. Otherwise the error is paid for as a residual.
 """
 
-from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, TypedDict
 
 import numpy as np
+from msgspec import Meta
 
-from pysym.core import bits
+from pysym.core import bits, stored
 from pysym.core.bitsets import full, union
 from pysym.core.past import Example as Example
 from pysym.core.past import Past
 from pysym.core.select import Candidate, Examples, select
 from pysym.core.separate import separate, to_words
+from pysym.core.stored import Count, Finite
 
 EXPLANATIONS = 3
 """How many of a change's explanations are tried."""
@@ -420,14 +422,44 @@ class Descent:
         ]
         return {"past": self.past.to_data(encode), "seen": self.seen, "aspects": aspects}
 
-    def restore(self, data: Mapping[str, Any], decode: Callable[[Any], Hashable]) -> None:
-        """Take up, in a new descent with the same settings, what `to_data` gave."""
-        self.past, self.seen = Past.from_data(data["past"], decode), int(data["seen"])
-        for name, laws, (total, count), condensed in data["aspects"]:
+    def restore(
+        self,
+        data: Any,
+        decode: Callable[[Any], Hashable],
+        vet: Callable[[Past], None] = lambda past: None,
+    ) -> None:
+        """Take up, in a new descent with the same settings, what `to_data` gave.
+
+        `vet` refuses the terms that the caller could not price or apply.
+        """
+        data = stored.decode(data, _Stored)
+        self.past, self.seen = Past.from_data(data["past"], decode), data["seen"]
+        vet(self.past)
+        stored.check(self.seen >= sum(self.past.counts), "seen", "more examples are remembered")
+        aspects, effects, size = (
+            list(self.past.changed),
+            self.past.effects,
+            len(self.past.conditions),
+        )
+        for name, laws, literal_bits, condensed in data["aspects"]:
             aspect = decode(name)
-            self._laws[aspect] = [self._law(effect, tuple(body)) for effect, body in laws]
-            self._literal_bits[aspect] = float(total), int(count)
-            self._condensed[aspect] = int(condensed)
+            stored.check(aspect in aspects, "aspects", "one has never changed")
+            for effect, body in laws:
+                own = effect < len(effects) and effects.terms[effect][0] == aspect
+                known = all(-size <= literal < size for literal in body)
+                stored.check(own and known, "aspects", "a law names a term that is missing")
+            self._laws[aspect] = [self._law(effect, body) for effect, body in laws]
+            self._literal_bits[aspect], self._condensed[aspect] = literal_bits, condensed
+        stored.check(len(self._laws) == len(aspects), "aspects", "one is missing")
+
+
+_Positive = Annotated[int, Meta(ge=1, le=2**62)]
+
+
+class _Stored(TypedDict):
+    past: Any
+    seen: Count
+    aspects: list[tuple[Any, list[tuple[Count, tuple[int, ...]]], tuple[Finite, _Positive], Count]]
 
 
 class _Cover:

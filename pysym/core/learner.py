@@ -1,18 +1,19 @@
 """What all learners have in common: a theory, through which they are saved and loaded."""
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from typing import ClassVar, Self
 
 from pysym.core.theory import Theory, load
 from pysym.errors import InputError, opening
 from pysym.files import StrPath
 
-_DAMAGE = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
-
 
 class Learner(ABC):
     kind: ClassVar[str]
     """The `learner` field of this class's theories."""
+    _loaded = ""
+    """The `loaded` mark of the theory that it came from, so that it may be saved over that file."""
 
     @property
     @abstractmethod
@@ -28,19 +29,14 @@ class Learner(ABC):
     def from_theory(cls, theory: Theory) -> Self:
         if theory.learner != cls.kind:
             raise InputError(f"this is a {theory.learner} model; {cls.__name__} needs {cls.kind}")
-        try:
-            with opening(getattr(theory, "source", "")):
-                learner = cls._restore(theory)
-            str(learner.theory)  # damaged figures show now, and not at the next save
-            return learner
-        except InputError:
-            raise
-        except _DAMAGE as error:
-            raise InputError(f"damaged {cls.kind} model: {error!r}") from error
+        with opening(theory.source):
+            learner = cls._restore(theory)
+        learner._loaded = theory.loaded
+        return learner
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
         return cls.from_theory(load(path))
 
     def save(self, path: StrPath) -> None:
-        self.theory.save(path)
+        replace(self.theory, loaded=self._loaded).save(path)

@@ -4,11 +4,12 @@ import zlib
 from array import array
 from base64 import b64decode, b64encode
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict, cast
 
 import numpy as np
 
-from pysym.core import bitsets
+from pysym.core import bitsets, stored
+from pysym.errors import DamageError
 
 Effect = tuple[Hashable, Hashable]
 """An aspect, and an explanation of how it changes."""
@@ -130,24 +131,51 @@ class Past:
         }
 
     @classmethod
-    def from_data(cls, data: Mapping[str, Any], decode: Callable[[Any], Hashable]) -> "Past":
-        past = cls()
+    def from_data(cls, data: Any, decode: Callable[[Any], Any]) -> "Past":
+        """The inverse of `to_data`. `decode` gives the term that some JSON data stands for."""
+        data, past = stored.decode(data, _Stored, "past"), cls()
         for term in data["conditions"]:
-            past.conditions[decode(term)]
+            past.conditions[_hashable(decode(term))]
         for aspect, how in data["effects"]:
-            past.effects[decode(aspect), decode(how)]
-        past.holds.reach(len(past.conditions))
-        past.right.reach(len(past.effects))
-        rows, sizes, counts = (
-            np.frombuffer(unpack(data[key]), "<u4") for key in ("rows", "sizes", "counts")
-        )
+            past.effects[_hashable(decode(aspect)), _hashable(decode(how))]
+        conditions, effects = len(past.conditions), len(past.effects)
+        distinct = (conditions, effects) == (len(data["conditions"]), len(data["effects"]))
+        stored.check(distinct, "past", "a term is listed twice")
+        past.holds.reach(conditions)
+        past.right.reach(effects)
+        rows, sizes, counts = (_numbers(data[key]) for key in ("rows", "sizes", "counts"))
+        fit = len(sizes) == len(counts) and sum(sizes) == len(rows) and min(sizes, default=2) >= 2
+        stored.check(fit and all(counts), "past", "the rows, sizes and counts do not agree")
         start = 0
-        for size, count in zip(sizes.tolist(), counts.tolist(), strict=True):
-            true, explaining, *rest = rows[start : start + size].tolist()
+        for size, count in zip(sizes, counts, strict=True):
+            true, explaining, *rest = rows[start : start + size]
+            known = max(rest[:true], default=-1) < conditions
+            known &= max(rest[true:], default=-1) < effects
+            stored.check(known and true + explaining <= len(rest), "past.rows", "a term is missing")
             place = past.add(rest[:true], rest[true : true + explaining], rest[true + explaining :])
             past.counts[place] = count
             start += size
         return past
+
+
+class _Stored(TypedDict):
+    conditions: list[Any]
+    effects: list[tuple[Any, Any]]
+    rows: str
+    sizes: str
+    counts: str
+
+
+def _hashable(term: Any) -> Hashable:
+    parts = [_hashable(part) for part in term] if isinstance(term, tuple) else [term]
+    stored.check(all(isinstance(part, Hashable) for part in parts), "past", "this is no term")
+    return cast(Hashable, term)
+
+
+def _numbers(text: str) -> list[int]:
+    stored.check(len(data := unpack(text)) % 4 == 0, "past", "packed numbers are cut short")
+    numbers: list[int] = np.frombuffer(data, "<u4").tolist()
+    return numbers
 
 
 def pack(data: bytes) -> str:
@@ -156,12 +184,11 @@ def pack(data: bytes) -> str:
 
 
 def unpack(text: str, limit: int = 1 << 30) -> bytes:
-    """The inverse of `pack`. Damaged data, or more than `limit` bytes, is a ValueError."""
+    """The inverse of `pack`, for at most `limit` bytes."""
     reader = zlib.decompressobj()
     try:
         data = reader.decompress(b64decode(text), limit)
-    except zlib.error as error:
-        raise ValueError(error) from None
-    if not reader.eof:
-        raise ValueError("packed data is cut short or too large")
+    except (zlib.error, ValueError) as error:
+        raise DamageError("", f"packed data cannot be read: {error}") from None
+    stored.check(reader.eof, "", "packed data is cut short or too large")
     return data

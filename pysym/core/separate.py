@@ -47,7 +47,7 @@ def separate(
                 left = int(np.bitwise_count(unwanted).sum())
                 seen[key] = _count(rows, covers & positives), _count(rows, unwanted), left
             good, bad, left = seen[key]
-            if not left or bad.min() == left:
+            if not left or bad.min(initial=left) == left:
                 break
             kept = np.maximum(good, 1) if appetite else 1
             doubt = kept * np.log2(1 + bad / kept) + bad * np.log2(1 + kept / np.maximum(bad, 1))

@@ -15,12 +15,23 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from pysym.core.learner import Learner
+from pysym.core.stored import check, decode
 from pysym.core.theory import Theory
 from pysym.envs.arc import LOST, PLAYING, RESET, WON, Observation
+from pysym.errors import opening
 from pysym.frames import storage
 from pysym.frames.atlas import Move, Place, moves_in
 from pysym.frames.describe import Action, Fact, Memory, State
-from pysym.frames.goals import COMPLETES, LOSES, Doubts, Endings, Skill, events, meetings
+from pysym.frames.goals import (
+    COMPLETES,
+    LOSES,
+    Doubts,
+    Endings,
+    Skill,
+    events,
+    meetings,
+    vet_events,
+)
 from pysym.frames.looks import Entity, Grid
 from pysym.frames.model import FrameModel, Outcome, Report, checked_frame, digest
 
@@ -176,9 +187,13 @@ class CuriousAgent(Learner):
     def _restore(cls, theory: Theory) -> Self:
         agent, codec = cls(FrameModel.from_theory(theory)), storage.Codec()
         if "agent" in theory.state:
-            state = storage.unpacked(theory.state["agent"])
-            agent.endings.restore(state["endings"], codec.decode)
-            agent.skills = {parts[0]: Skill(*parts) for parts in codec.decode(state["skills"])}
+            with opening(field="state.agent"):
+                state = storage.unpacked(theory.state["agent"], ["endings", "skills"])
+                with opening(field="endings"):
+                    agent.endings.restore(state["endings"], codec.decode, vet_events)
+                skills = decode(codec.decode(state["skills"]), list[Skill], "skills")
+                check(all(skill.is_sound for skill in skills), "skills", "one cannot be played")
+            agent.skills = {skill.goal: skill for skill in skills}
         return agent
 
     def seed(self, seed: int) -> None:

@@ -6,7 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from pysym.core.descent import Descent, Example
+from pysym.core.past import Past
+from pysym.core.stored import check
 from pysym.core.theory import ScoredRule
+from pysym.frames.checks import is_fact
 from pysym.frames.describe import Action, Fact
 from pysym.frames.looks import Entity, Grid
 from pysym.frames.model import Outcome
@@ -31,6 +34,12 @@ class Skill(NamedTuple):
     start: str
     """The name of the frame from which they did."""
     actions: tuple[Action, ...]
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether it has a goal, and steps that are presses or clicks."""
+        steps = [kind >= 0 and (min(x, y) >= 0 or x == y == -1) for kind, x, y in self.actions]
+        return is_fact(self.goal) and bool(steps) and all(steps)
 
     def rule(self) -> ScoredRule:
         steps = [kind if x < 0 else atom("click", x, y) for kind, x, y in self.actions]
@@ -85,6 +94,14 @@ class Endings(Descent):
             words = " and ".join(" ".join(map(str, fact)) for fact in law.needs) or "any step"
             gloss = f"what {law.aspect} a level: {words.replace('_', ' ')}"
             yield ScoredRule(Rule(atom(law.aspect), body), law.bits, law.support, law.errors, gloss)
+
+
+def vet_events(past: Past) -> None:
+    """Refuse stored terms that no law of endings could have."""
+    known = all(is_fact(fact) and fact[0] in _BITS for fact in past.conditions.terms)
+    check(known, "past.conditions", "an event is unknown")
+    endings = {(COMPLETES, True), (LOSES, True)}
+    check(endings.issuperset(past.effects), "past.effects", "an ending is unknown")
 
 
 def meetings(outcome: Outcome) -> list[tuple[Entity, Entity]]:

@@ -12,6 +12,8 @@ Grid = NDArray[np.int16]
 Mask = NDArray[np.bool_]
 Box = tuple[slice, slice]
 
+MAX_SIDE = 256
+MAX_COLOUR = 255
 CLEAR = -1
 """A transparent cell of a look, or a cell whose colour is not known."""
 TURNS = ("same", "left", "about", "right", "flip_x", "diagonal", "flip_y", "antidiagonal")

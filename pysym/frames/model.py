@@ -11,21 +11,20 @@ from numpy.typing import ArrayLike, NDArray
 from pysym.core import bits
 from pysym.core.descent import Descent, Law, Revision
 from pysym.core.learner import Learner
+from pysym.core.stored import check
 from pysym.core.theory import Theory
 from pysym.errors import InputError, LimitError
 from pysym.frames import program, storage, transforms
 from pysym.frames.blame import Miss, blame, gaps
 from pysym.frames.describe import Action, Headings, Memory, Situation, State, cause_of
 from pysym.frames.gauges import Gauges
-from pysym.frames.looks import CLEAR, Entity, Grid, cut, draw
+from pysym.frames.looks import CLEAR, MAX_COLOUR, MAX_SIDE, Entity, Grid, cut, draw
 from pysym.frames.perception import Perception
 from pysym.frames.tracking import Event, track
 from pysym.frames.transforms import LOOK, MOVE
 from pysym.frames.undo import Undos
 from pysym.logic.terms import Struct
 
-MAX_SIDE = 256
-MAX_COLOUR = 255
 MAX_PATCHES = 2000
 EFFORT, MAX_EFFORT = 5, 60
 """The searches for laws that each step earns, and how many can be saved up."""
@@ -224,8 +223,8 @@ class FrameModel(Learner):
         model = cls()
         storage.restore(model, theory.state)
         rules = [str(scored.rule) for scored in program.rules(model)]
-        if rules != [str(scored.rule) for scored in theory.rules[: len(rules)]]:
-            raise InputError("the model's rules were edited, and no longer match what it remembers")
+        same = rules == [str(scored.rule) for scored in theory.rules[: len(rules)]]
+        check(same, "rules", "they were edited, and no longer match what the model remembers")
         return model
 
     def _predict(self, grid: Grid, action: Action) -> Grid:

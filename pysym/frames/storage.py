@@ -4,16 +4,24 @@ Only the record types listed here are ever built from a file, and only by settin
 """
 
 import json
-from collections.abc import Mapping
+import math
+from collections.abc import Iterable, Mapping
 from dataclasses import fields, is_dataclass
-from typing import TYPE_CHECKING, Any
+from functools import cache
+from types import GenericAlias
+from typing import TYPE_CHECKING, Annotated, Any, get_type_hints
 
+import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from pysym.core.past import pack, unpack
-from pysym.frames.describe import Headings, Memory, State
+from pysym.core.stored import Count, Finite, check, decode
+from pysym.errors import DamageError, opening
+from pysym.frames import checks
+from pysym.frames.describe import Action, Headings, Memory, State, Vector
 from pysym.frames.gauges import Gauge, Gauges, Lane
-from pysym.frames.looks import Entity, Look, look_of
+from pysym.frames.looks import CLEAR, Entity, Grid, Look, look_of
 from pysym.frames.perception import Perception, Scene
 from pysym.frames.undo import Undo, Undos
 
@@ -27,18 +35,21 @@ _MAPPINGS = {kind.__name__: kind for kind in (dict, Headings)}
 _ARRAYS = ("<i2", "<f4")
 _PARTS: dict[str, Any] = {
     "perception": Perception,
-    "headings": Headings,
-    "gauges": Gauges,
+    "headings": dict[tuple[int, ...], dict[Vector, Count]],
+    "gauges": list[Gauge],
     "undos": Undos,
-    "patches": dict,
+    "patches": dict[tuple[str, Action], Entity | None],
     "now": State | None,
     "then": State | None,
-    "last": tuple | None,
-    "steps": int,
-    "credit": int | float,
-    "raw_bits": int | float,
-    "lost_bits": int | float,
+    "last": tuple[Grid, Action, Grid] | None,
+    "steps": Count,
+    "credit": int,
+    "raw_bits": Finite,
+    "lost_bits": Finite,
 }
+_LARGEST = 1 << 40
+_MAX_ARRAY_BYTES = 1 << 20
+_Side = Annotated[int, msgspec.Meta(ge=0, le=_MAX_ARRAY_BYTES)]
 
 
 class Codec:
@@ -65,17 +76,51 @@ class Codec:
         return [name, *map(self.encode, value)] if isinstance(value, tuple | list) else value
 
     def decode(self, data: Any) -> Any:
+        """The inverse of `encode`. A record is checked as it is built."""
         if not isinstance(data, list):
+            check(not isinstance(data, dict), "", "a value has no type")
+            check(not isinstance(data, int) or abs(data) <= _LARGEST, "", "a number is too large")
+            check(not isinstance(data, str) or data.isprintable(), "", "a name is not text")
             return data
+        check(data and isinstance(data[0], str), "", "a value has no type")
         name, *rest = data
         if name == "Look":
-            return look_of(self.decode(self.pictures[rest[0]]))
+            (key,) = decode(rest, tuple[str], name)
+            pixels = self._array(self.pictures.get(key))
+            check(checks.is_grid(pixels, CLEAR) and pixels.max() > CLEAR, name, "it is no picture")
+            return look_of(pixels)
         if name in _ARRAYS:
-            return np.frombuffer(unpack(rest[1], 1 << 20), name).reshape(rest[0]).copy()
+            return self._array(data)
         parts = list(map(self.decode, rest))
+        if name in _RECORDS:
+            record = _RECORDS[name](*decode(parts, _field_types(name), name))
+            check(checks.is_sound(record), name, "its fields do not fit together")
+            return record
         if name in _MAPPINGS:
+            check(len(parts) % 2 == 0 and _are_keys(parts[::2]), name, "a key is wrong")
             return _MAPPINGS[name](zip(parts[::2], parts[1::2], strict=True))
-        return _RECORDS[name](*parts) if name in _RECORDS else _SEQUENCES[name](parts)
+        check(name in _SEQUENCES, "", f"the type {name!r} is unknown")
+        check(name not in ("set", "frozenset") or _are_keys(parts), name, "a member is wrong")
+        return _SEQUENCES[name](parts)
+
+    def _array(self, data: Any) -> NDArray[Any]:
+        kind, shape, text = decode(data, tuple[str, tuple[_Side, _Side], str], "array")
+        check(kind in _ARRAYS, "array", f"the type {kind!r} is unknown")
+        cells = unpack(text, _MAX_ARRAY_BYTES)
+        check(len(cells) == math.prod(shape) * np.dtype(kind).itemsize, "array", "the wrong size")
+        return np.frombuffer(cells, kind).reshape(shape).copy()
+
+
+@cache
+def _field_types(name: str) -> Any:
+    kind = _RECORDS[name]
+    hints = get_type_hints(kind)
+    names = [f.name for f in fields(kind) if f.init] if is_dataclass(kind) else list(hints)
+    return GenericAlias(tuple, tuple(hints[each] for each in names))
+
+
+def _are_keys(values: Iterable[Any]) -> bool:
+    return all(_are_keys(v) if isinstance(v, tuple) else isinstance(v, int | str) for v in values)
 
 
 def dump(model: "FrameModel") -> dict[str, Any]:
@@ -86,18 +131,29 @@ def dump(model: "FrameModel") -> dict[str, Any]:
 
 
 def restore(model: "FrameModel", state: Mapping[str, Any]) -> None:
-    data = unpacked(state["model"])
-    codec = Codec(data["pictures"])
-    for part in _PARTS:
-        if not isinstance(value := codec.decode(data[part]), _PARTS[part]):
-            raise TypeError(f"{part} is of the wrong kind")
-        setattr(model, part, value)
-    model.descent.restore(data["descent"], codec.decode)
+    """Take up, in a new model, what `dump` gave."""
+    with opening(field="state.model"):
+        data = unpacked(state.get("model"), [*_PARTS, "descent", "pictures"])
+        codec = Codec(decode(data["pictures"], dict[str, Any], "pictures"))
+        for part, shape in _PARTS.items():
+            with opening(field=part):
+                setattr(model, part, decode(codec.decode(data[part]), shape))
+        model.headings, model.gauges = Headings(model.headings), Gauges(model.gauges)
+        checks.vet_model(model)
+        with opening(field="descent"):
+            model.descent.restore(data["descent"], codec.decode, checks.vet_terms)
 
 
 def packed(data: Any) -> str:
     return pack(json.dumps(data, separators=(",", ":")).encode())
 
 
-def unpacked(text: str) -> Any:
-    return json.loads(unpack(text))
+def unpacked(text: Any, keys: Iterable[str]) -> dict[str, Any]:
+    """The inverse of `packed`, for an object with these keys."""
+    try:
+        data = msgspec.json.decode(unpack(decode(text, str)), type=dict[str, Any])
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise DamageError("", f"packed data cannot be read: {error}") from None
+    for key in keys:
+        check(key in data, key, "it is missing")
+    return data

@@ -20,6 +20,8 @@ SETTLED_BITS, SETTLED_SEEDS = 12.0, 4
 """A simple rule that saves so much, with so few seeds, ends the search."""
 CHANCE_BITS = 24.0
 """How much more than a list of random numbers a program may cost, for its wordier code."""
+SIMPLE_SECONDS = 0.1
+"""Simple rules get this long, however short the timeout: a plain sequence needs far less."""
 PART_SLACK_BITS = 12.0
 """A short part need not pay for itself, so long as the whole does."""
 
@@ -29,7 +31,9 @@ def shortest_program(terms: Terms, deadline: Deadline = NEVER) -> Program | None
     if len(terms) < 2:
         return None
     best, chance = _Best(terms, raw_bits(terms)), chance_bits(terms)
-    best.consider(recurrences.simple(sample_of(terms), confirmations=1))
+    with suppress(TimeUpError):
+        drafts = recurrences.simple(sample_of(terms), confirmations=1)
+        best.consider(drafts, Deadline(max(deadline.left(), SIMPLE_SECONDS)))
     if best.program and _settles(best.program, terms, chance):
         return best.program
     if best.bound > chance + CHANCE_BITS:
@@ -68,7 +72,7 @@ class _Best:
         self.terms, self.bound = terms, bound
         self.program: Program | None = None
 
-    def consider(self, drafts: Iterable[Program], deadline: Deadline = NEVER) -> None:
+    def consider(self, drafts: Iterable[Program], deadline: Deadline) -> None:
         for draft in sorted(dict.fromkeys(drafts), key=program_bits):
             if program_bits(draft) >= self.bound:
                 break

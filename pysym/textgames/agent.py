@@ -9,13 +9,14 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Self
 
 from pysym.core.learner import Learner
+from pysym.core.stored import Int, decode
 from pysym.core.theory import Theory
-from pysym.errors import InputError, LimitError
+from pysym.errors import DamageError, InputError, LimitError, opening
 from pysym.files import StrPath
 from pysym.logic.printer import format_facts, format_rule
 from pysym.logic.terms import Struct
 from pysym.solvers import asp
-from pysym.solvers.asp_source import read_background, refuse_unsafe
+from pysym.solvers.asp_source import Source, answer_set, read_background
 from pysym.textgames import reading, storage
 from pysym.textgames.cases import LIFTS
 from pysym.textgames.chooser import Situation
@@ -82,7 +83,10 @@ class TextAgent(Learner):
 
             self._network = LstmA2C(self.seed)
             if self._weights:
-                self._network.restore(self._weights)
+                try:
+                    self._network.restore(self._weights)
+                except ValueError as error:
+                    raise DamageError("state.weights", str(error)) from None
         self._fallback = fallback
 
     def add_background(self, paths: StrPath | Iterable[StrPath]) -> None:
@@ -165,12 +169,13 @@ class TextAgent(Learner):
 
     @classmethod
     def _restore(cls, theory: Theory) -> Self:
-        state = theory.state
-        agent = cls(fallback="explorer", seed=int(theory.provenance.get("seed", 0)))
-        agent._knowledge = knowledge = storage.from_data(state["knowledge"])
-        agent._explorer.wasted = Counter({k: int(n) for k, n in state["wasted"].items()})
-        agent._explorer.useful = Counter({k: int(n) for k, n in state["useful"].items()})
-        refuse_unsafe(state["background"], "the model's background")
+        state = decode(theory.state, storage.State, "state")
+        seed = decode(theory.provenance.get("seed", 0), Int, "provenance.seed")
+        agent = cls(fallback="explorer", seed=seed)
+        with opening(field="state.knowledge"):
+            agent._knowledge = knowledge = storage.from_data(state["knowledge"])
+        agent._explorer.wasted = Counter(state["wasted"])
+        agent._explorer.useful = Counter(state["useful"])
         # A rule that was deleted from the file is forgotten, and one that was added is commonsense.
         written = dict.fromkeys(format_rule(scored.rule) for scored in theory.rules)
         learned = [(format_rule(rule), origin) for rule, origin in storage.rules(knowledge)]
@@ -179,6 +184,8 @@ class TextAgent(Learner):
                 knowledge.forget(origin)
         added = [text + "\n" for text in written if text not in dict(learned)]
         agent._background = state["background"] + "".join(added)
+        if agent._background:  # refuse now what would not ground at the first turn
+            answer_set([Source("its background or an added rule", agent._background)])
         agent._weights = state["weights"]
         agent.fallback = "auto" if state["fallback"] == "neural" else state["fallback"]
         return agent

@@ -1,14 +1,31 @@
 """The agent's knowledge as a `Theory`, and as the JSON data from which it is restored."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import astuple
-from typing import Any
+from itertools import starmap
+from typing import Annotated, Any, Literal, TypedDict
+
+from msgspec import Meta
 
 from pysym.core import bits
+from pysym.core.stored import Count, Finite, Share, check
 from pysym.core.theory import ScoredRule
+from pysym.logic.printer import is_name
 from pysym.logic.terms import Rule, Struct, atom
-from pysym.textgames.cases import PASSED_OVER, Case, Law, Test, Thing, Trait, tests_of, traits
+from pysym.textgames.cases import (
+    LIFTS,
+    PAIR,
+    PASSED_OVER,
+    RELATIONS,
+    Case,
+    Law,
+    Test,
+    Thing,
+    Trait,
+    tests_of,
+    traits,
+)
 from pysym.textgames.induction import ERROR_BITS, HEAD_BITS, MARK_BITS, WORDS
 from pysym.textgames.knowledge import Knowledge, Link, Signature, Tally
 from pysym.textgames.lexicon import NOUNS, Meaning
@@ -16,6 +33,8 @@ from pysym.textgames.program import Writer, link_rule
 from pysym.textgames.reading import Action
 from pysym.wordnet import Sense
 
+MAX_THINGS = 2
+"""How many things a command can name."""
 LINK_BITS = HEAD_BITS + 2 * MARK_BITS
 
 
@@ -95,44 +114,81 @@ def to_data(knowledge: Knowledge) -> dict[str, Any]:
     }
 
 
-def from_data(data: Any) -> Knowledge:
+_Slot = Annotated[int, Meta(ge=0, le=MAX_THINGS - 1)]
+_Signature = tuple[str, Annotated[int, Meta(ge=0, le=MAX_THINGS)]]
+_Senses = list[tuple[tuple[Annotated[int, Meta(ge=0, lt=NOUNS)]], Share]]
+_Law = tuple[str, Count, tuple[Test, ...], Finite]
+
+
+class _Knowledge(TypedDict):
+    lift: str
+    verbs: list[_Signature]
+    things: list[tuple[str, tuple[str, tuple[str, ...], _Senses], tuple[Trait, ...]]]
+    cases: list[tuple[str, list[Count], bool, Count, Count, Count, Count, Count, Count]]
+    laws: list[_Law]
+    scouting: list[_Law]
+    links: list[tuple[tuple[_Signature, _Signature, tuple[tuple[_Slot, _Slot], ...]], Count]]
+    sites: list[tuple[Action, str]]
+    fillers: list[tuple[tuple[_Signature, _Slot], dict[str, str]]]
+    rivals: list[tuple[_Signature, list[_Signature]]]
+    endings: list[tuple[_Signature, Count]]
+    failed: list[tuple[str, Action]]
+    longest: Count
+
+
+class State(TypedDict):
+    """What a `TextAgent` stores."""
+
+    knowledge: _Knowledge
+    background: str
+    fallback: Literal["auto", "neural", "explorer"]
+    weights: str | None
+    wasted: dict[str, Count]
+    useful: dict[str, Count]
+
+
+def from_data(data: _Knowledge) -> Knowledge:
+    """The inverse of `to_data`, for data whose types have been checked."""
+    check(data["lift"] in LIFTS, "lift", f"it is none of {', '.join(LIFTS)}")
     knowledge = Knowledge(data["lift"])
-    knowledge.tallies = {_signature(verb): {} for verb in data["verbs"]}
-    things = [_thing(*row) for row in data["things"]]
-    for verb, numbers, found_there, *counts in data["cases"]:
-        case = Case(verb, tuple(things[number] for number in numbers), bool(found_there))
-        knowledge.tallies[case.signature][case] = Tally(*map(int, counts))
-    for laws, rows in ((knowledge.laws, data["laws"]), (knowledge.scouting, data["scouting"])):
-        for verb, arity, tests, cost in rows:
-            body = tuple(Test(int(slot), _trait(trait), bool(no)) for slot, trait, no in tests)
-            laws.setdefault((verb, arity), []).append(Law(verb, arity, body, float(cost)))
+    knowledge.tallies = verbs = {verb: dict[Case, Tally]() for verb in data["verbs"]}
+    things = [
+        Thing(name, Meaning(head, words, tuple((Sense(*s), p) for s, p in senses)), marks)
+        for name, (head, words, senses), marks in data["things"]
+    ]
+    check(all(_is_trait(m) for t in things for m in t.marks), "things", "a trait is unknown")
+    for row in data["cases"]:
+        check(all(number < len(things) for number in row[1]), "cases", "a thing is missing")
+        case = Case(row[0], tuple(things[number] for number in row[1]), row[2])
+        check(case.signature in verbs, "cases", f"{case.verb!r} is not among the verbs")
+        verbs[case.signature][case] = Tally(*row[3:])
+    knowledge.laws = _laws(data["laws"], verbs, "laws")
+    knowledge.scouting = _laws(data["scouting"], verbs, "scouting")
     for (step, goal, shared), count in data["links"]:
-        pairs = tuple((int(here), int(there)) for here, there in shared)
-        knowledge.links[Link(_signature(step), _signature(goal), pairs)] = int(count)
-    knowledge.sites = {_action(*action): str(room) for action, room in data["sites"]}
-    knowledge.fillers = {(_signature(v), int(slot)): dict(n) for (v, slot), n in data["fillers"]}
-    knowledge.rivals = {_signature(v): dict.fromkeys(map(_signature, r)) for v, r in data["rivals"]}
-    knowledge.endings = Counter({_signature(verb): int(n) for verb, n in data["endings"]})
-    knowledge.failed = {(str(state), _action(*action)): None for state, action in data["failed"]}
-    knowledge.longest = int(data["longest"])
+        fits = all(here < step[1] and there < goal[1] for here, there in shared)
+        check(fits, "links", f"{step[0]!r} and {goal[0]!r} share an argument that one lacks")
+        knowledge.links[Link(step, goal, shared)] = count
+    knowledge.sites, knowledge.fillers = dict(data["sites"]), dict(data["fillers"])
+    knowledge.rivals = {verb: dict.fromkeys(rivals) for verb, rivals in data["rivals"]}
+    knowledge.endings = Counter(dict(data["endings"]))
+    knowledge.failed, knowledge.longest = dict.fromkeys(data["failed"]), data["longest"]
     knowledge.revise()
     return knowledge
 
 
-def _signature(row: Any) -> Signature:
-    return str(row[0]), int(row[1])
+def _laws(rows: list[_Law], verbs: Container[Signature], field: str) -> dict[Signature, list[Law]]:
+    laws: dict[Signature, list[Law]] = {}
+    for law in starmap(Law, rows):
+        check((law.verb, law.arity) in verbs, field, f"{law.verb!r} is not among the verbs")
+        for slot, trait, _ in law.tests:
+            related = slot == PAIR and law.arity == 2 and trait in RELATIONS
+            own = 0 <= slot < law.arity and _is_trait(trait)
+            check(related or own, field, f"{law.verb!r} cannot be tested for {trait.value!r}")
+        laws.setdefault((law.verb, law.arity), []).append(law)
+    return laws
 
 
-def _action(verb: Any, things: Any) -> Action:
-    return Action(str(verb), tuple(map(str, things)))
-
-
-def _trait(row: Any) -> Trait:
-    return Trait(*map(str, row))
-
-
-def _thing(name: Any, meaning: Any, marks: Any) -> Thing:
-    head, modifiers, weighted = meaning
-    senses = tuple((Sense(range(NOUNS)[sense[0]]), float(chance)) for sense, chance in weighted)
-    meaning = Meaning(str(head), tuple(map(str, modifiers)), senses)
-    return Thing(str(name), meaning, tuple(map(_trait, marks)))
+def _is_trait(trait: Trait) -> bool:
+    if trait.family == "state":
+        return is_name(trait.value)
+    return trait.family in ("name", "class", "adjective", "word", "kind", "listed", "told")

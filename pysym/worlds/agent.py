@@ -1,38 +1,39 @@
 """`WorldAgent`: learn a world's laws and goal from experience, and plan with them."""
 
+import math
 import random
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from itertools import chain
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, Literal, Self
 
 from pysym.core.learner import Learner
 from pysym.core.theory import Theory
-from pysym.envs.episodes import Transition
-from pysym.errors import InputError, LimitError
+from pysym.envs.episodes import STATED, Transition
+from pysym.envs.outcomes import is_win
+from pysym.errors import InputError, LimitError, opening
 from pysym.logic.printer import format_facts, format_rule
 from pysym.logic.terms import atom
 from pysym.solvers import asp
 from pysym.solvers.asp_source import refuse_unsafe
-from pysym.worlds import asp_planner, laws
+from pysym.worlds import asp_planner, laws, storage
 from pysym.worlds.aims import Aim, parse_aim
 from pysym.worlds.background import definitions, own_laws
 from pysym.worlds.belief import CENSUS, NOTHING, Belief
-from pysym.worlds.evidence import Evidence, is_win
+from pysym.worlds.evidence import Evidence, usual_of
 from pysym.worlds.experience import (
     RESERVED,
     Observe,
     Reader,
-    State,
     action_names,
     actions_of,
-    unpack,
 )
 from pysym.worlds.frame import Frame, Signature, parse_fact, xy
 from pysym.worlds.learning import Explorer, gather, induce, measure
 from pysym.worlds.model import Body, Model
 from pysym.worlds.pilot import BUDGET, Outcome, Pilot, Plan
-from pysym.worlds.readable import Wording, from_rules, parameters, to_rules
+from pysym.worlds.readable import Wording, parameters, to_rules
 from pysym.worlds.traces import read_recording
 
 STEPS = 5000
@@ -67,7 +68,8 @@ class WorldAgent(Learner):
         self.model = Model(Frame(), (), ())
         self.evidence = Evidence(Frame())
         """The distinct cases from which the last `fit` induced the laws."""
-        self._steps: list[Transition] | str = []
+        self.experience: list[Transition] = []
+        """Every step learned from so far, with its observations as facts."""
         self._learned: list[laws.Law] = []
         self._vocabulary: set[Signature] = set()
         self._figures: dict[str, float] = {}
@@ -84,13 +86,6 @@ class WorldAgent(Learner):
     @observe.setter
     def observe(self, observe: Observe | None) -> None:
         self.read = Reader(observe, self.read.background)
-
-    @property
-    def experience(self) -> list[Transition]:
-        """Every step learned from so far, with its observations as facts."""
-        if isinstance(self._steps, str):
-            self._steps = unpack(self._steps)
-        return self._steps
 
     def fit(self, source: Any, steps: int | None = None, seed: int = 0) -> Self:
         """Learn from an environment, by exploring it for `steps` steps (default 5,000), or from
@@ -109,9 +104,11 @@ class WorldAgent(Learner):
             past += Reader(None, self.read.background).steps(recorded[:steps])
         else:
             past += self.read.steps(source)[:steps]
+        if not all(map(math.isfinite, map(itemgetter(3), past))):
+            raise InputError("each reward must be a finite number")
         if past:
             evidence = gather(past, quick=not exploring)
-            self._steps, self.evidence, self._seed = past, evidence, seed
+            self.experience, self.evidence, self._seed = past, evidence, seed
             self._induce(evidence, tuple(sorted({*actions, *evidence.cases})))
         return self
 
@@ -121,10 +118,8 @@ class WorldAgent(Learner):
         self._vocabulary = {parse_fact(text).signature for text in evidence.frame.texts()}
         self._compile(evidence.frame, actions)
         self._figures = {"transitions": len(self.experience), "noise": round(noise, 4)}
-        self._usual = evidence.step_cost() if evidence.rewards else None
-        self._figures |= measure(
-            Model(evidence.frame, self._learned, actions), evidence, self._usual
-        )
+        self._usual = evidence.usual
+        self._figures |= measure(Model(evidence.frame, self._learned, actions), evidence)
 
     def _compile(self, frame: Frame, actions: tuple[int, ...]) -> None:
         """The model of the learned laws, and of the goals and endings in the background."""
@@ -184,9 +179,9 @@ class WorldAgent(Learner):
     def mispredicted(self, recorded: Iterable[Any]) -> int:
         """In how many of some transitions the laws get a change, a win or an ending wrong."""
         self._require_laws()
-        evidence = Evidence(self.model.frame)
+        evidence = Evidence(self.model.frame, usual=self._usual)
         evidence.add(self.read.steps(recorded))
-        return int(measure(self.model, evidence, self._usual)["mispredicted"])
+        return int(measure(self.model, evidence)["mispredicted"])
 
     def explain(self) -> list[str]:
         """The laws behind the action just chosen, in words."""
@@ -272,8 +267,11 @@ class WorldAgent(Learner):
         return UnreachableError(f"{goal} seems unreachable: no way to it within {BUDGET:,} states")
 
     def _why_no_goal(self) -> str:
-        if self._usual is None and self._figures.get("transitions"):
+        stated = ((STATED.get(type(step)), step) for step in self.experience)
+        if any(self.wins(*step[3:5]) if said is None else said for said, step in stated):
             return "episodes were won, but no law states what the wins share; set an aim"
+        if (self._usual or 0) > 0:
+            return "this world pays for staying alive, not for reaching a state; set an aim"
         return "no reward has been seen; explore for longer, or set an aim"
 
     def _require_laws(self) -> None:
@@ -303,7 +301,6 @@ class WorldAgent(Learner):
             "background": self.read.background,
             "usual_reward": self._usual,
         }
-        steps = self._steps
         return Theory(
             to_rules(self._learned, self._wording()),
             self.kind,
@@ -313,7 +310,7 @@ class WorldAgent(Learner):
             notes=tuple(self._notes()),
             figures={**figures, "parameters": parameters(self._learned)},
             provenance={"seed": self._seed},
-            state=state | {"experience": steps} if isinstance(steps, str) else State(state, steps),
+            state=storage.State(state, self.experience),
         )
 
     def _notes(self) -> Iterable[str]:
@@ -331,15 +328,14 @@ class WorldAgent(Learner):
 
     @classmethod
     def _restore(cls, theory: Theory) -> Self:
-        state: Mapping[str, Any] = theory.state
-        agent = cls(background=str(state["background"]))
-        agent.names = {int(action): str(name) for action, name in state["actions"] if name}
-        agent._steps, agent._seed = str(state["experience"]), int(theory.provenance["seed"])
-        agent._vocabulary = {(str(name), int(arity)) for name, arity in state["vocabulary"]}
-        agent._figures = {"noise": 0.0} | {k: v + 0 for k, v in theory.figures.items()}
-        agent._usual = state["usual_reward"] and float(state["usual_reward"])
-        agent._learned = from_rules(theory.rules)
-        agent._compile(Frame.from_data(state["frame"]), tuple(int(a) for a, _ in state["actions"]))
+        state = storage.read(theory)
+        with opening(field="state.background"):
+            agent = cls(background=state.background)
+        agent.names = {action: name for action, name in state.actions.items() if name}
+        agent.experience, agent._usual = state.experience, usual_of(state.experience)
+        agent._seed, agent._figures = state.seed, state.figures
+        agent._vocabulary, agent._learned = state.vocabulary, state.laws
+        agent._compile(state.frame, tuple(state.actions))
         return agent
 
     def __getstate__(self) -> dict[str, Any]:

@@ -20,6 +20,7 @@ from pysym.worlds.frame import (
     View,
     distance,
     in_order,
+    is_coordinate,
     overlap,
     parse_fact,
     xy,
@@ -94,7 +95,8 @@ class _Survey:
         """For each predicate, the neighbouring integer columns that vary the most."""
         found = {}
         for signature, spread in sorted(self.numbers.items()):
-            order = list(spread)
+            facts = self.facts[signature]
+            order = [k for k in spread if any(is_coordinate(fact.args[k]) for fact in facts)]
             runs = [tuple(order[k : k + axes]) for k in range(len(order) - axes + 1)]
             if runs:
                 found[signature] = max(runs, key=lambda run: sum(map(spread.__getitem__, run)))
@@ -169,7 +171,7 @@ class _Survey:
 
 
 def _place(frame: Frame, fact: Struct) -> complex:
-    return complex(*(c if isinstance(c, int) else 0 for c in frame.split(fact)[1]))
+    return complex(*(c if is_coordinate(c) else 0 for c in frame.split(fact)[1]))
 
 
 def _egocentric(frame: Frame, survey: _Survey) -> Frame | None:

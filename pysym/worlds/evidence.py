@@ -2,9 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from operator import itemgetter
 from typing import NamedTuple, TypeVar
 
-from pysym.envs.episodes import Transition
+from pysym.envs.episodes import STATED, Transition
+from pysym.envs.outcomes import is_win, usual_reward
 from pysym.logic.terms import Struct
 from pysym.worlds.belief import NOTHING, Belief, Change, Context
 from pysym.worlds.frame import NEIGHBOURS, STILL, Frame, View, in_order
@@ -23,19 +25,26 @@ class Arrival(NamedTuple):
     context: Context
     action: int
     reward: float
-    """Any positive reward is 1."""
+    """Any positive reward is 1, unless it is only the pay for staying alive."""
     terminated: bool
+    success: bool | None = None
+    """What the world itself said, if anything."""
 
     def verdicts(self, usual: float | None) -> tuple[Struct, ...]:
         """`goal` for a win, and `ends` for the end of an episode."""
-        return (GOAL,) * is_win(self.reward, self.terminated, usual) + (ENDS,) * self.terminated
+        won = is_win(self.reward, self.terminated, usual) if self.success is None else self.success
+        return (GOAL,) * won + (ENDS,) * self.terminated
 
 
 class Evidence:
-    """`narrow` gives, for each action, the only offsets to keep; the census is then left out."""
+    """`usual` is what a step brings, as far as is known beforehand. `narrow` gives, for each
+    action, the only offsets to keep; the census is then left out."""
 
-    def __init__(self, frame: Frame, narrow: Mapping[int, Offsets] | None = None) -> None:
-        self.frame, self._narrow = frame, narrow
+    def __init__(
+        self, frame: Frame, narrow: Mapping[int, Offsets] | None = None, usual: float | None = None
+    ) -> None:
+        self.frame, self._narrow, self.usual = frame, narrow, usual
+        self._wage = max(usual or 0.0, 0.0)
         self.cases: dict[int, Counter[Case]] = defaultdict(Counter)
         self.arrivals: Counter[Arrival] = Counter()
         self.steps: Counter[tuple[Case, Arrival]] = Counter()
@@ -53,8 +62,12 @@ class Evidence:
         before = belief.context(offsets, wide and not self.frame.window)
         case = before, belief.advance(step.action, view)
         reached = belief.context(self.around if wide else self.around[:1], wide)
-        reward = 1.0 if step.reward > 0 else round(step.reward, 3)
-        arrival = Arrival(reached, step.action, reward, bool(step.terminated))
+        success = STATED.get(type(step))
+        if success or (success is None and step.reward > self._wage):
+            reward = 1.0
+        else:
+            reward = 0.0 if self._wage else min(round(step.reward, 3), 0.0)
+        arrival = Arrival(reached, step.action, reward, bool(step.terminated), success)
         self.cases[step.action][case] += count
         if case[1].motion != STILL:
             self._movers.add(step.action)
@@ -101,7 +114,10 @@ class Evidence:
 
     def step_cost(self) -> float | None:
         """None if some episode has ended on a positive reward; otherwise the usual reward."""
-        return None if self.rewards[1.0, True] else self.rewards.most_common(1)[0][0][0]
+        if self.rewards[1.0, True]:
+            return None
+        going = (reward for (reward, ended), _ in self.rewards.most_common() if not ended)
+        return min(next(going, 0.0), 0.0)
 
     def noise(self) -> float:
         """The share of the steps that contradict others from the same surroundings."""
@@ -119,12 +135,9 @@ class Evidence:
         return not contradiction(verdicts) and not any(map(contradiction, self.cases.values()))
 
 
-def is_win(reward: float, terminated: bool, usual: float | None) -> bool:
-    """A win is a positive reward that ends the episode. In a world with none, it is any positive
-    reward or, where each step costs, an ending that costs no more than a step."""
-    if usual is None:
-        return reward > 0 and terminated
-    return reward > 0 >= usual or (terminated and usual < 0 and round(reward, 3) >= usual)
+def usual_of(steps: Iterable[Transition]) -> float | None:
+    """What a step brings in the world of these steps: see `usual_reward`."""
+    return usual_reward(map(itemgetter(3, 4), steps))
 
 
 def follows(previous: Transition, step: Transition) -> bool:

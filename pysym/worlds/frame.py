@@ -7,7 +7,7 @@ A fact without its coordinates is a label, and a cell holds a set of labels.
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 from pysym.errors import InputError
 from pysym.logic.parser import parse_atom
@@ -33,6 +33,8 @@ BLANK: Labels = frozenset()
 NEIGHBOURS = (-1 + 0j, 1 + 0j, -1j, 1j)
 REACH = 2
 """How many steps from the anchor a law can look, unless the anchor moves further at once."""
+FARTHEST = 1 << 33
+"""No coordinate or offset is larger than this: two of clingo's integers lie closer together."""
 _CACHED = 1 << 16
 ANCHOR, CELL, STATUS, IGNORED = range(4)
 
@@ -89,7 +91,19 @@ def parse_fact(text: str) -> Struct:
         raise InputError(
             f"{text} has a variable; constants start with a small letter, or are quoted"
         )
+    if _computes(fact):
+        raise InputError(f"{text} has arithmetic: work the number out, or quote the text")
     return flatten(fact)
+
+
+def _computes(fact: Struct) -> bool:
+    parts = (arg for arg in fact.args if isinstance(arg, Struct))
+    return any(part.name in ARITHMETIC or _computes(part) for part in parts)
+
+
+def is_coordinate(term: Term) -> TypeGuard[int]:
+    """Whether a term is a number small enough for clingo, and so for a place."""
+    return isinstance(term, int) and abs(term) < 1 << 31
 
 
 def flatten(fact: Struct) -> Struct:
@@ -164,7 +178,7 @@ class Frame:
         fact = parse_fact(text)
         label, place = self.split(fact)
         role, where = IGNORED if fact.signature in self.clocks else STATUS, 0j
-        if place and isinstance(place[0], int) and isinstance(place[1], int):
+        if place and is_coordinate(place[0]) and is_coordinate(place[1]):
             role = ANCHOR if self.anchor and fits(self.anchor, fact) else CELL
             where = complex(place[0], place[1])
         elif place:
@@ -238,25 +252,6 @@ class Frame:
             "restless": sorted(map(str, self.restless)),
             "clocks": sorted(self.clocks),
         }
-
-    @classmethod
-    def from_data(cls, data: Mapping[str, Any]) -> "Frame":
-        def places(pairs: Any) -> tuple[complex, ...]:
-            return tuple(complex(int(x), int(y)) for x, y in pairs)
-
-        return cls(
-            {(name, arity): tuple(columns) for name, arity, columns in data["columns"]},
-            data["anchor"] and parse_atom(data["anchor"]),
-            {a: tuple(Motion(*places(m)) for m in ms) for a, ms in data["motions"]},
-            places(data["window"]),
-            bool(data["dense"]),
-            tuple(Bound(int(a), int(b), c and parse_atom(c)) for a, b, c in data["bounds"]),
-            places(data["strides"]),
-            bool(data["wraps"]),
-            frozenset(map(parse_atom, data["remote"])),
-            frozenset(map(parse_atom, data["restless"])),
-            frozenset((name, arity) for name, arity in data["clocks"]),
-        )
 
 
 @lru_cache(maxsize=1 << 10)

@@ -8,7 +8,7 @@ from operator import itemgetter
 from typing import Any
 
 from pysym.core import bits
-from pysym.envs.episodes import Env, Transition
+from pysym.envs.episodes import Env, Transition, take
 from pysym.progress import progress
 from pysym.worlds import laws
 from pysym.worlds.belief import NOTHING, Belief
@@ -16,7 +16,7 @@ from pysym.worlds.condense import condense
 from pysym.worlds.conditions import label_of
 from pysym.worlds.curiosity import IDLE, KEEN, Curiosity
 from pysym.worlds.discover import discover
-from pysym.worlds.evidence import Evidence, offsets_of
+from pysym.worlds.evidence import Evidence, offsets_of, usual_of
 from pysym.worlds.frame import Frame
 from pysym.worlds.model import Model
 from pysym.worlds.pilot import Pilot, Plan
@@ -35,19 +35,21 @@ _IDLE_TRIES = 6
 
 def gather(steps: Sequence[Transition], quick: bool = True) -> Evidence:
     """The evidence of the steps, in the frame that they suggest."""
+    usual = usual_of(steps)
     if quick and len(steps) >= MANY:
         frame = discover(steps, _GLANCE)
         if (
             frame.anchor
             and not (frame.window or frame.remote or frame.wraps or frame.restless)
             and all(map(itemgetter(2), steps))
+            and {*map(type, steps)} == {Transition}
         ):
             narrow, counted = condense(frame, steps)
-            evidence = Evidence(frame, narrow)
+            evidence = Evidence(frame, narrow, usual)
             evidence.replay(counted)
             if evidence.consistent():
                 return evidence
-    evidence = Evidence(discover(steps, _SURVEY))
+    evidence = Evidence(discover(steps, _SURVEY), usual=usual)
     evidence.add(steps)
     return evidence
 
@@ -70,9 +72,12 @@ def induce(evidence: Evidence, noise: float) -> dict[int | None, list[laws.Law]]
     return found | {None: laws.verdict_laws(evidence, arrivals, noise)}
 
 
-def measure(model: Model, evidence: Evidence, usual: float | None) -> dict[str, float]:
+def measure(model: Model, evidence: Evidence) -> dict[str, float]:
     """How many steps the laws get wrong, and the bits of what happened with and without them."""
     error = bits.exception(evidence.steps.total())
+    usual = evidence.usual and min(
+        evidence.usual, 0.0
+    )  # the evidence leaves out any pay for staying alive
     wrong, raw, left = 0, 0.0, 0.0
     for ((context, change), arrival), count in evidence.steps.items():
         heads = len(change.effects) + len(laws.motion_heads(change.motion))
@@ -122,14 +127,12 @@ class Explorer:
             if action is None:
                 self.steps[-1] = self.steps[-1]._replace(truncated=True)
                 return
-            after, reward, terminated, truncated, _ = env.step(action)
-            step = Transition(
-                observation, action, read(after), float(reward), bool(terminated), bool(truncated)
-            )
+            step = take(env, observation, action)
+            step = step._replace(next_observation=read(step.next_observation))
             self.steps.append(step)
             self._learn(step)
             yield
-            if terminated or truncated:
+            if step.terminated or step.truncated:
                 return
             observation = step.next_observation
 

@@ -88,7 +88,7 @@ class Pilot:
         """
         search, bodies = self.search(), self.model.goals if aim is None else aim
         labels = BLANK.union(*search.contents)
-        if not self.model.hopeful(bodies, labels, self.belief.status):
+        if not bodies or not self.model.hopeful(bodies, labels, self.belief.status):
             return Outcome(None)
         target, partial = Aim(bodies, search), bool(self.model.frame.window)
 

@@ -2,25 +2,25 @@
 
 import random
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from typing import Any, Self
+from collections.abc import Iterable
+from typing import Any, Self, TypedDict
 
 from pysym.core import bits
 from pysym.core.learner import Learner
+from pysym.core.stored import Count, check, decode
 from pysym.core.theory import ScoredRule, Theory
-from pysym.envs.episodes import Transition
-from pysym.errors import InputError
-from pysym.logic.terms import COMPARISONS, Literal, Rule, Var, atom, instantiate
+from pysym.envs.episodes import wins
+from pysym.errors import InputError, opening
+from pysym.logic.terms import COMPARISONS, Rule, Var, atom, instantiate
 from pysym.solvers import asp
-from pysym.worlds import imagine
+from pysym.worlds import imagine, storage
 from pysym.worlds.agent import WorldAgent
-from pysym.worlds.aims import with_labels
 from pysym.worlds.belief import Belief, cell_facts
 from pysym.worlds.evidence import episodes
 from pysym.worlds.experience import Observe
 from pysym.worlds.laws import assemble
 from pysym.worlds.lists import Lists, Policy
-from pysym.worlds.matching import index, ordered, satisfied
+from pysym.worlds.matching import index, satisfied
 from pysym.worlds.readable import Wording
 from pysym.worlds.senses import Senses, landmarks
 
@@ -50,6 +50,15 @@ class PolicyAgent(Learner):
         self._figures: dict[str, float] = {}
         self._decided: dict[tuple[str, ...], int] = {}
         self._last: int | None = None
+
+    @property
+    def observe(self) -> Observe | None:
+        """The user's converter. A saved model holds no code, so set this again after loading."""
+        return self.world.observe
+
+    @observe.setter
+    def observe(self, observe: Observe | None) -> None:
+        self.world.observe = observe
 
     def fit(self, source: Any, steps: int | None = None, seed: int = 0) -> Self:
         """Learn from an environment or from demonstrations, as `WorldAgent.fit` takes them."""
@@ -88,7 +97,7 @@ class PolicyAgent(Learner):
     def _demonstrated(self) -> Counter[tuple[tuple[str, ...], int]]:
         """The teacher's choices; of the episodes that won, if any did."""
         runs = [run for a, b in self._shown for run in episodes(self.world.experience[a:b])]
-        won: Sequence[Sequence[Transition]] = [run for run in runs if run[-1].reward > 0] or runs
+        won = [run for run in runs if wins(run)] or runs
         return Counter(step[:2] for run in won for step in run)
 
     def _furnish(self, dream: imagine.Dream, starts: list[Belief], chance: random.Random) -> None:
@@ -115,7 +124,7 @@ class PolicyAgent(Learner):
             rule = Rule(atom("rule", k + 1, CASE, entry.action), body)
             rules.append(ScoredRule(rule, lists.bits(entry), tally[k, True], tally[k, False]))
         each = bits.choice(len({action for _, action in examples}))
-        errors = sum(scored.errors for scored in rules)
+        errors = sum(scored.errors or 0 for scored in rules)
         self._figures |= {
             "data_bits": round(
                 bits.subset(examples.total(), errors) + errors * max(each - 1, 0), 1
@@ -177,18 +186,30 @@ class PolicyAgent(Learner):
 
     @classmethod
     def _restore(cls, theory: Theory) -> Self:
-        agent = cls(imagine=bool(theory.state["imagine"]))
-        agent.world = WorldAgent.from_theory(Theory.from_data(theory.state["world"]))
-        agent._shown = [(int(first), int(last)) for first, last in theory.state["shown"]]
-        agent._figures = {k: v + 0 for k, v in theory.figures.items() if k != "parameters"}
+        state = decode(theory.state, _State, "state")
+        agent = cls(imagine=state["imagine"])
+        with opening(field="state.world"):
+            agent.world = WorldAgent.from_theory(Theory.from_data(state["world"], ""))
+        agent._shown, steps = state["shown"], len(agent.world.experience)
+        check(all(a <= b <= steps for a, b in agent._shown), "state.shown", "no such steps")
+        agent._figures = storage.figures(theory)
+        agent._figures.pop("parameters", None)
         rules = []
-        for scored in theory.rules:
-            body = ordered(
-                Literal(with_labels(fact), negated) for fact, negated in scored.rule.body
-            )
+        for number, scored in enumerate(theory.rules):
+            with opening(field=f"rules[{number}]"):
+                if _action(scored.rule) not in agent.world.model.actions:
+                    raise InputError(f"{scored.rule} names an action that the world lacks")
+                body = storage.conditions(scored.rule, anywhere=True)
             rules.append(scored._replace(rule=Rule(scored.rule.head, body)))
+        check(rules or not steps, "rules", "there are none")
         agent._adopt(rules)
         return agent
+
+
+class _State(TypedDict):
+    world: dict[str, Any]
+    shown: list[tuple[Count, Count]]
+    imagine: bool
 
 
 def _action(rule: Rule) -> int:

@@ -4,16 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 
 from pysym.core.theory import ScoredRule
-from pysym.errors import InputError
 from pysym.logic.printer import format_literal, format_term
-from pysym.logic.terms import ANY, COMPARISONS, Literal, Rule, Struct, Term, Var
-from pysym.worlds.aims import with_labels
+from pysym.logic.terms import COMPARISONS, Literal, Rule, Struct, Term, Var
 from pysym.worlds.conditions import label_of
 from pysym.worlds.evidence import ENDS, GOAL, offset_of
 from pysym.worlds.frame import Bound, Frame, xy
 from pysym.worlds.laws import Law
-from pysym.worlds.matching import ordered
-from pysym.worlds.model import Body, acts
+from pysym.worlds.model import acts
 
 HEADS = {("move", 2), ("turn", 1), ("add", 1), ("del", 1), ("vanish", 1), ("become", 2)}
 HEADS |= {GOAL.signature, ENDS.signature}
@@ -109,43 +106,6 @@ def to_rules(laws: Iterable[Law], wording: Wording) -> tuple[ScoredRule, ...]:
         for law in laws
         for k, head in enumerate(law.heads)
     )
-
-
-def from_rules(rules: Iterable[ScoredRule]) -> list[Law]:
-    """The inverse of `to_rules`."""
-    laws: list[Law] = []
-    for rule, bits, support, errors, gloss in rules:
-        head = with_labels(rule.head)
-        body = ordered(Literal(with_labels(fact), negated) for fact, negated in rule.body)
-        law = Law((head,), body, bits, support, errors)
-        if head.signature not in HEADS or (acts(law) is None) != (head in (GOAL, ENDS)):
-            raise InputError(f"{rule} is not a law of a world")
-        shared = _shared(laws[-1].body, body) if laws and not gloss else None
-        if shared is None:
-            laws.append(law)
-        else:
-            laws[-1] = laws[-1]._replace(heads=(*laws[-1].heads, head), body=shared)
-    return laws
-
-
-def _shared(one: Body, other: Body) -> Body | None:
-    """The body of which both are printings: each shows `_` for the variables that it uses once."""
-
-    def join(left: Term, right: Term) -> Term:
-        if isinstance(left, Struct) and isinstance(right, Struct):
-            return Struct(left.name, tuple(map(join, left.args, right.args)))
-        return right if left == ANY else left
-
-    def joined(first: Body, second: Body) -> list[Literal]:
-        atoms = (join(a.atom, b.atom) for a, b in zip(first, second, strict=False))
-        return [
-            Literal(a, x.negated)
-            for a, x in zip(atoms, first, strict=False)
-            if isinstance(a, Struct)
-        ]
-
-    same = len(one) == len(other) and joined(one, other) == joined(other, one)
-    return tuple(joined(one, other)) if same else None
 
 
 def _signed(number: Term) -> Term:

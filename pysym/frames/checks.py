@@ -1,0 +1,111 @@
+"""What must hold of a stored frames model, beyond its types, for it to predict and learn."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pysym.core.past import Past
+from pysym.core.stored import check
+from pysym.frames.describe import GATES, SELECTORS, Memory
+from pysym.frames.gauges import MAX_BUDGET, Gauge, Lane
+from pysym.frames.looks import CLEAR, MAX_COLOUR, MAX_SIDE, TURNS, Entity, Look
+from pysym.frames.perception import NOBODY, Perception, Scene
+from pysym.frames.transforms import APPEAR, LOOK, MOVE
+from pysym.frames.undo import Undo, Undos
+from pysym.logic.printer import is_name
+
+if TYPE_CHECKING:
+    from pysym.frames.model import FrameModel
+
+
+def is_grid(cells: NDArray[Any], low: int = 0, high: int = MAX_COLOUR) -> bool:
+    """Whether an array is a frame, or like one but for the range of its cells."""
+    if cells.dtype != np.int16 or not cells.size:
+        return False
+    return bool(low <= cells.min() and cells.max() <= high)
+
+
+def is_fact(term: Any) -> bool:
+    """Whether a term is a name with numbers and words for arguments."""
+    named = isinstance(term, tuple) and bool(term) and isinstance(term[0], str)
+    named = named and is_name(term[0])
+    return named and all(isinstance(part, int | str) for part in term)
+
+
+def is_sound(record: object) -> bool:
+    """Whether the fields of a record, each of the right type, fit together."""
+    match record:
+        case Lane(top, left, height, width, _, full, spent):
+            inside = 0 <= top < top + height <= MAX_SIDE and 0 <= left < left + width <= MAX_SIDE
+            return inside and _is_colour(full) and _is_colour(spent)
+        case Gauge(lane=lane, unit=unit, counts=counts, losses=losses):
+            shaped = counts.shape == losses.shape == Gauge(lane).counts.shape
+            finite = losses.dtype == np.float32 and bool(np.isfinite(losses).all())
+            counted = min(record.hits, record.misses, record.ticks, record.flaws) >= 0
+            divides = unit > 0 and lane.length % unit == 0
+            return shaped and finite and counted and divides and is_grid(counts, 0, MAX_BUDGET + 1)
+        case Scene(frame, ground, entities, sprites, owner, hidden):
+            shaped = frame.shape == ground.shape == owner.shape
+            owned = is_grid(owner, NOBODY, len(entities) - 1) and 0 <= sprites <= len(entities)
+            seen = is_grid(frame) and is_grid(ground, CLEAR)
+            return shaped and owned and seen and all(0 <= i < sprites for i in hidden)
+        case Perception(ground=ground):
+            return not ground.size or is_grid(ground, CLEAR)
+        case Undo(hits=hits, misses=misses, stack=stack):
+            return min(hits, misses) >= 0 and all(map(is_grid, stack))
+        case Undos(hypotheses):
+            return len(hypotheses) >= 2
+        case Memory(velocity=velocity, homes=homes):
+            return all(_is_way(*way) for way in (*velocity.values(), *homes.values()))
+        case Entity(_, x, y):
+            return _is_way(x, y)
+    return True
+
+
+def vet_model(model: "FrameModel") -> None:
+    """Refuse the parts that are no records, if they make no sense."""
+    keyed = all(len(key) in (4, 6) for key in model.headings)
+    ways = (way for counts in model.headings.values() for way in counts)
+    check(keyed and all(_is_way(*way) for way in ways), "headings", "one is out of range")
+    if model.last:
+        before, _, after = model.last
+        same = before.shape == after.shape
+        check(same and is_grid(before) and is_grid(after), "last", "it is no pair of frames")
+
+
+def vet_terms(past: Past) -> None:
+    """Refuse conditions and transforms that no law could have."""
+    for term in past.conditions.terms:
+        known = is_fact(term) and (term[0] in GATES or term[0] in SELECTORS)
+        check(known, "past.conditions", f"{term!r} is unknown")
+    for aspect, transform in past.effects.terms:
+        check(_changes(transform, aspect), "past.effects", f"{transform!r} is unknown")
+
+
+def _changes(transform: object, aspect: object) -> bool:
+    match transform:
+        case ("move", int(x), int(y)) | ("follow" | "jump", str(), int(x), int(y)):
+            return aspect == MOVE and _is_way(x, y)
+        case ("slide_x" | "slide_y", str(), int(x)):
+            return aspect == MOVE and _is_way(x)
+        case ("vanish",) | ("become", Look()) | ("copy_colour", str()):
+            return aspect == LOOK
+        case ("recolour", int(colour)):
+            return aspect == LOOK and _is_colour(colour)
+        case ("resize", int(x), int(y)) | ("morph", Look(), str(), int(x), int(y)):
+            return aspect == LOOK and _is_way(x, y)
+        case ("turn", way):
+            return aspect == LOOK and way in TURNS
+        case ("appear" | "arise" as name, Look() as look, str(), int(x), int(y)):
+            return aspect == (APPEAR if name == "appear" else (name, look)) and _is_way(x, y)
+    return False
+
+
+def _is_colour(number: int) -> bool:
+    return 0 <= number <= MAX_COLOUR
+
+
+def _is_way(*numbers: int) -> bool:
+    """Things may lie outside the frame, but not by many frames."""
+    return all(abs(number) <= 16 * MAX_SIDE for number in numbers)
