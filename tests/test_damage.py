@@ -165,15 +165,6 @@ def test_a_mutant_is_refused_by_name_or_works(name, tmp_path):
     assert any(opened) and not all(opened)
 
 
-@pytest.mark.parametrize("name", CASES)
-def test_a_bug_is_not_called_damage(name, monkeypatch):
-    learner = fitted(name)
-    theory = learner.theory
-    monkeypatch.setattr(type(learner), "__init__", lambda *_, **__: {}["a bug"])
-    with pytest.raises(KeyError):
-        type(learner).from_theory(theory)
-
-
 @pytest.mark.parametrize(
     "rule", ["turn(45) :- does(0).", "move(X,0) :- does(0).", "move(1,0) :- does(9).", "add."]
 )

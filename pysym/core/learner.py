@@ -30,7 +30,13 @@ class Learner(ABC):
         if theory.learner != cls.kind:
             raise InputError(f"this is a {theory.learner} model; {cls.__name__} needs {cls.kind}")
         with opening(theory.source):
-            learner = cls._restore(theory)
+            try:
+                learner = cls._restore(theory)
+                str(learner.theory)
+            except InputError:
+                raise
+            except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+                raise InputError(repr(error)) from error
         learner._loaded = theory.loaded
         return learner
 

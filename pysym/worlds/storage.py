@@ -3,7 +3,7 @@
 import base64
 import json
 import lzma
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
 from typing import Annotated, Any, NamedTuple, TypedDict
@@ -199,7 +199,7 @@ def _frame(data: _Frame) -> Frame:
     return frame
 
 
-def _laws(rules: Iterable[ScoredRule], actions: Iterable[int]) -> list[Law]:
+def _laws(rules: Iterable[ScoredRule], actions: Container[int]) -> list[Law]:
     """The inverse of `readable.to_rules`."""
     laws: list[Law] = []
     for number, (rule, bits, support, errors, gloss) in enumerate(rules):
@@ -207,7 +207,8 @@ def _laws(rules: Iterable[ScoredRule], actions: Iterable[int]) -> list[Law]:
             body = conditions(rule)
             bound = {var for fact, negated in body if not negated for var in variables(fact)}
             action = acts(Law((), body))
-            fits = action is None if rule.head in (GOAL, ENDS) else action in actions
+            fits = (action is None) == (rule.head in (GOAL, ENDS))
+            fits &= action is None or action in actions
             if not (fits and _is_head(rule.head) and _is_bound(rule.head, bound)):
                 raise InputError(f"{rule} is not a law of this world")
         head = with_labels(rule.head)

@@ -97,7 +97,7 @@ def test_rules_edited_in_the_model_file_take_effect(teach, kitchen, tmp_path):
     assert TextAgent.load(path).act(*kitchen("apple")) == "insert apple into bin"
     data["state"]["knowledge"]["cases"][0][1] = [99]
     path.write_text(json.dumps(data))
-    with pytest.raises(InputError, match="damaged text model"):
+    with pytest.raises(InputError, match=r"model\.json: damaged model: state\.knowledge"):
         TextAgent.load(path)
 
 

@@ -8,7 +8,7 @@ from pysym import InputError, TextAgent
 from pysym.baselines.lstm_a2c import LstmA2C
 from pysym.baselines.scripted_tidier import ScriptedTidier
 from pysym.cli.main import main
-from pysym.envs.text_game import play
+from pysym.envs.text_game import Turn, play
 from pysym.envs.textworld_games import cooking_game, load_game
 from pysym.envs.tidy import TidyGame, default_house
 
@@ -86,3 +86,17 @@ def test_learn_and_play(tmp_path, capsys):
     ]:
         assert main(["learn", source]) == 2
         assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("top", [float("inf"), 0])
+def test_with_no_top_score_the_points_are_the_score(top):
+    class Endless:
+        name, digest, max_score = "endless", "", top
+
+        def reset(self):
+            return Turn("A bell.", ("ring bell",))
+
+        def step(self, command):
+            return Turn("Ding.", ("ring bell",), 2)
+
+    assert play(TextAgent(fallback="explorer"), Endless(), 3) == (3, 6)
