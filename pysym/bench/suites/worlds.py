@@ -93,7 +93,7 @@ def _seeds(job: Job) -> range:
 
 def _play(job: Job, env: "Env", actor: "Actor") -> dict[str, float]:
     """Success on unseen layouts; in pysym's own worlds, also how often by a shortest path."""
-    from pysym.envs.episodes import episode
+    from pysym.envs.episodes import episode, wins
     from pysym.envs.grid import Grid
 
     won, shortest, seconds, world = [], [], 0.0, env.unwrapped
@@ -101,7 +101,7 @@ def _play(job: Job, env: "Env", actor: "Actor") -> dict[str, float]:
         start = time.process_time()
         steps = list(episode(env, actor, seed))
         seconds += time.process_time() - start
-        won.append(steps[-1].reward > 0)
+        won.append(wins(steps))
         if isinstance(world, Grid):
             env.reset(seed=seed)
             shortest.append(won[-1] and len(steps) == len(world.solution() or ()))
