@@ -5,6 +5,7 @@ and line. The child stays for the next call, so a call costs little more than it
 """
 
 import json
+import math
 import re
 import signal
 import sys
@@ -17,9 +18,9 @@ from typing import Any, NamedTuple
 from pysym.deadline import NEVER, Deadline
 from pysym.errors import InputError, LimitError
 from pysym.files import StrPath, read_text
-from pysym.logic.parser import parse_atom
-from pysym.logic.printer import ASP_INTEGERS
-from pysym.logic.terms import Struct
+from pysym.logic.parser import parse_atom, parse_term
+from pysym.logic.printer import ASP_INTEGERS, is_name
+from pysym.logic.terms import Struct, Term
 from pysym.solvers.worker import Worker
 
 GROUNDING_SECONDS = 60
@@ -45,11 +46,19 @@ _NOTABLE = re.compile(
     r"|(?P<decimal>(?<![\w.])\d+\.\d+)"
     r"|(?P<foreign>[^\t-~])"
 )
+# Whatever `_NOTABLE` refuses matches one of these, which are several times quicker.
+_HINTS = [
+    re.compile(hint)
+    for hint in (r"#(?:script|include)", r"[^\t-~]", r"[0-9](?:[0-9]{9}|\.[0-9]|[xob])")
+]
+_ARGUMENT = re.compile(rf'(?:[^,()"]++|{_STRING}|\((?:[^()"]++|{_STRING})*+\))++')
 _INERT = re.compile(rf"%\*|%[^\n]*|{_STRING}")
 _STATEMENT = re.compile(r"\S(?:[^.]++|\.\.)*+\.?(?:\s*\[[^\]]*\])?")
 _IN_COMMENT = re.compile(r"%\*|\*%|%[^\n]*")
 # Only what matches is parsed for arithmetic, which spares plain facts and negative numbers.
-_COMPUTES = re.compile(r"[+*|]|#sum|-(?<!:-)(?:(?<![(,]-)|(?![0-9]))")
+_COMPUTES = re.compile(r"[-+*|#](?:(?<=[+*|])|(?<=#)sum|(?<=-)(?<!:-)(?:(?<![(,]-)|(?![0-9])))")
+_BEYOND_A_FACT = re.compile(r"[:{#&?^~]|\*\*|\b(?:_*[A-Z]|0[xob])")
+_WORD = re.compile(r"[\w']+")
 _CONSTANT = re.compile(r"#const\s+([\w']+)")
 _OVERFLOWS = "overflows clingo's 32-bit integers; use smaller units, or a .pl background"
 _LABEL = "% From the file "
@@ -228,10 +237,13 @@ def _run(
     """The child's reply. With `seconds` it searches that long, and keeps its last answer set."""
     settings = [f"{name}={value}" for name, value in (constants or {}).items()]
     definitions = [Source(f"-c {setting}", f"#const {setting}.") for setting in settings]
+    defined = frozenset(
+        name for _, text in [*sources, *definitions] for name in _CONSTANT.findall(text)
+    )
     arithmetic, above = [], 0
     for source in [*sources, *definitions]:
         deadline.check()
-        for line, text in _checked(source):
+        for line, text in _checked(source, defined):
             constant = _CONSTANT.match(text)
             if not constant or constant[1] not in (constants or {}) or source in definitions:
                 arithmetic.append((above + line, text))
@@ -255,17 +267,28 @@ def _run(
 
 
 @lru_cache(maxsize=16)
-def _checked(source: Source) -> list[tuple[int, str]]:
+def _checked(source: Source, constants: frozenset[str]) -> list[tuple[int, str]]:
     """Refuse unsafe text. Return the statements that may compute, each with its line."""
     refuse_unsafe(source.text, source.name)
     found, line, position, grounded = [], 1, 0, True
     for start, end, code in statements(source.text) if _COMPUTES.search(source.text) else ():
         if code.startswith("#program"):
             grounded = code.replace(".", " ").split()[1:] == ["base"]
-        elif grounded and _COMPUTES.search(code) and not code.startswith("#theory"):
+        elif grounded and _may_overflow(code, constants):
             line, position = line + source.text.count("\n", position, start), start
             found.append((line, source.text[start:end]))
     return found
+
+
+def _may_overflow(code: str, constants: frozenset[str]) -> bool:
+    """A quick test that clears facts such as `-p(a)`, `t(a, -3)` and `day(2024-1-31)`."""
+    if not _COMPUTES.search(code) or code.startswith("#theory"):
+        return False
+    words = _WORD.findall(code)
+    if _BEYOND_A_FACT.search(code) or not constants.isdisjoint(words):
+        return True
+    sizes = [int(word) + 1 for word in words if word.isdigit()]
+    return (math.prod(sizes) if "*" in code else sum(sizes)) not in ASP_INTEGERS
 
 
 def _ask(request: Mapping[str, Any], job: str, deadline: Deadline) -> dict[str, Any]:
@@ -318,12 +341,31 @@ def _only_model(models: Sequence[str], sources: Sequence[Source]) -> str:
 
 def _atoms(model: str, deadline: Deadline) -> list[Struct]:
     lines, atoms = model.split("\n") if model else [], list[Struct]()
-    parse = _atom if len(lines) < _ATOMS_PER_CHECK else parse_atom
-    for start in range(0, len(lines), _ATOMS_PER_CHECK):
-        if start:
-            deadline.check()
-        atoms += map(parse, lines[start : start + _ATOMS_PER_CHECK])
+    if len(lines) < _ATOMS_PER_CHECK:
+        return list(map(_atom, lines))
+    term = _Terms().__getitem__
+    for start in deadline.watch(range(0, len(lines), _ATOMS_PER_CHECK)):
+        for line in lines[start : start + _ATOMS_PER_CHECK]:
+            name, _, rest = line.partition("(")
+            inside = rest[:-1]
+            nested = "(" in inside or '"' in inside
+            args = _ARGUMENT.findall(inside) if nested else inside.split(",")
+            if inside and name.isidentifier() and (not nested or ",".join(args) == inside):
+                atoms.append(Struct(name, tuple(map(term, args))))
+            else:
+                atoms.append(parse_atom(line))
     return atoms
+
+
+class _Terms(dict[str, Term]):
+    """A large answer set repeats its arguments, so each is parsed once."""
+
+    def __missing__(self, text: str) -> Term:
+        if text.isdigit():
+            self[text] = int(text)
+        else:
+            self[text] = text if is_name(text) else parse_term(text)
+        return self[text]
 
 
 def _names(sources: Sequence[Source]) -> str:
@@ -357,6 +399,8 @@ def _scan(text: str, name: str) -> list[re.Match[str]]:
     if "\0" in text:  # clingo would stop reading there
         place = _origin(Source(name, text), text.count("\n", 0, text.index("\0")) + 1)
         raise InputError(f"{place}: a NUL character is not allowed in a program")
+    if not any(hint.search(text) for hint in _HINTS):
+        return []
     includes, position = [], 0
     while match := _NOTABLE.search(text, position):
         position = _comment_end(text, match.end()) if match["open"] else match.end()

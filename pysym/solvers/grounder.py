@@ -18,6 +18,8 @@ import clingo
 from pysym.solvers import overflow
 
 _LINE = re.compile(r"<block>:(\d+):")
+_DEEPEST_CALLS = 20_000
+"""Checking a long sum, `a+b+c+...`, takes a few nested calls for each operand."""
 _RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
@@ -100,6 +102,7 @@ def _lines(symbols: Sequence[clingo.Symbol]) -> str:
 def main() -> None:
     """Serve until the input ends."""
     gc.freeze()
+    sys.setrecursionlimit(_DEEPEST_CALLS)
     for line in sys.stdin.buffer:
         try:
             reply = reply_to(json.loads(line))

@@ -138,6 +138,13 @@ def test_text_that_was_never_read_from_a_file_is_checked_too():
             consequences([Source("model", text)])
 
 
+def test_a_large_answer_set_is_read_as_a_small_one_is():
+    odd = r"""a. -b(1). c(-1,-d,"e","f,g)",h(i(j),"\"("),(1,),(),(k,l)). m(("(",")"),n'). o(())."""
+    small = evaluate([Source("bk.lp", odd)]).atoms
+    large = evaluate([Source("bk.lp", odd + "z(1..10000).")]).atoms
+    assert large[: len(small)] == small and len(large) == len(small) + 10_000
+
+
 def test_optimising_over_a_background():
     background = [Source("bk.lp", "cost(1,5). cost(2,3). cost(3,1). :- pick(3).")]
     encoding = "1 { pick(X) : cost(X,_) }. #minimize{ C,X : pick(X), cost(X,C) }. #show pick/1."

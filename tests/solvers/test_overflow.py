@@ -6,6 +6,7 @@ import random
 import pytest
 
 import pysym
+from pysym.deadline import Deadline
 from pysym.errors import InputError
 from pysym.logic.terms import atom
 from pysym.solvers import asp
@@ -36,6 +37,9 @@ def atoms(text, constants=None):
         "p(|X|) :- low(X).",
         "p(X**2) :- n(X).",
         "p(2**31).",
+        "p(2147483647+1).",
+        "p(0x7fffffff+1).",
+        "p(k+k). #const k = 2000000000.",
         "p(f(1;(a,65536*(1..2)*32768))).",
         "p(1..50000*50000).",
         "p(X) :- low(X+1).",
@@ -133,6 +137,11 @@ def test_random_rules_give_the_true_answer_or_the_error():
         else:
             assert {args[0] for name, args in found if name == "p"} == true
     assert 10 < refused < 70
+
+
+def test_many_facts_with_signs_are_not_parsed_one_by_one():
+    facts = "".join(f'-p({i}, -3, a-b, 2024-1-31, "X*Y").\n' for i in range(30_000))
+    assert not evaluate([Source("bk.lp", facts)], deadline=Deadline(10), only=[]).atoms
 
 
 def test_constants_from_the_command_line():
