@@ -30,10 +30,11 @@ from pysym.worlds.experience import (
     actions_of,
 )
 from pysym.worlds.frame import Frame, Signature, parse_fact, xy
-from pysym.worlds.learning import Explorer, gather, induce, measure
+from pysym.worlds.learning import Explorer, gather, induce
 from pysym.worlds.model import Body, Model
 from pysym.worlds.pilot import BUDGET, Outcome, Pilot, Plan
 from pysym.worlds.readable import Wording, parameters, to_rules
+from pysym.worlds.scores import measure, scored
 from pysym.worlds.traces import read_recording
 
 STEPS = 5000
@@ -114,12 +115,15 @@ class WorldAgent(Learner):
 
     def _induce(self, evidence: Evidence, actions: tuple[int, ...]) -> None:
         noise = evidence.noise()
-        self._learned = list(chain.from_iterable(induce(evidence, noise).values()))
+        model = Model(
+            evidence.frame, chain.from_iterable(induce(evidence, noise).values()), actions
+        )
+        self._learned = scored(model, evidence)
         self._vocabulary = {parse_fact(text).signature for text in evidence.frame.texts()}
         self._compile(evidence.frame, actions)
         self._figures = {"transitions": len(self.experience), "noise": round(noise, 4)}
         self._usual = evidence.usual
-        self._figures |= measure(Model(evidence.frame, self._learned, actions), evidence)
+        self._figures |= measure(model, evidence)
 
     def _compile(self, frame: Frame, actions: tuple[int, ...]) -> None:
         """The model of the learned laws, and of the goals and endings in the background."""

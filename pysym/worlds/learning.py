@@ -7,7 +7,6 @@ from itertools import chain
 from operator import itemgetter
 from typing import Any
 
-from pysym.core import bits
 from pysym.envs.episodes import Env, Transition, take
 from pysym.progress import progress
 from pysym.worlds import laws
@@ -70,24 +69,6 @@ def induce(evidence: Evidence, noise: float) -> dict[int | None, list[laws.Law]]
                 arrivals[arrival] += count
         arrivals &= evidence.arrivals
     return found | {None: laws.verdict_laws(evidence, arrivals, noise)}
-
-
-def measure(model: Model, evidence: Evidence) -> dict[str, float]:
-    """How many steps the laws get wrong, and the bits of what happened with and without them."""
-    error = bits.exception(evidence.steps.total())
-    usual = evidence.usual and min(
-        evidence.usual, 0.0
-    )  # the evidence leaves out any pay for staying alive
-    wrong, raw, left = 0, 0.0, 0.0
-    for ((context, change), arrival), count in evidence.steps.items():
-        heads = len(change.effects) + len(laws.motion_heads(change.motion))
-        price, verdicts = error + laws.EFFECT_BITS * heads, arrival.verdicts(usual)
-        missed = model.forecast(context).changes.get(arrival.action, NOTHING) != change
-        misjudged = model.verdicts(arrival.context, arrival.action) != set(verdicts)
-        wrong += count * (missed or misjudged)
-        left += count * (price * missed + error * misjudged)
-        raw += count * (price * bool(heads) + error * bool(verdicts))
-    return {"mispredicted": wrong, "data_bits": round(left, 1), "raw_bits": round(raw, 1)}
 
 
 class Explorer:

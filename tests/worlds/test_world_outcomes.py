@@ -166,3 +166,12 @@ def test_observe_can_be_set_on_a_loaded_policy(tmp_path):
     policy = PolicyAgent.load(tmp_path / "m.json")
     policy.observe = lambda x: [f"me({x},0)", "pit(0,0)", "gift(6,0)"]
     assert policy.act(3) == 1
+
+
+def test_a_laws_figures_count_every_step_that_it_speaks_of():
+    def dealt(hand):
+        return [f"sum({hand[0]})", f"shown({hand[1]})"]
+
+    agent = WorldAgent(dealt).fit(make("Blackjack-v1"), 300)
+    (law,) = (each for each in agent.theory.rules if str(each.rule) == "ends :- did(0).")
+    assert (law.support, law.errors) == (sum(step.action == 0 for step in agent.experience), 0)
