@@ -71,6 +71,7 @@ def packages(venv):
 def installed(venv, tmp_path):
     """Run the wheel's command outside the checkout, with nothing else on PATH."""
     shutil.copytree(ROOT / "examples", tmp_path, dirs_exist_ok=True)
+    (tmp_path / "table.xlsx").touch()
     environment = {"PATH": str(venv / "bin"), "HOME": str(tmp_path)}
     return lambda *words: call("pysym", *words, cwd=tmp_path, env=environment)
 
@@ -89,8 +90,9 @@ def test_the_wheel_holds_every_source_and_data_file(tracked, venv):
         (["solve", "--sequence", "1,1,2,3,5"], "next term: 8"),
         (["play", MODELS / "world.json", "pysym/KeyGoal-v0"], "success 1.00"),
         (["play", MODELS / "text.json", "tidy:easy"], "score 1.00"),
+        (["solve", "tables/expenses.csv", "--target", "decision"], "100.0% of 200 rows"),
     ],
-    ids=["task", "sequence", "world", "text"],
+    ids=["task", "sequence", "world", "text", "table"],
 )
 def test_it_works_without_prolog_or_extras(installed, words, expected):
     done = installed(*words)
@@ -103,7 +105,7 @@ def test_it_works_without_prolog_or_extras(installed, words, expected):
     [
         (["solve", "lists"], "SWI-Prolog"),
         (["query", MODELS / "solve.json", "grand(a,X)"], "[prolog]"),
-        (["solve", "tables/expenses.csv", "--target", "decision"], "[tables]"),
+        (["solve", "table.xlsx", "--target", "decision"], "[tables]"),
         (["learn", "MiniGrid-Empty-5x5-v0"], "[minigrid]"),
         (["learn", "minari:any"], "[minari]"),
         (["learn", "arc:maze"], "[arc]"),

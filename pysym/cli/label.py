@@ -59,6 +59,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action.add_argument("--format", choices=["jsonl", "csv"], help="default: detected")
         action.add_argument("--encoding", metavar="NAME", help="default: detected")
         action.add_argument(
+            "--decimal", choices=[".", ","], help="the decimal mark, where CSV leaves it in doubt"
+        )
+        action.add_argument(
             "--patterns", metavar="FILE.lp", help="your own patterns, to put on trial"
         )
     for action in (run, teach, feedback):
@@ -133,7 +136,10 @@ def _run(args: argparse.Namespace) -> int:
     done = faults = 0
     with file as data, _open(args, create=True) as labeler, progress(None, "events") as bar:
         stream = Stream(labeler, args.target, source, teaching)
-        for events in read_events(data, args.format, args.encoding):
+        marks = labeler.notation.marks
+        for events in read_events(
+            data, args.format, args.encoding, args.target, args.decimal, marks
+        ):
             while events:
                 size = every - done % every if every else len(events)
                 part, events = events[:size], events[size:]

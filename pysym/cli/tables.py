@@ -12,6 +12,9 @@ from pysym.errors import InputError
 if TYPE_CHECKING:
     from pysym.core.theory import Theory
 
+GRACE_SECONDS = 1
+"""How long reading may run past the timeout, so that a small table always gets its answer."""
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("tables (with --target)")
@@ -21,7 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--sheet",
         metavar="NAME",
-        help="the sheet of a workbook (default: the first with the target)",
+        help="the sheet of a workbook (default: all that have the target)",
     )
     group.add_argument("--encoding", metavar="NAME", help="the text encoding (default: detected)")
     group.add_argument(
@@ -40,18 +43,21 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def solve(args: argparse.Namespace) -> "Theory":
     from pysym.tables.learn import Settings
-    from pysym.tables.read import TableReader
     from pysym.tables.solve import solve_table
+    from pysym.tabular.files import TableFiles
+    from pysym.tabular.reader import Reader
 
     if args.detail is not None and not args.detail > 0:
         raise InputError("--detail must be above 0")
-    reader = TableReader(args.target, args.sheet, args.encoding, args.decimal, args.dates)
+    patience = Deadline(args.timeout and args.timeout + GRACE_SECONDS)
+    files = TableFiles(args.target, args.sheet, args.encoding, patience)
+    reader = Reader(args.decimal, args.dates, patience)
     detail = math.inf if args.exact else args.detail
     deadline = _UntilInterrupted(args.timeout)
     settings = Settings(detail, seed=args.seed, deadline=deadline, noisy=args.noisy)
     before = signal.signal(signal.SIGINT, deadline.interrupt)
     try:
-        theory = solve_table(args.task, reader, settings, args.more, args.ignore, args.test)
+        theory = solve_table(args.task, files, reader, settings, args.more, args.ignore, args.test)
     finally:
         signal.signal(signal.SIGINT, before)
     return replace(theory, figures={**theory.figures, "interrupted": deadline.interrupted})

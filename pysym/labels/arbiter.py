@@ -27,6 +27,9 @@ class Arbiter:
     def __init__(self, patterns: Sequence[Pattern], network: Network | None) -> None:
         self.patterns, self.network = patterns, network
         self.matcher = Matcher([pattern.checks for pattern in patterns])
+        checks = [check for pattern in patterns for check in pattern.checks]
+        checks += network.checks if network else []
+        self.compared = {check.column for check in checks if check.kind == "number"}
         met = network.labels if network else []
         self._labels = list(dict.fromkeys([*met, *(pattern.label for pattern in patterns)]))
         numbers = {label: number for number, label in enumerate(self._labels)}

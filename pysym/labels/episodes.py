@@ -9,8 +9,9 @@ from itertools import islice
 from typing import Any
 
 from pysym.labels.patterns import Matcher
-from pysym.labels.signals import decoded, stored_features
-from pysym.labels.store import Episode, Store
+from pysym.labels.rows import Episode
+from pysym.labels.signals import stored_features
+from pysym.labels.store import Store
 
 _BATCH = 1000
 
@@ -18,14 +19,13 @@ _BATCH = 1000
 def standing(store: Store) -> Iterator[dict[str, Any]]:
     with closing(_records(store)) as records:
         for features, rest in records:
-            yield {"signal_features": decoded(features), **rest}
+            yield {"signal_features": json.loads(features), **rest}
 
 
 def lines(store: Store) -> Generator[str, None, None]:
     """Each episode as a line of JSON."""
     with closing(_records(store)) as records:
         for features, rest in records:
-            decoded(features)  # damage is named here, not passed on
             yield f'{{"signal_features": {features}, {json.dumps(rest)[1:]}\n'
 
 

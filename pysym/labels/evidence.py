@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from pysym.core.bitsets import from_flags
+from pysym.labels.clocks import without_clocks
 from pysym.labels.network import Lesson, Network
 from pysym.labels.patterns import DISCOUNT, MEMORY, Matcher, Pattern
 from pysym.labels.propose import Flags, Proposer
+from pysym.labels.rows import Verdict
 from pysym.labels.signals import stored_features, table_of
-from pysym.labels.store import Verdict
 from pysym.tables.checks import Check
 
 SOUND = 0.8
@@ -48,11 +49,13 @@ class Evidence:
         texts = [verdict.features for verdict in verdicts] + [t for t in recent if t not in judged]
         self._parsed = {text: stored_features(text) for text in set(texts)}
         self.signals = [self._parsed[text] for text in texts]
-        self.table = table_of(self.signals)
         named = self._one_hot([verdict.label for verdict in verdicts])
         right = np.array([verdict.reward > 0 for verdict in verdicts], np.bool_)[:, None]
         padding = ((0, len(texts) - len(verdicts)), (0, 0))
         self.known, self.refuted = np.pad(named & right, padding), np.pad(named ^ right, padding)
+        taught = np.pad(np.array([v.source != "reward" for v in verdicts], np.bool_), padding[0])
+        labels = (self.known @ np.arange(1, len(self.labels) + 1) - 1).astype(np.intp)
+        self.table = without_clocks(table_of(self.signals), labels, taught, len(verdicts))
         self._made: dict[Check, Flags] = {}
         self._open = (np.arange(len(texts)) >= len(verdicts))[:, None]
 

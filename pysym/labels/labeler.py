@@ -1,7 +1,9 @@
 """`Labeler`: patterns decide signals, earn their place, and label data for a network."""
 
+import json
 import threading
 import time
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from itertools import islice
@@ -11,17 +13,20 @@ from typing import Any, NamedTuple, Self, TextIO
 
 import numpy as np
 
+from pysym.core.outputs import EPISODES, replacing
 from pysym.core.theory import Theory
 from pysym.errors import InputError, did_you_mean
-from pysym.files import StrPath, replacing
+from pysym.files import StrPath
 from pysym.labels import episodes, program
 from pysym.labels.arbiter import Arbiter, Ruling
 from pysym.labels.evidence import Evidence, Revision
 from pysym.labels.network import INPUTS, MODELS, Network
+from pysym.labels.notation import Notation
 from pysym.labels.patterns import Pattern
 from pysym.labels.signals import Features, Signal, stored_features, to_signal
 from pysym.labels.store import SOURCES, Store
 from pysym.logic.terms import Struct
+from pysym.tables.classes import class_key, told_apart
 
 BATCH = 1000
 MAX_PATTERNS = 300
@@ -85,15 +90,27 @@ class Labeler:
 
     def decide_many(self, batch: Iterable[Features | Signal]) -> list[Decision]:
         """Much faster than one at a time. Every decision is stored before this returns."""
-        signals, decisions = [to_signal(features) for features in batch], []
+        batch, decisions = list(batch), []
         with self._lock:
-            self._refresh()
-            if self._revision_is_due():
-                self._revise()
+            self.prepare()
+            signals = list(map(self.read, batch))
             with self._writing():
                 for first in range(0, len(signals), BATCH):
                     decisions += self._decide(signals[first : first + BATCH])
         return decisions
+
+    def prepare(self) -> None:
+        """Catch up with the store, and revise the patterns if that is due."""
+        with self._lock:
+            self._refresh()
+            if self._revision_is_due():
+                self._revise()
+
+    def read(self, features: Features | Signal, taught: bool = False) -> Signal:
+        """Features as a signal, read as the taught ones were."""
+        if isinstance(features, Signal):
+            return features
+        return to_signal(self.notation.read(features, () if taught else self._arbiter.compared))
 
     def teach(self, features: Features, label: str, source: str = "hitl") -> None:
         self.teach_many([(features, label)], source)
@@ -102,9 +119,11 @@ class Labeler:
         self, examples: Iterable[tuple[Features | Signal, str]], source: str = "hitl"
     ) -> None:
         to_source(source)
-        pairs = [(to_signal(features), to_label(label)) for features, label in examples]
+        given = [(features, to_label(label)) for features, label in examples]
         with self._writing(synced=True):
-            self._teach(pairs, source)
+            self.notation.learn(each for each, _ in given if not isinstance(each, Signal))
+            self._teach([(self.read(each, True), label) for each, label in given], source)
+            self._store.set_notation(json.dumps(self.notation.to_data()))
 
     def reinforce(self, decision: Decision | int, reward: float) -> None:
         """Say that a decision was right (above 0) or wrong (below 0), however long ago it was."""
@@ -164,7 +183,7 @@ class Labeler:
                 return sum(1 for line in lines if to.write(line))
         if self._store.is_at(to):
             raise InputError(f"{to} is the label store itself")
-        with replacing(to) as scratch, scratch.open("w", encoding="utf-8") as file:
+        with replacing(to, EPISODES) as scratch, scratch.open("w", encoding="utf-8") as file:
             return self.export(file)
 
     def patterns(self, retired: bool = False) -> list[Pattern]:
@@ -202,7 +221,7 @@ class Labeler:
 
     def facts(self, features: Features) -> list[Struct]:
         """A signal, named 1, as the facts that `theory` reads."""
-        return program.signal_facts(to_signal(features).features, self.patterns())
+        return program.signal_facts(self.read(features).features, self.patterns())
 
     def close(self) -> None:
         self._store.close()
@@ -221,6 +240,7 @@ class Labeler:
         """A copy shares the file; a store in memory is copied whole."""
         path = self._store.path
         settings = {name: value for name, value in vars(self).items() if name[0] != "_"}
+        del settings["notation"]
         return {
             "settings": settings,
             "path": path,
@@ -232,10 +252,18 @@ class Labeler:
         self._open(state["path"])
         if state["data"]:
             self._store.restore(state["data"])
+            self._version = -1
+            self._refresh()
 
     def _open(self, path: StrPath) -> None:
         self._store, self._lock = Store(path), threading.RLock()
         self._arbiter, self._version, self._network_id = Arbiter([], None), -1, 0
+        self.notation = Notation()
+        try:
+            self._refresh()
+        except InputError:
+            self.close()
+            raise
 
     def _decide(self, signals: Sequence[Signal]) -> list[Decision]:
         rulings = self._arbiter.rule([signal.features for signal in signals], self.override)
@@ -259,11 +287,18 @@ class Labeler:
         return decisions
 
     def _teach(self, pairs: Sequence[tuple[Signal, str]], source: str) -> None:
-        standing = [
-            (signal.features, label, 1.0)
-            for signal, label in pairs
-            if self._store.add_label(signal.key, signal.text, label, source)
-        ]
+        known = {*self._store.labels(), *(pattern.label for pattern in self._arbiter.patterns)}
+        usual = {class_key(label): label for label in sorted(known)}
+        for label, _ in Counter(label for _, label in pairs).most_common():
+            usual.setdefault(class_key(label), label)
+        standing = []
+        for signal, spelling in pairs:
+            label = spelling if spelling in known else usual[class_key(spelling)]
+            if self._store.add_label(signal.key, signal.text, label, source):
+                standing.append((signal.features, label, 1.0))
+            if label != spelling:
+                self._store.add_spelling(spelling)
+                self._store.add_surprises(1)
         self._judge(standing, SURPRISE)
         if {label for _, label, _ in standing} - {
             p.label for p in self._arbiter.patterns if p.right
@@ -308,9 +343,30 @@ class Labeler:
         with self._writing():
             self._store.begin_revision()
         evidence = self._evidence()
+        if self._part_spellings(evidence):
+            evidence = self._evidence()
         if evidence.verdicts:
             self._adopt(evidence.from_verdicts(self._arbiter.network, afresh))
         return evidence
+
+    def _part_spellings(self, evidence: Evidence) -> bool:
+        """Spellings were taught as one label. Do the signals tell some of them apart after all?"""
+        verdicts = evidence.verdicts
+        if not (spelt := self._store.spellings(verdicts[0].id) if verdicts else {}):
+            return False
+        numbers: dict[str, int] = {}
+        codes = np.full(evidence.table.size, -1)
+        for row, verdict in enumerate(verdicts):
+            if verdict.source != "reward":
+                codes[row] = numbers.setdefault(spelt.get(verdict.id, verdict.label), len(numbers))
+        apart = told_apart(list(numbers), codes, evidence.table)
+        merged = {verdict.label for verdict in verdicts if spelt.get(verdict.id) in apart}
+        with self._writing():
+            for label in sorted(merged):
+                self._store.part(label, [s for s in apart if class_key(s) == class_key(label)])
+                self._version = -1
+        self._refresh()
+        return bool(merged)
 
     def _evidence(self) -> Evidence:
         verdicts, recent = self._store.verdicts(WINDOW), self._store.recent(WINDOW // 2)
@@ -343,14 +399,10 @@ class Labeler:
         """Catch up with the store, if it has changed behind this object's back."""
         if (version := self._store.version()) != self._version:
             network = self._arbiter.network
-            try:
-                if (number := self._store.last("network")) != self._network_id:
-                    network = Network.from_bytes(self._store.network())
-                self._arbiter = Arbiter(self._store.patterns(self._arbiter.patterns), network)
-            except (InputError, MemoryError):
-                raise
-            except Exception as error:  # numpy and zipfile have a dozen ways to dislike bytes
-                raise InputError(f"{self._store.path}: damaged store: {error!r:.200}") from error
+            if (number := self._store.last("network")) != self._network_id:
+                network = self._store.network()
+            self._arbiter = Arbiter(self._store.patterns(self._arbiter.patterns), network)
+            self.notation.include(self._store.notation())
             self._version, self._network_id = version, number
 
 

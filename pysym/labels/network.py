@@ -2,20 +2,25 @@
 
 import io
 import json
+import zipfile
+import zlib
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from itertools import chain, pairwise
+from tokenize import TokenError
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pysym.errors import require
+from pysym.core.stored import Count, Finite, check, decode
+from pysym.errors import DamageError, require
 from pysym.labels.patterns import Matcher
 from pysym.labels.signals import Features, Sensor
 from pysym.tables.checks import Check
-from pysym.tables.columns import Column, Table
+from pysym.tabular.columns import Column, Table
 
 Floats = NDArray[np.float32]
 
@@ -25,6 +30,16 @@ CUTS, MAX_CUTS, MAX_TERMS = 8, 2000, 6000
 DECAY = 0.1
 """The L2 penalty on the weights, against a loss that is summed over examples."""
 HIDDEN, STEPS = 64, 200
+
+_Check = tuple[
+    str, Literal["number", "value", "spelt", "word", "starts", "missing"], str | Finite, bool
+]
+_About = tuple[Literal["logistic", "mlp"], list[str], list[_Check], list[list[_Check]], Count]
+_UNREADABLE = (
+    *(ValueError, TypeError, OSError, EOFError, RuntimeError, AttributeError),
+    *(zipfile.BadZipFile, zlib.error, TokenError),
+)
+"""The ways in which numpy dislikes bytes."""
 
 
 class Lesson(NamedTuple):
@@ -106,12 +121,28 @@ class Network:
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
-        about, ranges, *layers = np.load(io.BytesIO(data), allow_pickle=False).values()
-        model, labels, checks, bodies, newest = json.loads(about.tobytes())
-        bodies = [tuple(Check(*check) for check in body) for body in bodies]
-        return cls(
-            model, labels, [Check(*check) for check in checks], bodies, layers, ranges, newest
+        """Raises `DamageError` for anything that `to_bytes` cannot have written."""
+        try:
+            with np.load(io.BytesIO(data), allow_pickle=False) as archive:
+                about, ranges, *layers = archive.values()
+            described = json.loads(about.tobytes())
+        except _UNREADABLE as error:
+            raise DamageError("network", f"{error!r:.200}") from None
+        model, labels, checks, bodies, newest = decode(described, _About, "network")
+        for _, kind, value, _ in chain(checks, *bodies):
+            check((kind == "number") != isinstance(value, str), "network", "a check is unsound")
+        bodies = [tuple(Check(*each) for each in body) for body in bodies]
+        network = cls(model, labels, [Check(*c) for c in checks], bodies, layers, ranges, newest)
+        numbers = len(network._sensor.names)
+        sizes = [numbers + len(checks) + len(bodies), *map(np.size, layers[1:-1:2]), len(labels)]
+        shapes = [(3, numbers), *(s for pair in pairwise(sizes) for s in (pair, pair[1:]))]
+        arrays = [ranges, *layers]
+        sound = all(isinstance(a, np.ndarray) and a.dtype.kind == "f" for a in arrays)
+        check(
+            labels and sound and [a.shape for a in arrays] == shapes, "network", "it is misshapen"
         )
+        check(all(np.isfinite(a).all() for a in layers), "network", "a weight is not finite")
+        return network
 
     @cached_property
     def _sensor(self) -> Sensor:
@@ -161,7 +192,7 @@ def _checks(seen: Table, words: bool) -> list[Check]:
 def _term_counts(name: str, column: Column, words: bool) -> dict[Check, int]:
     repeats = np.bincount(column.values, minlength=len(column.texts)).tolist()
     counts = {Check(name, "value", t): n for t, n in zip(column.texts, repeats, strict=True) if t}
-    for (kind, text), where in column.postings.items() if words else ():
+    for (kind, text), where in column.postings().items() if words else ():
         if len(where) > 1 or repeats[where[0]] == 1 or (kind == "word" and " " not in text):
             counts.setdefault(Check(name, kind, text), sum([repeats[at] for at in where]))
     return counts

@@ -9,14 +9,16 @@ from pysym.core.unfold import unfold
 from pysym.errors import InputError, LimitError
 from pysym.files import StrPath, read_text
 from pysym.labels.patterns import Pattern, to_pattern
-from pysym.labels.signals import Features
+from pysym.labels.signals import Features, number_column
 from pysym.logic.parser import parse_rules
 from pysym.logic.terms import Literal, Rule, Struct, atom, variables
 from pysym.logic.translate import recursive_predicates
 from pysym.solvers import asp
 from pysym.tables.checks import Check
-from pysym.tables.columns import Kind, to_table
-from pysym.tables.program import ARITIES, ROW, places_of, to_facts
+from pysym.tables.program import ARITIES, ROW, places_of, side_facts, to_facts
+from pysym.tabular.columns import Table
+from pysym.tabular.reader import text_column
+from pysym.tabular.sheet import Cells
 
 MAX_UNFOLDED = 1000
 """The most patterns that one rule of a user's may stand for."""
@@ -101,12 +103,13 @@ def signal_facts(features: Features, patterns: Sequence[Pattern]) -> list[Struct
     """A feature is read both as a text and, where it is one, as a number."""
     checks = [check for pattern in patterns for check in pattern.checks]
     names = [*features, *(check.column for check in checks)]
-    readings: list[tuple[Kind, tuple[str, ...]]] = [
-        ("text", ("value", "word", "starts", "missing")),
-        ("number", ("number", "scaled")),
+    cells = {name: Cells([features.get(name)]) for name in names}
+    texts = Table(1, {name: text_column(cell) for name, cell in cells.items()})
+    numbers = Table(1, {name: number_column(cell) for name, cell in cells.items()})
+    spelt = ["spelt"] if any(check.kind == "spelt" for check in checks) else []
+    facts = [
+        *to_facts(texts, [1], {}, ["value", "word", "starts", "missing", *spelt]),
+        *to_facts(numbers, [1], places_of(checks), ["number", "scaled"]),
+        *side_facts(numbers, [1], checks),
     ]
-    facts: list[Struct] = []
-    for kind, wanted in readings:
-        table = to_table([features], dict.fromkeys(names, kind))
-        facts += to_facts(table, [1], places_of(checks), wanted)
     return list(dict.fromkeys(facts))

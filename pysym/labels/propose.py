@@ -13,9 +13,9 @@ from pysym.core.induce import Search, induce_set
 from pysym.core.select import Examples
 from pysym.labels.patterns import Origin, Pattern
 from pysym.tables.checks import Check, all_hold
-from pysym.tables.columns import Table
 from pysym.tables.learn import best_threshold
 from pysym.tables.vocabulary import vocabulary_of
+from pysym.tabular.columns import Table
 
 Flags = NDArray[np.bool_]
 

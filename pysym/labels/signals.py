@@ -14,7 +14,11 @@ from numpy.typing import NDArray
 
 from pysym.errors import InputError, LimitError
 from pysym.tables.checks import Check
-from pysym.tables.columns import Table, as_number, as_text, terms, to_column
+from pysym.tabular.amounts import as_amount, as_number
+from pysym.tabular.cells import as_spelt, flatten, terms
+from pysym.tabular.columns import Column, Table
+from pysym.tabular.reader import are_codes, parse_column, text_column, units_of
+from pysym.tabular.sheet import Cells
 
 Features: TypeAlias = Mapping[str, Any]
 
@@ -28,6 +32,7 @@ REACH = 0.25
 """A number that misses a threshold by this share of it no longer matches at all."""
 
 _PLAIN = frozenset({str, int, float, bool, type(None)})
+_as_number = lru_cache(maxsize=1 << 12)(as_number)
 _encode = json.JSONEncoder(sort_keys=True, separators=(",", ":"), allow_nan=False).encode
 
 
@@ -53,42 +58,39 @@ def to_signal(features: Features | Signal) -> Signal:
         text, flat = _encode(features), features
     except ValueError:
         features = _plain(features, 0)
-        text, flat = _encode(features), _flat(features)
+        text, flat = _encode(features), flatten(features)
     if len(text) > MAX_BYTES:
         raise LimitError(f"the features of one signal may take up {MAX_BYTES >> 20} MB")
     key = int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), signed=True)
     return Signal(text, key, flat)
 
 
-def decoded(text: str) -> Any:
-    """Stored features, as they stood."""
-    try:
-        return json.loads(text)
-    except ValueError:
-        raise InputError(f"damaged store: these features are not JSON: {text!r:.80}") from None
-
-
 def stored_features(text: str) -> Features:
-    features = decoded(text)
-    return features if set(map(type, features.values())) <= _PLAIN else _flat(features)
+    features = json.loads(text)
+    return features if set(map(type, features.values())) <= _PLAIN else flatten(features)
 
 
 def table_of(signals: Sequence[Features]) -> Table:
-    """Signals in order of arrival, as a table without its clocks and counters.
-
-    A number that only ever grows would part the past perfectly, and say nothing of the future.
-    """
+    """The commonest features as columns, each cell read as a `Sensor` reads it."""
     usual = Counter(chain.from_iterable(signals)).most_common(MAX_FEATURES)
     names = [name for name, _ in usual if name.isprintable()]
     cells = zip(*[map(signal.get, names) for signal in signals], strict=True)
-    table = Table(len(signals), dict(zip(names, map(to_column, cells), strict=True)))
-    for name, column in list(table.columns.items()):
-        steps = np.diff(column.values[~column.missing()])
-        rises, falls = int(np.sum(steps > 0)), int(np.sum(steps < 0))
-        clock = column.kind == "number" and rises > max(8, 20 * falls, len(steps) / 10)
-        if clock or column.kind == "date" or column.missing().all():
-            del table.columns[name]
-    return table
+    columns = zip(names, map(_column, map(Cells, cells)), strict=True)
+    return Table(len(signals), {name: each for name, each in columns if not each.missing().all()})
+
+
+def number_column(cells: Cells) -> Column:
+    distinct, codes = cells.distinct
+    return Column("number", np.array(list(map(as_number, distinct)), np.float64)[codes])
+
+
+def _column(cells: Cells) -> Column:
+    if plain := cells.numbers():
+        return Column("number", plain[0])
+    amounts = parse_column(cells, as_amount)
+    if amounts and len(units_of(amounts)) < 2 and not are_codes(cells, amounts):
+        return number_column(cells)
+    return text_column(cells)
 
 
 def _plain(value: Any, depth: int) -> Any:
@@ -112,16 +114,6 @@ def _plain(value: Any, depth: int) -> Any:
     if value is not None and not isinstance(value, str | int | float):
         raise InputError(f"a feature must be a number or a text, not {type(value).__name__}")
     return value
-
-
-def _flat(features: Features, prefix: str = "") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for name, value in features.items():
-        if isinstance(value, dict):
-            flat |= _flat(value, f"{prefix}{name}.")
-        else:
-            flat[prefix + name] = " ".join(map(str, value)) if isinstance(value, list) else value
-    return flat
 
 
 class Sensor:
@@ -153,7 +145,7 @@ class Sensor:
         try:
             numbers = np.array(cells, np.float64)
         except (ValueError, OverflowError):
-            numbers = np.array([[as_number(cell) for cell in row] for row in cells])
+            numbers = np.array([list(map(_as_number, row)) for row in cells])
         return numbers.reshape(len(signals), len(self.names))
 
     def passed(self, numbers: NDArray[np.float64]) -> NDArray[np.bool_]:
@@ -191,8 +183,9 @@ class Sensor:
 
     def _matches(self, column: str, cell: object) -> tuple[list[int], list[int], list[float]]:
         """The terms that a cell holds; then those and the values that it resembles, and how far."""
-        index, text = self._index[column], as_text(cell)
-        held = [("value", text), *terms(text)] if text else [("missing", "")]
+        index, spelt = self._index[column], as_spelt(cell)
+        text = spelt.casefold()
+        held = [("value", text), ("spelt", spelt), *terms(text)] if text else [("missing", "")]
         exact = [position for term in held for position in index.get(term, ())]
         words, degrees = _words(text), dict[int, float]()
         for word in words:

@@ -4,14 +4,18 @@ import json
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import fields
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, TypeVar
 
-from pysym.errors import InputError
-from pysym.files import StrPath
-from pysym.labels.patterns import Pattern, to_pattern
+from pysym.core.stored import check, decode
+from pysym.errors import DamageError, InputError, opening
+from pysym.files import StrPath, parse_json
+from pysym.labels.network import Network
+from pysym.labels.notation import Notation
+from pysym.labels.patterns import Pattern, Status, to_pattern
+from pysym.labels.rows import Count, Decided, Episode, Label, PatternRow, Verdict, is_object
 from pysym.logic.parser import parse_rule
 from pysym.logic.printer import format_rule
 
@@ -40,31 +44,15 @@ CREATE TABLE network (id INTEGER PRIMARY KEY AUTOINCREMENT, verdict INTEGER NOT 
 CREATE INDEX taught ON verdicts (key) WHERE rank IS NOT NULL AND NOT outranked;
 CREATE INDEX by_label ON verdicts (label, id)
 """
+# A store gets these when it first needs them. Without them, it is still whole.
+_NOTATION = "notation (id INTEGER PRIMARY KEY, data TEXT NOT NULL)"
+_SPELLINGS = "spellings (verdict INTEGER PRIMARY KEY, label TEXT NOT NULL)"
+_OPENED = 1000  # how many of the latest decisions and verdicts are checked at once, not when read
+_Row = TypeVar("_Row")
 _RECORD = [each.name for each in fields(Pattern)][5:]
+_DECIDED = "SELECT key, features, label, time, confidence FROM decisions"
 _ACTIVE = "('trial', 'graduated')"
 _TAUGHT = "v.rank IS NOT NULL AND NOT v.outranked"
-
-
-class Episode(NamedTuple):
-    id: int
-    features: str
-    label: str
-    confidence: float
-    source: str
-    pattern: int
-    time: float
-    keeper: int = 0
-    """The pattern that now answers for it: its own, or the one into which that was merged."""
-
-
-class Verdict(NamedTuple):
-    """Word from outside that a label is right (reward above 0) or wrong for some features."""
-
-    id: int
-    features: str
-    label: str
-    reward: float
-    source: str
 
 
 class Store:
@@ -73,12 +61,14 @@ class Store:
         self._synced: bool | None = None
         with self._diagnosed():
             if str(path) != ":memory:":
+                _refuse_foreign(Path(path).absolute())
                 Path(path).parent.mkdir(parents=True, exist_ok=True)
             self._db = sqlite3.connect(
                 path, PATIENCE_SECONDS, isolation_level=None, check_same_thread=False
             )
             try:
                 self._open()
+                self._check()
             except BaseException:
                 self.close()
                 raise
@@ -120,9 +110,9 @@ class Store:
 
     def decision(self, number: int) -> tuple[int, str, str | None]:
         """Its key, features and label."""
-        query = "SELECT key, features, label FROM decisions WHERE id = ?"
-        for row in self._rows(query, number) if 0 < number < 2**63 else ():
-            return row[0], row[1], row[2]
+        query = f"{_DECIDED} WHERE id = ?"
+        for row in self._signals(Decided, query, number) if 0 < number < 2**63 else ():
+            return row.key, row.features, row.label
         raise InputError(f"there is no decision {number} in {self.path}")
 
     def add_reward(self, decision: int, key: int, text: str, label: str, reward: float) -> bool:
@@ -154,27 +144,69 @@ class Store:
         query = f"""SELECT v.key, label, source, min(rank) FROM json_each(?) k
             CROSS JOIN verdicts v ON v.key = k.value WHERE {_TAUGHT} AND NOT disputed
             GROUP BY v.key"""
-        return {row[0]: row[1:3] for row in self._rows(query, json.dumps(list(set(keys))))}
+        rows = self._typed(tuple[int, Label, str, int], query, json.dumps(list(set(keys))))
+        return {row[0]: row[1:3] for row in rows}
+
+    def labels(self) -> list[str]:
+        """Those that the verdicts name."""
+        labels, query = list[str](), "SELECT min(label) FROM verdicts WHERE label > ?"
+        while True:
+            [(label,)] = self._typed(tuple[Label | None], query, labels[-1] if labels else "")
+            if label is None:
+                return labels
+            labels.append(label)
+
+    def add_spelling(self, label: str) -> None:
+        """The latest verdict was taught in this spelling of its label."""
+        self._db.execute(f"CREATE TABLE IF NOT EXISTS {_SPELLINGS}")
+        self._db.execute("INSERT INTO spellings VALUES (?,?)", (self.last("verdicts"), label))
+
+    def spellings(self, first: int) -> dict[int, str]:
+        """From this verdict on, those that were taught in another spelling than they have."""
+        query = "SELECT verdict, label FROM spellings WHERE verdict >= ?"
+        return dict(self._typed(tuple[int, Label], query, first) if self._has("spellings") else ())
+
+    def part(self, label: str, spellings: Iterable[str]) -> None:
+        """Make labels of some spellings of one, and retire what was learned of them together."""
+        for spelling in spellings:
+            taught = "SELECT verdict FROM spellings WHERE label = ?1"
+            self._db.execute(f"UPDATE verdicts SET label = ?1 WHERE id IN ({taught})", (spelling,))
+            self._db.execute("DELETE FROM spellings WHERE label = ?", (spelling,))
+        self._db.execute("DELETE FROM verdicts WHERE source = 'reward' AND label = ?", (label,))
+        self._db.execute("DELETE FROM network")
+        for pattern in self.patterns():
+            if pattern.label == label and pattern.origin != "user":
+                self._db.execute(
+                    "UPDATE patterns SET status = 'retired' WHERE ? IN (id, heir)", (pattern.id,)
+                )
+
+    def notation(self) -> Notation:
+        query = "SELECT data FROM notation"
+        for (text,) in self._typed(tuple[str], query) if self._has("notation") else ():
+            with self._checked("notation"):
+                return decode(parse_json(text, "data"), Notation)
+        return Notation()
+
+    def set_notation(self, text: str) -> None:
+        self._db.execute(f"CREATE TABLE IF NOT EXISTS {_NOTATION}")
+        self._db.execute("REPLACE INTO notation VALUES (1,?)", (text,))
 
     def verdicts(self, most: int) -> list[Verdict]:
         """The latest that stand, oldest first. Each label has its share, so rare ones are kept."""
-        labels, found = list[str](), list[Verdict]()
-        following = "SELECT min(label) FROM verdicts WHERE label > ?"
-        while (label := self._one(following, labels[-1] if labels else "")) is not None:
-            labels.append(label)
+        labels, found = self.labels(), list[Verdict]()
         query = f"""SELECT id, features, label, reward, source FROM verdicts r
             WHERE label = ? AND NOT outranked AND (rank IS NOT NULL OR NOT EXISTS (SELECT 1
                 FROM verdicts v WHERE v.key = r.key AND {_TAUGHT} AND v.id > r.id
                 AND (v.label = r.label) != (r.reward > 0)))
             ORDER BY id DESC LIMIT ?"""
         for label in labels:
-            found += map(Verdict._make, self._rows(query, label, most // len(labels) + 1))
+            found += self._signals(Verdict, query, label, most // len(labels) + 1)
         return sorted(found)
 
     def recent(self, most: int) -> list[str]:
         """The features of the latest decisions, oldest first."""
-        query = "SELECT features FROM decisions ORDER BY id DESC LIMIT ?"
-        return [row[0] for row in self._rows(query, most)][::-1]
+        rows = self._signals(Decided, f"{_DECIDED} ORDER BY id DESC LIMIT ?", most)
+        return [row.features for row in rows][::-1]
 
     def emitted(self, after: int) -> Iterator[Episode]:
         """A demotion withdraws a pattern's labels at no cost: they stop passing this test."""
@@ -187,17 +219,17 @@ class Store:
             AND NOT EXISTS
                 (SELECT 1 FROM verdicts v WHERE v.key = d.key AND {_TAUGHT} AND v.label != d.label)
             ORDER BY d.id"""
-        return map(Episode._make, self._rows(query, after))
+        return self._signals(Episode, query, after)
 
     def taught_episodes(self) -> Iterator[Episode]:
         query = f"""SELECT id, features, label, 1.0, source, NULL, time, 0 FROM verdicts v
             WHERE {_TAUGHT}"""
-        return map(Episode._make, self._rows(query + " ORDER BY id"))
+        return self._signals(Episode, query + " ORDER BY id")
 
     def taught_since_training(self, most: int) -> list[tuple[str, str]]:
-        query = f"""SELECT features, label FROM verdicts v
+        query = f"""SELECT id, features, label, reward, source FROM verdicts v
             WHERE id > (SELECT verdict FROM network) AND {_TAUGHT} ORDER BY id DESC LIMIT ?"""
-        return list(self._rows(query, most))
+        return [(row.features, row.label) for row in self._signals(Verdict, query, most)]
 
     def counts(self) -> dict[str, Any]:
         query = "SELECT source, count(*) FROM verdicts WHERE NOT outranked GROUP BY source"
@@ -214,7 +246,10 @@ class Store:
 
     def since_revision(self) -> tuple[int, int]:
         """How much surprise, and how many decisions, there have been since the last revision."""
-        [(surprises, decision)] = self._rows("SELECT surprises, decision FROM revision")
+        rows = list(self._typed(tuple[Count, Count], "SELECT surprises, decision FROM revision"))
+        with self._checked("revision"):
+            check(len(rows) == 1, "", "it must have one row")
+        [(surprises, decision)] = rows
         return surprises, self.last("decisions") - decision
 
     def begin_revision(self) -> None:
@@ -229,8 +264,10 @@ class Store:
             f"SELECT rule, origin, bits, id, {columns} FROM patterns WHERE ? OR status IN {_ACTIVE}"
         )
         parsed, patterns = {(p.id, p.bits): p for p in known}, []
-        for rule, origin, bits, number, *record in self._rows(query, retired):
-            same = parsed.get((number, bits)) or to_pattern(parse_rule(rule), origin)
+        rows: Iterable[Any] = self._typed(PatternRow, query, retired)
+        for rule, origin, bits, number, *record in rows:
+            with self._checked(f"pattern {number}"):
+                same = parsed.get((number, bits)) or to_pattern(parse_rule(rule), origin)
             patterns.append(Pattern(same.label, same.checks, origin, bits, number, *record))
         return patterns
 
@@ -294,8 +331,11 @@ class Store:
             (most,),
         )
 
-    def network(self) -> bytes:
-        return bytes(self._one("SELECT data FROM network"))
+    def network(self) -> Network | None:
+        for (data,) in self._rows("SELECT CAST(data AS BLOB) FROM network"):
+            with self._checked():
+                return Network.from_bytes(data or b"")
+        return None
 
     def set_network(self, data: bytes) -> None:
         self._db.execute("DELETE FROM network")
@@ -330,6 +370,53 @@ class Store:
                     raise
                 time.sleep(0.01)
 
+    def _check(self) -> None:
+        """Name damage now. Older rows are too many to read, and are checked when they are used."""
+        with self.reading():
+            self.since_revision()
+            list(self._typed(tuple[Status], "SELECT DISTINCT status FROM patterns"))
+            self.recent(_OPENED)
+            query = """SELECT id, features, label, abs(reward), source, NULL, time FROM verdicts
+                ORDER BY id DESC LIMIT ?"""
+            list(self._signals(Episode, query, _OPENED))
+            orphans = self._one(
+                """SELECT count(*) FROM patterns p WHERE iif(status = 'merged', NOT EXISTS
+                (SELECT 1 FROM patterns h WHERE h.id = p.heir), status = 'graduated' AND heir)"""
+            )
+        with self._checked("patterns"):
+            check(not orphans, "heir", "only a merged pattern has one, and it must exist")
+
+    def _has(self, table: str) -> bool:
+        return bool(self._one("SELECT count(*) FROM sqlite_schema WHERE name = ?", table))
+
+    def _typed(self, shape: type[_Row], query: str, *values: Any) -> Iterator[_Row]:
+        for row in self._rows(query, *values):
+            try:
+                yield decode(row, shape)
+            except DamageError as error:
+                at = error.field.strip("[]")
+                names = getattr(shape, "_fields", ())[int(at) :][:1] if at.isdigit() else ()
+                with self._checked(query.partition("FROM ")[2].split()[0]):
+                    raise DamageError("".join(names), error.cause) from None
+
+    def _signals(self, shape: type[_Row], query: str, *values: Any) -> Iterator[_Row]:
+        """Rows that hold features."""
+        row: Any
+        for row in self._typed(shape, query, *values):
+            if not is_object(row.features):
+                with self._checked("features"):
+                    raise InputError(f"not a JSON object: {row.features!r:.80}")
+            yield row
+
+    @contextmanager
+    def _checked(self, place: str = "") -> Iterator[None]:
+        """Whatever is refused within is damage to the store."""
+        try:
+            with opening(field=place):
+                yield
+        except DamageError as error:
+            raise InputError(f"{self.path}: damaged store: {error.field}: {error.cause}") from None
+
     def _rows(self, query: str, *values: Any) -> Iterator[Any]:
         with self._diagnosed():
             yield from self._db.execute(query, values)
@@ -344,6 +431,21 @@ class Store:
             yield
         except (sqlite3.Error, OSError, UnicodeDecodeError) as error:
             raise InputError(f"{self.path}: {error}") from None
+
+
+def _refuse_foreign(path: Path) -> None:
+    """Look without writing: to open another's database may fold its journal in, or take it over."""
+    if not path.is_file() or not path.stat().st_size:
+        return
+    with closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)) as db:
+        try:
+            [(application,)] = db.execute("PRAGMA application_id")
+        except sqlite3.DatabaseError as error:
+            if error.sqlite_errorcode == sqlite3.SQLITE_NOTADB:
+                raise
+            return  # a rival is writing it, or it is damaged: opening will tell
+    if application != APPLICATION:
+        raise InputError(f"{path} is not a label store")
 
 
 def _record(pattern: Pattern) -> list[Any]:

@@ -1,16 +1,16 @@
 """What each event of a stream asks of a labeler: a decision, a label to learn, or feedback."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any, NamedTuple
 
 from pysym.errors import InputError
 from pysym.labels.events import Event
 from pysym.labels.labeler import Labeler, to_label, to_reward, to_source
-from pysym.labels.signals import to_signal
-from pysym.tables.columns import fold
+from pysym.tabular.cells import fold
 
+_NONE: dict[str, Any] = {}
 _FEEDBACK = frozenset({"decision", "reward", "pattern_label", "source"})
 
 
@@ -31,10 +31,15 @@ class Stream:
     target: str = "pattern_label"
     source: str = "hitl"
     teaching: bool = False
+    _others: set[str] = field(default_factory=set)  # names that were found not to be the target
 
     def feed(self, events: Sequence[Event]) -> Iterator[list[dict[str, Any]]]:
         """A reply for each event, in order, given only once it is stored. Faults have `error`."""
-        for (action, source), run in groupby(map(self._request, events), lambda r: r[:2]):
+        parts = [self._parts(event.record) for event in events]
+        self.labeler.notation.learn(features for features, label, _ in parts if label is not None)
+        if any(features and label is None for features, label, _ in parts) and not self.teaching:
+            self.labeler.prepare()
+        for (action, source), run in groupby(map(self._request, events, parts), lambda r: r[:2]):
             requests = list(run)
             if action == "decide":
                 decisions = self.labeler.decide_many([request.subject for request in requests])
@@ -73,25 +78,36 @@ class Stream:
                 self.labeler.correct(request.subject, request.value, request.source)
         return [{"line": request.line, "feedback": request.subject} for request in requests]
 
-    def _request(self, event: Event) -> _Request:
+    def _parts(self, record: dict[str, Any]) -> tuple[Any, Any, Any]:
+        """An event's features, label and source. Feedback has no features."""
+        if "decision" in record and len(record) > 1 and record.keys() <= _FEEDBACK:
+            return _NONE, None, None
+        if "signal_features" in record:
+            label, source = record.get("pattern_label"), record.get("source", self.source)
+            return record["signal_features"], label, source
+        if self.target in record:
+            return record, record.pop(self.target), self.source
+        if not self._others.issuperset(record):
+            for name in record:
+                if fold(name) == fold(self.target):
+                    return record, record.pop(name), self.source
+            self._others = set(record)
+        return record, None, self.source
+
+    def _request(self, event: Event, parts: tuple[Any, Any, Any]) -> _Request:
         line, record, problem = event
         try:
             if problem:
                 raise InputError(problem)
-            if "decision" in record and len(record) > 1 and record.keys() <= _FEEDBACK:
+            features, label, source = parts
+            if features is _NONE:
                 return self._feedback(line, record)
-            source = self.source
-            if "signal_features" in record:
-                features, label = record["signal_features"], record.get("pattern_label")
-                source = record.get("source", source)
-            else:
-                name = self.target if self.target in record else fold(self.target)
-                features, label = record, record.pop(name, None)
             if label is None and self.teaching:
                 raise InputError(f"there is no {self.target}; name the label's field with --target")
             if label is None:
-                return _Request("decide", "", line, to_signal(features))
-            return _Request("teach", to_source(source), line, to_signal(features), to_label(label))
+                return _Request("decide", "", line, self.labeler.read(features))
+            signal = self.labeler.read(features, taught=True)
+            return _Request("teach", to_source(source), line, signal, to_label(label))
         except InputError as error:
             return _Request("refuse", "", line, str(error))
 

@@ -2,23 +2,26 @@
 
 import datetime
 import math
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pysym.tables.columns import EPOCH, Table
+from pysym.tabular.columns import Table
+from pysym.tabular.dates import EPOCH
 
 ORDERED = frozenset({"number", "date"})
-_DIGITS = 9  # all that clingo's 32-bit integers are sure to hold
+_DIGITS = 17  # all that a float holds
 
 
 class Check(NamedTuple):
     column: str
     kind: str
-    """`number`, `date`: at least the value. `value`: equal to it. `word`, `starts`: the text holds
-    it, or begins with it. `missing`. `derived`: the background derives the atom in `value`."""
+    """`number`, `date`: at least the value. `value`: equal to it; `spelt`: in letter case too.
+    `word`, `starts`: the text holds it, or begins with it. `missing`. `derived`: the background
+    derives the atom in `value`."""
     value: Any = ""
     negated: bool = False
     """A negated `number` or `date` means below the value: it too fails where a cell is missing."""
@@ -39,7 +42,7 @@ class Check(NamedTuple):
 
     def __str__(self) -> str:
         if self.kind == "number":
-            return f"{self.column} {'<' if self.negated else '>='} {self.value:.12g}"
+            return f"{self.column} {'<' if self.negated else '>='} {in_digits(self.value)}"
         if self.kind == "date":
             return f"{self.column} {'before' if self.negated else 'from'} {to_date(self.value)}"
         if self.kind == "derived":
@@ -48,6 +51,7 @@ class Check(NamedTuple):
             return f"{self.column} is {'known' if self.negated else 'missing'}"
         verbs = {
             "value": ("is", "is not"),
+            "spelt": ("is spelt", "is not spelt"),
             "word": ("has", "lacks"),
             "starts": ("starts with", "does not start with"),
         }
@@ -61,8 +65,21 @@ def all_hold(checks: Iterable[Check], table: Table) -> NDArray[np.bool_]:
     return flags
 
 
+def first_holding(bodies: Sequence[Iterable[Check]], table: Table) -> NDArray[np.intp]:
+    """For each row, the position of the first body that holds. The last is taken to."""
+    positions = np.full(table.size, len(bodies) - 1)
+    for position in reversed(range(len(bodies) - 1)):
+        positions[all_hold(bodies[position], table)] = position
+    return positions
+
+
 def in_words(checks: Iterable[Check]) -> str:
     return " and ".join(map(str, checks))
+
+
+def in_digits(number: float) -> str:
+    """The shortest text that reads as this very number."""
+    return repr(float(number)).removesuffix(".0")
 
 
 def to_date(days: float) -> datetime.date:
@@ -72,13 +89,13 @@ def to_date(days: float) -> datetime.date:
 def threshold_between(low: float, high: float) -> float:
     """The roundest number in the middle of a gap, which is above `low` and at most `high`."""
     if math.isinf(low) or math.isinf(high):
-        return float(f"{high:.9g}") if math.isfinite(high) else threshold_between(low, 1e300)
+        return high if math.isfinite(high) else threshold_between(low, sys.float_info.max)
     middle, slack = low / 2 + high / 2, high / 4 - low / 4
     if low.is_integer() and high.is_integer():
         middle += 0.5
-    first = -math.floor(math.log10(max(abs(low), abs(high), 1e-290)))
+    first = -math.floor(math.log10(min(max(abs(low), abs(high), 1e-290), 1e307)))
     for places in range(first, first + _DIGITS):
         threshold = round(middle, places) + 0.0
         if abs(threshold - middle) <= slack and low < threshold <= high:
-            break
-    return threshold
+            return threshold
+    return high

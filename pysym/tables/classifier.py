@@ -1,6 +1,7 @@
 """`RuleClassifier`: decision lists as a scikit-learn estimator."""
 
 import math
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -11,9 +12,11 @@ from pysym.deadline import Deadline
 from pysym.errors import InputError, require
 from pysym.files import StrPath
 from pysym.logic.terms import Struct
-from pysym.tables.columns import as_dates, to_table
 from pysym.tables.learn import Settings
 from pysym.tables.model import DecisionList
+from pysym.tabular.cells import as_text
+from pysym.tabular.reader import Reader
+from pysym.tabular.sheet import to_sheet
 
 require("sklearn", "sklearn")
 
@@ -41,6 +44,10 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         Seconds after which the search stops with the best rules so far.
     random_state : int, RandomState or None
         Decides which rows are held out, and which are sampled in a large table.
+    decimal : "." or "," or None
+        The decimal mark in texts such as 1.234, where their column leaves it in doubt.
+    dates : "dmy" or "mdy" or None
+        The order in texts such as 01/02/2024, where their column leaves it in doubt.
     """
 
     def __init__(
@@ -50,39 +57,50 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         background: str = "",
         timeout: float | None = None,
         random_state: Any = 0,
+        decimal: str | None = None,
+        dates: str | None = None,
     ) -> None:
         self.detail = detail
         self.max_conditions = max_conditions
         self.background = background
         self.timeout = timeout
         self.random_state = random_state
+        self.decimal = decimal
+        self.dates = dates
 
     def fit(self, X: Any, y: Any) -> Self:
         if not (self.detail is None or 0 < self.detail <= math.inf) or self.max_conditions < 1:
             raise InputError("detail and max_conditions must be above 0")
+        if self.decimal not in (None, ".", ",") or self.dates not in (None, "dmy", "mdy"):
+            raise InputError('decimal must be "." or ",", and dates "dmy" or "mdy"')
+        deadline, reader = Deadline(self.timeout), self._reader()
         target = str(getattr(y, "name", None) or "class")
         if y is None:
             raise InputError("RuleClassifier requires y to be passed, but the target y is None")
         y = validation.column_or_1d(y, warn=True)
-        if y.dtype.kind in "fO" and to_table({target: y}).columns[target].missing().any():
+        if y.dtype.kind in "fO" and not all(
+            map(as_text, to_sheet({target: y}).columns[target].distinct[0])
+        ):
             raise InputError("y has missing values (NaN): leave those rows out")
         validation.assert_all_finite(y, input_name="y")
         check_classification_targets(y)
-        table = to_table(self._columns(X, reset=True))
-        table.columns = {name: as_dates(column) for name, column in table.columns.items()}
+        table, formats = reader.learn(to_sheet(self._columns(X, reset=True)))
         check_consistent_length(range(table.size), y)
         self.classes_, labels = np.unique(y, return_inverse=True)
         seed = self.random_state
         seed = seed if isinstance(seed, int) else int(check_random_state(seed).randint(2**31))
-        settings = Settings(self.detail, self.max_conditions, seed, Deadline(self.timeout))
+        settings = Settings(self.detail, self.max_conditions, seed, deadline)
         classes = np.array(self.classes_.tolist()).tolist()  # plain Python values, for JSON
-        self.list_ = DecisionList.fit(table, labels, classes, settings, target, self.background)
+        self.list_ = DecisionList.fit(
+            table, formats, labels, classes, settings, target, self.background
+        )
+        self.list_.notes = (*reader.notes, *self.list_.notes)
         return self
 
     def apply(self, X: Any) -> NDArray[np.intp]:
         """For each row, the number of the rule that decides it, counted from 1."""
         columns = self._columns(X)
-        return self.list_.deciding(self.list_.read(columns)) + 1
+        return self.list_.deciding(self.list_.read(columns, self._reader())) + 1
 
     def predict(self, X: Any) -> NDArray[Any]:
         numbers = self.apply(X)
@@ -105,7 +123,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def facts(self, X: Any) -> list[Struct]:
         """The rows, named 1, 2, ..., as facts for `theory.query`, `theory.why` or plain clingo."""
         columns = self._columns(X)
-        return self.list_.facts(columns)
+        return self.list_.facts(columns, self._reader())
 
     @property
     def theory(self) -> Theory:
@@ -113,7 +131,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self.list_.theory
 
     def save(self, path: StrPath) -> None:
-        self.theory.save(path)
+        replace(self.theory, loaded=getattr(self, "_loaded", "")).save(path)
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
@@ -125,8 +143,12 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         model = DecisionList.from_theory(theory)
         classifier = cls(background=model.background)
         classifier.list_, classifier.classes_ = model, np.array(model.classes)
-        classifier.n_features_in_ = len(model.kinds)
+        classifier.n_features_in_ = len(model.formats)
+        classifier._loaded = theory.loaded
         return classifier
+
+    def _reader(self) -> Reader:
+        return Reader(self.decimal, self.dates)
 
     def _columns(self, X: Any, reset: bool = False) -> Any:
         """A frame's columns go by name, and an array's by position."""
@@ -138,10 +160,10 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 raise InputError("X must have at least one row, and no two columns of one name")
             if reset or hasattr(self, "feature_names_in_"):
                 validation.validate_data(self, X, reset=reset, skip_check_array=True)
-            if reset or hasattr(self, "feature_names_in_") or "x0" not in self.list_.kinds:
+            if reset or hasattr(self, "feature_names_in_") or "x0" not in self.list_.formats:
                 return {name: X[name] for name in names}
         rows = validation.validate_data(self, X, reset=reset, dtype=None, ensure_all_finite=False)
-        titles = [f"x{index}" for index in range(rows.shape[1])] if reset else self.list_.kinds
+        titles = [f"x{index}" for index in range(rows.shape[1])] if reset else self.list_.formats
         return dict(zip(titles, rows.T, strict=True))
 
     def __sklearn_tags__(self) -> "Tags":

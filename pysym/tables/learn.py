@@ -12,9 +12,9 @@ from pysym.core.conditions import Condition, Search, Vocabulary
 from pysym.core.lists import ListSearch
 from pysym.core.select import list_errors
 from pysym.deadline import NEVER, Deadline
-from pysym.tables.checks import ORDERED, Check, threshold_between
-from pysym.tables.columns import Table
+from pysym.tables.checks import ORDERED, Check, first_holding, threshold_between
 from pysym.tables.vocabulary import CUTS, Labels, vocabulary_of
+from pysym.tabular.columns import Table
 
 DETAILS = (0.5, 1.1, 2.0, 4.0)
 """What an error may cost, as multiples of its code length. More detail gives more rules."""
@@ -41,6 +41,10 @@ class Learned(NamedTuple):
     complete: bool
     """False if the search was cut short."""
 
+    def predict(self, table: Table) -> Labels:
+        outcomes = np.array([outcome for _, outcome, _ in self.rules], np.intp)
+        return outcomes[first_holding([checks for checks, _, _ in self.rules], table)]
+
 
 def learn_list(table: Table, labels: Labels, settings: Settings) -> Learned:
     """`labels` numbers each row's class from 0 up."""
@@ -52,7 +56,8 @@ def learn_list(table: Table, labels: Labels, settings: Settings) -> Learned:
     if table.size >= PILOT_FROM and detail < math.inf and not settings.detail:
         detail, cuts = _pilot(table, labels, outcomes, settings)
     exact = detail == math.inf
-    vocabulary = vocabulary_of(table, labels, cuts, exact or table.size < TINY, CUTS * 8**exact)
+    once, most = exact or table.size < TINY, CUTS * 8**exact
+    vocabulary = vocabulary_of(table, labels, cuts, once, most, deadline=settings.deadline)
     if table.size < TINY and not settings.detail and not settings.noisy:
         # So few rows can pay for no rule; a short list that explains them all is still an answer.
         search = _search(vocabulary, outcomes, math.inf, settings)
@@ -88,7 +93,9 @@ def _pilot(
     rows = np.linspace(0, table.size - 1, min(table.size, PILOT_ROWS), dtype=np.intp)
     held = from_flags(np.arange(len(rows)) % 4 == 0)
     training = ~to_flags(held, len(rows))
-    vocabulary = vocabulary_of(table.take(rows), labels[rows], judged_on=training)
+    vocabulary = vocabulary_of(
+        table.take(rows), labels[rows], judged_on=training, deadline=settings.deadline
+    )
     classes = [from_flags(labels[rows] == label) for label in range(len(outcomes))]
     search = ListSearch(
         vocabulary,
@@ -179,7 +186,7 @@ def best_threshold(check: Check, values: NDArray[np.float64], wanted: NDArray[np
     known = ~np.isnan(values)
     distinct, codes = np.unique(values[known], return_inverse=True)
     if len(distinct) < 2:
-        return check._replace(value=float(f"{check.value:.9g}"))
+        return check
     below = np.cumsum(np.bincount(codes, np.where(wanted[known], 1, -1)))[:-1]
     scores = below if check.negated else -below
     ties = np.flatnonzero(scores == scores.max())

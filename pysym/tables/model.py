@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -11,17 +12,18 @@ from numpy.typing import NDArray
 from pysym.core import bits
 from pysym.core.learner import Learner
 from pysym.core.theory import ScoredRule, Theory
-from pysym.deadline import NEVER, Deadline
-from pysym.errors import InputError, LimitError
+from pysym.deadline import NEVER, Deadline, TimeUpError
+from pysym.errors import DamageError, InputError, LimitError
 from pysym.logic.printer import ASP_INTEGERS, format_facts
 from pysym.logic.terms import Rule, String, Struct, Term, atom
 from pysym.solvers import asp, asp_source
-from pysym.tables.cells import BLANKS
-from pysym.tables.checks import Check, all_hold, in_words
-from pysym.tables.columns import Kind, Table, as_text, find, to_table
+from pysym.tables.checks import Check, first_holding, in_words
 from pysym.tables.learn import Settings, learn_list
-from pysym.tables.program import ARITIES, ROW, places_of, to_body, to_checks, to_facts
+from pysym.tables.program import ARITIES, ROW, places_of, side_facts, to_body, to_checks, to_facts
 from pysym.tables.vocabulary import Labels
+from pysym.tabular.columns import Table
+from pysym.tabular.reader import Format, Reader
+from pysym.tabular.sheet import to_sheet
 
 KINDS = ("number", "date", "text")
 MAX_CLASSES = 1000
@@ -45,7 +47,7 @@ class DecisionList(Learner):
 
     rules: list[ListRule]
     classes: list[Any]
-    kinds: dict[str, Kind]
+    formats: dict[str, Format]
     target: str = "class"
     background: str = ""
     """The user's knowledge about rows."""
@@ -57,6 +59,7 @@ class DecisionList(Learner):
     def fit(
         cls,
         table: Table,
+        formats: Mapping[str, Format],
         labels: Labels,
         classes: Sequence[Any],
         settings: Settings,
@@ -68,10 +71,13 @@ class DecisionList(Learner):
             raise LimitError(
                 f"{target} has {len(classes):,} values; the limit is {MAX_CLASSES:,} classes"
             )
-        derive(table, background, settings.deadline)
+        try:
+            derive(table, background, settings.deadline)
+        except TimeUpError:
+            raise LimitError("the time ran out in the background: give a longer timeout") from None
         learned = learn_list(table, labels, settings)
         rules = [ListRule(checks, outcome, cost, ()) for checks, outcome, cost in learned.rules]
-        model = cls(rules, list(classes), table.kinds, target, background)
+        model = cls(rules, list(classes), dict(formats), target, background)
         pairs = model.deciding(table) * len(classes) + labels
         counts = np.bincount(pairs, minlength=len(rules) * len(classes)).reshape(len(rules), -1)
         model.rules = [
@@ -89,34 +95,35 @@ class DecisionList(Learner):
             model.notes = ("The search was cut short: these are the best rules found by then.",)
         return model
 
-    def read(self, data: Any) -> Table:
-        """The columns that the rules need, from anything that `to_table` reads."""
+    def read(self, data: Any, reader: Reader | None = None) -> Table:
+        """The columns that the rules need, from anything that `to_sheet` reads."""
         used = {check.column for rule in self.rules for check in rule.checks}
-        kinds = {name: kind for name, kind in self.kinds.items() if name in used or "" in used}
-        table = to_table(data, kinds)
-        for name in (name for name, kind in kinds.items() if kind == "number"):
-            _refuse_unread(data, name, table.columns[name].missing())
-        derive(table, self.background * ("" in used))
+        derived = any(check.kind == "derived" for rule in self.rules for check in rule.checks)
+        formats = {name: form for name, form in self.formats.items() if name in used or derived}
+        table = (reader or Reader()).read(to_sheet(data, formats), formats)
+        if derived:
+            derive(table, self.background)
         return table
 
     def deciding(self, table: Table) -> NDArray[np.intp]:
         """For each row, the position of the rule that decides it."""
-        positions = np.full(table.size, len(self.rules) - 1)
-        for position in reversed(range(len(self.rules) - 1)):
-            positions[all_hold(self.rules[position].checks, table)] = position
-        return positions
+        return first_holding([rule.checks for rule in self.rules], table)
 
     def predict(self, data: Any) -> list[Any]:
         answers = [self.classes[rule.outcome] for rule in self.rules]
         return [answers[position] for position in self.deciding(self.read(data)).tolist()]
 
-    def facts(self, data: Any) -> list[Struct]:
+    def facts(self, data: Any, reader: Reader | None = None) -> list[Struct]:
         """The facts on which the theory decides these rows, which are named 1, 2, ..."""
-        table = self.read(data)
-        places = places_of(check for rule in self.rules for check in rule.checks)
+        table = self.read(data, reader)
+        checks = [check for rule in self.rules for check in rule.checks]
+        places, names = places_of(checks), range(1, table.size + 1)
         for name in table.columns if self.background else ():
             places.setdefault(name, set()).update(BACKGROUND_PLACES)
-        return list(to_facts(table, range(1, table.size + 1), places))
+        wanted = set(ARITIES)
+        if "spelt" not in self.background and all(check.kind != "spelt" for check in checks):
+            wanted.remove("spelt")
+        return [*to_facts(table, names, places, wanted), *side_facts(table, names, checks)]
 
     @property
     def theory(self) -> Theory:
@@ -141,7 +148,12 @@ class DecisionList(Learner):
             state={
                 "target": self.target,
                 "classes": self.classes,
-                "columns": self.kinds,
+                "columns": {name: form.kind for name, form in self.formats.items()},
+                "formats": {
+                    name: [form.style, form.unit, list(form.blanks), form.strays]
+                    for name, form in self.formats.items()
+                    if form != Format(form.kind)
+                },
                 "counts": [list(rule.counts) for rule in self.rules],
                 "knowledge": self.background,
             },
@@ -150,35 +162,38 @@ class DecisionList(Learner):
     @classmethod
     def _restore(cls, theory: Theory) -> Self:
         """The rules are read from their text, so a model that was edited behaves as edited."""
-        state, numbered = theory.state, []
-        classes, kinds = list(state["classes"]), dict(state["columns"])
+        from pysym.core.stored import check, decode
+        from pysym.tables.state import State
+
+        state, numbered = decode(theory.state, State, "state"), []
+        classes, counts = state.classes, dict(enumerate(state.counts, 1))
+        formats = {
+            name: Format(kind, *state.formats.get(name, ())) for name, kind in state.columns.items()
+        }
         outcomes = {to_term(label): outcome for outcome, label in enumerate(classes)}
-        counts = dict(enumerate(state["counts"], 1))
+        check(0 < len(outcomes) == len(classes), "state.classes", "they must be distinct")
+        sizes = set(map(len, state.counts))
+        check(sizes <= {len(classes)}, "state.counts", "each rule must have a count for each class")
         for (head, body), cost, *_ in theory.rules:
+            check(head.signature == ("rule", 3), "rules", f"{head} is not rule(Number,Row,Class)")
             number, row, label = head.args
-            checks = to_checks(body, row, derived=bool(state["knowledge"]))
-            for check in checks:
-                kind = {"number": "number", "date": "date"}.get(check.kind, "text")
-                fits = kinds.get(check.column) in (KINDS if check.kind == "missing" else [kind])
-                if check.kind != "derived" and not fits:
-                    raise InputError(f"rule {number}: there is no {kind} column {check.column}")
-            seen = tuple(map(int, counts.get(int(str(number)), [0] * len(classes))))
-            outcome = outcomes[label.text if isinstance(label, String) else label]
-            numbered.append((int(str(number)), ListRule(checks, outcome, cost, seen)))
+            label = label.text if isinstance(label, String) else label
+            if not isinstance(number, int) or label not in outcomes:
+                raise DamageError("rules", f"{head} must have a number, and one of the classes")
+            checks = to_checks(body, row, derived=bool(state.knowledge))
+            for each in checks:
+                kind = each.kind if each.kind in KINDS else "text"
+                fits = state.columns.get(each.column) in (
+                    KINDS if each.kind == "missing" else [kind]
+                )
+                if each.kind != "derived" and not fits:
+                    raise InputError(f"rule {number}: there is no {kind} column {each.column}")
+            seen = tuple(counts.get(number, [0] * len(classes)))
+            numbered.append((number, ListRule(checks, outcomes[label], cost, seen)))
         rules = [rule for _, rule in sorted(numbered, key=lambda pair: pair[0])]
-        if rules[-1].checks or any(len(rule.counts) != len(classes) for rule in rules):
-            raise ValueError("the last rule must have no conditions, and each a count per class")
+        check(rules and not rules[-1].checks, "rules", "the last must have no conditions")
         about = (theory.notes, theory.figures, theory.provenance)
-        return cls(rules, classes, kinds, str(state["target"]), str(state["knowledge"]), *about)
-
-
-def _refuse_unread(data: Any, name: str, missing: NDArray[np.bool_]) -> None:
-    """A cell such as "4,2" in a column of numbers must not pass for an empty one."""
-    if missing.any() and not isinstance(data, Sequence):
-        cells = np.asarray(data[find(name, map(str, data))])[missing]
-        for cell in dict.fromkeys(cells.tolist()) if cells.dtype.kind != "f" else ():
-            if as_text(cell) not in BLANKS:
-                raise InputError(f"{name} was learned from as numbers, but holds {cell!r:.40}")
+        return cls(rules, classes, formats, state.target, state.knowledge, *about)
 
 
 def to_term(label: Any) -> Term:
@@ -192,11 +207,13 @@ def derive(table: Table, background: str, deadline: Deadline = NEVER) -> None:
         return
     if table.size * len(table.columns) > MAX_BACKGROUND_CELLS:
         raise LimitError(f"with a background, the limit is {MAX_BACKGROUND_CELLS:,} cells")
-    asp_source.refuse_unsafe(background, "background")
     rows: dict[Term, int] = {atom("r", index): index for index in range(table.size)}
     places = dict.fromkeys(table.columns, BACKGROUND_PLACES)
     wanted = set(re.findall(r"\w+", background))
-    facts = format_facts(to_facts(table, list(rows), places, wanted))
+    made, facts = to_facts(table, list(rows), places, wanted), ""
+    while block := list(islice(made, 10_000)):
+        deadline.check()
+        facts += format_facts(block) + "\n"
     sources = [asp_source.Source("background", background), asp_source.Source("rows", facts)]
     for name, args in asp_source.evaluate(sources, deadline=deadline).atoms:
         of_one_row = [arg in rows for arg in args] == [True] + [False] * (len(args) - 1)

@@ -2,6 +2,7 @@
 
     row(R)                    R is a row
     value(R,Column,Text)      the cell's text, in lower case
+    spelt(R,Column,Text)      the same with its letter case
     word(R,Column,Words)      a word of the text, or two in a row
     starts(R,Column,Words)    its first word, or its first two
     number(R,Column,N)        the number, rounded down
@@ -10,12 +11,16 @@
     missing(R,Column)         the cell is empty
 
 clingo has only 32-bit integers, so a threshold such as 1.75 is written on `scaled(R,Column,2,N)`.
+One with more digits than those hold is a text, and the facts say on which side of it a number is:
+
+    number_from(R,Column,"1700000000123")    number_below(R,Column,"1700000000123")
 """
 
 import datetime
 import math
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
+from itertools import compress
 
 from pysym.errors import InputError, did_you_mean
 from pysym.logic.parser import parse_atom
@@ -32,12 +37,16 @@ from pysym.logic.terms import (
     holds,
     variables,
 )
-from pysym.tables.checks import ORDERED, Check, to_date
-from pysym.tables.columns import EPOCH, Table, fold, terms
+from pysym.tables.checks import ORDERED, Check, in_digits, to_date
+from pysym.tabular.amounts import as_number
+from pysym.tabular.cells import fold, terms, tidy
+from pysym.tabular.columns import Table
+from pysym.tabular.dates import EPOCH
 
 ROW = Var("R")
+SIDES = ("number_from", "number_below")
 ARITIES = {"row": 1, "missing": 2, "scaled": 4} | dict.fromkeys(
-    ("value", "word", "starts", "number", "date"), 3
+    ("value", "word", "spelt", "starts", "number", "date", *SIDES), 3
 )
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "=", "!=": "!="}
 
@@ -46,7 +55,9 @@ def to_body(checks: Sequence[Check]) -> tuple[Literal, ...]:
     body: list[Literal] = []
     readings: dict[Struct, Var] = {}
     for check in checks:
-        if check.kind in ORDERED:
+        if _is_long(check):
+            body.append(Literal(_side(check, ROW)))
+        elif check.kind in ORDERED:
             reading, bound = _reading(check)
             if reading not in readings:
                 readings[reading] = Var(f"N{len(readings) + 1}")
@@ -78,6 +89,11 @@ def to_checks(body: Sequence[Literal], row: Term, derived: bool = False) -> tupl
             checks.append(Check("", "derived", str(atom(name, ROW, *args[1:])), negated))
         elif name == "missing" or (name != "row" and args[-1] == ANY):
             checks.append(Check(_text(args[1]), "missing", "", negated == (name == "missing")))
+        elif name in SIDES:
+            bound = as_number(_text(args[2]))
+            if negated or not math.isfinite(bound):
+                raise InputError(f"{literal}: give a number in quotes, and no `not`")
+            checks.append(Check(_text(args[1]), "number", bound, name == SIDES[1]))
         elif name in ("number", "scaled", "date"):
             if negated or args[-1] in readings:
                 raise InputError(f"{literal}: read a number into a new variable, and compare that")
@@ -95,7 +111,7 @@ def places_of(checks: Iterable[Check]) -> dict[str, set[int]]:
     """For each column, the K of each `scaled` fact that the checks read."""
     places: dict[str, set[int]] = {}
     for check in checks:
-        if check.kind == "number" and (count := _scaled(check.value)[0]):
+        if check.kind == "number" and not _is_long(check) and (count := _scaled(check.value)[0]):
             places.setdefault(check.column, set()).add(count)
     return places
 
@@ -121,6 +137,24 @@ def to_facts(
                 scaled = [("scaled", k, _floor(cell, k)) for k in sorted(places.get(title, ()))]
                 facts = [("number", _floor(cell, 0)), *scaled]
             yield from (atom(kind, name, title, *rest) for kind, *rest in facts if kind in wanted)
+        if column.spelt and "spelt" in wanted:
+            for name, code in zip(names, column.spelt.values.tolist(), strict=True):
+                if text := column.spelt.texts[code]:
+                    yield atom("spelt", name, title, text)
+
+
+def side_facts(table: Table, names: Sequence[Term], checks: Iterable[Check]) -> Iterator[Struct]:
+    """For each threshold that is too long for an integer, the rows that pass it."""
+    for check in filter(_is_long, dict.fromkeys(checks)):
+        yield from (_side(check, name) for name in compress(names, check.holds(table)))
+
+
+def _is_long(check: Check) -> bool:
+    return check.kind == "number" and abs(_scaled(check.value)[1]) >= ASP_INTEGERS[-1]
+
+
+def _side(check: Check, row: Term) -> Struct:
+    return atom(SIDES[check.negated], row, check.column, in_digits(check.value))
 
 
 def _reading(check: Check) -> tuple[Struct, int]:
@@ -136,7 +170,7 @@ def _reading(check: Check) -> tuple[Struct, int]:
 def _scaled(threshold: float) -> tuple[int, int]:
     if float(threshold).is_integer() and abs(threshold) < ASP_INTEGERS[-1]:
         return 0, int(threshold)
-    number = Decimal(repr(threshold)).normalize()
+    number = Decimal(in_digits(threshold)).normalize()
     places = -int(number.as_tuple().exponent)
     return places, int(number.scaleb(places))
 
@@ -166,10 +200,13 @@ def _bounds(comparison: Struct, readings: Mapping[Term, Struct]) -> list[Check]:
         try:
             if kind == "date":
                 days = (datetime.date.fromisoformat(f"{bound:08}") - EPOCH).days
+                to_date(days + step)
                 return Check(_text(column), "date", float(days + step), below)
             places = int(str(rest[0])) if kind == "scaled" else 0
-            return Check(_text(column), "number", float(f"{bound + step}e{-places}"), below)
-        except ValueError as error:
+            if math.isinf(threshold := float(f"{bound + step}e{-places}")):
+                raise ValueError("the threshold is too large")
+            return Check(_text(column), "number", threshold, below)
+        except (ValueError, OverflowError) as error:
             raise InputError(f"{readings[subject]}, {Literal(comparison)}: {error}") from None
 
     lower = [check(name == ">", False)] if name in (">", ">=", "=") else []
@@ -185,6 +222,8 @@ def _text(term: Term) -> str:
 
 
 def _term(fact: Struct) -> str:
+    if fact.name == "spelt":
+        return tidy(_text(fact.args[2]))
     text = fold(_text(fact.args[2]))
     if fact.name != "value" and (fact.name, text) not in terms(text):
         raise InputError(f"{fact}: give one word, or two with a space between and no punctuation")

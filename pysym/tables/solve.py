@@ -1,74 +1,89 @@
 """From a table file to a theory."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from pysym.core.theory import Theory
-from pysym.errors import InputError
+from pysym.deadline import TimeUpError
+from pysym.errors import InputError, LimitError
 from pysym.files import StrPath, digest
 from pysym.solvers.asp_source import read_background
-from pysym.tables.columns import as_text, find, fold, to_table
+from pysym.tables.classes import among, to_classes
 from pysym.tables.learn import Settings
 from pysym.tables.model import DecisionList
-from pysym.tables.read import TableReader
-from pysym.tables.vocabulary import Labels
+from pysym.tabular.cells import find, fold
+from pysym.tabular.files import TableFiles
+from pysym.tabular.reader import Reader
 
 
 def solve_table(
     path: StrPath,
-    reader: TableReader,
+    files: TableFiles,
+    reader: Reader,
     settings: Settings,
     knowledge: Sequence[StrPath] = (),
     ignored: Sequence[str] = (),
     test: StrPath | None = None,
 ) -> Theory:
-    """A decision list for the reader's target column, scored on the table `test` if given."""
-    background, target = read_background(knowledge), fold(reader.target)
-    frame = reader.read(path, dict.fromkeys(map(fold, ignored), "text"))
-    labels, classes = _classes(frame.pop(target))
-    frame = frame.drop(columns=[find(name, frame.columns) for name in ignored])
-    if frame.columns.empty:
-        raise InputError(f"{path}: there is no column to learn from but {target}")
-    if len(classes) > max(20, len(frame) / 2):
-        raise InputError(
-            f"{path}: {target} has {len(classes):,} values in {len(frame):,} rows."
-            " Rules predict classes: group the values into ranges first"
-        )
-    model = DecisionList.fit(to_table(frame), labels, classes, settings, target, background)
-    figures = dict(model.figures)
-    notes = [f"{figures['accuracy']:.1%} of {len(frame):,} rows are right."]
+    """A decision list for the target column, scored on the table `test` if given."""
+    background, target = read_background(knowledge), fold(files.target)
+    with _reading(path):
+        sheet = files.open(path)
+        answers = sheet.columns.pop(target)
+        for name in {find(name, sheet.columns) for name in ignored}:
+            del sheet.columns[name]
+        if not sheet.columns:
+            raise InputError(f"there is no column to learn from but {target}")
+        table, formats = reader.learn(sheet)
+        labels, classes = to_classes(answers, table, reader.deadline)
+        if len(classes) > max(20, table.size / 2):
+            raise InputError(
+                f"{target} has {len(classes):,} values in {table.size:,} rows."
+                " Rules predict classes: group the values into ranges first"
+            )
+    notes = [*sheet.notes, *reader.notes]
+    del sheet
     if test is not None:
-        held = reader.read(test, model.kinds)
-        answers = zip(model.predict(held), held[target].tolist(), strict=True)
-        right = sum(n for (a, b), n in Counter(answers).items() if as_text(a) == _key(b))
-        figures |= {"test_rows": len(held), "test_accuracy": right / len(held)}
-        notes.append(f"{right / len(held):.1%} of {len(held):,} test rows are right.")
-    model.notes, model.figures = (*reader.notes, *model.notes, *notes), figures
+        with _reading(test):
+            held = files.open(test)
+    model = DecisionList.fit(table, formats, labels, classes, settings, target, background)
+    figures = dict(model.figures)
+    scores = [f"{_share(figures['accuracy'])} of {table.size:,} rows are right."]
+    if test is not None:
+        tester = Reader(reader.decimal, reader.dates, forgiving=True)
+        with _reading(test):
+            deciding = model.deciding(model.read(held, tester))
+        outcomes = np.array([rule.outcome for rule in model.rules])[deciding]
+        right = float(np.mean(outcomes == among(held.columns[target], classes)))
+        figures |= {"test_rows": held.size, "test_accuracy": right}
+        notes += [f"Test rows: {note}" for note in (*held.notes, *tester.notes)]
+        scores.append(f"{_share(right)} of {held.size:,} test rows are right.")
     inputs = {str(each): digest(Path(each).read_bytes()) for each in (path, *knowledge)}
-    model.provenance = {**model.provenance, "inputs": inputs}
-    return model.theory
+    provenance = {**model.provenance, "inputs": inputs}
+    notes += [*model.notes, *scores]
+    return replace(model, notes=tuple(notes), figures=figures, provenance=provenance).theory
 
 
-def _classes(cells: Any) -> tuple[Labels, list[Any]]:
-    """Each row's class. Spellings of one class are merged under the commonest."""
-    codes, values = cells.factorize()
-    spellings: dict[str, str] = {}
-    for code in np.argsort(-np.bincount(codes), kind="stable"):
-        spellings.setdefault(_key(values[code]), " ".join(str(values[code]).split()))
-    keys = sorted(spellings)
-    numbers = {key: number for number, key in enumerate(keys)}
-    classes = [int(key) if _is_integer(key) else spellings[key] for key in keys]
-    return np.array([numbers[_key(value)] for value in values], np.intp)[codes], classes
+def _share(share: float) -> str:
+    """Only a faultless score rounds to 100%."""
+    return f"{min(share, 0.999) if share < 1 else share:.1%}"
 
 
-def _key(cell: object) -> str:
-    text = as_text(cell)
-    return text[:-2] if text.endswith(".0") and _is_integer(text[:-2]) else text
-
-
-def _is_integer(text: str) -> bool:
-    return text.removeprefix("-").isdecimal() and len(text) < 10 and str(int(text)) == text
+@contextmanager
+def _reading(path: StrPath) -> Iterator[None]:
+    """Name the file in whatever goes wrong."""
+    try:
+        yield
+    except TimeUpError:
+        raise LimitError(
+            f"{path}: the time ran out while reading: give a longer --timeout"
+        ) from None
+    except InputError as error:
+        if str(error).startswith(str(path)):
+            raise
+        fault = LimitError if isinstance(error, LimitError) else InputError
+        raise fault(f"{path}: {error}") from None

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from pysym.core import bits
 from pysym.core.bitsets import from_flags, full
 from pysym.core.conditions import Condition, Vocabulary
+from pysym.deadline import NEVER, Deadline, TimeUpError
 from pysym.tables.checks import Check
-from pysym.tables.columns import Column, Table
+from pysym.tabular.columns import Column, Table
 
 CUTS = 32
 """How many thresholds of one column the search tries. The chosen ones are refined afterwards."""
@@ -20,6 +21,8 @@ CATEGORIES = 12
 """A column with more distinct texts than this, or with phrases, is also free text."""
 _TERM_BITS = 1 << 28  # the room for one column's terms, as bitsets
 _SERIAL_BITS = 2  # of many values, those with digits are often addresses that will not recur
+_SPELLING_BITS = 3  # what spellings must save beyond their parameters: less admits chance
+_VARIED = 100  # how many values' spellings are tested, the commonest first
 _SAMPLE = 50_000
 _COMMON = 0.02  # the share of rows from which the lack of a word or value is worth a check
 
@@ -35,20 +38,28 @@ def vocabulary_of(
     once: bool = False,
     most_cuts: int = CUTS,
     judged_on: NDArray[np.bool_] | None = None,
+    deadline: Deadline = NEVER,
 ) -> Vocabulary[Check]:
     """`cuts` adds thresholds; `once` admits the terms that occur only once.
 
     With `judged_on`, only those rows' labels have a say in which checks are worth trying.
+    Columns that are not reached by the deadline give none.
     """
     rows = np.arange(table.size) if judged_on is None else np.flatnonzero(judged_on)
     rows = rows[:: len(rows) // _SAMPLE + 1]
     groups = []
     for name in sorted(table.columns, key=str.casefold):  # so that their order is no matter
+        if not deadline.left():
+            break
         column = table.columns[name]
         missing = from_flags(column.missing())
         group = list(_either_way(Check(name, "missing"), missing, 2.0, table.size))
         if column.kind == "text":
-            group += _term_families(name, column, rows, labels[rows], once)
+            try:
+                group += _term_families(name, column, rows, labels[rows], once, deadline)
+            except TimeUpError:
+                break
+            group += _spelling_families(name, column, rows, labels[rows])
         else:
             found = _cuts(column.values[rows], labels[rows], most_cuts)
             found += [check.value for check in cuts if check.column == name]
@@ -95,7 +106,12 @@ def _cuts(values: NDArray[np.float64], labels: Labels, most: int) -> list[float]
 
 
 def _term_families(
-    name: str, column: Column, rows: NDArray[np.intp], labels: Labels, once: bool
+    name: str,
+    column: Column,
+    rows: NDArray[np.intp],
+    labels: Labels,
+    once: bool,
+    deadline: Deadline,
 ) -> Iterator[_Family]:
     size = len(column.values)
     sample = column if len(rows) == size else column.take(rows)
@@ -106,7 +122,8 @@ def _term_families(
         or max(repeats) < 3
         or any(t.count(" ") > 1 for t in sample.texts)
     ):
-        options |= sample.postings
+        column.postings(deadline)
+        options |= sample.postings(deadline)
     counts = {term: sum(map(repeats.__getitem__, where)) for term, where in options.items()}
     options = {term: options[term] for term, count in counts.items() if count > 1 or once}
     total, found = sum(counts[term] for term in options), dict[int, _Term]()
@@ -118,6 +135,32 @@ def _term_families(
         cost += _SERIAL_BITS * (len(sample.texts) > CATEGORIES and any(map(str.isdigit, term[1])))
         negatable = holds.bit_count() >= _COMMON * size and full(size) ^ holds not in found
         yield from _either_way(Check(name, *term), holds, cost, size, negatable)
+
+
+def _spelling_families(
+    name: str, column: Column, rows: NDArray[np.intp], labels: Labels
+) -> Iterator[_Family]:
+    """The spellings of one value, such as Aa and aa, where the classes tell them apart."""
+    if not column.spelt or len(column.spelt.texts) == len(column.texts):
+        return
+    values, spelt = column.values[rows], column.spelt.values[rows]
+    _, firsts = np.unique(spelt, return_index=True)
+    varied = np.flatnonzero(np.bincount(values[firsts]) > 1)
+    for value in varied[np.argsort(-np.bincount(values)[varied], kind="stable")[:_VARIED]]:
+        codes, own = spelt[values == value], labels[values == value]
+        spellings = np.unique(codes).tolist()
+        saved = _entropy(own) - sum(_entropy(own[codes == code]) for code in spellings)
+        freedom = (len(spellings) - 1) * (len(np.unique(own)) - 1)
+        if saved > _SPELLING_BITS + freedom / 2 * np.log2(len(own)):
+            for text in filter(None, map(column.spelt.texts.__getitem__, spellings)):
+                holds = from_flags(column.holds("spelt", text))
+                cost = 1 + bits.choice(len(column.spelt.texts))
+                yield from _either_way(Check(name, "spelt", text), holds, cost, len(column.values))
+
+
+def _entropy(labels: Labels) -> float:
+    counts = np.unique(labels, return_counts=True)[1]
+    return float(-counts @ np.log2(counts / len(labels)))
 
 
 def _most_telling(

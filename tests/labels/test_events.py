@@ -48,7 +48,10 @@ def test_an_open_quote_costs_one_line():
 def test_any_line_gets_a_reply(pieces):
     data = "".join(pieces).encode(errors="surrogateescape")
     with Labeler() as labeler:
-        for found in (read(b"{}\n" + data), read(b"a,b\n1,2\n" + data, form="csv")):
+        for found in (
+            read(b"{}\n" + data),
+            read(b"a,b\n1,2\n" + data, form="csv", encoding="utf-8"),
+        ):
             assert sum(map(len, Stream(labeler).feed(found))) == len(found)
 
 

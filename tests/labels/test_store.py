@@ -84,13 +84,17 @@ def test_other_files_are_refused_and_left_alone(tmp_path):
     for name, statement in (
         ("newer.db", "PRAGMA user_version = 99"),
         ("other.db", "CREATE TABLE t (a)"),
+        ("bare.db", "PRAGMA user_version = 3"),
     ):
         with closing(sqlite3.connect(tmp_path / name)) as db:
             db.execute(statement)
     (tmp_path / "text.db").write_text("some notes\n" * 100)
+    (tmp_path / "byte.db").write_text("x")
     for name, cause in (
         ("newer", "newer pysym"),
         ("other", "not a label store"),
+        ("bare", "not a label store"),
+        ("byte", "not a"),
         ("text", "not a database"),
     ):
         before = (tmp_path / f"{name}.db").read_bytes()

@@ -164,9 +164,58 @@ def test_dates_that_are_still_texts_are_dates():
 
 def test_an_unreadable_number_is_not_taken_for_a_missing_one():
     model = RuleClassifier().fit(pd.DataFrame({"kg": range(60)}), ["a"] * 40 + ["b"] * 20)
-    assert model.predict(pd.DataFrame({"kg": ["3", "55.5", "n/a", None]}))[1] == "b"
-    with pytest.raises(InputError, match="kg was learned from as numbers, but holds '55,5'"):
-        model.predict(pd.DataFrame({"kg": ["3", "55,5"]}))
+    assert model.predict(pd.DataFrame({"kg": ["3", "55,5", "n/a", None]}))[1] == "b"
+    with pytest.raises(InputError, match="kg was learned from as numbers, but holds 'heavy'"):
+        model.predict(pd.DataFrame({"kg": ["3", "heavy"]}))
+
+
+def test_texts_in_a_frame_are_read_as_in_a_file(tmp_path):
+    X = pd.DataFrame({"price": [f"{n}.{n:03},50 €" for n in range(1, 61)]})
+    RuleClassifier().fit(X, ["a"] * 40 + ["b"] * 20).save(tmp_path / "m.json")
+    model = RuleClassifier.load(tmp_path / "m.json")
+    assert model.predict(pd.DataFrame({"price": ["2.000", "50.000 EUR"]})).tolist() == ["a", "b"]
+    with pytest.raises(InputError, match="in EUR, but holds amounts in USD"):
+        model.predict(pd.DataFrame({"price": ["$5"]}))
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        1_700_000_000 + np.arange(80),
+        1_700_000_000_000 + np.arange(80),
+        -(2**31) - 40 + np.arange(80),
+        1 + np.arange(80) * 1e-13,
+        np.arange(80) * 1e-30,
+        np.arange(80) * 1e300,
+        4000123412341234567 + np.arange(80) // 37,
+        np.repeat(["Aa", "aa", "AA"], [37, 23, 20]),
+        np.repeat(["NULL", ""], [37, 43]),
+    ],
+    ids=lambda values: str(values[1]),
+)
+def test_nothing_is_lost_between_cells_rules_and_clingo(values, tmp_path):
+    X, y = pd.DataFrame({"t": values}), ["a"] * 37 + ["b"] * 37 + ["b"] * 6
+    RuleClassifier().fit(X, y).save(tmp_path / "m.json")
+    model = RuleClassifier.load(tmp_path / "m.json")
+    assert by_clingo(model, X) == model.predict(X).tolist() == y
+
+
+def test_a_long_threshold_is_exported_to_prolog():
+    X = pd.DataFrame({"t": 1_700_000_000_000 + np.arange(80)})
+    model = RuleClassifier().fit(X, ["a"] * 37 + ["b"] * 43)
+    assert model.theory.query("outcome(37,a), outcome(38,b)", model.facts(X))
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [("rule(1,", "rule(one,"), ("R,a)", "R,z)"), ('"number"', '"real"'), ('"counts"', '"c"')],
+)
+def test_a_damaged_model_is_named(tmp_path, before, after):
+    path = tmp_path / "m.json"
+    RuleClassifier().fit(pd.DataFrame({"n": range(80)}), ["a"] * 37 + ["b"] * 43).save(path)
+    path.write_text(path.read_text().replace(before, after))
+    with pytest.raises(InputError, match=r"m\.json: damaged model"):
+        RuleClassifier.load(path)
 
 
 def test_plain_swipl_gives_the_same_classes(tmp_path):

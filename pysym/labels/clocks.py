@@ -1,0 +1,59 @@
+"""Clocks and counters, which would part the past perfectly and say nothing of the future."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pysym.tables.learn import Settings, learn_list
+from pysym.tables.vocabulary import Labels
+from pysym.tabular.columns import Table
+
+RISES = 8
+"""A number that has risen more often, and hardly ever fallen, may be a clock."""
+NEEDED = 0.5
+"""It is kept if rules that read it make at most this share of the errors of those that do not."""
+_NOW = (1e9, 4e9)  # seconds since 1970, from 2001 to 2096
+
+
+def without_clocks(table: Table, labels: Labels, taught: NDArray[np.bool_], live: int) -> Table:
+    """`labels` has each row's, or -1. The rows from `live` on are signals in order of arrival.
+
+    Taught rows may just have been sorted, so their order alone does not make a number a clock.
+    """
+    kept, rising = {}, {}
+    for name, column in table.columns.items():
+        if column.kind != "number" or not _rises(column.values):
+            kept[name] = column
+        elif not _is_time(column.values) and not _goes_on(column.values, taught, live):
+            rising[name] = column
+    if rising:
+        without = _errors(Table(table.size, kept), labels)
+        if without and _errors(Table(table.size, kept | rising), labels) <= NEEDED * without:
+            kept |= rising
+    return Table(table.size, {name: kept[name] for name in table.columns if name in kept})
+
+
+def _rises(values: NDArray[np.float64]) -> bool:
+    steps = np.diff(values[np.isfinite(values)])
+    rises, falls = int(np.sum(steps > 0)), int(np.sum(steps < 0))
+    return rises > max(RISES, 20 * falls, len(steps) / 10)
+
+
+def _is_time(values: NDArray[np.float64]) -> bool:
+    least, most = np.nanmin(values), np.nanmax(values)
+    return any(_NOW[0] * unit <= least and most <= _NOW[1] * unit for unit in (1, 1e3, 1e6, 1e9))
+
+
+def _goes_on(values: NDArray[np.float64], taught: NDArray[np.bool_], live: int) -> bool:
+    """Whether it also rises in the stream, and has left the taught values behind."""
+    past = values[taught & np.isfinite(values)]
+    if not _rises(values[live:] if len(past) else values):
+        return False
+    return not len(past) or bool(np.nanmin(values[live:]) >= np.median(past))
+
+
+def _errors(table: Table, labels: Labels) -> int:
+    rows = np.flatnonzero(labels >= 0)
+    if not len(rows):
+        return 0
+    table, labels = table.take(rows), np.unique(labels[rows], return_inverse=True)[1]
+    return int(np.sum(learn_list(table, labels, Settings(2.0)).predict(table) != labels))

@@ -1,0 +1,22 @@
+"""The shape of a decision list's stored state."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from pysym.tabular.columns import Kind
+
+_Rows = Annotated[int, Meta(ge=0, le=2**40)]
+_Style = Literal["", ".", ",", "dmy", "mdy"]
+
+
+@dataclass
+class State:
+    target: str
+    classes: list[str | bool | int | float]
+    columns: dict[str, Kind]
+    counts: list[list[_Rows]]
+    knowledge: str
+    formats: dict[str, tuple[_Style, str, tuple[str, ...], bool]] = field(default_factory=dict)
+    """The fields of each column's `Format` after its kind, unless all are as by default."""

@@ -1,0 +1,76 @@
+"""Tables as typed columns: numbers, dates and texts, any of which may be missing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pysym.deadline import NEVER, Deadline
+from pysym.tabular.cells import terms
+
+Kind: TypeAlias = Literal["number", "date", "text"]
+Postings: TypeAlias = dict[tuple[str, str], list[int]]
+
+
+@dataclass
+class Column:
+    kind: Kind
+    values: NDArray[Any]
+    """Numbers, or days since 1970, with NaN if missing. For texts, positions in `texts`."""
+    texts: Sequence[str] = ()
+    """The distinct texts, folded. The empty one is the missing value."""
+    spelt: "Column | None" = None
+    """The same texts as they were written, with their letter case."""
+    _postings: Postings | None = field(default=None, init=False, repr=False)
+
+    def postings(self, deadline: Deadline = NEVER) -> Postings:
+        """For each term, the positions in `texts` of those that hold it."""
+        if self._postings is None:
+            found: Postings = {}
+            for position, text in enumerate(self.texts):
+                if position % 1024 == 1023:
+                    deadline.check()
+                for term in terms(text):
+                    found.setdefault(term, []).append(position)
+            self._postings = found
+        return self._postings
+
+    def take(self, rows: NDArray[np.intp]) -> "Column":
+        spelt = self.spelt and Column("text", self.spelt.values[rows], self.spelt.texts)
+        if self.kind != "text" or len(rows) == len(self.values):
+            return Column(self.kind, self.values[rows], self.texts, spelt)
+        used, codes = np.unique(self.values[rows], return_inverse=True)
+        return Column(self.kind, codes, [self.texts[position] for position in used.tolist()], spelt)
+
+    def holds(self, kind: str, text: str) -> NDArray[np.bool_]:
+        """The rows whose text is this `value`, is so `spelt`, holds this `word`, or so `starts`."""
+        if kind == "spelt":
+            return (self.spelt or self).holds("value", text)
+        wanted = np.zeros(len(self.texts), np.bool_)
+        if kind != "value":
+            wanted[self.postings().get((kind, text), [])] = True
+        elif text in self._positions:
+            wanted[self._positions[text]] = True
+        return np.take(wanted, self.values)
+
+    def missing(self) -> NDArray[np.bool_]:
+        return self.holds("value", "") if self.kind == "text" else np.asarray(np.isnan(self.values))
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {text: position for position, text in enumerate(self.texts)}
+
+
+@dataclass
+class Table:
+    size: int
+    columns: dict[str, Column]
+    derived: dict[str, NDArray[np.bool_]] = field(default_factory=dict)
+    """For each atom of the user's background, with `R` for the row, where it holds."""
+
+    def take(self, rows: NDArray[np.intp]) -> "Table":
+        columns = {name: column.take(rows) for name, column in self.columns.items()}
+        return Table(len(rows), columns, {atom: on[rows] for atom, on in self.derived.items()})
