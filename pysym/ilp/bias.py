@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 
 from pysym.deadline import Deadline
 from pysym.errors import InputError, did_you_mean
-from pysym.ilp.constraints import NAME, RULE_VOCABULARY, Constraints, Statement
+from pysym.ilp.constraints import RULE_VOCABULARY, Constraints, Statement
 from pysym.ilp.relations import Mode
 from pysym.logic.terms import Struct, Term
 from pysym.logic.translate import Signature
+from pysym.solvers.asp_graph import dependency, parsed
 from pysym.solvers.asp_source import Source, evaluate, statements
 
 _DIRECTIVES = {
@@ -92,23 +93,18 @@ def _statements(source: Source) -> Iterable[Statement]:
     line, position = 1, 0
     for start, end, code in statements(source.text):
         line, position = line + source.text.count("\n", position, start), start
-        head, _, body = code.partition(":-")
-        name = NAME.match(head)
-        yield Statement(
-            source.name,
-            line,
-            (start, end),
-            source.text[start:end],
-            name[0] if name else head.strip(),
-            frozenset(_predicates(body)),
-        )
+        text = source.text[start:end]
+        yield Statement(source.name, line, (start, end), text, *_predicates(text, code))
 
 
-def _predicates(body: str) -> list[str]:
-    """The names in a rule's body that stand as atoms, not as arguments."""
-    while (flat := re.sub(r"\([^()]*\)", "@", body)) != body:
-        body = flat
-    return [name for name in re.findall(r"(?<![\w#])[a-z]\w*(?=@|\s*[,.])", body) if name != "not"]
+def _predicates(text: str, code: str) -> tuple[str, frozenset[str]]:
+    """The name that a statement defines, and those that it reads. Facts are too many to parse."""
+    constraint = code.startswith(":-")
+    head = "" if constraint else code.partition("(")[0].rstrip(". \t\r\n")
+    if ":" not in code or (rule := parsed(text)) is None:
+        return head, frozenset()
+    defines, reads = dependency(rule)
+    return min((name for name, _ in defines), default=head), frozenset(name for name, _ in reads)
 
 
 def _dependants(parts: Sequence[Statement], names: Iterable[str]) -> set[str]:

@@ -11,7 +11,6 @@ from pysym.logic.terms import COMPARISONS, TUPLE, Rule, Struct, Term, Var, atom
 from pysym.solvers import asp
 from pysym.solvers.asp_source import Source, answer_set, consequences
 
-NAME = re.compile(r"[a-z]\w*")
 _TYPE_COUNTS = frozenset({"clause", "clause_var", "var_type"})
 RULE_VOCABULARY = _TYPE_COUNTS | {
     "body_literal",
