@@ -1,11 +1,8 @@
-"""An agent's experience as facts: how it is taken in, and how it is stored with a model."""
+"""An agent's experience as facts."""
 
-import base64
-import json
-import lzma
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import chain
 from operator import itemgetter
 from typing import Any
@@ -26,7 +23,6 @@ from pysym.worlds.readable import HEADS
 Observe = Callable[[Any], Collection[str]]
 
 MAX_ACTIONS = 256
-MAX_STORED_BYTES = 1 << 29
 RESERVED = HEADS | LAW_TERMS | {("outside", 2), ("does", 1), ("did", 1), ("placed", 3)}
 
 
@@ -66,8 +62,9 @@ class Reader:
                 ) from None
             first = facts if before is last and found else self(before)
             last, facts = after, self(after)
+            kind = type(step) if isinstance(step, Transition) else Transition  # it may state a win
             found.append(
-                Transition(first, numbers[0], facts, numbers[1], bool(terminated), bool(truncated))
+                kind(first, numbers[0], facts, numbers[1], bool(terminated), bool(truncated))
             )
         return found
 
@@ -118,45 +115,3 @@ def action_names(env: Env) -> dict[int, str]:
         return dict(zip(actions_of(env), map(str, names), strict=False))
     members = getattr(getattr(world, "actions", None), "__members__", {})
     return {int(member): name for name, member in members.items()}
-
-
-class State(Mapping[str, Any]):
-    """A model's state. The experience is packed only if someone asks for it."""
-
-    def __init__(self, fields: dict[str, Any], steps: Sequence[Transition]) -> None:
-        self._fields, self._steps = fields, tuple(steps)
-
-    @cached_property
-    def _packed(self) -> str:
-        numbers: dict[tuple[str, ...], int] = {}
-        rows = [
-            [
-                numbers.setdefault(old, len(numbers)),
-                action,
-                numbers.setdefault(new, len(numbers)),
-                *rest,
-            ]
-            for old, action, new, *rest in self._steps
-        ]
-        text = json.dumps([list(numbers), rows], separators=(",", ":"), default=float)
-        return base64.b64encode(lzma.compress(text.encode(), preset=1)).decode()
-
-    def __getitem__(self, key: str) -> Any:
-        return self._packed if key == "experience" else self._fields[key]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter([*self._fields, "experience"])
-
-    def __len__(self) -> int:
-        return len(self._fields) + 1
-
-
-def unpack(packed: str) -> list[Transition]:
-    try:
-        data = lzma.LZMADecompressor().decompress(base64.b64decode(packed), MAX_STORED_BYTES)
-        observations, rows = json.loads(data)
-        known: dict[str, str] = {}
-        seen = [tuple([known.setdefault(fact, fact) for fact in each]) for each in observations]
-        return [Transition(seen[old], int(a), seen[new], *rest) for old, a, new, *rest in rows]
-    except (lzma.LZMAError, LookupError, TypeError, ValueError) as error:
-        raise InputError(f"the model's stored experience is damaged: {error}") from None
