@@ -32,6 +32,7 @@ def read_lesson(path: StrPath, form: str | None = None, deadline: Deadline = NEV
             raise InputError(
                 f'{where}: expected an object such as {{"episode": ..., "answer": ...}}'
             )
+        record = {name.strip().lower(): value for name, value in record.items()} | record
         field = form or next((name for name in TEXT_FIELDS if name in record), TEXT_FIELDS[0])
         if not isinstance(record.get(field), str):
             hint = did_you_mean(field, record.keys() - {field})
@@ -41,7 +42,9 @@ def read_lesson(path: StrPath, form: str | None = None, deadline: Deadline = NEV
             raise InputError(f"{where}: the choices must be a list")
         if any(isinstance(each, list | dict) for each in (answer, *(choices or ()))):
             raise InputError(f"{where}: an answer or a choice must be one string or number")
-        lines.append(Line(where, record[field], answer, choices, str(record.get("split", "train"))))
+        split = "" if record.get("split") is None else str(record["split"]).strip()
+        split = "train" if split.lower() in ("", "train") else split
+        lines.append(Line(where, record[field], answer, choices, split))
     return lines
 
 

@@ -10,7 +10,7 @@ from pysym import Reasoner
 from pysym.envs.lessons import generate
 from pysym.errors import DamageError, InputError
 from pysym.lessons import reasoner as reasoning
-from pysym.lessons.files import solve_lesson
+from pysym.lessons.files import read_lesson, solve_lesson
 
 
 def columns(name, count, form="symbols"):
@@ -75,3 +75,12 @@ def test_damaged_state_is_named(theory, tmp_path, field, value):
 def test_a_background_that_does_not_parse_is_named(theory):
     with pytest.raises(DamageError, match="background:1: syntax"):
         Reasoner.from_theory(replace(theory, background="a b."))
+
+
+def test_an_exported_table_loses_neither_its_choices_nor_its_training_lines(tmp_path):
+    record = {"Episode": "{a: b}", "Answer": "b", "Choices": ["b", "c"]}
+    lines = [json.dumps(record | {"split": split}) for split in (None, "", " Train", "dev")]
+    (tmp_path / "lesson.jsonl").write_text("\n".join(lines))
+    read = read_lesson(tmp_path / "lesson.jsonl")
+    assert [line.split for line in read] == ["train", "train", "train", "dev"]
+    assert all(line[1:4] == ("{a: b}", "b", ["b", "c"]) for line in read)
