@@ -27,6 +27,12 @@ _RARE_AMONG_POSITIVES = 0.25
 """They must also be few beside the positives, or a rare class would be all noise."""
 _FLIPS = 2
 """So many rare errors earn no allowance: a rule for them must save bits outright."""
+_DOUBLED = 12
+"""Each error that an exact theory removes earns it a literal, and the first so many earn two."""
+_SMALL_TASK = 8
+"""Further literals, where examples are too few to tell a rare case from a flipped label."""
+_MANY_POSITIVES = 30
+"""Within a listed bias, a lone positive among fewer may be a rare case. Set on Popper's tasks."""
 GLANCE = 0.03 * SECOND
 """Enough work to tell an easy task from a hard one."""
 POLISH = 0.1 * SECOND
@@ -246,13 +252,22 @@ class Strategy:
     @property
     def _looks_clean(self) -> bool:
         """Noise costs a rule or so for each flipped example; a rare case costs much less."""
-        errors = self.noisy.errors
-        if 0 < errors <= self._rare:
-            beyond = max(0, errors - _FLIPS)
-            allowance = beyond + min(beyond, 12)
-        else:
-            allowance = errors + min(errors, 12) + 8
-        return not self.exact.errors and self.exact.literals <= self.noisy.literals + allowance
+        return not self.exact.errors and self.exact.literals <= self.noisy.literals + self._leeway
+
+    @property
+    def _leeway(self) -> float:
+        """By how many literals the exact theory may be longer than the noisy one."""
+        exact, noisy, errors = self.exact, self.noisy, self.noisy.errors
+        earned = errors + min(errors, _DOUBLED)
+        if not 0 < errors <= self._rare:
+            return earned + _SMALL_TASK
+        # Rare errors are flips, if constants or an open choice of predicates can explain any away.
+        memorises = exact.literals - exact.size > noisy.literals - noisy.size + 1e-6
+        if memorises or (self.problem.bias.is_open and errors <= _FLIPS):
+            return max(0, earned - 2 * _FLIPS)
+        if errors > 1:
+            return earned + 1
+        return 0 if self.problem.pos.size >= _MANY_POSITIVES else earned + _SMALL_TASK
 
     @property
     def _rare(self) -> float:
@@ -280,7 +295,7 @@ class Strategy:
                 noisy.pursue(GLANCE)
             else:
                 noisy.glance()
-        elif exact.size > 2 and not exact.structured and self._rare >= 1:
+        elif exact.size > 2 and not exact.flat.errors and self._rare >= 1:
             # A flipped label also hides as a needless literal, or as one rule split in two.
             noisy.share(exact)
             noisy.flat.run(lambda: FIRST_BUDGET, most=noisy.flat.worked + GLANCE)
