@@ -1,9 +1,8 @@
-"""Reading text and JSON Lines, and saving files whole or not at all."""
+"""Reading text and JSON Lines, and remembering which files were read."""
 
 import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -74,31 +73,6 @@ def read_json_lines(path: StrPath) -> Iterator[tuple[str, Any]]:
     for number, line in enumerate(read_text(path).split("\n"), 1):
         if line.strip():
             yield f"{path}:{number}", parse_json(line, f"{path}:{number}")
-
-
-@contextmanager
-def replacing(path: StrPath) -> Iterator[Path]:
-    """Yield a scratch path to write; it takes the place of `path` only once it is complete."""
-    target = Path(path).resolve()
-    scratch = target.with_name(f".{target.stem}.{os.urandom(4).hex()}{target.suffix}")
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        scratch.touch(target.stat().st_mode if target.exists() else 0o666)
-        yield scratch
-        with scratch.open("rb+") as written:
-            os.fsync(written.fileno())
-        scratch.replace(target)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror or error}") from None
-    finally:
-        if scratch.exists():
-            scratch.unlink()
-
-
-def write_text(path: StrPath, text: str) -> None:
-    """Save text atomically, as UTF-8."""
-    with replacing(path) as scratch:
-        scratch.write_text(text, encoding="utf-8")
 
 
 def digest(data: str | bytes) -> str:
