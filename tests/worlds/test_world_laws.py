@@ -73,6 +73,7 @@ def test_names_argument_order_and_action_order_mean_nothing(disguised):
 def test_other_worlds(yard, twist, words):
     agent = WorldAgent().fit(yard(twist, 7 if twist == "fog" else 5), steps=600)
     assert any(words in law for law in agent.laws), agent.laws
+    agent = WorldAgent.from_theory(agent.theory)
     assert all(wins(episode(yard(twist, 11), agent, seed)) for seed in range(5))
 
 
