@@ -6,15 +6,13 @@ task's predicates.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum
 from functools import cached_property
 from typing import NamedTuple
 
-from clingo import SymbolType, ast
-
 from pysym.deadline import Deadline
-from pysym.solvers.asp_graph import Signature, alternatives, dependency, parsed
+from pysym.solvers.asp_graph import Outline, outline
 from pysym.solvers.asp_source import Source, statements
 
 _SIGNS = ("pos", "neg")
@@ -34,7 +32,8 @@ _NAMES = {*_SIGNS, *(name for name, _ in _SETTINGS | _DECLARATIONS | _ABOUT_RULE
 _NOTABLE = re.compile(rf"\b(?:{'|'.join(sorted(_NAMES))})\b")
 # Parsing takes a hundred times as long, and examples come in their hundreds of thousands.
 _PLAIN_EXAMPLE = re.compile(r"(pos|neg)\(([a-z]\w*)(\([^()]*\))?(, *\w+)?\)\.")
-_SECOND_IN_BRACKETS = re.compile(r"\w+\s*\(\s*\w+\s*,\s*\(")
+
+Span = tuple[int, int]
 
 
 class Part(Enum):
@@ -47,19 +46,6 @@ class Mixed(NamedTuple):
     """The part that the file's place in the task names, if it names one."""
 
 
-class _Statement(NamedTuple):
-    start: int
-    end: int
-    head: Signature | None
-    subject: str | None = None
-    """The name of the head's first argument; "" for a variable; None for a number or the like."""
-    is_compound: bool = False
-    """Whether that argument has arguments of its own."""
-    words: tuple[str | None, ...] = ()
-    """The same names for the elements of the second argument, if it is a tuple."""
-    reads: frozenset[Signature] = frozenset()
-
-
 def sort_statements(
     files: Sequence[Mixed], beside: Sequence[Source], deadline: Deadline
 ) -> Iterator[dict[Part, Source]]:
@@ -67,15 +53,17 @@ def sort_statements(
 
     `beside` is the rest of the task, which also says what its predicates are.
     """
-    notable = [list(_notable(file.source.text, deadline)) for file in files]
-    sorter = _Sorter(files, notable, beside)
+    notable = [_notable(file.source.text, deadline) for file in files]
+    sorter = _Sorter(files, [list(found.values()) for found in notable], beside)
     for file, found in zip(files, notable, strict=True):
-        yield _split(file.source, [(each, sorter.part(each, file.meant_for)) for each in found])
+        yield _split(
+            file.source, {at: sorter.part(each, file.meant_for) for at, each in found.items()}
+        )
 
 
 class _Sorter:
     def __init__(
-        self, files: Sequence[Mixed], notable: Sequence[list[_Statement]], beside: Sequence[Source]
+        self, files: Sequence[Mixed], notable: Sequence[list[Outline]], beside: Sequence[Source]
     ) -> None:
         self._texts = [source.text for source in (*(file.source for file in files), *beside)]
         self._all = [each for found in notable for each in found]
@@ -105,7 +93,7 @@ class _Sorter:
         }
         """The notable predicates that the background's own rules read."""
 
-    def part(self, statement: _Statement, meant_for: Part | None) -> Part:
+    def part(self, statement: Outline, meant_for: Part | None) -> Part:
         if _is_signed(statement, 1, 2):
             return Part.EXAMPLES if self._is_example(statement, meant_for) else Part.BACKGROUND
         if statement.head in _DECLARATIONS:
@@ -114,7 +102,7 @@ class _Sorter:
             return Part.BIAS
         return Part.BACKGROUND
 
-    def _is_example(self, statement: _Statement, meant_for: Part | None) -> bool:
+    def _is_example(self, statement: Outline, meant_for: Part | None) -> bool:
         if statement.subject in self._targets:
             return True
         if meant_for is Part.BACKGROUND and self._targets:
@@ -127,14 +115,14 @@ class _Sorter:
             return self._has_weights or meant_for is Part.EXAMPLES
         return not statement.subject and meant_for is Part.EXAMPLES
 
-    def _may_be_bias(self, statement: _Statement) -> bool:
+    def _may_be_bias(self, statement: Outline) -> bool:
         return (
             statement.head in _SETTINGS
             or statement.head in _DECLARATIONS
             or bool(statement.reads & self._about_rules)
         )
 
-    def _declares(self, statement: _Statement) -> bool:
+    def _declares(self, statement: Outline) -> bool:
         """Whether `type` or `direction` is about a predicate's arguments."""
         if not statement.words or None in statement.words:
             return False
@@ -149,68 +137,36 @@ class _Sorter:
         return names | {name for name in listed if name}
 
 
-def _is_signed(statement: _Statement, *arities: int) -> bool:
+def _is_signed(statement: Outline, *arities: int) -> bool:
     return bool(statement.head and statement.head[0] in _SIGNS and statement.head[1] in arities)
 
 
-def _notable(text: str, deadline: Deadline) -> Iterator[_Statement]:
+def _notable(text: str, deadline: Deadline) -> dict[Span, Outline]:
     """The statements that use a name which examples or directives also use."""
-    if not _NOTABLE.search(text):
-        return
-    for start, end, code in statements(text):
-        if not _NOTABLE.search(code):
-            continue
-        deadline.check()
-        if plain := _PLAIN_EXAMPLE.fullmatch(code):
-            head = plain[1], 2 if plain[4] else 1
-            yield _Statement(start, end, head, plain[2], bool(plain[3]))
-        elif (rule := parsed(text[start:end])) and rule.ast_type == ast.ASTType.Rule:
-            yield _described(rule, start, end, bool(_SECOND_IN_BRACKETS.match(code)))
-
-
-def _described(rule: ast.AST, start: int, end: int, is_bracketed: bool) -> _Statement:
-    found = _Statement(start, end, None, reads=dependency(rule).reads)
-    if (
-        rule.head.ast_type != ast.ASTType.Literal
-        or rule.head.atom.ast_type != ast.ASTType.SymbolicAtom
-        or rule.head.atom.symbol.ast_type == ast.ASTType.UnaryOperation
-    ):
-        return found
-    head = next(alternatives(rule.head.atom.symbol))
-    arguments = [next(alternatives(each)) for each in head.arguments]
-    found = found._replace(head=(head.name, len(arguments)))
-    if arguments:
-        is_compound = arguments[0].ast_type == ast.ASTType.Function
-        found = found._replace(subject=_name(arguments[0]), is_compound=is_compound)
-    if len(arguments) == 2 and arguments[1].ast_type == ast.ASTType.Function:
-        if not arguments[1].name:
-            found = found._replace(words=tuple(map(_name, arguments[1].arguments)))
-    elif len(arguments) == 2 and is_bracketed:  # `(person)`, the common slip for `(person,)`
-        found = found._replace(words=(_name(arguments[1]),))
+    found = {}
+    if _NOTABLE.search(text):
+        for start, end, code in statements(text):
+            if plain := _PLAIN_EXAMPLE.fullmatch(code):
+                found[start, end] = Outline(
+                    (plain[1], 2 if plain[4] else 1), plain[2], bool(plain[3])
+                )
+            elif _NOTABLE.search(code):
+                found[start, end] = outline(text[start:end])
+            deadline.check()
     return found
 
 
-def _name(term: ast.AST) -> str | None:
-    if term.ast_type == ast.ASTType.Variable:
-        return ""
-    if term.ast_type == ast.ASTType.Function:
-        return str(term.name) or None
-    if term.ast_type == ast.ASTType.SymbolicTerm and term.symbol.type == SymbolType.Function:
-        return str(term.symbol.name) or None
-    return None
-
-
-def _split(source: Source, sorted_out: Sequence[tuple[_Statement, Part]]) -> dict[Part, Source]:
+def _split(source: Source, parts: Mapping[Span, Part]) -> dict[Part, Source]:
     name, text = source
     pieces: dict[Part, list[str]] = {part: [] for part in Part}
     position = 0
-    for statement, kind in sorted_out:
+    for (start, end), kind in parts.items():
         if kind is Part.BACKGROUND:
             continue
-        before, own = text[position : statement.start], text[statement.start : statement.end]
+        before, own = text[position:start], text[start:end]
         for part, kept in pieces.items():
             kept.append(before if part is Part.BACKGROUND else "\n" * before.count("\n"))
             kept.append(own if part is kind else "\n" * own.count("\n"))
-        position = statement.end
+        position = end
     pieces[Part.BACKGROUND].append(text[position:])
     return {part: Source(name, "".join(kept).rstrip()) for part, kept in pieces.items()}

@@ -1,10 +1,11 @@
 """Which predicates of an ASP program depend on which."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from clingo import ast
+from clingo import SymbolType, ast
 
 from pysym.solvers.asp_source import statements
 
@@ -16,6 +17,45 @@ class Dependency(NamedTuple):
 
     defines: frozenset[Signature]
     reads: frozenset[Signature]
+
+
+class Outline(NamedTuple):
+    """A statement, as far as it takes to tell an example or a directive from a fact."""
+
+    head: Signature | None = None
+    subject: str | None = None
+    """The name of the head's first argument; "" for a variable; None for a number or the like."""
+    is_compound: bool = False
+    """Whether that argument has arguments of its own."""
+    words: tuple[str | None, ...] = ()
+    """The same names for the elements of the second argument, if it is in brackets."""
+    reads: frozenset[Signature] = frozenset()
+
+
+def outline(statement: str) -> Outline:
+    """The outline of one statement of checked text."""
+    rule = parsed(statement)
+    if rule is None or rule.ast_type != ast.ASTType.Rule:
+        return Outline()
+    found = Outline(reads=dependency(rule).reads)
+    if (
+        rule.head.ast_type != ast.ASTType.Literal
+        or rule.head.atom.ast_type != ast.ASTType.SymbolicAtom
+        or rule.head.atom.symbol.ast_type == ast.ASTType.UnaryOperation
+    ):
+        return found
+    head = next(_alternatives(rule.head.atom.symbol))
+    arguments = [next(_alternatives(each)) for each in head.arguments]
+    found = found._replace(head=(head.name, len(arguments)))
+    if arguments:
+        is_compound = arguments[0].ast_type == ast.ASTType.Function
+        found = found._replace(subject=_name(arguments[0]), is_compound=is_compound)
+    # The parser drops the brackets of `(person)`, the common slip for `(person,)`.
+    if len(arguments) == 2 and re.match(r"\w+\s*\(\s*\w+\s*,\s*\(", statement):
+        is_tuple = arguments[1].ast_type == ast.ASTType.Function and not arguments[1].name
+        elements = arguments[1].arguments if is_tuple else arguments[1:]
+        found = found._replace(words=tuple(map(_name, elements)))
+    return found
 
 
 def parsed(statement: str) -> ast.AST | None:
@@ -55,20 +95,20 @@ def dependants(rules: Iterable[Dependency], predicates: Iterable[Signature]) -> 
     return reached
 
 
-def alternatives(term: ast.AST) -> Iterator[ast.AST]:
+def _alternatives(term: ast.AST) -> Iterator[ast.AST]:
     """The terms that a pool stands for, without their classical negation."""
     if term.ast_type == ast.ASTType.Pool:
         for each in term.arguments:
-            yield from alternatives(each)
+            yield from _alternatives(each)
     elif term.ast_type == ast.ASTType.UnaryOperation:
-        yield from alternatives(term.argument)
+        yield from _alternatives(term.argument)
     else:
         yield term
 
 
 def _atoms(node: ast.AST, in_head: bool) -> Iterator[tuple[Signature, bool]]:
     if node.ast_type == ast.ASTType.SymbolicAtom:
-        for each in alternatives(node.symbol):
+        for each in _alternatives(node.symbol):
             if each.ast_type == ast.ASTType.Function:
                 yield (each.name, len(each.arguments)), in_head
         return
@@ -78,3 +118,13 @@ def _atoms(node: ast.AST, in_head: bool) -> Iterator[tuple[Signature, bool]]:
         inside = key == "head" or (in_head and not is_condition)
         for each in [child] if isinstance(child, ast.AST) else child or ():
             yield from _atoms(each, inside)
+
+
+def _name(term: ast.AST) -> str | None:
+    if term.ast_type == ast.ASTType.Variable:
+        return ""
+    if term.ast_type == ast.ASTType.Function:
+        return str(term.name) or None
+    if term.ast_type == ast.ASTType.SymbolicTerm and term.symbol.type == SymbolType.Function:
+        return str(term.symbol.name) or None
+    return None
