@@ -110,7 +110,7 @@ asp_items(Last, [Item]) :- ( Last = {Item} -> true ; Item = Last ).
 asp_name(Atom) :-
     Atom \== not,
     atom_chars(Atom, Chars),
-    once(( asp_member(First, Chars), First \== '_', First \== '\'' )),
+    once(( asp_member(First, Chars), First \== '_' )),
     First @>= a, First @=< z,
     \+ ( asp_member(Char, Chars), \+ ( Char == '\'' ; Char @=< z, char_type(Char, csym) ) ).
 
@@ -187,7 +187,7 @@ asp_refresh(Key, Module) :-
         catch(\+ Module:asp_check, Error, ( nb_setval(Key, stale), throw(Error) ))
     ).
 
-asp_spelt(Term, Spelt) :- string(Term), !,
+asp_spelt(Term, Spelt) :- system:string(Term), !,
     atom_string(Atom, Term),
     ( ( asp_name(Atom) ; Atom == '#inf' ; Atom == '#sup' ) -> Spelt = Term ; Spelt = Atom ).
 asp_spelt(Term, Term) :- ( var(Term) ; atom(Term) ), !.
@@ -197,7 +197,7 @@ asp_spelt(Term, Spelt) :-
     compound_name_arguments(Term, Name, Arguments),
     (   Term = -(A)
     ->  ( var(A) ; A \= -(_), asp_function(A, _, _) )
-    ;   Name == ',' ; Name == {} ; Name == '' ; asp_name(Name)
+    ;   Name == ',' ; Name == {} ; Name == '' ; asp_name(Name) ; sub_atom(Name, _, _, _, '\'')
     ), !,
     asp_all_spelt(Arguments, Others),
     compound_name_arguments(Spelt, Name, Others).

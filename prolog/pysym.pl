@@ -97,24 +97,44 @@ has_rules(Module, Head) :-
 why(Module:Goal, Proof) :-
     must_be(callable, Goal),
     call(Module:Goal),
-    once(explain(Goal, Module, [], Proof)).
+    trie_new(Known),
+    deepen(Goal, Module, Known, 1, Proof).
 
-% The goal is known to hold. No goal may rest on itself, which keeps tabled programs finite.
-explain(Goal, Module, Ancestors, proof(Shown, Subproofs)) :-
-    \+ ( member(Ancestor, Ancestors), Ancestor =@= Goal ),
-    (   transparent(Module, Goal)
-    ->  rule_body(Module, Goal, Literals),
-        call_all(Literals, Module),
-        include(visible, Literals, Visible),
-        explain_all(Visible, Module, [Goal|Ancestors], Subproofs)
-    ;   Subproofs = []
-    ),
+% The goal is known to hold. A bound on the depth, doubled until it suffices, keeps loops finite.
+deepen(Goal, Module, Known, Depth, Proof) :-
+    (   explain(Module, Known, Depth, Goal, Found)
+    ->  Proof = Found
+    ;   trie_property(Known, value_count(Goals)), Depth =< Goals,
+        Deeper is 2 * Depth,
+        deepen(Goal, Module, Known, Deeper, Proof)
+    ).
+
+% Known has each goal's first proof, in which it cannot rest on itself, or a depth that fell short.
+explain(Module, _, _, Goal, proof(Shown, [])) :-
+    \+ transparent(Module, Goal), !,
     shown(Goal, Shown).
+explain(Module, Known, Depth, Goal, Proof) :-
+    copy_term(Goal, Key, _),
+    ( trie_lookup(Known, Key, Before) -> true ; Before = 0 ),
+    (   integer(Before), Before < Depth
+    ->  ( derive(Module, Known, Depth, Goal, New) -> true ; New = Depth ),
+        (   trie_lookup(Known, Key, proof(_, _))
+        ->  true
+        ;   copy_term(New, Plain, _), trie_update(Known, Key, Plain)
+        )
+    ;   true
+    ),
+    trie_lookup(Known, Key, proof(Shown, Subproofs)),
+    shown(Goal, Shown),
+    Proof = proof(Shown, Subproofs).
 
-explain_all([], _, _, []).
-explain_all([Literal|Literals], Module, Ancestors, [Proof|Proofs]) :-
-    once(explain(Literal, Module, Ancestors, Proof)),
-    explain_all(Literals, Module, Ancestors, Proofs).
+derive(Module, Known, Depth, Goal, proof(Shown, Subproofs)) :-
+    rule_body(Module, Goal, Literals),
+    call_all(Literals, Module),
+    include(visible, Literals, Visible),
+    Less is Depth - 1,
+    maplist(explain(Module, Known, Less), Visible, Subproofs),
+    shown(Goal, Shown).
 
 call_all([], _).
 call_all([Literal|Literals], Module) :-

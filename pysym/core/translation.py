@@ -21,7 +21,7 @@ from pysym.logic.prolog_text import (
     write_clause,
     write_facts,
 )
-from pysym.logic.terms import LIST, Struct, Term, atom, variables
+from pysym.logic.terms import ANY, LIST, Struct, Term, atom, variables
 from pysym.logic.translate import Signature, declarations, indicator
 from pysym.solvers.asp_source import Source, evaluate
 from pysym.solvers.asp_syntax import read_goal, read_program
@@ -33,6 +33,8 @@ _PREAMBLE = """\
 :- style_check(-no_effect).
 """
 _BROKEN = "the facts break this constraint"
+# Renamed built-ins for which Prolog would still accept facts, that no rule would then see.
+_TYPE_TESTS = frozenset({("rational", 1), ("string", 1)})
 _HIDDEN = Struct(LIST)
 
 
@@ -50,13 +52,14 @@ def live_program(theory: Theory, facts: Sequence[Struct]) -> str:
         clauses.pop(statement, None)
     frozen = {signature for part in parts for signature in part.predicates}
     given = [fact for fact in (*program.facts, *facts) if fact.signature not in frozen]
-    indicators = _indicators([*program.signatures, *(fact.signature for fact in facts)])
+    misplaced = sorted(_TYPE_TESTS.intersection(program.signatures))
+    indicators = _indicators([*program.signatures, *(fact.signature for fact in facts)]) + misplaced
     recursive = set(graph.recursive()) - frozen
     declared = declarations("dynamic", [*indicators, ("asp_check", 0)])
     watched = ",\n    ".join(map(indicator, indicators))
     sections = [
         _PREAMBLE + _lines(declared + declarations("table", _indicators(recursive))),
-        _lines(clauses.values()),
+        _lines([*_renamings(program), *clauses.values(), *map(_misplaced_check, misplaced)]),
         write_facts(dict.fromkeys(given)),
         frozen_clauses(parts, _answer_set_or_cause(theory, facts)) if parts else "",
         _runtime(),
@@ -146,6 +149,22 @@ def _clause(statement: Statement, graph: Dependencies) -> str:
     goals = translate(atom("constraint"), body)[1]
     return write_clause(
         atom("asp_check"), [*goals, atom("asp_refuse", "answer_set", text, _BROKEN)]
+    )
+
+
+def _renamings(program: Program) -> list[str]:
+    return [
+        f"% Prolog keeps the name {name}/{arity}, so here it is {own}/{arity}."
+        for name, arity in program.signatures
+        if (own := predicate_name(name, arity)) != name
+    ]
+
+
+def _misplaced_check(signature: Signature) -> str:
+    advice = f"add its facts as {predicate_name(*signature)}/1"
+    refusal = atom("asp_refuse", "translation", indicator(signature), advice)
+    return write_clause(
+        atom("asp_check"), [atom("clause", atom(signature[0], ANY), "true"), refusal]
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NoReturn, TypeVar
 
 from pysym.errors import InputError
-from pysym.logic.printer import PRECEDENCE, PROLOG_OPERATORS, is_name
+from pysym.logic.printer import PRECEDENCE, PROLOG_OPERATORS, is_functor, is_name
 from pysym.logic.terms import (
     COMPARISONS,
     INFIMUM,
@@ -26,16 +26,20 @@ MAX_DIGITS = 4000
 
 T = TypeVar("T")
 
-_TOKEN = re.compile(
-    r"""(?:\s|%[^\n]*)*+(?:
+_TOKEN = r"""(?:\s|%[^\n]*)*+(?:
       (?P<number>[0-9]+(?:\.[0-9]+(?:[eE][-+]?[0-9]+)?)?)
+    | (?P<primed>PRIMED)
     | (?P<word>[^\W\d]\w*(?:'\w*)*)
     | (?P<string>"(?:[^"\\]|\\x[0-9a-fA-F]+\\|\\.)*+")
     | (?P<quoted>'(?:[^'\\]|\\x[0-9a-fA-F]+\\|\\.|'')*+')
     | (?P<symbol>:-|\\\+|\\==|\\=|=<|<=|>=|!=|==|//|\*\*|\#\w+|.)
-    | (?P<end>$))""",
-    re.VERBOSE | re.DOTALL,
-)
+    | (?P<end>$))"""
+# An ASP name may start with a prime, as in 'a, unless another closes it as a quoted atom.
+_PRIMED = r"(?:_+'|'(?![^']*'(?:[ (),.]|$)))[_']*[a-z][\w']*+(?=[(),.]|$)"
+_TOKENS = {
+    dialect: re.compile(_TOKEN.replace("PRIMED", primed), re.VERBOSE | re.DOTALL)
+    for dialect, primed in {"asp": _PRIMED, "prolog": "(?!)"}.items()
+}
 _EXTREMES = {"#inf": INFIMUM, "#infimum": INFIMUM, "#sup": SUPREMUM, "#supremum": SUPREMUM}
 _FLAT = re.compile(r"([a-z]\w*)\(((?:(?:[a-z]\w*|-?\d{1,18})(?:,(?!\))|(?=\))))+)\)", re.ASCII)
 _ESCAPE = re.compile(r"\\x([0-9a-fA-F]{1,5})\\|\\u([0-9a-fA-F]{4})|\\(.)", re.DOTALL)
@@ -81,7 +85,7 @@ def _unescape(match: re.Match[str]) -> str:
 class _Parser:
     def __init__(self, text: str, dialect: Dialect, where: str = "") -> None:
         self.text, self.dialect, self.where = text, dialect, where
-        self.tokens = _TOKEN.finditer(text)
+        self.tokens = _TOKENS[dialect].finditer(text)
         self.kind, self.token, self.position, self.depth = "", "", 0, 0
         self.advance()
 
@@ -136,7 +140,7 @@ class _Parser:
     def as_atom(self, term: Term) -> Struct:
         struct = Struct(term) if isinstance(term, str) else term
         if not isinstance(struct, Struct) or (
-            self.dialect == "asp" and not is_name(struct.name.removeprefix("-"))
+            self.dialect == "asp" and not is_functor(struct.name.removeprefix("-"))
         ):
             self.fail("an atom such as name(a,b) to end")
         return struct
@@ -165,6 +169,9 @@ class _Parser:
         if self.kind == "string":
             text = _ESCAPE.sub(_unescape, self.advance()[1:-1])
             return text if self.dialect == "asp" and not is_name(text) else String(text)
+        if self.kind == "primed":
+            name = self.advance()
+            return Struct(name, self.arguments(")") if self.accept("(") else ())
         if self.kind == "word" and self.token.lstrip("_")[:1].islower():
             return self.compound(self.advance())
         if self.kind == "word":
@@ -191,7 +198,7 @@ class _Parser:
     def negative(self, term: Term) -> Term:
         if isinstance(term, int | float):
             return -term
-        if self.dialect == "asp" and isinstance(term, Struct) and is_name(term.name):
+        if self.dialect == "asp" and isinstance(term, Struct) and is_functor(term.name):
             return Struct("-" + term.name, term.args)
         if self.dialect == "asp" and isinstance(term, str) and is_name(term):
             return Struct("-" + term)

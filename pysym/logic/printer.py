@@ -54,6 +54,11 @@ def is_name(text: str, dialect: Dialect = "asp") -> bool:
     return text not in _PROLOG_KEYWORDS and _NAME.fullmatch(text) is not None
 
 
+def is_functor(text: str) -> bool:
+    """Whether the text may name an ASP struct. Only a struct's name may start with a prime."""
+    return is_name(text) or (text != "not" and _ASP_NAME.fullmatch(text.lstrip("_'")) is not None)
+
+
 def display(write: Callable[[T, Dialect], str], item: T) -> str:
     """In ASP if that can say it; decimals and big integers need Prolog."""
     try:
@@ -147,7 +152,7 @@ def _format_struct(struct: Struct, dialect: Dialect) -> str:
         return f"({inner},)" if len(args) == 1 else f"({inner})"
     if dialect == "asp" and struct in (INFIMUM, SUPREMUM):
         return name
-    if dialect == "asp" and name != "-" and not is_name(name.removeprefix("-")):
+    if dialect == "asp" and name != "-" and not is_functor(name.removeprefix("-")):
         raise InputError(f"{name!r} is not a valid predicate name in ASP")
     functor = name if dialect == "asp" else format_term(name, dialect)
     return f"{functor}({inner})" if args else functor

@@ -38,7 +38,7 @@ _RESERVED = frozenset(
 
     begin_of_file/0 end_of_file/0 exception/3 expand_answer/2 expand_query/4 file_search_path/2
     goal_expansion/2 goal_expansion/4 library_directory/1 message_hook/3 message_property/2
-    portray/1 prolog_file_type/2 prolog_list_goal/1 prolog_load_file/2 resource/2 resource/3
+    portray/1 prolog_file_type/2 prolog_list_goal/1 prolog_load_file/2
     term_expansion/2 term_expansion/4 thread_message_hook/3
 
     abolish_module_tables/1 asp/1 atom_string/2 char_type/2 compound_name_arguments/3
@@ -138,7 +138,9 @@ def write(term: Term, names: Mapping[Var, str]) -> str:
     if name == LAST:
         return f"{{{inner}}}"
     functor = name if name in _BARE_FUNCTORS else format_term(name, "prolog")
-    return f"{functor}({inner})" if args or name == TUPLE else functor
+    return (
+        f"{functor}({inner})" if args or name == TUPLE or name.lstrip("_")[:1] == "'" else functor
+    )
 
 
 def _operand(term: Term, level: int, names: Mapping[Var, str]) -> str:

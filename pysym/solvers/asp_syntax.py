@@ -9,7 +9,7 @@ from clingo.ast import AST, ASTType, Sign
 
 from pysym.errors import InputError
 from pysym.logic.parser import parse_atom, parse_rules, parse_term
-from pysym.logic.printer import is_name
+from pysym.logic.printer import is_functor, is_name
 from pysym.logic.program import (
     Aggregate,
     AnyOf,
@@ -149,9 +149,9 @@ def _negative(term: Term) -> Term:
         return -term if term != -(2**31) else atom("-", term)
     if isinstance(term, str) and is_name(term):
         return Struct("-" + term)
-    if isinstance(term, Struct) and is_name(term.name.removeprefix("-")):
+    if isinstance(term, Struct) and is_functor(term.name.removeprefix("-")):
         name = complement(term.name)
-        return Struct(name, term.args) if term.args or name[0] == "-" else name
+        return Struct(name, term.args) if term.args or not is_name(name) else name
     if isinstance(term, Struct) and term.signature == ("-", 1) and is_tuple(term.args[0]):
         return term.args[0]
     return atom("-", term)
@@ -291,7 +291,7 @@ class _Reader:
             return _Reader(others).replaced(self.constants[term])
         if not isinstance(term, Struct):
             return term
-        if term.name.startswith("-") and not term.args:
+        if not term.args and term.name.startswith("-") and is_name(term.name[1:]):
             return _negative(self.replaced(term.name[1:]))
         return self.replaced_in(term)
 

@@ -169,7 +169,7 @@ def swipl(folder, script):
     (folder / "script.pl").write_text(f":- encoding(utf8).\n{script}\n", encoding="utf-8")
     command = ["swipl", "-q", "-g", "true", "-t", "halt", "script.pl"]
     done = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8", timeout=300)
-    assert not done.stderr
+    assert not done.stderr, done.stderr
     return done.stdout.splitlines()
 
 

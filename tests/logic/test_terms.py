@@ -33,6 +33,28 @@ def test_clingo_reads_a_fact_as_it_was_meant(term):
     assert asp.consequences(format_facts([atom("p", term)])) == [atom("p", term)]
 
 
+@pytest.mark.parametrize(
+    "term",
+    """#inf f(#sup,(#inf,)) -a -f(-b) -(1,2) -() () ((),) -2147483647-1 a'' _a 'a _'a f('a,'b(1))
+    -'a "not" "#inf" "a" "a\\\\x41\\\\" "\'a" is""".split(),  # noqa: SIM905
+)
+def test_every_symbol_that_clingo_prints_is_read_and_printed_back(term):
+    (fact,) = asp.consequences(f"p({term}).")
+    assert asp.consequences(f"{format_facts([fact])} p({term}).") == [fact]
+
+
+def test_a_threshold_of_numbers_only_prints_back_in_both_dialects():
+    for text, dialect in [
+        ("f(A) :- score(A,B), B+0 >= 60.", "asp"),
+        ("f(A) :- score(A,B), number(B), B >= -0.5.", "prolog"),
+    ]:
+        assert format_rule(parse_rule(text, dialect), dialect) == text
+
+
+def test_asp_also_reads_quoted_atoms():
+    assert parse_atom("p('red apple','a','b,c')") == atom("p", "red apple", "a", "b,c")
+
+
 @given(texts)
 def test_prolog_reads_text_as_it_was_meant(text):
     theory = Theory((ScoredRule(Rule(atom("p", text)), 0, 0, 0),), "solve", "prolog", notes=(text,))
