@@ -40,7 +40,7 @@ _HIDDEN = Struct(LIST)
 
 def live_program(theory: Theory, facts: Sequence[Struct]) -> str:
     """Rules as clauses, and clingo's answers for those that Prolog cannot run."""
-    program, _ = _read(_rules(theory), theory.background)
+    program = _program(theory, facts)
     graph = Dependencies(program.statements)
     clauses: dict[Statement, str] = {}
     for statement in program.statements:
@@ -51,9 +51,9 @@ def live_program(theory: Theory, facts: Sequence[Struct]) -> str:
     for statement in (statement for part in parts for statement in part.statements):
         clauses.pop(statement, None)
     frozen = {signature for part in parts for signature in part.predicates}
-    given = [fact for fact in (*program.facts, *facts) if fact.signature not in frozen]
+    given = [fact for fact in program.facts if fact.signature not in frozen]
     misplaced = sorted(_TYPE_TESTS.intersection(program.signatures))
-    indicators = _indicators([*program.signatures, *(fact.signature for fact in facts)]) + misplaced
+    indicators = _indicators(program.signatures) + misplaced
     recursive = set(graph.recursive()) - frozen
     declared = declarations("dynamic", [*indicators, ("asp_check", 0)])
     watched = ",\n    ".join(map(indicator, indicators))
@@ -71,9 +71,9 @@ def live_program(theory: Theory, facts: Sequence[Struct]) -> str:
 def solved_program(theory: Theory, facts: Sequence[Struct]) -> str:
     """The one answer set as facts, and as `asp_rule/1` each way in which an atom can follow."""
     answer_set = _answer_set(theory, facts)
-    program, _ = _read(_rules(theory), theory.background)
+    program = _program(theory, facts)
     derived = {each.head.signature for each in program.statements if each.head}
-    given = dict.fromkeys(fact for fact in (*program.facts, *facts) if fact.signature in derived)
+    given = dict.fromkeys(fact for fact in program.facts if fact.signature in derived)
     lines, last = [write_clause(atom("asp_rule", encode_atom(fact))) for fact in given], []
     for head, body, _, chosen in program.statements:
         if not head:
@@ -89,7 +89,7 @@ def solved_program(theory: Theory, facts: Sequence[Struct]) -> str:
         if chosen:
             goals.append(shown(atom("chosen", flat), [flat]))
         lines.append(write_clause(atom("asp_rule", flat), goals))
-    indicators = _indicators([*program.signatures, *(fact.signature for fact in facts)])
+    indicators = _indicators(program.signatures)
     declared = declarations("dynamic", [*indicators, ("asp_rule", 1)])
     sections = [_lines([*declared, *lines, *last, "asp_shown(_)."]), write_facts(answer_set)]
     return "\n".join([_PREAMBLE, *sections, _runtime()])
@@ -117,6 +117,16 @@ def translated_goal(theory: Theory, goal: str) -> str:
         if any(mark in goal for mark in ("not ", "!=", "<=", '"')):
             return ", ".join(format_literal(literal, "prolog") for literal in literals)
     return goal
+
+
+def _program(theory: Theory, facts: Sequence[Struct]) -> Program:
+    program, constants = _read(_rules(theory), theory.background)
+    more, _ = read_program(format_facts(facts), "facts", constants)
+    return Program(
+        program.facts + more.facts,
+        program.statements + more.statements,
+        sorted({*program.signatures, *more.signatures}),
+    )
 
 
 @lru_cache(maxsize=1)

@@ -53,7 +53,9 @@ def normal_rules(program: str, name: str) -> list[Rule]:
     return rules
 
 
-def read_program(text: str, name: str) -> tuple[Program, dict[str, Term]]:
+def read_program(
+    text: str, name: str, constants: dict[str, Term] | None = None
+) -> tuple[Program, dict[str, Term]]:
     """What clingo would ground, with constants replaced and pools spread out; and the constants."""
     nodes: list[AST | Struct] = []
     definitions: list[AST] = []
@@ -69,7 +71,8 @@ def read_program(text: str, name: str) -> tuple[Program, dict[str, Term]]:
         elif in_base:
             nodes.append(node)
     definitions.sort(key=lambda node: not node.is_default)
-    reader = _Reader({node.name: _Reader({}).term(node.value) for node in definitions})
+    defined = {node.name: _Reader({}).term(node.value) for node in definitions}
+    reader = _Reader(defined | (constants or {}))
     facts: list[Struct] = []
     statements: list[Statement] = []
     declared: set[Signature] = set()

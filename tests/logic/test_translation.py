@@ -75,7 +75,8 @@ TRANSLATED = {
     "constants": """#const a=b+1. #const b=2. #const b=5. [override] a. b(a,-b,f(b),"b").
         r(X) :- X = b..a.""",
     "recursion": """e(1,2). e(2,1). r(X,Y) :- r(X,Z), e(Z,Y). r(X,Y) :- e(X,Y). far(X) :- r(X,9).
-        s(f(f(0))). s(X) :- s(f(X)). up(0). up(X+1) :- up(X), X < 5. -r(X) :- e(X,_), not far(X).""",
+        s(f(f(0))). s(X) :- s(f(X)). up(0). up(X+1) :- up(X), X < 5.
+        -r(X) :- e(X,_), not far(X).""",
     "aggregates": """e(1,2). e(1,a). e(2,-3). n(0..2). all(X) :- n(X), Y > 0 : e(X,Y).
         s(X,C,S,L,H) :- n(X), C = #count{Y: e(X,Y)}, S = #sum{Y: e(X,Y); 1,k}, L = #min{Y: e(X,Y)},
         H = #max{Y: e(X,Y)}. some(X) :- n(X), 1 { e(X,Y) : e(_,Y) } 1.""",
@@ -151,6 +152,11 @@ def test_a_fact_under_a_name_that_prolog_keeps_is_not_overlooked(tmp_path):
     goals = ["assertz(string_(b)), assertz(resource(b,1)), q(X)", "assertz(length(b,1))"]
     answers, refused, misplaced = run(tmp_path, program, *goals, "assertz(string(c)), q(X)")
     assert answers == "[a,b]" and "permission_error" in refused and "string/1" in misplaced
+
+
+def test_facts_given_with_the_theory_are_read_as_clingo_reads_them():
+    theory = Theory((), "solve", background="#const k=3.")
+    assert "\nn(3).\n" in swipl_program(theory, [parse_atom("n(k)")])
 
 
 def test_ordinary_rules_stay_as_they_were_written():
