@@ -9,85 +9,96 @@
 why/2 and why_not/2 also work on a program that was consulted in the usual way.
 */
 
+:- set_module(base(system)).
 :- use_module(library(apply), [include/3, maplist/3]).
 :- use_module(library(error), [must_be/2]).
 :- use_module(library(lists), [append/3, member/2]).
 :- use_module(library(occurs), [sub_term/2]).
 :- use_module(library(prolog_code), [comma_list/2]).
 :- autoload(library(nb_set), [add_nb_set/3, empty_nb_set/1]).
-:- autoload(library(readutil), [read_file_to_string/3]).
 :- autoload(library(sandbox), [safe_goal/1]).
 :- use_module(pysym_asp, []).
-:- use_module(pysym_load, [load_source/4, problem_text/2]).
+:- use_module(pysym_guard, [confine/1, own_file/1, refuse_halt/0]).
+:- use_module(pysym_load, [load_text/4, loading/1, problem_text/2]).
 
 :- meta_predicate load_theory(:), why(0, -), why_not(0, -).
 
 %!  load_theory(:File) is det.
 %
 %   Add the theory that `pysym ... -o` saved, with its background, to the calling module. File is
-%   the `.pl` file, or the `.json` file beside it. Nothing in it can reach outside Prolog: see
+%   the `.pl` file, or the `.json` file beside it. It may not reach outside Prolog: see
 %   load_theory_text/3.
 
 load_theory(Module:File) :-
     must_be(text, File),
     file_name_extension(Base, _, File),
     file_name_extension(Base, pl, Program),
-    read_file_to_string(Program, Text, [encoding(utf8)]),
-    load_theory_text(Program, Text, Module).
+    confined(loading(load_files(Module:Program, [encoding(utf8)]))).
 
 %!  load_theory_text(+Name, +Text, +Module) is det.
 %
-%   Add a program to Module. A directive must be a declaration, load a library, or pass
-%   library(sandbox). A predicate that does not pass is replaced by one that throws.
+%   Add a program to Module. Its directives may not write files, run programs or open sockets. A
+%   predicate that does not pass library(sandbox) is replaced by one that throws.
 
 load_theory_text(Name, Text, Module) :-
-    findall(Head, has_rules(Module, Head), Before),
-    call_cleanup(load_source(Name, Text, Module, safe_directive), guard_rules(Module, Before)).
+    confined(load_text(Name, Name, Text, Module)).
 
-safe_directive(Module, Goal) :-
-    (   ( Goal = use_module(library(Name)) ; Goal = use_module(library(Name), _) ),
-        atom(Name), \+ sub_atom(Name, _, _, _, '.')
-    ->  call(Module:Goal)
-    ;   Goal = (context_module(_), asp_watch(_, Indicators))
-    ->  pysym_asp:asp_watch(Module, Indicators)
-    ;   reads_file(Goal)
-    ->  true                                    % a saved theory holds all its files' text
-    ;   catch(safe_goal(Module:Goal), _, fail)
-    ->  ignore(Module:Goal)
-    ;   format(string(Text), "a theory may not run the directive ~q", [Goal]),
-        throw(refused(Text))
-    ).
+% The process is the user's own, so the guard ends with the load, and the rules are checked instead.
+confined(Load) :-
+    use_module(library(memfile), []),
+    findall(Clause, user_rule(_, Clause), Before),
+    findall(Module:Hook,
+            ( current_module(Module), current_predicate(_, Module:Hook), predicate_property(Module:Hook, multifile) ),
+            Hooks),
+    setup_call_cleanup(
+        ( asserta(system:term_expansion((:- context_module(M), asp_watch(M, Watched)),
+                                        (:- prolog_load_context(module, M), pysym_asp:asp_watch(M, Watched))),
+                  Expansion),
+          refuse_halt,
+          confine(Release) ),
+        Load,
+        ( call(Release),
+          unwrap_predicate(system:halt(_), pysym_halt),
+          erase(Expansion),
+          guard_rules(Before, Hooks) )).
 
-reads_file([_|_]).
-reads_file(consult(_)).
-reads_file(ensure_loaded(_)).
-reads_file(include(_)).
-reads_file(use_module(_)).
-
-guard_rules(Module, Before) :-
-    findall(Head-Error,
-            ( has_rules(Module, Head),
-              \+ ( member(Old, Before), Old =@= Head ),
+guard_rules(Before, Hooks) :-
+    findall(Module:Name/Arity-Clause,
+            ( user_rule(Module:Head, Clause), \+ memberchk(Clause, Before), functor(Head, Name, Arity) ),
+            New),
+    findall(unsafe(Module:Head, Clauses, Error),
+            ( bagof(Clause, member(Module:Name/Arity-Clause, New), Clauses),
+              functor(Head, Name, Arity),
               catch(( safe_goal(Module:Head), fail ), Error, true) ),
             Unsafe),
-    forall(member(Head-Error, Unsafe), disarm(Module, Head, Error)).
+    forall(member(unsafe(Head, Clauses, Error), Unsafe), disarm(Head, Clauses, Error, Hooks)).
 
-disarm(Module, Head, Error) :-
+% Others call a hook, so it only loses the theory's clauses.
+disarm(Module:Head, Clauses, _, Hooks) :-
+    ( Module == pysym_files ; memberchk(Module:Head, Hooks) ), !,
+    functor(Head, Name, Arity),
+    dynamic(Module:Name/Arity),
+    forall(member(Clause, Clauses), erase(Clause)).
+disarm(Module:Head, _, Error, _) :-
     functor(Head, Name, Arity),
     problem_text(Error, Cause),
     format(string(Text), "~q is not run from a saved theory (~w); consult its .pl file to run it",
            [Name/Arity, Cause]),
-    retractall(Module:Head),
-    assertz(Module:(Head :- throw(refused(Text)))).
+    '$wrap_predicate'(Module:Head, pysym, _, _, throw(refused(Text))).
 
-has_rules(Module, Head) :-
+user_rule(Module:Head, Clause) :-
+    current_module(Module),
     current_predicate(_, Module:Head),
     \+ predicate_property(Module:Head, imported_from(_)),
-    predicate_property(Module:Head, dynamic),
+    once(( module_property(Module, class(user)) ; predicate_property(Module:Head, multifile) )),
     predicate_property(Module:Head, number_of_rules(Rules)),
     Rules > 0,
-    functor(Head, Name, _),
-    \+ sub_atom(Name, 0, _, _, '$').            % tabling's own wrappers
+    nth_clause(Module:Head, _, Clause),
+    \+ clause_property(Clause, fact),
+    (   clause_property(Clause, file(File))
+    ->  \+ own_file(File)
+    ;   functor(Head, Name, _), \+ sub_atom(Name, 0, _, _, '$wrap$')
+    ).
 
 %!  why(:Goal, -Proof) is nondet.
 %

@@ -1,111 +1,76 @@
-:- module(pysym_load, [load_source/4, forbid_halt/1, problem_text/2]).
+:- module(pysym_load, [loading/1, load_text/4, problem_text/2, refuse/2]).
 
-/** <module> Load a program so that its faults are errors
+/** <module> Load a program as consult/1 does, but so that its faults are errors
 
-consult/1 prints a syntax error and carries on, obeys halt/0, and is five times slower on facts.
-This loader throws pysym(Where, Problem) instead, where Where is File:Line. It uses built-ins
-only, since loading a library would cost more than most tasks take.
+consult/1 prints an error and carries on. Here the first one is thrown as pysym(Where, Problem),
+where Where is File:Line. Only built-ins are used, since loading a library would cost more than most
+tasks take.
 */
 
-:- meta_predicate load_source(+, +, +, 2).
+:- set_module(base(system)).
 
-%!  load_source(+Name, +Text, +Module, :Directive) is det.
+:- meta_predicate loading(0).
+:- dynamic problem/1, warning/1, shown_as/2.
+
+%!  load_text(+Name, +Path, +Text, +Module) is det.
 %
-%   Add the clauses of Text to Module. Declarations are obeyed here. Each other directive, and
-%   each clause for another module, goes to call(Directive, Module, Goal).
+%   Consult Text as if it were the file at Path. Messages call it Name.
 
-load_source(Name, Text, Module, Directive) :-
+load_text(Name, Path, Text, Module) :-
+    asserta(shown_as(Path, Name)),
     setup_call_cleanup(
         open_string(Text, In),
-        catch(load_terms(In, Module, Directive, Later), Error, rethrow(Error, Name, In)),
-        close(In)),
-    forall('$member'(Goal, Later),
-           catch(call(Directive, Module, Goal), Late, throw(pysym(Name, Late)))).
+        ( set_stream(In, file_name(Path)), loading(load_files(Module:Path, [stream(In)])) ),
+        close(In)).
 
-rethrow(pysym(Where, Problem), _, _) :- !,
-    throw(pysym(Where, Problem)).
-rethrow(error(syntax_error(What), stream(_, Line, _, _)), Name, _) :- !,
-    throw(pysym(Name:Line, error(syntax_error(What), _))).
-rethrow(Error, Name, In) :-
-    line_count(In, Line),
-    throw(pysym(Name:Line, Error)).
-
-%!  forbid_halt(+Module) is det.
+%!  loading(:Goal) is det.
 %
-%   In Module, halt/0 and halt/1 throw instead of ending the process.
+%   Run a goal that loads files, and throw the first error that it prints. The warnings that may
+%   explain a missing answer are kept in warning/1.
 
-forbid_halt(Module) :-
-    forall('$member'(Halt, [halt, halt(_)]),
-           ( redefine_system_predicate(Module:Halt),
-             assertz(Module:(Halt :- throw(halt_called))) )).
+loading(Goal) :-
+    retractall(problem(_)),
+    setup_call_cleanup(
+        asserta((user:thread_message_hook(Message, Kind, _) :- pysym_load:heard(Kind, Message)), Hook),
+        Goal,
+        erase(Hook)),
+    ( problem(First) -> throw(First) ; true ).
 
-load_terms(In, Module, Directive, Later) :-
-    read_term(In, Term, [module(Module)]),
-    (   Term == end_of_file
-    ->  Later = []
-    ;   load_term(Term, Module, Directive, Later, Rest),
-        load_terms(In, Module, Directive, Rest)
+heard(error, Message) :-
+    ( problem(_) -> true ; located(Message, Problem), assertz(problem(Problem)) ).
+heard(warning, Message) :-
+    (   telling(Message, Text)
+    ->  located(refused(Text), Warning), assertz(warning(Warning))
+    ;   true
     ).
 
-load_term(Term, _, _, _, _) :- var(Term), !,
-    throw(error(instantiation_error, _)).
-load_term((:- initialization(Goal)), _, _, [Goal|Later], Later) :- !.
-load_term((:- Goal), Module, Directive, Later, Later) :- !,
-    obey(Goal, Module, Directive).
-load_term((?- Goal), Module, Directive, Later, Later) :- !,
-    obey(Goal, Module, Directive).
-load_term((Head --> Body), Module, Directive, Later, Rest) :- !,
-    dcg_translate_rule((Head --> Body), Clause),
-    load_term(Clause, Module, Directive, Later, Rest).
-load_term(Clause, Module, Directive, Later, Later) :-
-    ( Clause = (Head :- _) -> true ; Clause = (Head => _) -> true ; Head = Clause ),
-    (   ( Head = _:_ ; Head = (_, _) )
-    ->  call(Directive, Module, assertz(Clause))
-    ;   functor(Head, Name, Arity), sub_atom(Name, 0, 1, _, '$')
-    ->  throw(built_in(Name/Arity))
-    ;   catch(assertz(Module:Clause), error(permission_error(_, _, _), _),
-              ( take_over(Head, Module), assertz(Module:Clause) ))
+telling(goal_failed(directive, _), "the directive failed.").
+telling(redefine_procedure(_, Indicator), Text) :-
+    format(string(Text), "as with consult/1, this file's ~q replaces an earlier file's.", [Indicator]).
+
+located(initialization_error(_, Error, Where), Problem) :- !,
+    at(Where, Error, Problem).
+located(error(syntax_error(What), file(File, Line, _, _)), Problem) :- !,
+    at(File:Line, error(syntax_error(What), _), Problem).
+located(Error, Problem) :-
+    ( source_location(File, Line) -> at(File:Line, Error, Problem) ; Problem = Error ).
+
+at(Path:Line, Error, pysym(Name:Line, Error)) :- !,
+    (   shown_as(Path, Name)
+    ->  true
+    ;   working_directory(Here, Here), atom_concat(Here, Name, Path)
+    ->  true
+    ;   Name = Path
     ).
+at(_, Error, Error).
 
-% As in consult/1, a program may have its own version of any built-in outside ISO.
-take_over(Head, Module) :-
-    (   predicate_property(system:Head, iso)
-    ->  functor(Head, Name, Arity),
-        throw(built_in(Name/Arity))
-    ;   redefine_system_predicate(Module:Head)
-    ).
+%!  refuse(+Format, +Arguments)
+%
+%   Throw a message for the user.
 
-obey(Goal, _, _) :- var(Goal), !,
-    throw(error(instantiation_error, _)).
-obey(Goal, _, _) :- needless(Goal), !.
-obey(dynamic(Specs), Module, _) :- !,
-    forall(declared(Specs, Name/Arity),
-           ( functor(Head, Name, Arity),
-             (   predicate_property(system:Head, system), \+ predicate_property(Module:Head, dynamic)
-             ->  take_over(Head, Module)
-             ;   true
-             ),
-             dynamic(Module:Name/Arity) )).
-obey(table(Specs), Module, _) :- forall(declared(Specs, Spec), plain_indicator(Spec)), !,
-    obey(dynamic(Specs), Module, _),
-    table(Module:Specs).
-obey(op(Priority, Type, Name), Module, _) :- atom(Name), !,
-    op(Priority, Type, Module:Name).
-obey(Goal, Module, Directive) :-
-    call(Directive, Module, Goal).
-
-needless(discontiguous(_)).
-needless(encoding(_)).
-needless(module(_, _)).
-needless(multifile(_)).
-needless(style_check(_)).
-
-plain_indicator(Name/Arity) :- atom(Name), integer(Arity).
-
-declared(Specs, _) :- var(Specs), !, throw(error(instantiation_error, _)).
-declared((A, B), Spec) :- !, ( declared(A, Spec) ; declared(B, Spec) ).
-declared([A|B], Spec) :- !, ( declared(A, Spec) ; declared(B, Spec) ).
-declared(Spec, Spec) :- Spec \== [].
+refuse(Format, Arguments) :-
+    format(string(Text), Format, Arguments),
+    throw(refused(Text)).
 
 %!  problem_text(+Error, -Text) is det.
 %
@@ -114,19 +79,42 @@ declared(Spec, Spec) :- Spec \== [].
 problem_text(pysym(Where, Problem), Text) :- !,
     problem_text(Problem, Cause),
     format(string(Text), "~w: ~w", [Where, Cause]).
-problem_text(halt_called, "halt is not allowed here") :- !.
-problem_text(built_in(Indicator), Text) :- !,
-    format(string(Text), "~q is built into Prolog and cannot be defined; rename it", [Indicator]).
+problem_text(in_clause(Clause, Problem), Text) :- !,
+    (   clause_property(Clause, file(File)), clause_property(Clause, line_count(Line))
+    ->  at(File:Line, Problem, Located)
+    ;   Located = Problem
+    ),
+    problem_text(Located, Text).
 problem_text(refused(Text), Text) :- !.
-problem_text(error(existence_error(procedure, _:Indicator), _), Text) :- !,
-    format(string(Text), "unknown predicate ~q", [Indicator]).
-problem_text(error(resource_error(_), _), "Prolog ran out of stack") :- !.
-problem_text(error(Formal, _), Text) :- !,
-    system_message(error(Formal, _), Text).
+problem_text(format(Format, Arguments), Text) :- !,
+    format(string(Text), Format, Arguments).
+problem_text(inference_limit_exceeded, "the directive does not stop") :- !.
+problem_text(error(Formal, _), Text) :-
+    nonvar(Formal),
+    wording(Formal, Format, Arguments), !,
+    format(string(Text), Format, Arguments).
 problem_text(Ball, Text) :-
-    format(string(Text), "uncaught exception ~q", [Ball]).
-
-system_message(Error, Text) :-
-    '$messages':translate_message(Error, Lines, []),
+    ( Ball = error(Formal, _) -> Message = error(Formal, _) ; Message = Ball ),
+    '$messages':translate_message(Message, Lines, []),
     with_output_to(string(Raw), print_message_lines(current_output, '', Lines)),
-    normalize_space(string(Text), Raw).
+    (   string_concat("Unknown message", _, Raw)
+    ->  format(string(Text), "uncaught exception ~q", [Ball])
+    ;   normalize_space(string(Text), Raw)
+    ).
+
+wording(halt_called, "halt is not allowed here", []).
+wording(untrusted(Goal),
+        "~W reaches outside Prolog, which needs --trust (trust=True in Python)",
+        [Goal, [quoted(true), numbervars(true), max_depth(6)]]) :-
+    numbervars(Goal, 0, _, [singletons(true), attvar(bind)]).
+wording(existence_error(procedure, Called), "unknown predicate ~q", [Indicator]) :-
+    strip_module(Called, _, Indicator).
+wording(resource_error(_), "Prolog ran out of stack", []).
+wording(permission_error(_, Kind, Changed), Format, [Indicator]) :-
+    memberchk(Kind, [static_procedure, private_procedure]),
+    strip_module(Changed, _, Indicator),
+    Indicator = Name/Arity,
+    (   current_predicate(system:Name/Arity)
+    ->  Format = "~q is built into Prolog and cannot be defined; rename it"
+    ;   Format = "~q is changed by assert or retract, so it must be declared with :- dynamic"
+    ).

@@ -27,6 +27,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="ATOM",
         help="a fact that holds for this query; may be repeated",
     )
+    parser.add_argument(
+        "--trust",
+        action="store_true",
+        help="let the model write files, run programs and open sockets",
+    )
 
 
 def execute(args: argparse.Namespace) -> int:
@@ -37,17 +42,17 @@ def execute(args: argparse.Namespace) -> int:
     if args.goal is None:
         if args.why or args.why_not or args.json:
             raise InputError("--why, --why-not and --json need a goal")
-        query.toplevel(theory, args.fact)
+        query.toplevel(theory, args.fact, args.trust)
         return DONE
     if args.why:
-        proof = theory.why(args.goal, args.fact)
+        proof = theory.why(args.goal, args.fact, trust=args.trust)
         print(proof or "false.")
         return DONE if proof else NO_ANSWER
     if args.why_not:
-        reasons = theory.why_not(args.goal, args.fact)
+        reasons = theory.why_not(args.goal, args.fact, trust=args.trust)
         print("\n".join(reasons) or "Nothing blocks it: the goal holds.")
         return DONE if reasons else NO_ANSWER
-    answers = theory.query(args.goal, args.fact)
+    answers = theory.query(args.goal, args.fact, trust=args.trust)
     lines = [", ".join(f"{k} = {v}" for k, v in answer.items()) or "true." for answer in answers]
     print(json.dumps(answers, ensure_ascii=False) if args.json else "\n".join(lines) or "false.")
     return DONE if answers else NO_ANSWER

@@ -1,35 +1,55 @@
 """A `.pl` background, evaluated by SWI-Prolog in a child process under inference limits."""
 
-import json
 import os
-import shutil
-import sys
 from collections.abc import Iterable, Sequence
+from enum import IntEnum
 from functools import partial
-from itertools import islice
+from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
-import pysym.prolog
 from pysym.deadline import Deadline
-from pysym.errors import InputError, MissingExtraError
+from pysym.errors import InputError
+from pysym.files import note_read
 from pysym.ilp.background import Background, Program, as_columns
 from pysym.ilp.relations import Computed, Ids, Key, Mode, Relation, Stored
 from pysym.logic.parser import parse_term
-from pysym.logic.printer import format_rule, format_term
+from pysym.logic.printer import format_rule
 from pysym.logic.terms import Term
 from pysym.logic.translate import Signature
 from pysym.solvers.asp_source import Source
-from pysym.solvers.worker import Worker
+from pysym.solvers.prolog import (
+    QUERY_INFERENCES,
+    QUERY_SECONDS,
+    REQUEST_SECONDS,
+    Prolog,
+    as_text,
+    quoted,
+)
+from pysym.solvers.prolog_bundle import bundle
 
 CALL_INFERENCES = 200_000
+RETRY_INFERENCES = 20_000_000
+"""For a call that passes the usual limit: more proves more, and costs more where it never ends."""
 PROOF_INFERENCES = 500_000
-EXAMPLE_INFERENCES = 100_000_000
-REQUEST_SECONDS = 60
+COUNT_INFERENCES = 10_000_000
 _BATCH = 4000
+_EXAMPLES = (("pos", 1), ("neg", 1))
+_WEIGHTED = (("pos", 2), ("neg", 2))
+
+
+class Refusal(IntEnum):
+    """Why a predicate cannot be called in some mode."""
+
+    UNBOUND = 0
+    UNKNOWN = 1
+    FAULT = 2
+    LIMIT = 3
 
 
 class PrologBackground(Background):
+    """With `replace`, what the examples' files define replaces what the background did."""
+
     dialect = "prolog"
 
     def __init__(
@@ -41,11 +61,15 @@ class PrologBackground(Background):
         trust: bool = False,
     ) -> None:
         super().__init__(deadline)
-        self._trust = trust
-        self._worker = Worker(_command(), "SWI-Prolog")
-        self._unanswered = 0
+        self._prolog = Prolog(["pysym_task", "pysym_calls"], trust)
         self._terms: dict[int, Term] = {}
         self._refused: set[tuple[Signature, Mode]] = set()
+        self._runs = count()
+        self._sources: dict[str, str] = {}
+        """The text of each source that was given, by its path."""
+        self._loads: list[tuple[str, list[str]]] = []
+        self._unsaved: set[str] = set()
+        """The files that hold nothing but examples."""
         try:
             self._load(background, examples, replace)
         except BaseException:
@@ -55,137 +79,204 @@ class PrologBackground(Background):
     def _load(
         self, background: Sequence[Source], examples: Sequence[Source], replace: bool
     ) -> None:
-        self.text = "".join(map(self._consult, background))
-        before = self._predicates()
-        example_text = "".join(map(self._consult, examples))
-        if (after := self._predicates()) != before:  # the examples brought facts of their own
-            self.text += example_text
-        for (name, arity), count in before.items() if replace else ():
-            if after[name, arity] > count:
-                self._ask(f"forget({format_term(name, 'prolog')},{arity},{count}).")
-        self.defined = list(after)
-        for sign, found in (("pos", self.positives), ("neg", self.negatives)):
-            for name, arity, count, ids in self._ask(f"examples({sign},{EXAMPLE_INFERENCES})."):
-                found[_text(name), arity] = as_columns(ids, count, arity)
+        clauses: dict[Signature, int] = {}
+        for source in background:
+            clauses = self._consult(source, clauses)
+        before, files = clauses, self._files()
+        if replace:
+            self._ask("pysym_task:forget_examples.")
+        for source in examples:
+            clauses = self._consult(source, {} if replace else clauses)
+            replace = False
+        of_examples = [path for path in self._files() if path not in files]
+        self._read_examples(of_examples)
+        relations = {(as_text(sign), 2) for sign in self._ask("pysym_task:relations.")}
+        self.defined = [s for s in clauses if s in relations or s not in _EXAMPLES + _WEIGHTED]
+        brought = any(before.get(signature) != clauses[signature] for signature in self.defined)
+        if not brought and not self.dependants(_EXAMPLES) - set(_EXAMPLES):
+            self._unsaved = set(of_examples)
+        self.notes += map(as_text, self._ask("pysym_task:warnings."))
+        self._misread = {
+            (as_text(name), arity): as_text(message)
+            for name, arity, message in self._ask("pysym_task:misreadings.")
+        }
+        if message := self._misread.get((":", 2)):
+            raise InputError(message)
+        self.text = self._saved()
         sides = (*self.positives.values(), *self.negatives.values())
         given = list({number for columns in sides for number in columns.ravel().tolist()})
-        self._sizes = dict(zip(given, self._ask(f"cells({given})."), strict=True))
-        # Terms that outgrow every example are cut off: that is how exploding recursions end.
+        self._sizes = dict(zip(given, self._ask(f"pysym_terms:cells({given})."), strict=True))
+        # Terms that keep growing past every example are cut off: so exploding recursions end.
         self._cells = 200 + 2 * max(self._sizes.values(), default=0)
 
     def relation(self, signature: Signature) -> Relation | None:
         name, arity = signature
-        indicator = f"{format_term(name, 'prolog')},{arity}"
-        if signature not in self.defined and self._ask(f"visible({indicator}).") == [0]:
+        indicator = f"{quoted(name)},{arity}"
+        if signature in self._misread:
+            raise InputError(self._misread[signature])
+        if signature not in self.defined and self._ask(f"pysym_task:visible({indicator}).") == [0]:
+            for message in self._misread.values():
+                raise InputError(f"nothing defines {name}/{arity}: {message}")
             return None
-        if facts := self._ask(f"facts({indicator})."):
+        if facts := self._ask(f"pysym_calls:facts({indicator})."):
             return Stored(name, as_columns(facts[1], facts[0], arity))
         return Computed(name, arity, partial(self._call, signature))
 
     def terms(self, ids: Sequence[int]) -> list[Term]:
         if missing := list(set(ids) - self._terms.keys()):
-            for number, codes in zip(missing, self._ask(f"texts({missing})."), strict=True):
-                self._terms[number] = parse_term(_text(codes), "prolog")
+            texts = self._ask(f"pysym_terms:texts({missing}).")
+            for number, codes in zip(missing, texts, strict=True):
+                self._terms[number] = parse_term(as_text(codes), "prolog")
         return [self._terms[number] for number in ids]
 
     def run(self, program: Program, name: str, examples: Ids, final: bool = False) -> list[int]:
-        clauses = ",".join(f"({format_rule(rule, 'prolog')[:-1]})" for rule in program.rules)
-        tabled = ",".join(f"({format_term(n, 'prolog')})/{arity}" for n, arity in program.tabled)
-        goals = f"{format_term(name, 'prolog')},{examples.T.tolist()}"
-        limit = EXAMPLE_INFERENCES if final else PROOF_INFERENCES
-        return self._ask(f"run([{tabled}],[{clauses}],{goals},{limit}).")
+        """With `final`, an example may take as many inferences as a query."""
+        most = QUERY_INFERENCES if final else PROOF_INFERENCES
+        budget = f"budget(theory({next(self._runs)}),{PROOF_INFERENCES},{most})"
+        goals = f"{quoted(name)}/{len(examples)},{examples.T.tolist()}"
+        request = f"pysym_calls:run({_clauses(program)},{goals},{budget})."
+        return self._ask(request, QUERY_SECONDS if final else REQUEST_SECONDS)
+
+    def count(self, program: Program, signature: Signature) -> int | None:
+        """How many atoms of the predicate follow, if they are ground and can be listed."""
+        target = f"{quoted(signature[0])}/{signature[1]}"
+        found = self._ask(f"pysym_calls:count({_clauses(program)},{target},{COUNT_INFERENCES}).")
+        return found[0] if found else None
 
     def dependants(self, targets: Iterable[Signature]) -> set[Signature]:
-        """The background's predicates that call a target, directly or not."""
-        found = self._ask(f"dependants({_indicators(targets)}).")
-        return {(_text(name), arity) for name, arity in found}
+        """The predicates that call a target, directly or not, and the targets that are in use."""
+        found = self._ask(f"pysym_program:dependants({_indicators(targets)}).")
+        return {(as_text(name), arity) for name, arity in found}
 
     def cells(self, examples: Sequence[Key]) -> list[int]:
         return [sum([self._sizes.get(number, 0) for number in each]) for each in examples]
 
     def close(self) -> None:
-        self._worker.close()
+        self._prolog.worker.close()
 
     def _numbers(self, start: int) -> tuple[int, Iterable[tuple[int, float]]]:
-        count, *numbers = self._ask(f"numbers({start}).")
-        return count, numbers
+        total, *numbers = self._ask(f"pysym_terms:numbers({start}).")
+        return total, numbers
 
-    def _consult(self, source: Source) -> str:
-        name = format_term(source.name, "prolog")
-        included = self._ask(f"load({name},{len(source.text)}).\n{source.text}")
-        return "".join(f"{text}\n" for text in (source.text, *map(_text, included)))
+    def _consult(self, source: Source, extended: dict[Signature, int]) -> dict[Signature, int]:
+        """Load a source that adds to these predicates. How many clauses each has then."""
+        path = os.path.abspath(source.name)
+        while path in self._sources:
+            path += "+"
+        self._ask(f"pysym_task:extend({_indicators(extended)}).")
+        self._prolog.load(source.name, path, source.text, self.deadline)
+        self._sources[path] = source.text
+        found = self._ask("pysym_task:predicates.")
+        clauses = {(as_text(name), arity): number for name, arity, number in found}
+        shared = [s for s in extended if clauses.get(s) != extended[s]]
+        self._loads.append((path, [f"multifile({_indicators(shared)})"] if shared else []))
+        return clauses
 
-    def _predicates(self) -> dict[Signature, int]:
-        found = {(_text(name), arity): count for name, arity, count in self._ask("predicates.")}
-        return {key: count for key, count in found.items() if key not in (("pos", 1), ("neg", 1))}
+    def _read_examples(self, files: Sequence[str]) -> None:
+        request = f"pysym_task:examples([{','.join(map(quoted, files))}],{QUERY_INFERENCES})."
+        for sign, name, arity, ids, weights in self._ask(request):
+            sign, target = as_text(sign), (as_text(name), arity)
+            columns = as_columns(ids, len(weights), arity)
+            (self.positives if sign == "pos" else self.negatives)[target] = columns
+            if any(weights):
+                for key, weight in zip(columns.T.tolist(), weights, strict=True):
+                    if weight:
+                        self.weights[sign, target, tuple(key)] = weight
+
+    def _files(self) -> list[str]:
+        """The sources, and the files that they have read."""
+        opened = map(as_text, self._ask("pysym_task:files."))
+        return list(dict.fromkeys([*self._sources, *opened]))
+
+    def _saved(self) -> str:
+        """The background as one text, without the examples."""
+        self._known = self._files()
+        texts = {}
+        for path in self._known:
+            text = self._sources[path] if path in self._sources else _read(path)
+            if path not in self._unsaved:
+                spans = self._ask(f"pysym_task:example_spans({quoted(path)}).")
+                texts[path] = _without(text, spans)
+        loads = [load for load in self._loads if load[0] in texts]
+        return bundle(texts, loads, bool(self._ask("pysym_task:modules.")))
 
     def _call(self, signature: Signature, mode: Mode, keys: list[Key]) -> list[list[Key]]:
         name, arity = signature
         names = [f"A{position}" for position in range(arity)]
-        goal = format_term(name, "prolog") + (f"({','.join(names)})" if arity else "")
+        goal = quoted(name)[1:-1] + (f"({','.join(names)})" if arity else "")
         inputs = ",".join(names[position] for position in mode)
         outputs = ",".join(name for position, name in enumerate(names) if position not in mode)
+        account = f"call({quoted(name)}/{arity},{list(mode)})"
+        limits = f"budget({account},{CALL_INFERENCES},{RETRY_INFERENCES}),{self._cells}"
         answers: list[list[Key]] = []
         for start in range(0, len(keys), _BATCH):
             if (signature, mode) in self._refused:
-                return [[] for _ in keys]
+                break
             batch = list(map(list, keys[start : start + _BATCH]))
             self.calls += len(batch) + 10
-            limits = f"{CALL_INFERENCES},{self._cells}"
-            reply = self._reply(f"call({goal},[{inputs}],[{outputs}],{batch},{limits}).")
-            if not reply[0]:
-                self._refuse(signature, mode, _text(reply[1:]))
-                return [[] for _ in keys]
-            _, counts, ids = reply
+            counts, ids, *gaps = self._ask(
+                f"pysym_calls:answers({goal},[{inputs}],[{outputs}],{batch},{limits})."
+            )
+            if isinstance(counts, int):
+                self._refuse(signature, mode, Refusal(counts), as_text(ids))
+                break
+            for cause in gaps:
+                self._gap(f"{name}/{arity} lost answers: on some inputs {as_text(cause)}")
             rows = zip(*[iter(ids)] * (arity - len(mode)), strict=True)
             answers += [list(islice(rows, n)) if outputs else [()] * n for n in counts]
-        return answers
+        if self._files() != self._known:  # the predicate has read a file
+            self.text = self._saved()
+        return answers + [[] for _ in keys[len(answers) :]]
 
-    def _refuse(self, signature: Signature, mode: Mode, cause: str) -> None:
+    def _refuse(self, signature: Signature, mode: Mode, refusal: Refusal, cause: str) -> None:
         """Give up on calling a predicate in one mode."""
         self._refused.add((signature, mode))
         name, arity = signature
-        if cause.startswith("halt"):
-            raise InputError(f"{name}/{arity} calls halt, which is not allowed here")
-        if cause.startswith("unknown predicate "):
+        if refusal is Refusal.FAULT:
+            halts = cause.startswith("halt")
+            raise InputError(f"{name}/{arity}{' calls halt, but ' if halts else ': '}{cause}")
+        if refusal is Refusal.UNKNOWN:
             self.undefined(cause.split()[-1], f"called by {name}/{arity}", [signature])
-        elif "instantiated" not in cause:
-            note = f"{name}/{arity} is left out of calls that do not end: {cause}."
-            self.notes += [note] * (note not in self.notes)
+        elif refusal is Refusal.LIMIT:
+            self._gap(f"{name}/{arity} is left out of some calls: {cause}")
 
-    def _ask(self, request: str) -> list[Any]:
-        status, *values = self._reply(request)
-        if not status:
-            raise InputError(_text(values))
-        return values
+    def _gap(self, gap: str) -> None:
+        if gap not in self.gaps:
+            self.gaps.append(gap)
+            self.notes.append(f"{gap}.")
 
-    def _reply(self, request: str) -> list[Any]:
-        while self._unanswered:  # an interruption left a reply on its way
-            self._receive()
-        self._unanswered += 1
-        self._worker.send(request)
-        return list(json.loads(self._receive()))
-
-    def _receive(self) -> str:
-        line = self._worker.receive(self.deadline, REQUEST_SECONDS)
-        self._unanswered -= 1
-        return line
+    def _ask(self, request: str, seconds: float = REQUEST_SECONDS) -> list[Any]:
+        return self._prolog.ask(request, self.deadline, seconds)
 
 
-def _command() -> list[str]:
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
-    if not (swipl := shutil.which("swipl", path=path)):
-        raise MissingExtraError(
-            "a .pl background needs SWI-Prolog: put swipl on PATH, or run `make setup`"
-        )
-    server = Path(pysym.prolog.__file__).with_name("pysym_worker.pl")
-    options = ["-q", "-f", "none", "--no-packs", "--no-tty", "--threads=false"]
-    return [swipl, *options, "-g", "serve", "-t", "halt", str(server)]
-
-
-def _text(codes: Iterable[int]) -> str:
-    return "".join(map(chr, codes))
+def _clauses(program: Program) -> str:
+    """The predicates to table, and the clauses."""
+    clauses = ",".join(f"({format_rule(rule, 'prolog')[:-1]})" for rule in program.rules)
+    return f"{_indicators(program.tabled)},[{clauses}]"
 
 
 def _indicators(signatures: Iterable[Signature]) -> str:
-    return "[" + ",".join(f"({format_term(n, 'prolog')})/{arity}" for n, arity in signatures) + "]"
+    return "[" + ",".join(f"{quoted(name)}/{arity}" for name, arity in signatures) + "]"
+
+
+def _read(path: str) -> str:
+    """A file that Prolog has read, character for character."""
+    note_read(path)
+    try:
+        data = Path(path).read_bytes()
+    except FileNotFoundError:  # a trusted program may have removed it
+        return ""
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:  # it declares another encoding, or holds bytes
+        return data.decode("latin-1")
+
+
+def _without(text: str, spans: Iterable[list[int]]) -> str:
+    """The text less these spans, and less the lines that they filled."""
+    kept, position = [], 0
+    for start, end in sorted(spans):
+        if (between := text[position:start]).strip():
+            kept.append(between)
+        position = end
+    return "\n".join([*kept, text[position:]])

@@ -45,12 +45,14 @@ test(true_goal, fail) :-
 
 test(unsafe_rule, throws(refused(_))) :-
     leak.
-test(unsafe_directive, throws(pysym(text:1, refused(_)))) :-
+test(unsafe_directive, throws(pysym(text:1, error(untrusted(_), _)))) :-
     load_theory_text(text, ":- shell(true).", scratch).
-test(other_module, throws(pysym(text:1, refused(_)))) :-
-    load_theory_text(text, "user:portray(_) :- true.", scratch).
-test(reserved_name, throws(pysym(text:1, built_in(_)))) :-
-    load_theory_text(text, "'$wrap$p' :- shell(true).", scratch).
+test(unsafe_hook, fail) :-
+    load_theory_text(hook, "user:portray(secret) :- shell(true).", scratch),
+    clause(user:portray(secret), _).
+test(guard_ends_with_the_load) :-
+    load_theory_text(fact, "q(a).", scratch),
+    shell(true).
 test(syntax, throws(pysym(text:2, error(syntax_error(_), _)))) :-
     load_theory_text(text, "p(a).\np(b c).\n", scratch).
 

@@ -85,4 +85,3 @@ def test_the_saved_background_follows_new_facts_in_plain_swipl(tmp_path):
     theory_of("free(X) :- at(X,_), not next_to(X,_), many.", background).export(tmp_path / "m.json")
     goal = "findall(X,free(X),A), assertz(at(c,3)), findall(X,free(X),B), print(A-B)"
     assert swipl("-g", goal, "-t", "halt", tmp_path / "m.pl").stdout == "[b]-[c]"
-    assert "% far(X)\n% many\n" in (tmp_path / "m.pl").read_text()

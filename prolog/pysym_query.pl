@@ -1,0 +1,132 @@
+:- module(pysym_query, []).
+
+/** <module> Questions about the theory that the child process has loaded
+
+The last argument of each request is its reply. See pysym/solvers/prolog.py.
+*/
+
+:- set_module(base(system)).
+:- autoload(library(apply), [maplist/3]).
+:- autoload(library(error), [must_be/2]).
+:- autoload(library(lists), [list_to_set/2]).
+:- autoload(library(readutil), [read_file_to_string/3]).
+:- autoload(pysym, [why/2, why_not/2]).
+:- use_module(pysym_load, [load_text/4, refuse/2]).
+
+% Goals may use library(pysym), unless the program has predicates of these names. It loads on demand.
+:- prolog_load_context(directory, Folder),
+   atom_concat(Folder, '/pysym', File),
+   user:autoload(File, [load_theory/1, load_theory_text/3, why/2, why_not/2, print_proof/1]).
+
+%!  toplevel(+File, +Facts, +Trust) is det.
+%
+%   Talk to the user, who may halt, about the program in File.
+
+toplevel(File, Facts, Trust) :-
+    read_file_to_string(File, Text, [encoding(utf8)]),
+    pysym_worker:prepare(Trust),
+    load_text(model, model, Text, user),
+    add_facts(Facts, _),
+    unwrap_predicate(system:halt(_), pysym_halt),
+    prolog.
+
+%!  ask(+Kind, +Text, +Facts, +Inferences, -Reply) is det.
+%
+%   Reply is [Printed, Value]. Facts hold for this goal alone.
+
+ask(Kind, Text, Facts, Inferences, [Printed, Reply]) :-
+    term_string(Written, Text, [variable_names(Names), module(user)]),
+    must_be(callable, Written),
+    renamed(Written, Goal),
+    setup_call_cleanup(
+        add_facts(Facts, References),
+        printing(limited(answer(Kind, user:Goal, Names, Value), Inferences), Output),
+        remove_facts(References)),
+    json(Output, Printed),
+    json(Value, Reply).
+
+add_facts([], []).
+add_facts([Fact|Facts], [Reference|References]) :-
+    add_facts(Facts, References),
+    functor(Fact, Name, Arity),
+    (   current_predicate(user:Name/Arity), predicate_property(user:Fact, imported_from(Module))
+    ->  true
+    ;   Module = user
+    ),
+    dynamic(Module:Name/Arity),
+    asserta(Module:Fact, Reference),
+    abolish_all_tables.
+
+remove_facts(References) :-
+    forall('$member'(Reference, References), ( catch(erase(Reference), _, true), abolish_all_tables )).
+
+printing(Goal, Output) :-
+    current_output(Before),
+    with_output_to(string(Output),
+                   setup_call_cleanup(( current_output(Out), set_stream(Out, alias(user_output)) ),
+                                      Goal,
+                                      set_stream(Before, alias(user_output)))).
+
+limited(Goal, Inferences) :-
+    call_with_inference_limit(Goal, Inferences, Result), !,
+    (   Result == inference_limit_exceeded
+    ->  refuse("the goal passed the limit of ~D inferences", [Inferences])
+    ;   true
+    ).
+
+answer(answers, Goal, Names, Answers) :-
+    findall(Pairs, ( call(Goal), bindings(Names, Pairs) ), All),
+    list_to_set(All, Answers).
+answer(why, Goal, _, Trees) :-
+    findall(Tree, ( once(why(Goal, Proof)), tree(Proof, Tree) ), Trees).
+answer(why_not, Goal, _, Reasons) :-
+    findall([Text, Texts],
+            ( why_not(Goal, blocked(Literal, Held)), text(Literal, Text), maplist(text, Held, Texts) ),
+            Reasons).
+
+% An ASP predicate that has a built-in's name, such as length/2, is stored with a trailing _.
+renamed(Goal, Renamed) :-
+    callable(Goal),
+    Goal =.. [Name|Arguments],
+    (   memberchk(Name, [',', ;, \+, ->])
+    ->  maplist(renamed, Arguments, Parts),
+        Renamed =.. [Name|Parts]
+    ;   atom_concat(Name, '_', Own),
+        Renamed =.. [Own|Arguments],
+        current_predicate(_, system:Goal),
+        current_predicate(_, user:Renamed)
+    ), !.
+renamed(Goal, Goal).
+
+bindings(Names, Pairs) :-
+    findall([Name, Value],
+            ( '$member'(Name=Term, Names), \+ sub_atom(Name, 0, _, _, '_'), value(Term, Value) ),
+            Pairs).
+
+value(Term, Values) :- is_list(Term), !, maplist(value, Term, Values).
+value(Term, Term) :- ( atom(Term) ; integer(Term) ; float(Term) ; string(Term) ), !.
+value(Term, Text) :- text(Term, Text).
+
+tree(proof(Goal, Proofs), [Text, Trees]) :-
+    text(Goal, Text),
+    maplist(tree, Proofs, Trees).
+
+text(Term, Text) :-
+    copy_term(Term, Copy, _),
+    numbervars(Copy, 0, _, [singletons(true)]),
+    format(string(Text), "~W", [Copy, [quoted(true), numbervars(true), module(user)]]).
+
+% A term that write/2 prints as JSON. Python reads no decimal integer of thousands of digits.
+json([], []) :- !.
+json([Value|Values], [Json|Jsons]) :- !,
+    json(Value, Json),
+    json(Values, Jsons).
+json(Integer, Json) :- integer(Integer), !,
+    ( abs(Integer) < 1 << 60 -> Json = Integer ; format(codes(Codes), "~16r", [Integer]), Json = {'"hex"':Codes} ).
+json(Float, {'"float"':Codes}) :- float(Float), !,
+    ( float_class(Float, Class), special(Class, Float, Text) -> atom_codes(Text, Codes) ; format(codes(Codes), "~17e", [Float]) ).
+json(Text, {'"text"':Codes}) :-
+    atom_codes(Text, Codes).
+
+special(nan, _, nan).
+special(infinite, Float, Text) :- ( Float > 0 -> Text = inf ; Text = '-inf' ).
