@@ -19,7 +19,7 @@ from pysym.lessons.facts import Episode, Value
 from pysym.lessons.reader import Choices, Example, Reader, learn_to_read
 from pysym.logic.printer import format_facts, format_rule
 from pysym.logic.terms import Struct, Term
-from pysym.solvers import asp_source
+from pysym.solvers import asp, asp_source
 
 SCORING_SECONDS = 2.0
 """How long past a time limit a program is still scored: enough for some hundreds of episodes."""
@@ -108,8 +108,9 @@ class Reasoner(Learner):
             provenance={"inputs": inputs, "seed": self.seed},
             state=reader.to_data(),
         )
-        self._adopt(reader, theory)
-        self._adopt(reader, self._verified(examples, deadline.extended(SCORING_SECONDS)))
+        self._adopt(reader, theory, own=not self._primitives)
+        theory = self._verified(examples, deadline.extended(SCORING_SECONDS))
+        self._adopt(reader, theory, own=not self._primitives)
         return self
 
     def answer(self, episode: str, choices: Choices | None = None) -> Any:
@@ -174,13 +175,15 @@ class Reasoner(Learner):
                 asp_source.answer_set(reasoner._program)
         return reasoner
 
-    def _adopt(self, reader: Reader, theory: Theory) -> None:
+    def _adopt(self, reader: Reader, theory: Theory, own: bool = False) -> None:
+        """`own` says that pysym wrote all of the program, just now."""
         self._reader, self._theory = reader, theory
         rules = "\n".join(format_rule(scored.rule) for scored in theory.rules)
         self._program = [
             asp_source.Source("background", theory.background),
             asp_source.Source("rules", rules),
         ]
+        self._needs_child = not own or asp_source.computes(self._program)
         # Answering is mostly parsing, so clingo is given no fact that goes unread.
         code = (text for _, _, text in asp_source.statements(f"{theory.background}\n{rules}"))
         self._mentioned = set(re.findall(r"\w+", " ".join(code)))
@@ -194,7 +197,11 @@ class Reasoner(Learner):
         allowed: dict[int, set[Term]] = {}
         decider = 0
         asked = "#show allows/2. #show decided_by/2.\n" + format_facts(facts)
-        for name, args in asp_source.consequences(self._program, asked, deadline):
+        if self._needs_child:
+            shown = asp_source.consequences(self._program, asked, deadline)
+        else:
+            shown = asp.consequences(asp_source.join(self._program) + asked)
+        for name, args in shown:
             if name == "allows" and len(args) == 2 and isinstance(args[0], int):
                 allowed.setdefault(args[0], set()).add(args[1])
             elif name == "decided_by" and len(args) == 2 and isinstance(args[1], int):
@@ -208,7 +215,7 @@ class Reasoner(Learner):
 
         theory, runs = self._theory, []
         with suppress(TimeUpError):
-            for episode, choices, _ in examples:
+            for episode, choices, _ in deadline.watch(examples):
                 runs.append(self._run(episode, choices, deadline))
         if not runs:
             note = "The time limit passed before the program was scored, so the reasoner abstains."

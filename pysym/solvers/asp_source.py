@@ -196,6 +196,11 @@ def answer_set(
     return _atoms(models[0], deadline) if models else None
 
 
+def computes(sources: Sequence[Source]) -> bool:
+    """Whether the sources have arithmetic, which only the child can check for overflow."""
+    return any(_checked(source, frozenset()) for source in sources)
+
+
 def predicates(sources: Sequence[Source], deadline: Deadline = NEVER) -> list[tuple[str, int]]:
     """The name and arity of each predicate that the sources mention."""
     return [
