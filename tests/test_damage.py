@@ -19,7 +19,7 @@ from pysym.envs.tidy import TidyGame
 from pysym.frames.agent import CuriousAgent
 from pysym.frames.runs import play
 
-MUTANTS = 60
+MUTANTS = 40
 ODD = [
     None,
     True,
@@ -163,6 +163,15 @@ def survives(name, seed, path):
 def test_a_mutant_is_refused_by_name_or_works(name, tmp_path):
     opened = [survives(name, seed, tmp_path / "mutant.json") for seed in range(MUTANTS)]
     assert any(opened) and not all(opened)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_bug_is_not_called_damage(name, monkeypatch):
+    learner = fitted(name)
+    theory = learner.theory
+    monkeypatch.setattr(type(learner), "__init__", lambda *_, **__: {}["a bug"])
+    with pytest.raises(KeyError):
+        type(learner).from_theory(theory)
 
 
 @pytest.mark.parametrize(

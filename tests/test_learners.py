@@ -285,12 +285,16 @@ def test_a_fuzzed_model_loads_or_is_refused(name, tmp_path):
         damaged = {**data, "state": spoil(data["state"], dice)} if number % 2 else spoil(data, dice)
         (tmp_path / "model.json").write_text(json.dumps(damaged))
         try:
-            theory = theory_of(load(name, tmp_path / "model.json"))
-        except pysym.InputError:
+            learner = load(name, tmp_path / "model.json")
+        except pysym.InputError as error:
+            assert "model.json" in str(error)
             refused += 1
         else:
-            assert "literals" in str(theory)
-            theory.save(tmp_path / "again.json")
+            assert "literals" in str(theory_of(learner))
+            learner.save(tmp_path / "again.json")
+            # Agents act in test_damage.py. A table that lost a column is a model of other data.
+            if name == "lesson" or getattr(learner, "n_features_in_", None) == ROWS.shape[1]:
+                CASES[name].act(learner)
     assert refused
 
 

@@ -28,15 +28,10 @@ class Learner(ABC):
     @classmethod
     def from_theory(cls, theory: Theory) -> Self:
         if theory.learner != cls.kind:
-            raise InputError(f"this is a {theory.learner} model; {cls.__name__} needs {cls.kind}")
+            cause = f"this is a {theory.learner} model; {cls.__name__} needs {cls.kind}"
+            raise InputError(f"{theory.source}: {cause}" if theory.source else cause)
         with opening(theory.source):
-            try:
-                learner = cls._restore(theory)
-                str(learner.theory)
-            except InputError:
-                raise
-            except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
-                raise InputError(repr(error)) from error
+            learner = cls._restore(theory)
         learner._loaded = theory.loaded
         return learner
 
