@@ -256,7 +256,6 @@ def test_clingo_derives_from_the_theory_what_the_model_predicts():
 
 
 def test_prolog_answers_from_a_saved_model(tmp_path):
-    pytest.importorskip("janus_swi")
     steps = list(walk(60))
     model, _ = learned(steps)
     model.save(tmp_path / "model.json")
