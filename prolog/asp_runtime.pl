@@ -173,10 +173,15 @@ asp_changed(Key, Module, Action, Clause) :-
     get_flag(Key, Version), Next is Version + 1, set_flag(Key, Next),
     (   ( Action == assertz ; Action == asserta ), system:clause(Module:Fact, true, Clause)
     ->  ( ground(Fact) -> true ; asp_refuse(asp_term, Fact, 'a fact must be ground') ),
-        asp_spelt(Fact, Spelt),
+        (   Module:asp_constant(Name), ( Fact = -(Atom) -> true ; Atom = Fact ), asp_has(Atom, Name)
+        ->  asp_refuse(asp_term, Name, 'it is a #const: write its value')
+        ;   asp_spelt(Fact, Spelt)
+        ),
         ( Spelt == Fact -> true ; system:erase(Clause), assertz(Module:Spelt) )
     ;   true
     ).
+
+asp_has(Term, Name) :- compound(Term), arg(_, Term, A), ( A == Name ; asp_has(A, Name) ).
 
 asp_refresh(Key, Module) :-
     get_flag(Key, Version),

@@ -21,7 +21,7 @@ from pysym.logic.prolog_text import (
     write_clause,
     write_facts,
 )
-from pysym.logic.terms import ANY, LIST, Struct, Term, atom, variables
+from pysym.logic.terms import ANY, LIST, Struct, atom, variables
 from pysym.logic.translate import Signature, declarations, indicator
 from pysym.solvers.asp_source import Source, evaluate
 from pysym.solvers.asp_syntax import read_goal, read_program
@@ -55,12 +55,13 @@ def live_program(theory: Theory, facts: Sequence[Struct]) -> str:
     misplaced = sorted(_TYPE_TESTS.intersection(program.signatures))
     indicators = _indicators(program.signatures) + misplaced
     recursive = set(graph.recursive()) - frozen
-    declared = declarations("dynamic", [*indicators, ("asp_check", 0)])
+    declared = declarations("dynamic", [*indicators, ("asp_check", 0), ("asp_constant", 1)])
     watched = ",\n    ".join(map(indicator, indicators))
     sections = [
         _PREAMBLE + _lines(declared + declarations("table", _indicators(recursive))),
         _lines([*_renamings(program), *clauses.values(), *map(_misplaced_check, misplaced)]),
         write_facts(dict.fromkeys(given)),
+        _lines(write_clause(atom("asp_constant", name)) for name in program.constants),
         frozen_clauses(parts, _answer_set_or_cause(theory, facts)) if parts else "",
         _runtime(),
         f":- context_module(M), asp_watch(M, [\n    {watched}]).\n",
@@ -97,9 +98,9 @@ def solved_program(theory: Theory, facts: Sequence[Struct]) -> str:
 
 def translated_goal(theory: Theory, goal: str) -> str:
     """A goal means what it does in ASP if it is ASP about the program's own predicates."""
-    program, constants = _read(_rules(theory), theory.background)
+    program = _read(_rules(theory), theory.background)
     with suppress(InputError, UntranslatableError):
-        bodies = read_goal(goal, constants)
+        bodies = read_goal(goal, program.constants)
         used = {each.signature for body in bodies for each, _ in atoms(body)}
         if used <= set(program.signatures):
             options, names = [], {var: var.name for body in bodies for var in outer_variables(body)}
@@ -120,17 +121,18 @@ def translated_goal(theory: Theory, goal: str) -> str:
 
 
 def _program(theory: Theory, facts: Sequence[Struct]) -> Program:
-    program, constants = _read(_rules(theory), theory.background)
-    more, _ = read_program(format_facts(facts), "facts", constants)
+    program = _read(_rules(theory), theory.background)
+    more = read_program(format_facts(facts), "facts", program.constants)
     return Program(
         program.facts + more.facts,
         program.statements + more.statements,
         sorted({*program.signatures, *more.signatures}),
+        program.constants,
     )
 
 
 @lru_cache(maxsize=1)
-def _read(rules: str, background: str) -> tuple[Program, dict[str, Term]]:
+def _read(rules: str, background: str) -> Program:
     return read_program(f"{rules}\n{background}", "model")
 
 

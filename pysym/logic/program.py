@@ -65,6 +65,7 @@ class Program(NamedTuple):
     statements: list[Statement]
     signatures: list[Signature]
     """Every predicate that the program mentions."""
+    constants: dict[str, Term]
 
 
 def atoms(body: Iterable[Part], positive: bool = True) -> Iterator[tuple[Struct, bool]]:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import pairwise
+from itertools import pairwise, product
+from math import prod
 
 from clingo import SymbolType, ast
 from clingo.ast import AST, ASTType, Sign
@@ -24,6 +25,7 @@ from pysym.logic.program import (
     atoms,
     complement,
     has_interval,
+    is_operation,
     is_tuple,
     is_value,
     subterms,
@@ -31,6 +33,9 @@ from pysym.logic.program import (
 from pysym.logic.terms import ANY, Literal, Rule, Struct, Term, Var, atom, holds
 from pysym.logic.translate import Signature
 from pysym.solvers.asp_source import refuse_unsafe
+
+MAX_SPREAD = 10_000
+"""The most facts made of one with intervals: each can be retracted, but a rule is shorter."""
 
 # In the order of clingo's enumerations.
 _BINARY = ("^", "?", "&", "+", "-", "*", "/", "\\", "**")
@@ -55,8 +60,8 @@ def normal_rules(program: str, name: str) -> list[Rule]:
 
 def read_program(
     text: str, name: str, constants: dict[str, Term] | None = None
-) -> tuple[Program, dict[str, Term]]:
-    """What clingo would ground, with constants replaced and pools spread out; and the constants."""
+) -> Program:
+    """What clingo would ground, with constants replaced and pools spread out."""
     nodes: list[AST | Struct] = []
     definitions: list[AST] = []
     in_base = True
@@ -83,8 +88,8 @@ def read_program(
             found = [s for spread in each.unpool() for s in reader.statements(spread, declared)]
         for statement in found:
             head, body, _, chosen = statement
-            if head and not body and not chosen and is_value(head):
-                facts.append(head)
+            if head and not body and not chosen and (values := _values(head)):
+                facts += [value for value in values if isinstance(value, Struct)]
             else:
                 statements.append(statement)
     declared.update(fact.signature for fact in facts)
@@ -96,7 +101,7 @@ def read_program(
             body = (holds(predicate, *args), holds(predicate[1:], *args))
             statements.append(Statement(None, body, f":- {body[0]}, {body[1]}."))
             declared.add((predicate[1:], arity))
-    return Program(facts, statements, sorted(declared)), reader.constants
+    return Program(facts, statements, sorted(declared), reader.constants)
 
 
 def read_goal(text: str, constants: dict[str, Term]) -> list[Body]:
@@ -134,6 +139,22 @@ def _plain_fact(node: AST) -> Struct | None:
         with suppress(InputError):
             return parse_atom(text[:-1])
     return None
+
+
+def _values(term: Term) -> list[Term] | None:
+    """What a term stands for, if it needs no arithmetic and its intervals are short."""
+    if is_value(term):
+        return [term]
+    if not isinstance(term, Struct):
+        return None
+    if term.name == "..":
+        low, high = term.args
+        if isinstance(low, int) and isinstance(high, int) and high - low < MAX_SPREAD:
+            return list(range(low, high + 1))
+    options = [_values(arg) or [] for arg in term.args]
+    if is_operation(term) or prod(map(len, options)) > MAX_SPREAD:
+        return None
+    return [Struct(term.name, args) for args in product(*options)]
 
 
 def _literals(node: AST) -> Iterator[AST]:

@@ -8,7 +8,16 @@ import pysym
 from pysym.logic.parser import parse_term
 from pysym.logic.terms import ANY, Struct
 
-from .programs import COMPARE, as_goal, clingo_models, random_fact, random_program, swipl
+from .programs import (
+    COMPARE,
+    DERIVED,
+    GIVEN,
+    as_goal,
+    clingo_models,
+    random_fact,
+    random_program,
+    swipl,
+)
 
 SEEDS = range(*map(int, os.environ.get("PYSYM_TEST_SEEDS", "0:12").split(":")))
 ITEMS = ["0", "1", "2", "3", "4", "-1", "a", "b", '"a"', '"Zed"', "(1,2)", "f(1)"]
@@ -27,6 +36,7 @@ def random_task(seed):
     rng = random.Random(seed)
     extra = rng.sample(ABOUT_THE_TARGET, rng.randint(0, 2))
     background = f"{random_program(seed)}item({';'.join(ITEMS)}). {' '.join(extra)}\n"
+    background += "".join(f"#defined {name}/{arity}.\n" for name, arity in GIVEN + DERIVED)
     goal = rng.choice(["p(X)", "e(X,_)", "name(_,X)", "not number(X)", "q(X)", "e(X,Y), Y > 1"])
     hidden = clingo_models(f"{background} wanted(X) :- item(X), {goal}.") or [set()]
     wanted = {each.args[0] for each in hidden[0] if each.name == "wanted"}
@@ -52,7 +62,7 @@ def test_every_door_gives_what_clingo_gives(tmp_path):
         try:
             theory = pysym.solve(background, pos=positives, neg=negatives, max_body=2, max_vars=2)
         except pysym.InputError as error:
-            assert re.search("answer set|32-bit|already", str(error)), seed
+            assert re.search("answer set|32-bit", str(error)), seed
             continue
         if not theory.rules:
             continue
@@ -62,7 +72,7 @@ def test_every_door_gives_what_clingo_gives(tmp_path):
         assert score in str(theory), seed
 
         derived = [each for each in model if each.signature == ("f", 1)]
-        assert len(theory.query("f(X)")) >= len({str(each).replace('"', "") for each in derived})
+        assert len(theory.query("f(X)")) == len(derived), seed
         for example in positives + negatives:
             assert bool(theory.query(str(example))) == (example in model), seed
             assert bool(theory.why(str(example))) != bool(theory.why_not(str(example))), seed

@@ -52,7 +52,7 @@ def test_the_two_exports_agree(kind, root, tmp_path):
     stored = root / "tests" / "fixtures" / "format-1" / f"{kind}.json"
     pysym.load(stored).export(tmp_path / "m.json")
     program = (tmp_path / "m.lp").read_text(encoding="utf-8")
-    signatures = read_program(program, kind)[0].signatures
+    signatures = read_program(program, kind).signatures
     script = [COMPARE, ":- load_files(m:m, [])."]
     for facts in islice(SITUATIONS[kind](stored), 5):
         (model,) = clingo_models(program + "".join(f"{fact}.\n" for fact in facts))

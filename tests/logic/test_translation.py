@@ -32,7 +32,7 @@ def verdicts(folder, cases):
         text = swipl_program(Theory((), "solve", background=program))
         (folder / f"m{number}.pl").write_text(text, encoding="utf-8")
         script.append(f":- load_files(m{number}:m{number}, []).")
-        signatures = read_program(program, "test")[0].signatures
+        signatures = read_program(program, "test").signatures
         for added in stages:
             program += "".join(f"{fact}.\n" for fact in added)
             models = clingo_models(program)
@@ -52,7 +52,7 @@ def test_random_programs_agree_with_clingo(tmp_path):
     for seed in SEEDS:
         rng, program = random.Random(seed), random_program(seed)
         if clingo_models(program) is not None:
-            known = [s for s in read_program(program, "test")[0].signatures if s in GIVEN + DERIVED]
+            known = [s for s in read_program(program, "test").signatures if s in GIVEN + DERIVED]
             added = [random_fact(rng, known) for _ in range(4)]
             added = [fact for fact in added if "k" not in fact or "#const" not in program]
             cases.append((program, [[], added[:1], added[1:]]))
@@ -157,6 +157,19 @@ def test_a_fact_under_a_name_that_prolog_keeps_is_not_overlooked(tmp_path):
 def test_facts_given_with_the_theory_are_read_as_clingo_reads_them():
     theory = Theory((), "solve", background="#const k=3.")
     assert "\nn(3).\n" in swipl_program(theory, [parse_atom("n(k)")])
+
+
+def test_a_constant_is_not_taken_for_a_name(tmp_path):
+    program = "#const k=3. n(1..k). k :- n(9). q(X) :- n(X), k."
+    goals = ["assertz(n(f(k)))", "assertz(k), retractall(n(2)), q(X)"]
+    assert run(tmp_path, program, *goals) == ["existence_error(asp_term,k)", "[1,3]"]
+
+
+def test_a_file_can_be_loaded_again(tmp_path):
+    program = "e(1,2). r(X,Y) :- e(X,Y). r(X,Y) :- r(X,Z), e(Z,Y). :- r(X,X)."
+    goals = ["r(1,X)", "consult(m), assertz(e(2,3)), r(1,X)", "assertz(e(3,1)), r(1,X)"]
+    before, after, broken = run(tmp_path, program, *goals)
+    assert (before, after) == ("[2]", "[2,3]") and "answer_set" in broken
 
 
 def test_ordinary_rules_stay_as_they_were_written():
