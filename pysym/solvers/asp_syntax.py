@@ -58,9 +58,7 @@ def normal_rules(program: str, name: str) -> list[Rule]:
     return rules
 
 
-def read_program(
-    text: str, name: str, constants: dict[str, Term] | None = None
-) -> Program:
+def read_program(text: str, name: str, constants: dict[str, Term] | None = None) -> Program:
     """What clingo would ground, with constants replaced and pools spread out."""
     nodes: list[AST | Struct] = []
     definitions: list[AST] = []
