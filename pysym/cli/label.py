@@ -62,6 +62,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
             "--decimal", choices=[".", ","], help="the decimal mark, where CSV leaves it in doubt"
         )
         action.add_argument(
+            "--dates", choices=["dmy", "mdy"], help="the order in dates, where it is in doubt"
+        )
+        action.add_argument(
             "--patterns", metavar="FILE.lp", help="your own patterns, to put on trial"
         )
     for action in (run, teach, feedback):
@@ -136,7 +139,7 @@ def _run(args: argparse.Namespace) -> int:
     done = faults = 0
     with file as data, _open(args, create=True) as labeler, progress(None, "events") as bar:
         stream = Stream(labeler, args.target, source, teaching)
-        marks = labeler.notation.marks
+        marks, labeler.notation.dates = labeler.notation.marks, args.dates or ""
         for events in read_events(
             data, args.format, args.encoding, args.target, args.decimal, marks
         ):
@@ -154,6 +157,8 @@ def _run(args: argparse.Namespace) -> int:
                 bar.update(len(part))
                 if every and done % every == 0:
                     labeler.train()
+    if teaching and not done and not args.patterns:
+        raise InputError(f"{name}: there are no events to learn from")
     if teaching:
         print(f"taught {done - faults:,} labels")
     if faults:

@@ -68,6 +68,8 @@ def read_events(
         rows = _Rows(fold(target), decimal, {} if marks is None else marks)
         yield from map(rows.read, chain([opening], batches))
         yield rows.read([], last=True)
+    elif next((line.strip() for _, line in opening if line.strip()), "") == "[":
+        raise InputError("the events are a JSON array: write one object on each line")
     else:
         for batch in chain([opening], batches):
             yield [_from_json(number, line) for number, line in batch if line.strip()]

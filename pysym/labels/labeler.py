@@ -403,6 +403,7 @@ class Labeler:
                 network = self._store.network()
             self._arbiter = Arbiter(self._store.patterns(self._arbiter.patterns), network)
             self.notation.include(self._store.notation())
+            self.notation.keep(self._arbiter.features)
             self._version, self._network_id = version, number
 
 

@@ -419,7 +419,9 @@ class Store:
 
     def _rows(self, query: str, *values: Any) -> Iterator[Any]:
         with self._diagnosed():
-            yield from self._db.execute(query, values)
+            # Not `yield from`, which would close the cursor after its database.
+            for row in self._db.execute(query, values):  # noqa: UP028
+                yield row
 
     def _one(self, query: str, *values: Any) -> Any:
         [(value,)] = self._rows(query, *values)

@@ -69,6 +69,7 @@ def told_apart(
         rows = _some(codes, group)
         own = np.searchsorted(group, codes[rows])
         learned = learn_list(table.take(rows), own, Settings(deadline=deadline, noisy=True))
+        deadline.check()
         guesses = np.array(group)[learned.predict(table)]
         # Where the same rules give the other classes' style too, two sources were joined.
         others = _some(codes, [code for each in varied if each != group for code in each])

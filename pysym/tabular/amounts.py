@@ -22,10 +22,12 @@ MAGNITUDES = frozenset({"k", "m", "mn", "b", "bn"})
 
 _LOCALES = {".": ("en", "en_IN"), ",": ("de",)}
 _MEASURES = frozenset(
-    """% mg g kg t lb oz mm cm m km in ft yd mi ml cl dl l gal ns \u03bcs ms s sec second min minute
-    h hr hour d day wk week mo month y yr year byte kb mb gb tb kib mib gib tib w kw mw wh kwh mwh
+    """% mg g kg t lb oz mm cm m km in ft yd mi ml cl dl l gal ns \u03bcs ms s min h
+    day week month year byte kb mb gb tb kib mib gib tib w kw mw wh kwh mwh
     hz khz mhz ghz \u00b0c \u00b0f mph km/h m/s m2 ft2 sqm sqft""".split()  # noqa: SIM905
 )
+_SYNONYMS = {"sec": "s", "second": "s", "minute": "min", "hr": "h", "hour": "h", "d": "day"}
+_SYNONYMS |= {"wk": "week", "mo": "month", "y": "year", "yr": "year", "euro": "EUR"}
 _LOCAL_SIGNS = frozenset({"fr", "sfr", "kr", "rs", "rp", "rm", "z\u0142", "k\u010d", "s/"})
 _AMOUNT = re.compile(
     r"(?P<sign>[-+]?) ?(?P<before>[^\d\s.,()+-]{1,4}\.??(?: ?\$)?)?? ?(?P<inner>[-+(]?) ?"
@@ -131,7 +133,8 @@ def _digits(digits: str, mark: str) -> Decimal | None:
 def _unit(text: str) -> str:
     if not text or text in _MEASURES:
         return text
-    return _currency(text) or (text.removesuffix("s") if len(text) > 2 else text)
+    single = text.removesuffix("s") if len(text) > 2 else text
+    return _currency(text) or _SYNONYMS.get(single, single)
 
 
 def _currency(text: str) -> str:

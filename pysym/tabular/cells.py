@@ -24,11 +24,14 @@ TOTAL = re.compile(r"(grand |sub-?)?totals?:?")
 
 # Scripts that are written without spaces are read a character at a time.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
 
 
 def tidy(text: str) -> str:
     """A text with its letter case, but with one spacing and one Unicode form."""
+    if "\x1b" in text:
+        text = _COLOUR.sub("", text)
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).encode(errors="replace").decode()
     return " ".join(text.replace("\0", " ").split())

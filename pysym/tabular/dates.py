@@ -47,6 +47,14 @@ def as_day(cell: object) -> Day | None:
     return _parse(found[1]) if found else None
 
 
+def in_iso(text: str, order: str) -> str:
+    """A text that spells a date, with that date as in 2024-01-31 and any time of day kept."""
+    found = _DATE.fullmatch(as_text(text))
+    if not found or not (day := _parse(found[1])):
+        return text
+    return f"{EPOCH + datetime.timedelta(day.value(order))}{found.string[found.end(1) :].upper()}"
+
+
 def from_serial(cell: object) -> Day | None:
     """The date that a spreadsheet's day number, such as 45306, stands for."""
     found = _SERIAL.fullmatch(as_text(cell))

@@ -5,6 +5,7 @@ failing them an option; failing that the training table and the other columns, i
 """
 
 import math
+import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -24,6 +25,7 @@ MOSTLY, ENOUGH = 0.9, 10
 """A column with this share of numbers or dates, and so many distinct, is a column of them."""
 SIZES = 12
 """Up to so many distinct amounts in mixed units are categories, such as 500 ml and 1 l."""
+_GRADE = re.compile(r"\d[A-Z]")
 _SAMPLE = 200  # cells that say whether a column is worth parsing whole
 _BLOCK = 1 << 14  # cells between two looks at the clock
 DOUBTS = {
@@ -99,11 +101,13 @@ def parse_column(
 
 
 def are_codes(cells: Cells, amounts: Sequence[Amount | None]) -> bool:
-    """Whether digits name things: they have leading zeros, or are too long to be quantities."""
+    """Whether digits name things: as in 4G, with leading zeros, or too long for a quantity."""
     distinct, codes = cells.distinct
     read = [(cell, each.value()) for cell, each in zip(distinct, amounts, strict=True) if each]
     if not all(value.is_integer() for _, value in read):
         return False
+    if len(read) <= SIZES and all(_GRADE.fullmatch(str(cell)) for cell, _ in read):
+        return True
     texts = [as_spelt(cell) for cell, _ in read if not isinstance(cell, float)]
     digits = [text for text in texts if text.replace(" ", "").isdigit()]
     if any(text[0] == "0" and len(text) > 1 for text in digits):

@@ -74,6 +74,30 @@ def test_a_code_page_is_recognised_however_late_it_shows(monkeypatch, encoding, 
     assert [event for batch in read_events(data) for event in batch][-1].record["city"] == city
 
 
+def test_dates_have_one_spelling():
+    feed(labeler := Labeler(), "day,size\n01/02/2024 10:30,low\n13/02/2024,low\n3 Mar 2024,low\n")
+    days = [episode["signal_features"]["day"] for episode in labeler.episodes()]
+    assert days == ["2024-02-01 10:30", "2024-02-13", "2024-03-03"]
+
+
+def test_the_command_names_what_is_in_doubt(cli, tmp_path):
+    for text, cause in (
+        ("day,pattern_label\n01/02/2024,a\n", "--dates"),
+        ('[\n{"a": 1}\n]\n', "JSON array"),
+        ("", "no events"),
+    ):
+        (tmp_path / "events").write_text(text)
+        done = cli("label", "teach", "events")
+        assert (done.returncode, cause in done.stderr) == (2, True)
+
+
+def test_a_name_that_a_pattern_reads_keeps_its_spelling(tmp_path):
+    (tmp_path / "own.lp").write_text("label(E,db) :- value(E,service,pg).")
+    labeler = Labeler(patterns=tmp_path / "own.lp")
+    labeler.teach({"Service": "web"}, "web")
+    assert labels(labeler, "service", "pg") == labels(labeler, "SERVICE", "pg") == ["db"]
+
+
 def test_codes_and_regions_stay_as_they_are():
     feed(labeler := Labeler(), "code,region,size\n010,NA,01\n10,EU,1\n")
     taught = [(e["signal_features"], e["pattern_label"]) for e in labeler.episodes()]
