@@ -16,7 +16,6 @@ why/2 and why_not/2 also work on a program that was consulted in the usual way.
 :- use_module(library(occurs), [sub_term/2]).
 :- use_module(library(prolog_code), [comma_list/2]).
 :- autoload(library(nb_set), [add_nb_set/3, empty_nb_set/1]).
-:- autoload(library(sandbox), [safe_goal/1]).
 :- use_module(pysym_asp, []).
 :- use_module(pysym_guard, [confine/1, own_file/1, refuse_halt/0]).
 :- use_module(pysym_load, [load_text/4, loading/1, problem_text/2]).
@@ -46,6 +45,7 @@ load_theory_text(Name, Text, Module) :-
 % The process is the user's own, so the guard ends with the load, and the rules are checked instead.
 confined(Load) :-
     use_module(library(memfile), []),
+    use_module(library(sandbox), []),
     findall(Clause, user_rule(_, Clause), Before),
     findall(Module:Hook,
             ( current_module(Module), current_predicate(_, Module:Hook), predicate_property(Module:Hook, multifile) ),
@@ -69,7 +69,7 @@ guard_rules(Before, Hooks) :-
     findall(unsafe(Module:Head, Clauses, Error),
             ( bagof(Clause, member(Module:Name/Arity-Clause, New), Clauses),
               functor(Head, Name, Arity),
-              catch(( safe_goal(Module:Head), fail ), Error, true) ),
+              catch(( sandbox:safe_goal(Module:Head), fail ), Error, true) ),
             Unsafe),
     forall(member(unsafe(Head, Clauses, Error), Unsafe), disarm(Head, Clauses, Error, Hooks)).
 

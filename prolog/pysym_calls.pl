@@ -122,7 +122,7 @@ count(Tabled, Clauses, Name/Arity, Inferences, Reply) :-
            catch(attempt(findall(Atom, user:Atom, Atoms), Inferences, Status), _, Status = stuck)),
     ( Status == true, ground(Atoms) -> sort(Atoms, Set), length(Set, Count), Reply = [Count] ; Reply = [] ).
 
-% The theory's clauses come before the background's own, as in the saved program.
+% The theory's clauses come after the background's own, as in the saved program.
 beside(Tabled, Clauses, Target, Goal) :-
     findall(Name/Arity, ( '$member'(Clause, Clauses), parts(Clause, Head, _), functor(Head, Name, Arity) ), Heads),
     sort([Target|Heads], Defined),
@@ -132,18 +132,13 @@ beside(Tabled, Clauses, Target, Goal) :-
             Added),
     setup_call_cleanup(
         ( forall('$member'(Indicator, Added), table(user:Indicator)),
-          add_clauses(Clauses, References),
+          findall(Reference, ( '$member'(Clause, Clauses), assertz(user:Clause, Reference) ), References),
           abolish_all_tables ),
         once(Goal),
         ( forall('$member'(Reference, References), erase(Reference)),
           abolish_all_tables,
           forall('$member'(Indicator, Added), untable(user:Indicator)),
           gaps(_) )).
-
-add_clauses([], []).
-add_clauses([Clause|Clauses], [Reference|References]) :-
-    add_clauses(Clauses, References),
-    asserta(user:Clause, Reference).
 
 % As with consult/1, a definition takes the place of an import, or of a built-in outside ISO.
 open_up(Name/Arity) :-

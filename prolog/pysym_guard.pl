@@ -16,7 +16,8 @@ to call them. So is every predicate of a foreign library that is not known to be
 confine(pysym_guard:release(Head, Name, Unwrap)) :-
     forall(outside(Goal, Allowed), guard(system:Goal, Allowed)),
     foreign_predicates(Present),
-    forall('$member'(Foreign, Present), guard(Foreign, fail)),
+    forall(( '$member'(Module:Foreign, Present), \+ memberchk(Module, [memory_file, read_util]) ),
+           guard(Module:Foreign, fail)),
     '$wrap_predicate'(system:call_shared_object_function(Handle, _), pysym_guard, _, Install,
                       ( strip_module(Handle, Into, _), pysym_guard:install(@(Install, Into)) )),
     Wrap = '$c_wrap_predicate'(Wrapped, _, _, _, _),
@@ -94,12 +95,15 @@ foreign_predicates(Heads) :-
 
 %!  own_file(+Path) is semidet.
 %
-%   Path is one of SWI-Prolog's own files.
+%   Path is one of SWI-Prolog's own files, or of pysym's.
 
 own_file(Path) :-
     current_prolog_flag(home, Home),
-    atom_concat(Home, /, Folder),
-    sub_atom(Path, 0, _, _, Folder).
+    module_property(pysym_guard, file(Guard)),
+    file_directory_name(Guard, Library),
+    '$member'(Folder-Start, [Home-'/', Library-'/pysym', Library-'/asp_']),
+    atom_concat(Folder, Start, Prefix),
+    sub_atom(Path, 0, _, _, Prefix), !.
 
 %!  refuse_halt is det.
 %

@@ -6,7 +6,7 @@ The last argument of each request is its reply. See pysym/solvers/prolog.py.
 */
 
 :- set_module(base(system)).
-:- autoload(library(apply), [maplist/3]).
+:- autoload(library(apply), [foldl/4, maplist/3]).
 :- autoload(library(error), [must_be/2]).
 :- autoload(library(lists), [list_to_set/2]).
 :- autoload(library(readutil), [read_file_to_string/3]).
@@ -18,11 +18,14 @@ The last argument of each request is its reply. See pysym/solvers/prolog.py.
    atom_concat(Folder, '/pysym', File),
    user:autoload(File, [load_theory/1, load_theory_text/3, why/2, why_not/2, print_proof/1]).
 
-%!  toplevel(+File, +Facts, +Trust) is det.
+%!  toplevel(+File, +Facts, +Trust, +Lifeline) is det.
 %
-%   Talk to the user, who may halt, about the program in File.
+%   Talk to the user, who may halt, about the program in File. Lifeline is a pipe that ends when
+%   pysym does.
 
-toplevel(File, Facts, Trust) :-
+toplevel(File, Facts, Trust, Lifeline) :-
+    open(Lifeline, read, Parent, [bom(false)]),
+    thread_create(( get_char(Parent, _), halt(1) ), _, [detached(true)]),
     read_file_to_string(File, Text, [encoding(utf8)]),
     pysym_worker:prepare(Trust),
     load_text(model, model, Text, user),
@@ -77,8 +80,8 @@ limited(Goal, Inferences) :-
 answer(answers, Goal, Names, Answers) :-
     findall(Pairs, ( call(Goal), bindings(Names, Pairs) ), All),
     list_to_set(All, Answers).
-answer(why, Goal, _, Trees) :-
-    findall(Tree, ( once(why(Goal, Proof)), tree(Proof, Tree) ), Trees).
+answer(why, Goal, _, Steps) :-
+    ( why(Goal, Proof) -> steps(Proof, Steps, []) ; Steps = [] ).
 answer(why_not, Goal, _, Reasons) :-
     findall([Text, Texts],
             ( why_not(Goal, blocked(Literal, Held)), text(Literal, Text), maplist(text, Held, Texts) ),
@@ -107,9 +110,11 @@ value(Term, Values) :- is_list(Term), !, maplist(value, Term, Values).
 value(Term, Term) :- ( atom(Term) ; integer(Term) ; float(Term) ; string(Term) ), !.
 value(Term, Text) :- text(Term, Text).
 
-tree(proof(Goal, Proofs), [Text, Trees]) :-
+% Each goal comes after those that prove it, with their number, so a deep proof is a flat list.
+steps(proof(Goal, Proofs), Steps, End) :-
+    foldl(steps, Proofs, Steps, [[Text, Count]|End]),
     text(Goal, Text),
-    maplist(tree, Proofs, Trees).
+    length(Proofs, Count).
 
 text(Term, Text) :-
     copy_term(Term, Copy, _),

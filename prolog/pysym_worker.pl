@@ -64,4 +64,9 @@ answer(load(Name, Path, Length), In, [1]) :- !,
     read_string(In, Length, Text),
     load_text(Name, Path, Text, user).
 answer(Module:Request, _, [1|Values]) :-
-    call(Module:Request, Values).
+    (   current_prolog_flag(iso, true), memberchk(Module, [pysym_task, pysym_program])
+    ->  setup_call_cleanup(set_prolog_flag(iso, false),     % it would hide the program's clauses
+                           once(call(Module:Request, Values)),
+                           set_prolog_flag(iso, true))
+    ;   call(Module:Request, Values)
+    ).

@@ -19,7 +19,12 @@ class Proof(NamedTuple):
     because: tuple["Proof", ...]
 
     def __str__(self) -> str:
-        return "\n".join([self.goal, *map(str, self.because)]).replace("\n", "\n  ")
+        lines, pending = [], [(self, 0)]
+        while pending:
+            proof, depth = pending.pop()
+            lines.append("  " * depth + proof.goal)
+            pending += [(each, depth + 1) for each in reversed(proof.because)]
+        return "\n".join(lines)
 
 
 def answers(
@@ -29,10 +34,11 @@ def answers(
 
 
 def why(theory: Theory, goal: str, facts: Facts = (), trust: bool = False) -> Proof | None:
-    def proof(tree: Any) -> Proof:
-        return Proof(tree[0], tuple(map(proof, tree[1])))
-
-    return next(map(proof, _ask(theory, "why", goal, facts, trust)), None)
+    proved: list[Proof] = []
+    for text, count in _ask(theory, "why", goal, facts, trust):
+        start = len(proved) - count
+        proved[start:] = [Proof(text, tuple(proved[start:]))]
+    return proved[0] if proved else None
 
 
 def why_not(theory: Theory, goal: str, facts: Facts = (), trust: bool = False) -> list[str]:

@@ -110,11 +110,13 @@ def toplevel(program: str, facts: Sequence[str], trust: bool) -> None:
     from tempfile import NamedTemporaryFile
 
     ask(program, "answers", "true", facts, trust)  # a fault in the program is an InputError
-    with NamedTemporaryFile("w", encoding="utf-8", suffix=".pl") as file:
+    lifeline, held = os.pipe()
+    with open(lifeline), open(held, "w"), NamedTemporaryFile("w", encoding="utf-8") as file:
         file.write(without_encoding(program))
         file.flush()
-        goal = f"pysym_query:toplevel({quoted(file.name)},{_list(facts)},{str(trust).lower()})"
-        with subprocess.Popen(_command(goal, ["pysym_query"])) as process:
+        given = f"{quoted(file.name)},{_list(facts)},{str(trust).lower()},'/dev/fd/{lifeline}'"
+        command = _command(f"pysym_query:toplevel({given})", ["pysym_query"])
+        with subprocess.Popen(command, pass_fds=[lifeline]) as process:
             while process.returncode is None:
                 with suppress(KeyboardInterrupt):  # it is for Prolog, which shares the terminal
                     process.wait()

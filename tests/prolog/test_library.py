@@ -39,6 +39,15 @@ def test_plain_swipl_loads_a_saved_theory(root, tmp_path):
     assert done.stdout == "grandparent(gus,dan)\n  parent(gus,bea)\n  parent(bea,dan)\n"
 
 
+def test_plain_swipl_loads_a_theory_of_modules(root, folder, tmp_path):
+    module = ":- module(m,[p/1]).\np(X) :- q(X).\nq(a). q(b)."
+    pysym.solve(folder(":- use_module(m).", m_pl=module)).export(tmp_path / "m.json")
+    goal = f"use_module(library(pysym)), load_theory('{tmp_path}/m.json')"
+    goal += ", why(f(b),P), print_proof(P)"
+    done = swipl("-p", f"library={root}/prolog", "-g", goal, "-t", "halt")
+    assert done.stdout == "f(b)\n  p(b)\n    q(b)\n"
+
+
 def test_asp_names_and_arithmetic_mean_the_same_in_prolog():
     theory = theory_of(
         "number(X+1) :- not gap(X\\3), length(_,X), X/2 <= 3. succ(X) :- length(a,X+1).",

@@ -43,6 +43,7 @@ def test_an_endless_input_is_a_gap_and_spares_the_others():
     with background(DOWN, [3, -1, 400_000]) as task:
         assert counts(task, ("down", 1)) == [1, 0, 1]
         assert "down/1" in task.gaps[0]
+        assert task.text.strip() == DOWN.strip()
 
 
 def test_many_loops_spare_the_others():

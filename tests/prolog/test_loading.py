@@ -60,6 +60,10 @@ PROGRAMS = {
         "p(X) :- read_file_to_terms('TASK/d.txt',L,[]), member(X,L).",
         {"d_txt": "a. b."},
     ),
+    "reset_target": (":- dynamic f/1.\n:- retractall(f(_)).\np(a). p(b).", {}),
+    "imported_target": (":- use_module(m,[p/1,f/1]).", {"m_pl": M.replace("]).", ",f/1]). f(c).")}),
+    "no_autoload": (":- set_prolog_flag(autoload,false).\np(X) :- X @< c.", {}),
+    "iso": (":- set_prolog_flag(iso,true).\np(X) :- q(X).\nq(a). q(b).", {}),
     "own_target": (":- use_module(m).\n:- table f/1.\nf(a).", {"m_pl": M}),
     "facts_with_examples": ("p(a).", {"exs_pl": "pos(f(a)). p(b). pos(f(b)).\nneg(f(c))."}),
     "facts_and_modules": (

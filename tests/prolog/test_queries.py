@@ -38,6 +38,11 @@ def test_facts_reach_modules_and_tables_for_one_query(folder):
     assert str(theory.why("f(a)")) == "f(a)\n  p(a)\n    q(a)"
 
 
+def test_a_proof_may_be_deep():
+    proof = theory_of("r(0).\nr(N) :- succ(M,N), r(M).").why("r(1100)")
+    assert str(proof).splitlines()[-1] == "  " * 1100 + "r(0)"
+
+
 def test_a_stored_background_of_joined_files_still_answers():
     text = ":- [people].\np(X) :- q(X).\n:- module(people,[q/1]).\nq(a).\n"
     assert theory_of(text).query("p(X)") == [{"X": "a"}]
