@@ -14,7 +14,6 @@ why/2 and why_not/2 also work on a program that was consulted in the usual way.
 :- use_module(library(error), [must_be/2]).
 :- use_module(library(lists), [append/3, member/2]).
 :- use_module(library(occurs), [sub_term/2]).
-:- use_module(library(prolog_code), [comma_list/2]).
 :- autoload(library(nb_set), [add_nb_set/3, empty_nb_set/1]).
 :- use_module(pysym_asp, []).
 :- use_module(pysym_guard, [confine/1, own_file/1, refuse_halt/0]).
@@ -125,7 +124,7 @@ explain(Module, _, _, Goal, proof(Shown, [])) :-
     \+ transparent(Module, Goal), !,
     shown(Goal, Shown).
 explain(Module, Known, Depth, Goal, Proof) :-
-    copy_term(Goal, Key, _),
+    copy_term(Module:Goal, Key, _),
     ( trie_lookup(Known, Key, Before) -> true ; Before = 0 ),
     (   integer(Before), Before < Depth
     ->  ( derive(Module, Known, Depth, Goal, New) -> true ; New = Depth ),
@@ -141,10 +140,11 @@ explain(Module, Known, Depth, Goal, Proof) :-
 
 derive(Module, Known, Depth, Goal, proof(Shown, Subproofs)) :-
     rule_body(Module, Goal, Literals),
-    call_all(Literals, Module),
+    home(Module, Goal, Home),
+    call_all(Literals, Home),
     include(visible, Literals, Visible),
     Less is Depth - 1,
-    maplist(explain(Module, Known, Less), Visible, Subproofs),
+    maplist(explain(Home, Known, Less), Visible, Subproofs),
     shown(Goal, Shown).
 
 call_all([], _).
@@ -154,9 +154,11 @@ call_all([Literal|Literals], Module) :-
 
 transparent(_, (_, _)) :- !.
 transparent(Module, Goal) :- solved(Module, Goal), !.
-transparent(Module, Goal) :-
-    predicate_property(Module:Goal, implementation_module(Home)),
+transparent(Caller, Called) :-
+    strip_module(Caller:Called, Module, Goal),
+    home(Module, Goal, Home),
     module_property(Home, class(user)),
+    \+ predicate_property(Module:Goal, transparent),
     functor(Goal, Name, Arity),
     Name \== halt,
     \+ ( from_asp(Module), ( Name == asp ; sub_atom(Name, 0, _, _, asp_) ) ),
@@ -166,12 +168,26 @@ transparent(Module, Goal) :-
     functor(Head, Name, Arity),
     \+ ( clause(Module:Head, Body), sub_term(Cut, Body), Cut == ! ).
 
+% The module in which the goal's rules run.
+home(Module, Goal, Module) :- ( Goal = (_, _) ; solved(Module, Goal) ), !.
+home(Module, Goal, Home) :-
+    predicate_property(Module:Goal, implementation_module(Home)).
+
 rule_body(_, (A, B), Literals) :- !,
     comma_list((A, B), Literals).
 rule_body(Module, Goal, Literals) :-
     ( solved(Module, Goal) -> clause(Module:asp_rule(Goal), Body) ; clause(Module:Goal, Body) ),
     comma_list(Body, All),
     include(\==(true), All, Literals).
+
+% library(prolog_code) has this too, but does not load once a program has turned autoloading off.
+comma_list(Body, Literals) :- var(Body), nonvar(Literals), !,
+    ( Literals = [Body] -> true ; Literals = [First|More], Body = (First, Rest), comma_list(Rest, More) ).
+comma_list(Body, Literals) :-
+    (   subsumes_term((_, _), Body)
+    ->  Body = (A, B), comma_list(A, As), comma_list(B, Bs), append(As, Bs, Literals)
+    ;   Literals = [Body]
+    ).
 
 from_asp(Module) :-
     current_predicate(Module:asp_watch/2).
@@ -219,7 +235,8 @@ why_not(Module:Goal, Blocked) :-
 blocked(Goal, Module, Literal, blocked(Shown, Held)) :-
     transparent(Module, Goal),
     rule_body(Module, Goal, Literals),
-    longest_start(Literals, [], Module, Start, Literal),
+    home(Module, Goal, Home),
+    longest_start(Literals, [], Home, Start, Literal),
     ( visible(Literal) -> shown(Literal, Shown) ; shown(Goal, Shown) ),
     all_shown(Start, Held).
 

@@ -6,10 +6,9 @@ The last argument of each request is its reply. See pysym/solvers/prolog.py.
 */
 
 :- set_module(base(system)).
+:- use_module(library(error), []).              % other libraries need it once autoloading is turned off
 :- autoload(library(apply), [foldl/4, maplist/3]).
-:- autoload(library(error), [must_be/2]).
 :- autoload(library(lists), [list_to_set/2]).
-:- autoload(library(readutil), [read_file_to_string/3]).
 :- autoload(pysym, [why/2, why_not/2]).
 :- use_module(pysym_load, [load_text/4, refuse/2]).
 
@@ -26,7 +25,7 @@ The last argument of each request is its reply. See pysym/solvers/prolog.py.
 toplevel(File, Facts, Trust, Lifeline) :-
     open(Lifeline, read, Parent, [bom(false)]),
     thread_create(( get_char(Parent, _), halt(1) ), _, [detached(true)]),
-    read_file_to_string(File, Text, [encoding(utf8)]),
+    setup_call_cleanup(open(File, read, In, [encoding(utf8)]), read_string(In, _, Text), close(In)),
     pysym_worker:prepare(Trust),
     load_text(model, model, Text, user),
     add_facts(Facts, _),
@@ -39,7 +38,7 @@ toplevel(File, Facts, Trust, Lifeline) :-
 
 ask(Kind, Text, Facts, Inferences, [Printed, Reply]) :-
     term_string(Written, Text, [variable_names(Names), module(user)]),
-    must_be(callable, Written),
+    '$must_be'(callable, Written),
     renamed(Written, Goal),
     setup_call_cleanup(
         add_facts(Facts, References),

@@ -42,7 +42,7 @@ def consultable(theory: Theory, facts: Sequence[Struct] = ()) -> str:
 
 
 def _unimported(signature: Signature) -> str:
-    """A directive by which the theory's definition takes the place of one of the user's modules'."""
+    """A directive by which the theory's definition takes the place of an imported one."""
     name, arity = f"({format_term(signature[0], 'prolog')})", signature[1]
     return (
         f":- functor(Head, {name}, {arity}), current_predicate({name}/{arity}),\n"

@@ -38,6 +38,13 @@ def test_facts_reach_modules_and_tables_for_one_query(folder):
     assert str(theory.why("f(a)")) == "f(a)\n  p(a)\n    q(a)"
 
 
+def test_reasons_go_into_modules(folder):
+    module = ":- module(m,[]).\nr(X) :- q(X).\nq(a). q(b)."
+    theory = pysym.solve(folder(":- use_module(m).\np(X) :- m:r(X).", m_pl=module))
+    assert str(theory.why("p(a)")) == "p(a)\n  m:r(a)\n    q(a)"
+    assert theory.why_not("m:r(c)") == ["q(c) fails"]
+
+
 def test_a_proof_may_be_deep():
     proof = theory_of("r(0).\nr(N) :- succ(M,N), r(M).").why("r(1100)")
     assert str(proof).splitlines()[-1] == "  " * 1100 + "r(0)"
