@@ -104,7 +104,7 @@ def test_it_works_without_prolog_or_extras(installed, words, expected):
     ("words", "remedy"),
     [
         (["solve", "lists"], "SWI-Prolog"),
-        (["query", MODELS / "solve.json", "grand(a,X)"], "[prolog]"),
+        (["query", MODELS / "solve.json", "grand(a,X)"], "SWI-Prolog"),
         (["solve", "table.xlsx", "--target", "decision"], "[tables]"),
         (["learn", "MiniGrid-Empty-5x5-v0"], "[minigrid]"),
         (["learn", "minari:any"], "[minari]"),

@@ -94,6 +94,8 @@ def _parse(cell: str) -> Amount | None:
     text, negative = fold(cell).translate(_SIGNS), False
     if text.lstrip("+-") in ("inf", "infinity") and text[1] not in "+-":
         return Amount(float(text), float(text))
+    if re.fullmatch(r"[^\w\s] ?-|- ?[^\w\s]", text) and _currency(sign := text.strip("- ")):
+        text = f"{sign}0"  # "$ -" is how accounts write zero
     if text.startswith("(") and text.endswith(")"):
         text, negative = text[1:-1].strip(), True
     if not (found := _AMOUNT.fullmatch(text)) or (found["inner"] == "(") != (found["close"] == ")"):

@@ -112,7 +112,8 @@ def are_codes(cells: Cells, amounts: Sequence[Amount | None]) -> bool:
     digits = [text for text in texts if text.replace(" ", "").isdigit()]
     if any(text[0] == "0" and len(text) > 1 for text in digits):
         return True
-    long = {text for text in digits if text.isdecimal() and len(text) >= len(str(EXACT))}
+    bare = (text.replace(" ", "").lstrip("+-") for text in texts)
+    long = {text for text in bare if text.isdecimal() and len(text) >= len(str(EXACT))}
     # A clock in nanoseconds is as long, but seldom repeats, and floats keep its values apart.
     return bool(long) and (2 * len(read) < len(codes) or len(set(map(float, long))) < len(long))
 
