@@ -2,20 +2,30 @@
 
 /** <module> Questions about the theory that the child process has loaded
 
-The last argument of each request is its reply. See pysym/solvers/prolog.py.
+The last argument of each request is its reply. See pysym/solvers/prolog.py. Plain answers need no
+library, which keeps the first one quick and lets a program turn autoloading off.
 */
 
 :- set_module(base(system)).
-:- use_module(library(error), []).              % other libraries need it once autoloading is turned off
-:- autoload(library(apply), [foldl/4, maplist/3]).
-:- autoload(library(lists), [list_to_set/2]).
-:- autoload(pysym, [why/2, why_not/2]).
 :- use_module(pysym_load, [load_text/4, refuse/2]).
 
+library_file(File) :-
+    module_property(pysym_query, file(Own)),
+    file_directory_name(Own, Folder),
+    atom_concat(Folder, '/pysym', File).
+
 % Goals may use library(pysym), unless the program has predicates of these names. It loads on demand.
-:- prolog_load_context(directory, Folder),
-   atom_concat(Folder, '/pysym', File),
-   user:autoload(File, [load_theory/1, load_theory_text/3, why/2, why_not/2, print_proof/1]).
+offer_library([]) :-
+    (   current_prolog_flag(autoload, false)
+    ->  true
+    ;   library_file(File),
+        findall(Offer,
+                ( '$member'(Offer, [load_theory/1, load_theory_text/3, why/2, why_not/2, print_proof/1]),
+                  \+ current_predicate(user:Offer) ),
+                Offers),
+        format(string(Directive), ":- autoload(~q, ~k).", [File, Offers]),
+        load_text(library, pysym_offer, Directive, user)
+    ).
 
 %!  toplevel(+File, +Facts, +Trust, +Lifeline) is det.
 %
@@ -28,6 +38,7 @@ toplevel(File, Facts, Trust, Lifeline) :-
     setup_call_cleanup(open(File, read, In, [encoding(utf8)]), read_string(In, _, Text), close(In)),
     pysym_worker:prepare(Trust),
     load_text(model, model, Text, user),
+    offer_library(_),
     add_facts(Facts, _),
     unwrap_predicate(system:halt(_), pysym_halt),
     prolog.
@@ -40,6 +51,7 @@ ask(Kind, Text, Facts, Inferences, [Printed, Reply]) :-
     term_string(Written, Text, [variable_names(Names), module(user)]),
     '$must_be'(callable, Written),
     renamed(Written, Goal),
+    ( Kind == answers -> true ; library_file(File), use_module(File, []) ),
     setup_call_cleanup(
         add_facts(Facts, References),
         printing(limited(answer(Kind, user:Goal, Names, Value), Inferences), Output),
@@ -77,13 +89,13 @@ limited(Goal, Inferences) :-
     ).
 
 answer(answers, Goal, Names, Answers) :-
-    findall(Pairs, ( call(Goal), bindings(Names, Pairs) ), All),
-    list_to_set(All, Answers).
+    trie_new(Seen),
+    findall(Pairs, ( call(Goal), bindings(Names, Pairs), trie_insert(Seen, Pairs) ), Answers).
 answer(why, Goal, _, Steps) :-
-    ( why(Goal, Proof) -> steps(Proof, Steps, []) ; Steps = [] ).
+    ( pysym:why(Goal, Proof) -> steps(Proof, Steps, []) ; Steps = [] ).
 answer(why_not, Goal, _, Reasons) :-
     findall([Text, Texts],
-            ( why_not(Goal, blocked(Literal, Held)), text(Literal, Text), maplist(text, Held, Texts) ),
+            ( pysym:why_not(Goal, blocked(Literal, Held)), text(Literal, Text), maplist(text, Held, Texts) ),
             Reasons).
 
 % An ASP predicate that has a built-in's name, such as length/2, is stored with a trailing _.
@@ -91,7 +103,7 @@ renamed(Goal, Renamed) :-
     callable(Goal),
     Goal =.. [Name|Arguments],
     (   memberchk(Name, [',', ;, \+, ->])
-    ->  maplist(renamed, Arguments, Parts),
+    ->  all_renamed(Arguments, Parts),
         Renamed =.. [Name|Parts]
     ;   atom_concat(Name, '_', Own),
         Renamed =.. [Own|Arguments],
@@ -100,12 +112,18 @@ renamed(Goal, Renamed) :-
     ), !.
 renamed(Goal, Goal).
 
+all_renamed([], []).
+all_renamed([Goal|Goals], [Part|Parts]) :-
+    renamed(Goal, Part),
+    all_renamed(Goals, Parts).
+
 bindings(Names, Pairs) :-
     findall([Name, Value],
             ( '$member'(Name=Term, Names), \+ sub_atom(Name, 0, _, _, '_'), value(Term, Value) ),
             Pairs).
 
-value(Term, Values) :- is_list(Term), !, maplist(value, Term, Values).
+value(Term, Values) :- is_list(Term), !,
+    findall(Value, ( '$member'(Item, Term), value(Item, Value) ), Values).
 value(Term, Term) :- ( atom(Term) ; integer(Term) ; float(Term) ; string(Term) ), !.
 value(Term, Text) :- text(Term, Text).
 

@@ -83,6 +83,7 @@ class _Questions:
             try:
                 if self._loaded is None:
                     self._prolog.load("model", "model", program)
+                    self._prolog.ask("pysym_query:offer_library.")
                     self._loaded = program, trust
                 return self._prolog.ask(request, seconds=QUERY_SECONDS)
             except BaseException as error:

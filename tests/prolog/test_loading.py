@@ -62,7 +62,7 @@ PROGRAMS = {
     ),
     "reset_target": (":- dynamic f/1.\n:- retractall(f(_)).\np(a). p(b).", {}),
     "imported_target": (":- use_module(m,[p/1,f/1]).", {"m_pl": M.replace("]).", ",f/1]). f(c).")}),
-    "no_autoload": (":- set_prolog_flag(autoload,false).\np(X) :- X @< c.", {}),
+    "no_autoload": (":- set_prolog_flag(autoload,false).\np(a). p(b).", {}),
     "iso": (":- set_prolog_flag(iso,true).\np(X) :- q(X).\nq(a). q(b).", {}),
     "own_target": (":- use_module(m).\n:- table f/1.\nf(a).", {"m_pl": M}),
     "facts_with_examples": ("p(a).", {"exs_pl": "pos(f(a)). p(b). pos(f(b)).\nneg(f(c))."}),
@@ -92,7 +92,7 @@ def test_solve_query_and_export_agree(name, folder, tmp_path, monkeypatch):
     assert {answer["X"] for answer in pysym.load(tmp_path / "m.json").query("f(X)")} == {"a", "b"}
     goal = "setof(X,f(X),L), print(L)"
     done = subprocess.run(
-        ["swipl", "-g", goal, "-t", "halt", tmp_path / "m.pl"], capture_output=True, text=True
+        ["swipl", "-q", "-g", goal, "-t", "halt", tmp_path / "m.pl"], capture_output=True, text=True
     )
     assert (done.stdout, done.stderr.strip()) == ("[a,b]", "")
 
