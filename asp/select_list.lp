@@ -6,9 +6,13 @@
 %        right(C,E)      rule C applies to example E, and gives its outcome
 %        wrong(C,E)      rule C applies to example E, and gives another outcome
 %        default(E)      example E comes out right when no rule applies
+%        start(C)        rule C is in the theory that local search has in hand
+%        head(C,A)       rule C has the head A; its variables are written var("X")
+%        body(C,A)       A is a positive literal of rule C; negated(C,A) likewise
+%        uses(C,N)       N names a predicate or a constant in the body of rule C
 % Shows  pick(C)
 
-#defined right/2. #defined wrong/2. #defined default/1.
+#defined candidate/2. #defined start/1. #defined right/2. #defined wrong/2. #defined default/1.
 
 { pick(C) } :- candidate(C,_).
 
@@ -20,5 +24,10 @@ fails(E,C) :- fails(E,C+1), right(C,E), not pick(C).
 
 #minimize { B,rule,C : pick(C), candidate(C,B)
           ; B,error,E : example(E,B), fails(E,0) }.
+
+% Start from the theory in hand, and keep to it where nothing is cheaper.
+#heuristic pick(C) : start(C). [1,true]
+#heuristic pick(C) : candidate(C,_), not start(C). [1,false]
+#minimize { 1@-1,C : pick(C), not start(C) }.
 
 #show pick/1.

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from pysym.labels.labeler import Labeler as Labeler
     from pysym.lessons.reasoner import Reasoner as Reasoner
     from pysym.sequences.predict import next_term as next_term
+    from pysym.solvers.encodings import encodings as encodings
     from pysym.tables.classifier import RuleClassifier as RuleClassifier
     from pysym.textgames.agent import TextAgent as TextAgent
     from pysym.worlds.agent import WorldAgent as WorldAgent
@@ -30,6 +31,7 @@ _HOMES = {
     "TextAgent": "textgames.agent",
     "Theory": "core.theory",
     "WorldAgent": "worlds.agent",
+    "encodings": "solvers.encodings",
     "load": "core.theory",
     "next_term": "sequences.predict",
     "solve": "ilp.solve",

@@ -12,12 +12,12 @@ import numpy as np
 import pytest
 
 import pysym
-from pysym.core.past import pack, unpack
 from pysym.envs import episodes, text_game
 from pysym.envs.arc import open_game
 from pysym.envs.tidy import TidyGame
 from pysym.frames.agent import CuriousAgent
 from pysym.frames.runs import play
+from pysym.induce.past import pack, unpack
 
 MUTANTS = 40
 ODD = [

@@ -25,6 +25,15 @@ class Learner(ABC):
     def _restore(cls, theory: Theory) -> Self:
         """The learner whose `theory` this is."""
 
+    def _adopt(self, theory: Theory) -> None:
+        """Put the theory's rules and background in force, or refuse and change nothing."""
+        raise NotImplementedError
+
+    def adopt(self, text: str, where: str = "the rules") -> Self:
+        """Run with these rules in place of the learner's own. They outlast later learning."""
+        self._adopt(self.theory.edited(text, where))
+        return self
+
     @classmethod
     def from_theory(cls, theory: Theory) -> Self:
         if theory.learner != cls.kind:

@@ -1,36 +1,39 @@
-"""Selection: clingo chooses, among candidate rules, the theory that costs the fewest bits."""
+"""Selection: clingo chooses, among candidate rules, the theory that costs the fewest bits.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import accumulate
-from operator import or_
+Its choice stands. The theory that local search has in hand is only where its search starts.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pysym.core.bitsets import ONCE, Weights, merge_alike, union
+from pysym.core.candidates import Candidate, Examples, list_errors
+from pysym.core.greedy import greedy
 from pysym.deadline import NEVER, Deadline
-from pysym.solvers import asp
+from pysym.errors import InputError
+from pysym.logic.printer import ASP_INTEGERS, format_facts, is_name
+from pysym.logic.terms import Rule, String, Struct, Term, Var, atom
+from pysym.solvers import encodings
 
 T = TypeVar("T")
+Describe = Callable[[T], Rule]
+"""A candidate's rule as it would be printed, so that a user's encoding can speak of it."""
 
 UNITS_PER_BIT = 10
 CONFLICTS = 10_000
+"""The effort of one search. More proves more optima; this many take up to about a second."""
 MAX_INSTANCE = 40_000_000
-"""Characters of facts. A grounding cannot be stopped, so a larger one is not begun."""
+"""Characters of facts. A grounding cannot be stopped, so past this only the start is offered."""
 _GROUNDED_A_SECOND = 1_000_000
+"""Characters of facts, as measured, to tell whether a grounding would pass the deadline."""
+_LEAST_SECONDS = 0.3
+"""The time that a choice gets even past the deadline, so that it is still clingo's."""
 _MANY = 1000
+"""With more candidates kept than this, the quadratic search for dominated ones heeds the clock."""
 _MAX_COST = 2**31 - 1
-
-
-class Candidate(NamedTuple, Generic[T]):
-    rule: T
-    bits: float
-    covers: int
-    """The examples to which the rule applies."""
-    right: int = 0
-    """In a decision list: the examples whose outcome is the rule's."""
 
 
 class Selection(NamedTuple, Generic[T]):
@@ -39,58 +42,73 @@ class Selection(NamedTuple, Generic[T]):
     """The rules' bits and their errors' bits."""
     optimal: bool
     """Whether nothing cheaper can be made of these candidates."""
-
-
-@dataclass(frozen=True)
-class Examples:
-    """What a set of rules is scored on. Examples are bit positions."""
-
-    positives: int
-    negatives: int
-    error_bits: float
-    weights: Weights = ONCE
-    negative_weight: float = 1
-    """How many missed positives one derived negative counts as."""
-
-    def errors(self, covered: int) -> float:
-        weigh = self.weights.of
-        wrong = weigh(self.negatives & covered)
-        return weigh(self.positives & ~covered) + self.negative_weight * wrong
-
-    def cost(self, chosen: Sequence[Candidate[T]]) -> float:
-        errors = self.errors(union(candidate.covers for candidate in chosen))
-        return sum(candidate.bits for candidate in chosen) + self.error_bits * errors
+    notes: tuple[str, ...] = ()
+    """For the theory's reader: that the encoding allows no choice, or that clingo made none."""
 
 
 def select(
     candidates: Sequence[Candidate[T]],
     examples: Examples,
     *,
+    describe: Describe[T] | None = None,
+    start: Sequence[Candidate[T]] | None = None,
     exact: bool = False,
     max_rules: int | None = None,
     conflicts: int = CONFLICTS,
     deadline: Deadline = NEVER,
 ) -> Selection[T]:
-    """The cheapest set of rules.
+    """The set of rules that `asp/select.lp` chooses. `start` is some of the candidates.
 
-    With `exact`, it derives no negative example, and every positive one that any such set can.
+    With `exact`, it derives no negative example, and as many positives as any such set can.
     """
     if exact:
         candidates = [c for c in candidates if not c.covers & examples.negatives]
-    candidates = undominated(candidates, examples, deadline)
-    if not candidates or (exact and len(candidates) == 1):  # there is nothing to choose
-        return Selection(tuple(candidates), examples.cost(candidates), True)
-    fallback = greedy(candidates, examples, exact, max_rules=max_rules)
-    facts = selection_facts(candidates, examples, exact, max_rules) if deadline.left() else None
-    if facts is None or len(facts) > min(
-        MAX_INSTANCE, _GROUNDED_A_SECOND * (deadline.left() + 0.3)
-    ):
-        return Selection(tuple(fallback), examples.cost(fallback), False)
-    picked, proved = _solve("select", facts, conflicts, deadline)
-    chosen = fallback if picked is None else [candidates[i] for i in picked]
-    if not proved:
-        chosen = min(chosen, fallback, key=examples.cost)
-    return Selection(tuple(chosen), examples.cost(chosen), proved and picked is not None)
+    if not encodings.is_replaced("select"):  # a user's constraint may need a dearer twin
+        candidates, describe = undominated(candidates, examples, deadline), None
+    if start is None:
+        start = greedy(candidates, examples, exact, max_rules=max_rules)
+
+    def facts(offered: Sequence[Candidate[T]]) -> str:
+        return selection_facts(offered, examples, exact, max_rules)
+
+    listed = set(map(id, candidates))
+    candidates = [*candidates, *(each for each in start if id(each) not in listed)]
+    found = _choose("select", candidates, start, facts, describe, conflicts, deadline)
+    return found._replace(bits=examples.cost(found.chosen))
+
+
+def select_list(
+    candidates: Sequence[Candidate[T]],
+    everything: int,
+    error_bits: float,
+    *,
+    describe: Describe[T] | None = None,
+    default: int = 0,
+    weights: Weights = ONCE,
+    start: Sequence[Candidate[T]] = (),
+    conflicts: int = CONFLICTS,
+    deadline: Deadline = NEVER,
+) -> Selection[T]:
+    """The decision list, in the candidates' order, that `asp/select_list.lp` chooses.
+
+    `default` holds the examples that come out right when no rule applies. `start` is some of the
+    candidates: the very objects, in the same order.
+    """
+
+    def facts(offered: Sequence[Candidate[T]]) -> str:
+        masks = [c.covers & c.right for c in offered] + [c.covers & ~c.right for c in offered]
+        matrix, counts = merge_alike([*masks, default], everything, weights)
+        lines = [_candidate_facts(offered)]
+        lines += [f"example({e},{_units(n * error_bits)})." for e, n in enumerate(counts.tolist())]
+        lines += [f"default({e})." for e in np.flatnonzero(matrix[-1]).tolist()]
+        lines += [_pairs("right", matrix[: len(offered)])]
+        return "\n".join([*lines, _pairs("wrong", matrix[len(offered) : -1])])
+
+    if not encodings.is_replaced("select_list"):
+        describe = None
+    found = _choose("select_list", candidates, start, facts, describe, conflicts, deadline)
+    wrong = weights.of(list_errors(found.chosen, everything, default))
+    return found._replace(bits=sum(each.bits for each in found.chosen) + error_bits * wrong)
 
 
 def selection_facts(
@@ -107,17 +125,28 @@ def selection_facts(
     offset, first = numbered_from
     covers = [candidate.covers for candidate in candidates]
     reached, lines = union(covers), [_candidate_facts(candidates, offset)]
-    for sign, among in (("positive", examples.positives), ("negative", examples.negatives)):
+    for sign, among, weight in (
+        ("positive", examples.positives, 1),
+        ("negative", examples.negatives, examples.negative_weight),
+    ):
         matrix, counts = merge_alike(covers, among & reached, examples.weights)
         for index, count in enumerate(counts.tolist(), first):
-            weight = examples.negative_weight if sign == "negative" else 1
             cost = _units(count * weight * examples.error_bits)
-            lines.append(f"required({index})." if exact else f"{sign}({index},{cost}).")
+            lines.append(f"required({index},{count})." if exact else f"{sign}({index},{cost}).")
         lines.append(_pairs("covers", matrix, first, offset))
         first += len(counts)
     if max_rules is not None:
         lines.append(f"max_rules({max_rules}).")
     return "\n".join(lines)
+
+
+def description(number: int, rule: Rule) -> str:
+    """The facts by which an encoding knows what a candidate says."""
+    facts = [atom("head", number, _ground(rule.head))]
+    for goal, negated in rule.body:
+        facts.append(atom("negated" if negated else "body", number, _ground(goal)))
+        facts += [atom("uses", number, name) for name in _names(goal)]
+    return format_facts(facts)
 
 
 def undominated(
@@ -137,121 +166,63 @@ def undominated(
     return kept
 
 
-def greedy(
+def _choose(
+    name: str,
     candidates: Sequence[Candidate[T]],
-    examples: Examples,
-    exact: bool = False,
-    start: Sequence[Candidate[T]] = (),
-    max_rules: int | None = None,
-) -> list[Candidate[T]]:
-    """A good set, found at once by adding to `start`: the theory in hand should clingo time out."""
-    weigh, chosen = examples.weights.of, list(start)
-    covered = union(candidate.covers for candidate in chosen)
-
-    def worth(candidate: Candidate[T]) -> float:
-        new = candidate.covers & ~covered
-        gain = weigh(new & examples.positives) * examples.error_bits
-        cost = candidate.bits
-        if wrong := new & examples.negatives:
-            cost += weigh(wrong) * examples.negative_weight * examples.error_bits
-        return gain / (cost or 1) if exact else gain - cost
-
-    while len(chosen) != max_rules:
-        candidates = [c for c in candidates if c.covers & examples.positives & ~covered]
-        if not candidates or worth(best := max(candidates, key=worth)) <= 0:
-            break
-        chosen.append(best)
-        covered |= best.covers
-    return _trimmed(chosen, examples, exact)
-
-
-def improve(
-    chosen: Sequence[Candidate[T]],
-    candidates: Sequence[Candidate[T]],
-    examples: Examples,
-    exact: bool = False,
-    leads: Sequence[Candidate[T]] = (),
-) -> Sequence[Candidate[T]]:
-    """One round of local search: start afresh, start from each lead, and swap out each rule."""
-    starts = [chosen, (), *([lead] for lead in leads)]
-    trials = [greedy(candidates, examples, exact, start) for start in starts]
-    trials += [_trimmed([lead, *chosen], examples, exact) for lead in leads]
-    best = min([chosen, *trials], key=examples.cost)
-    for leaving in best:
-        others = [candidate for candidate in candidates if candidate is not leaving]
-        rest = [candidate for candidate in best if candidate is not leaving]
-        best = min(best, greedy(others, examples, exact, rest), key=examples.cost)
-    return best
-
-
-def _trimmed(chosen: list[Candidate[T]], examples: Examples, exact: bool) -> list[Candidate[T]]:
-    """Without the rules that the others have made not worth their bits, latest first."""
-    after = 0
-    before = [0, *accumulate((candidate.covers for candidate in chosen), or_)]
-    kept = []
-    for place in reversed(range(len(chosen))):
-        others = before[place] | after
-        saved = examples.errors(others) - examples.errors(others | chosen[place].covers)
-        if saved > 0 if exact else saved * examples.error_bits > chosen[place].bits:
-            kept.append(chosen[place])
-            after |= chosen[place].covers
-    return kept[::-1]
-
-
-def select_list(
-    candidates: Sequence[Candidate[T]],
-    everything: int,
-    error_bits: float,
-    *,
-    default: int = 0,
-    weights: Weights = ONCE,
-    start: Sequence[Candidate[T]] = (),
-    conflicts: int = CONFLICTS,
-    deadline: Deadline = NEVER,
+    start: Sequence[Candidate[T]],
+    facts: Callable[[Sequence[Candidate[T]]], str],
+    describe: Describe[T] | None,
+    conflicts: int,
+    deadline: Deadline,
 ) -> Selection[T]:
-    """The cheapest decision list that keeps the candidates' order.
-
-    `default` holds the examples that come out right when no rule applies. The result is never
-    dearer than `start`, a list that the caller has in hand.
-    """
-
-    def cost(chosen: Sequence[Candidate[T]]) -> float:
-        wrong = list_errors(chosen, everything, default)
-        return sum(candidate.bits for candidate in chosen) + error_bits * weights.of(wrong)
-
-    masks = [c.covers & c.right for c in candidates] + [c.covers & ~c.right for c in candidates]
-    matrix, counts = merge_alike([*masks, default], everything, weights)
-    lines = [_candidate_facts(candidates)]
-    lines += [f"example({e},{_units(n * error_bits)})." for e, n in enumerate(counts.tolist())]
-    lines += [f"default({e})." for e in np.flatnonzero(matrix[-1]).tolist()]
-    lines += [_pairs("right", matrix[: len(candidates)])]
-    lines += [_pairs("wrong", matrix[len(candidates) : -1])]
-    picked, proved = _solve("select_list", "\n".join(lines), conflicts, deadline)
-    chosen = min([candidates[i] for i in picked or ()], list(start), key=cost)
-    return Selection(tuple(chosen), cost(chosen), proved)
-
-
-def list_errors(chosen: Sequence[Candidate[T]], everything: int, default: int = 0) -> int:
-    """The examples that a decision list gets wrong."""
-    wrong, undecided = 0, everything
-    for candidate in chosen:
-        wrong |= undecided & candidate.covers & ~candidate.right
-        undecided &= ~candidate.covers
-    return wrong | undecided & ~default
-
-
-def _solve(
-    encoding: str, facts: str, conflicts: int, deadline: Deadline
-) -> tuple[list[int] | None, bool]:
     """Core-guided search proves optima fastest but may end with no model; then descend instead."""
-    program = asp.encoding(encoding) + facts
-    best = asp.optimise(program, conflicts, ["--opt-strategy=usc,oll,stratify"], deadline)
-    if not best.proved and deadline.left():
-        options = ["--opt-strategy=bb", "--opt-heuristic=sign,model"]
-        best = asp.optimise(program, conflicts, options, deadline)
+    room = min(MAX_INSTANCE, _GROUNDED_A_SECOND * (deadline.left() + _LEAST_SECONDS))
+    if not (is_whole := bool(deadline.left()) and len(instance := facts(candidates)) <= room):
+        candidates, instance = start, facts(start)
+    in_hand = set(map(id, start))
+    instance += "".join(f"start({i})." for i, each in enumerate(candidates) if id(each) in in_hand)
+    if describe:
+        instance += "".join(description(i, describe(c.rule)) for i, c in enumerate(candidates))
+    for options in (
+        ["--opt-strategy=usc,oll,stratify"],
+        ["--opt-strategy=bb", "--heuristic=Domain"],
+    ):
+        time = Deadline(max(deadline.left(), _LEAST_SECONDS))
+        best = encodings.optimise(name, instance, conflicts, options, time)
+        if best.proved:
+            break
+    if best.atoms is None and best.proved:
+        return Selection((), 0.0, False, (f"{name}.lp allows no choice of rules.",))
     if best.atoms is None:
-        return None, best.proved
-    return sorted(i for atom in best.atoms if isinstance(i := atom.args[0], int)), best.proved
+        note = f"clingo met its limit with no answer to {name}.lp; local search chose these rules."
+        return Selection(tuple(start), 0.0, False, (note,))
+    picks = {each.args[0] for each in best.atoms if each.signature == ("pick", 1)}
+    if strays := picks - set(range(len(candidates))):
+        raise InputError(f"{name}.lp picks {min(map(str, strays))}, which is no candidate")
+    chosen = tuple(each for i, each in enumerate(candidates) if i in picks)
+    return Selection(chosen, 0.0, best.proved and is_whole)
+
+
+def _ground(term: Term) -> Term:
+    """The term as data. What ASP cannot write, such as a decimal or `B+1`, becomes text."""
+    if isinstance(term, Var):
+        return atom("var", String(term.name))
+    if isinstance(term, Struct) and (is_name(term.name) or not term.name):
+        return Struct(term.name, tuple(map(_ground, term.args)))
+    if isinstance(term, Struct):
+        return atom("op", String(term.name), *map(_ground, term.args))
+    if isinstance(term, float) or (isinstance(term, int) and term not in ASP_INTEGERS):
+        return String(str(term))
+    return term
+
+
+def _names(term: Term) -> Iterator[str]:
+    if isinstance(term, Struct):
+        yield term.name
+        for arg in term.args:
+            yield from _names(arg)
+    elif isinstance(term, str):
+        yield term
 
 
 def _units(bits: float) -> int:

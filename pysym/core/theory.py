@@ -130,6 +130,12 @@ class Theory:
             f"{rows}</table><p>{self.bits:.1f} bits; compression {self.compression:.2f}x</p>"
         )
 
+    def edited(self, text: str, where: str = "the rules") -> "Theory":
+        """This theory with the rules of `text`, such as an edited export, in place of its own."""
+        from pysym.core.editing import edited
+
+        return edited(self, text, where)
+
     def query(self, goal: str, facts: Facts = (), *, trust: bool = False) -> list[dict[str, Any]]:
         """Ask Prolog: the bindings of each answer. `facts` hold for this query alone.
 

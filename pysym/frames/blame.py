@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pysym.core.descent import Descent, Example, Law
 from pysym.frames.describe import GATES, Fact, Situation
 from pysym.frames.looks import Entity
+from pysym.induce.descent import Descent, Example, Law
 
 
 class Miss(NamedTuple):

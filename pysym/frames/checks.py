@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pysym.core.past import Past
 from pysym.core.stored import check
 from pysym.frames.describe import GATES, SELECTORS, Memory
 from pysym.frames.gauges import MAX_BUDGET, Gauge, Lane
@@ -13,6 +12,7 @@ from pysym.frames.looks import CLEAR, MAX_COLOUR, MAX_SIDE, TURNS, Entity, Look
 from pysym.frames.perception import NOBODY, Perception, Scene
 from pysym.frames.transforms import APPEAR, LOOK, MOVE
 from pysym.frames.undo import Undo, Undos
+from pysym.induce.past import Past
 from pysym.logic.printer import is_name
 
 if TYPE_CHECKING:

@@ -5,8 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pysym.core.descent import Descent, Example
-from pysym.core.past import Past
 from pysym.core.stored import check
 from pysym.core.theory import ScoredRule
 from pysym.frames.checks import is_fact
@@ -15,6 +13,8 @@ from pysym.frames.looks import Entity, Grid
 from pysym.frames.model import Outcome
 from pysym.frames.perception import NOBODY
 from pysym.frames.program import ERROR_BITS, term
+from pysym.induce.descent import Descent, Example
+from pysym.induce.past import Past
 from pysym.logic.terms import TUPLE, Literal, Rule, Struct, atom, holds
 
 COMPLETES, LOSES = "completes", "loses"

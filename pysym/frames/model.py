@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pysym.core import bits
-from pysym.core.descent import Descent, Law, Revision
 from pysym.core.learner import Learner
 from pysym.core.stored import check
 from pysym.core.theory import Theory
@@ -23,6 +22,7 @@ from pysym.frames.perception import Perception
 from pysym.frames.tracking import Event, track
 from pysym.frames.transforms import LOOK, MOVE
 from pysym.frames.undo import Undos
+from pysym.induce.descent import Descent, Law, Revision
 from pysym.logic.terms import Struct
 
 MAX_PATCHES = 2000

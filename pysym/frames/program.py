@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from pysym.core import bits
-from pysym.core.descent import Law
 from pysym.core.theory import ScoredRule, Theory
 from pysym.frames.describe import GATES, Fact, Situation
 from pysym.frames.gauges import GAUGE_BITS, MISS_BITS, Gauge
 from pysym.frames.looks import Entity, Look
 from pysym.frames.undo import UNDO_BITS
+from pysym.induce.descent import Law
 from pysym.logic.terms import Literal, Rule, Struct, Term, Var, atom, holds
-from pysym.solvers import asp
+from pysym.solvers import encodings
 
 if TYPE_CHECKING:
     from pysym.frames.model import FrameModel
@@ -57,7 +57,7 @@ def theory(model: "FrameModel", state: Mapping[str, Any]) -> Theory:
     return Theory(
         tuple(rules(model)),
         learner=model.kind,
-        background=asp.encoding("frames"),
+        background=encodings.encoding("frames"),
         data_bits=found.residual_bits,
         raw_bits=model.raw_bits,
         notes=(

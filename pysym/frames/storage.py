@@ -15,7 +15,6 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from pysym.core.past import pack, unpack
 from pysym.core.stored import Count, Finite, check, decode
 from pysym.errors import DamageError, opening
 from pysym.frames import checks
@@ -24,6 +23,7 @@ from pysym.frames.gauges import Gauge, Gauges, Lane
 from pysym.frames.looks import CLEAR, Entity, Grid, Look, look_of
 from pysym.frames.perception import Perception, Scene
 from pysym.frames.undo import Undo, Undos
+from pysym.induce.past import pack, unpack
 
 if TYPE_CHECKING:
     from pysym.frames.model import FrameModel

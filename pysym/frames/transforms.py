@@ -8,11 +8,11 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from pysym.core.abduce import abduce
-from pysym.core.descent import Example
 from pysym.frames.describe import GATES, NEGATABLE, SELECTORS, Fact, Situation, Vector
 from pysym.frames.looks import TURNS, Entity, Look
 from pysym.frames.perception import NOBODY
 from pysym.frames.tracking import Event
+from pysym.induce.descent import Example
 from pysym.logic.terms import Struct
 
 MOVE, LOOK, APPEAR = "move", "look", "appear"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from pysym.deadline import NEVER, Deadline
 from pysym.logic.printer import format_facts, is_name
 from pysym.logic.terms import COMPARISONS, TUPLE, Rule, Struct, Term, Var, atom
-from pysym.solvers import asp
+from pysym.solvers import encodings
 from pysym.solvers.asp_source import Source, answer_set, consequences
 
 _TYPE_COUNTS = frozenset({"clause", "clause_var", "var_type"})
@@ -148,7 +148,7 @@ class Constraints:
             for position, kind in enumerate(fact.args[1].args)
         ]
         return "\n".join(
-            [asp.encoding("bias"), format_facts([*self._facts, *type_facts]), _BAD_BODY]
+            [encodings.encoding("bias"), format_facts([*self._facts, *type_facts]), _BAD_BODY]
         )
 
     @cached_property

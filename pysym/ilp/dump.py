@@ -7,12 +7,12 @@ from pysym.core.select import selection_facts, undominated
 from pysym.files import StrPath, files_read
 from pysym.ilp.strategy import Strategy
 from pysym.logic.printer import format_comment, format_rule
-from pysym.solvers import asp
+from pysym.solvers import encodings
 
 
 def write_dump(path: StrPath, strategies: Sequence[Strategy]) -> None:
     """The encoding, then each target's non-recursive candidates and its merged examples."""
-    lines, candidates, examples = [asp.encoding("select")], 0, 0
+    lines, candidates, examples = [encodings.encoding("select")], 0, 0
     for strategy in strategies:
         search, problem = strategy.choice.flat, strategy.problem
         pool = undominated([*search.chosen, *search.pool.values()], search.examples)

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from pysym.core import bits, bitsets
-from pysym.core.select import Examples
+from pysym.core.candidates import Examples
 from pysym.ilp.background import Program
 
 _CERTAIN = 1000.0

@@ -6,7 +6,9 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from pysym.core import bitsets
-from pysym.core.select import Candidate, greedy, select
+from pysym.core.candidates import Candidate
+from pysym.core.greedy import greedy
+from pysym.core.select import select
 from pysym.ilp.background import STUCK, Program
 from pysym.ilp.clauses import Clause, Space
 from pysym.ilp.fixpoint import Bases, Fixpoint, answers_of

@@ -6,7 +6,9 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from pysym.core import bitsets
-from pysym.core.select import Candidate, Examples, greedy, improve, select
+from pysym.core.candidates import Candidate, Examples
+from pysym.core.greedy import greedy, improve
+from pysym.core.select import select
 from pysym.ilp.background import Program
 from pysym.ilp.chains import chains
 from pysym.ilp.conjoin import Bounds

@@ -13,7 +13,7 @@ from pysym.labels.signals import Features, number_column
 from pysym.logic.parser import parse_rules
 from pysym.logic.terms import Literal, Rule, Struct, atom, variables
 from pysym.logic.translate import recursive_predicates
-from pysym.solvers import asp
+from pysym.solvers import encodings
 from pysym.tables.checks import Check
 from pysym.tables.program import ARITIES, ROW, places_of, side_facts, to_facts
 from pysym.tabular.columns import Table
@@ -93,7 +93,7 @@ def to_theory(patterns: Sequence[Pattern]) -> Theory:
     return Theory(
         rules,
         "labels",
-        background=asp.encoding("first_match"),
+        background=encodings.encoding("first_match"),
         data_bits=sum(pattern.wrong for pattern in patterns) * bits.exception(verdicts, labels),
         raw_bits=verdicts * bits.choice(labels),
     )

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from pysym.core import bits
 from pysym.core.bitsets import from_flags, to_flags
-from pysym.core.conditions import Vocabulary
-from pysym.core.induce import Search, induce_set
-from pysym.core.select import Examples
+from pysym.core.candidates import Examples
+from pysym.induce.conditions import Vocabulary
+from pysym.induce.sets import Search, induce_set
 from pysym.labels.patterns import Origin, Pattern
 from pysym.tables.checks import Check, all_hold
 from pysym.tables.learn import best_threshold

@@ -17,7 +17,7 @@ from pysym.deadline import NEVER, Deadline
 from pysym.lessons.notation import Record, Tree, Word, to_word
 from pysym.logic.printer import is_name
 from pysym.logic.terms import Struct, Term
-from pysym.solvers import asp
+from pysym.solvers import encodings
 
 Value: TypeAlias = int | str
 
@@ -133,7 +133,7 @@ def predicate(field: str) -> str:
 @cache
 def _reserved() -> frozenset[str]:
     files = ("lessons", "lesson_answer", "lesson_sets", "first_match")
-    names = re.findall(r"\b([a-z]\w*)\(", "".join(map(asp.encoding, files)))
+    names = re.findall(r"\b([a-z]\w*)\(", "".join(map(encodings.encoding, files)))
     return frozenset(names) | ABDUCED
 
 

@@ -13,7 +13,7 @@ from pysym.lessons.search import Search
 from pysym.lessons.tables import MAX_CHOICES, Case, Role, World
 from pysym.logic.printer import format_facts
 from pysym.logic.terms import Struct
-from pysym.solvers import asp, asp_source
+from pysym.solvers import asp, asp_source, encodings
 
 SEARCH_EPISODES = 120
 """The search looks at no more than these; the program is then scored on all."""
@@ -30,7 +30,7 @@ def induce(
     deadline: Deadline,
 ) -> tuple[tuple[ScoredRule, ...], str]:
     """The rules, with their bits but not yet their support, and the background that they need."""
-    rng, library = random.Random(seed), asp.encoding("lessons")
+    rng, library = random.Random(seed), encodings.encoding("lessons")
     words = sum(1 for each in deadline.watch(examples) for _ in each.episode.words()) / len(
         examples
     )

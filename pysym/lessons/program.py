@@ -23,7 +23,7 @@ from pysym.logic.terms import (
     variable,
     variables,
 )
-from pysym.solvers import asp
+from pysym.solvers import encodings
 
 CHOICE = Var("A")
 _ROW_OPS = frozenset({"rows", "where", "unless", "under", "over", "top", "bottom"})
@@ -193,11 +193,11 @@ def background(rules: Iterable[Rule], primitives: str) -> str:
     """The parts of the library that the rules or the user's primitives need, and the primitives."""
     atoms = [literal.atom for rule in rules for literal in rule.body]
     used = {each.name for each in atoms} | set(re.findall(r"\w+", primitives))
-    parts = [asp.encoding("first_match"), asp.encoding("lesson_answer")]
-    for paragraph in asp.encoding("lessons").split("\n\n")[1:]:
+    parts = [encodings.encoding("first_match"), encodings.encoding("lesson_answer")]
+    for paragraph in encodings.encoding("lessons").split("\n\n")[1:]:
         if used & set(re.findall(r"^(\w+)\(", paragraph, re.MULTILINE)):
             parts.append(re.sub(r"#show.*", "", paragraph).strip() + "\n")
-    summaries = re.findall(r"^(\w+)(\(this.*)", asp.encoding("lesson_sets"), re.MULTILINE)
+    summaries = re.findall(r"^(\w+)(\(this.*)", encodings.encoding("lesson_sets"), re.MULTILINE)
     for name, rest in summaries:
         for label in dict.fromkeys(each.args[0] for each in atoms if each.name == name):
             parts.append(name + rest.replace("this", format_term(label)))

@@ -60,7 +60,7 @@ class Reasoner(Learner):
         paths = [primitives] if isinstance(primitives, str | PathLike) else primitives
         self._primitives = asp_source.read_sources(paths)
         self.effort, self.seed = effort, seed
-        self._adopt(Reader(), Theory((), self.kind, notes=("Nothing has been learned yet.",)))
+        self._take_up(Reader(), Theory((), self.kind, notes=("Nothing has been learned yet.",)))
 
     @property
     def theory(self) -> Theory:
@@ -92,7 +92,7 @@ class Reasoner(Learner):
                 reader, examples, self._primitives, self.effort, self.seed, deadline
             )
         except TimeUpError:
-            self._adopt(Reader(), Theory((), self.kind, notes=(TOO_LATE,)))
+            self._take_up(Reader(), Theory((), self.kind, notes=(TOO_LATE,)))
             return self
         if not self._primitives:
             used = {literal.atom.args[:1] for scored in rules for literal in scored.rule.body}
@@ -108,9 +108,9 @@ class Reasoner(Learner):
             provenance={"inputs": inputs, "seed": self.seed},
             state=reader.to_data(),
         )
-        self._adopt(reader, theory, own=not self._primitives)
+        self._take_up(reader, theory, own=not self._primitives)
         theory = self._verified(examples, deadline.extended(SCORING_SECONDS))
-        self._adopt(reader, theory, own=not self._primitives)
+        self._take_up(reader, theory, own=not self._primitives)
         return self
 
     def answer(self, episode: str, choices: Choices | None = None) -> Any:
@@ -169,13 +169,13 @@ class Reasoner(Learner):
         from pysym.lessons.storage import stored_reader
 
         reasoner = cls(seed=decode(theory.provenance.get("seed", 0), int, "provenance.seed"))
-        reasoner._adopt(stored_reader(theory.state) if theory.state else Reader(), theory)
+        reasoner._take_up(stored_reader(theory.state) if theory.state else Reader(), theory)
         if theory.rules:
             with opening():  # a program that cannot be grounded is named now
                 asp_source.answer_set(reasoner._program)
         return reasoner
 
-    def _adopt(self, reader: Reader, theory: Theory, own: bool = False) -> None:
+    def _take_up(self, reader: Reader, theory: Theory, own: bool = False) -> None:
         """`own` says that pysym wrote all of the program, just now."""
         self._reader, self._theory = reader, theory
         rules = "\n".join(format_rule(scored.rule) for scored in theory.rules)

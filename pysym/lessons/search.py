@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pysym.core import bits, bitsets
-from pysym.core.select import Candidate, select_list
+from pysym.core.candidates import Candidate
+from pysym.core.select import select_list
 from pysym.deadline import Deadline, TimeUpError
 from pysym.lessons.conditions import Conditions, Preference, words
 from pysym.lessons.expressions import Expression

@@ -6,12 +6,10 @@ frees a symbol, so callers that run for long describe their problems with small,
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache, lru_cache
-from pathlib import Path
+from functools import lru_cache
 
 import clingo
 
-import pysym.asp
 from pysym.deadline import NEVER, Deadline
 from pysym.errors import InputError
 from pysym.logic.parser import parse_atom
@@ -20,12 +18,6 @@ from pysym.solvers.asp_source import Optimum, refuse_unsafe
 
 _POLL_SECONDS = 0.05
 _atom = lru_cache(maxsize=1 << 14)(parse_atom)
-
-
-@cache
-def encoding(name: str) -> str:
-    """The text of one of the bundled `.lp` files, by its name without the suffix."""
-    return Path(pysym.asp.__file__).with_name(f"{name}.lp").read_text(encoding="utf-8")
 
 
 def answer_sets(program: str, limit: int = 0, options: Sequence[str] = ()) -> list[list[Struct]]:

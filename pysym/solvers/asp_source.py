@@ -201,6 +201,14 @@ def computes(sources: Sequence[Source]) -> bool:
     return any(_checked(source, frozenset()) for source in sources)
 
 
+def answer_sets(
+    sources: Sequence[Source], own: str = "", limit: int = 0, options: Sequence[str] = ()
+) -> list[list[Struct]]:
+    """The shown atoms of each answer set of the sources and `own`, up to `limit` (0: all)."""
+    options = [f"--models={limit}", "--warn=none", *options]
+    return [_atoms(model, NEVER) for model in _run(sources, own, options, shown=True)["models"]]
+
+
 def predicates(sources: Sequence[Source], deadline: Deadline = NEVER) -> list[tuple[str, int]]:
     """The name and arity of each predicate that the sources mention."""
     return [

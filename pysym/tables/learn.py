@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pysym.core.bitsets import from_flags, full, to_flags
-from pysym.core.conditions import Condition, Search, Vocabulary
-from pysym.core.lists import ListSearch
-from pysym.core.select import list_errors
+from pysym.core.candidates import list_errors
 from pysym.deadline import NEVER, Deadline
+from pysym.induce.conditions import Condition, Search, Vocabulary
+from pysym.induce.lists import ListSearch
 from pysym.tables.checks import ORDERED, Check, first_holding, threshold_between
 from pysym.tables.vocabulary import CUTS, Labels, vocabulary_of
 from pysym.tabular.columns import Table

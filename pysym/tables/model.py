@@ -16,7 +16,7 @@ from pysym.deadline import NEVER, Deadline, TimeUpError
 from pysym.errors import DamageError, InputError, LimitError
 from pysym.logic.printer import ASP_INTEGERS, format_facts
 from pysym.logic.terms import Rule, String, Struct, Term, atom
-from pysym.solvers import asp, asp_source
+from pysym.solvers import asp_source, encodings
 from pysym.tables.checks import Check, first_holding, in_words
 from pysym.tables.learn import Settings, learn_list
 from pysym.tables.program import ARITIES, ROW, places_of, side_facts, to_body, to_checks, to_facts
@@ -139,7 +139,7 @@ class DecisionList(Learner):
         return Theory(
             tuple(scored),
             self.kind,
-            background=asp.encoding("first_match") + self.background,
+            background=encodings.encoding("first_match") + self.background,
             data_bits=sum(_class_bits(rule.counts) for rule in self.rules),
             raw_bits=self.rules[-1].bits + _class_bits(totals),
             notes=self.notes,

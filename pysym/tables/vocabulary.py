@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from pysym.core import bits
 from pysym.core.bitsets import from_flags, full
-from pysym.core.conditions import Condition, Vocabulary
 from pysym.deadline import NEVER, Deadline, TimeUpError
+from pysym.induce.conditions import Condition, Vocabulary
 from pysym.tables.checks import Check
 from pysym.tabular.columns import Column, Table
 

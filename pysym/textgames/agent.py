@@ -15,7 +15,7 @@ from pysym.errors import DamageError, InputError, LimitError, opening
 from pysym.files import StrPath
 from pysym.logic.printer import format_facts, format_rule
 from pysym.logic.terms import Struct
-from pysym.solvers import asp
+from pysym.solvers import encodings
 from pysym.solvers.asp_source import Source, answer_set, read_background
 from pysym.textgames import reading, storage
 from pysym.textgames.cases import LIFTS
@@ -160,7 +160,7 @@ class TextAgent(Learner):
         return Theory(
             tuple(storage.scored_rules(knowledge)),
             self.kind,
-            background="\n".join([asp.encoding("choose_command"), *frame, self._background]),
+            background="\n".join([encodings.encoding("choose_command"), *frame, self._background]),
             data_bits=data_bits,
             raw_bits=raw_bits,
             provenance={"seed": self.seed},

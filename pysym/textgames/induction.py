@@ -7,8 +7,9 @@ from itertools import product
 
 from pysym.core import bits, bitsets
 from pysym.core.bitsets import Weights
-from pysym.core.induce import Condition, Search, grow
-from pysym.core.select import Candidate, Examples, select
+from pysym.core.candidates import Candidate, Examples
+from pysym.core.select import select
+from pysym.induce.sets import Condition, Search, grow
 from pysym.textgames.cases import LIFTS, PAIR, Case, Law, Test, is_colour, ladder, tests_of
 
 Body = tuple[Test, ...]

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 from pysym.logic.printer import format_rule, is_name
 from pysym.logic.terms import Literal, Rule, Struct, Term, Var, atom, holds, variable
-from pysym.solvers import asp
+from pysym.solvers import encodings
 from pysym.textgames.cases import PAIR, Law, Test, Trait
 from pysym.textgames.knowledge import Knowledge, Link, Signature
 from pysym.textgames.lexicon import is_adjective
@@ -31,7 +31,7 @@ _MARKS = ("unexplored", "found_at", "in_name_of", "in_gloss_of", "used_with")
 @cache
 def chooser_code() -> str:
     """`choose_command.lp` without what only a reader needs, since it is parsed at every turn."""
-    return re.sub(r"%.*|#defined.*", "", asp.encoding("choose_command"))
+    return re.sub(r"%.*|#defined.*", "", encodings.encoding("choose_command"))
 
 
 @cache

@@ -15,7 +15,7 @@ from pysym.envs.outcomes import is_win
 from pysym.errors import InputError, LimitError, opening
 from pysym.logic.printer import format_facts, format_rule
 from pysym.logic.terms import atom
-from pysym.solvers import asp
+from pysym.solvers import encodings
 from pysym.solvers.asp_source import refuse_unsafe
 from pysym.worlds import asp_planner, laws, storage
 from pysym.worlds.aims import Aim, parse_aim
@@ -293,7 +293,7 @@ class WorldAgent(Learner):
     @property
     def theory(self) -> Theory:
         frame, figures = self.model.frame, self._figures
-        program = [asp.encoding("world"), *map(format_rule, frame.program(self._vocabulary))]
+        program = [encodings.encoding("world"), *map(format_rule, frame.program(self._vocabulary))]
         program += [
             format_facts(atom("offset", *xy(o)) for o in frame.offsets),
             self.read.background,

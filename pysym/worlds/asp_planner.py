@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from pysym.logic.printer import format_facts, format_rule
 from pysym.logic.terms import COMPARISONS, Literal, Rule, Struct, Term, Var, atom, holds, variables
-from pysym.solvers import asp
+from pysym.solvers import encodings
 from pysym.solvers.asp_source import Source, answer_set
 from pysym.worlds.belief import OUTSIDE, UNSEEN, Belief
 from pysym.worlds.conditions import label_of
@@ -31,7 +31,9 @@ def plan(
     ):
         offsets.update(model.frame.window if (offset := offset_of(fact)) is None else [offset])
     laws = Source("the laws and the goal", "\n".join(format_rule(_timed(rule)) for rule in rules))
-    program = asp.encoding("plan") + format_facts(atom("offset", *xy(each)) for each in offsets)
+    program = encodings.encoding("plan") + format_facts(
+        atom("offset", *xy(each)) for each in offsets
+    )
     for steps in range(aim is None, horizon + 1):
         facts = format_facts(_first_state(model, belief, int(model.stride) * steps))
         if (answer := answer_set([laws], program + facts, {"horizon": steps})) is not None:

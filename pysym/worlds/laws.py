@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from pysym.core import bits
 from pysym.core.bitsets import ONCE, Weights, full, union
-from pysym.core.descent import Descent, Example
-from pysym.core.induce import Condition, induce_set
-from pysym.core.select import Examples
+from pysym.core.candidates import Examples
+from pysym.induce.descent import Descent, Example
+from pysym.induce.sets import Condition, induce_set
 from pysym.logic.terms import Literal, Struct, Var, atom, instantiate, variable, variables
 from pysym.worlds import operators
 from pysym.worlds.belief import CENSUS, Context, cell_facts

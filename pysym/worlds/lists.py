@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pysym.core import bits
 from pysym.core.bitsets import Weights, full
-from pysym.core.induce import Condition, induce_list
+from pysym.induce.sets import Condition, induce_list
 from pysym.worlds.conditions import Test, cost, negatable
 from pysym.worlds.frame import NEIGHBOURS
 from pysym.worlds.imagine import Dream

@@ -12,7 +12,7 @@ from pysym.core.theory import ScoredRule, Theory
 from pysym.envs.episodes import wins
 from pysym.errors import InputError, opening
 from pysym.logic.terms import COMPARISONS, Rule, Var, atom, instantiate
-from pysym.solvers import asp
+from pysym.solvers import encodings
 from pysym.worlds import imagine, storage
 from pysym.worlds.agent import WorldAgent
 from pysym.worlds.belief import Belief, cell_facts
@@ -82,7 +82,7 @@ class PolicyAgent(Learner):
                 examples[lists.number(senses.of_node(node, search.places)), action] += 1
         self._figures = {}
         if not examples:
-            self._adopt((ScoredRule(Rule(atom("rule", 1, CASE, model.actions[0])), 0, 0, 0),))
+            self._take_up((ScoredRule(Rule(atom("rule", 1, CASE, model.actions[0])), 0, 0, 0),))
             return self
         policy = lists.imitate(examples)
         if self.imagine and model.goals:
@@ -131,9 +131,9 @@ class PolicyAgent(Learner):
             ),
             "raw_bits": round(examples.total() * each, 1),
         }
-        self._adopt(rules)
+        self._take_up(rules)
 
-    def _adopt(self, rules: Iterable[ScoredRule]) -> None:
+    def _take_up(self, rules: Iterable[ScoredRule]) -> None:
         wording = Wording(self.world.model.frame, self.world.names)
         self._rules = tuple(r._replace(gloss=_words(r.rule, wording)) for r in rules)
         self._decided = {}
@@ -175,7 +175,7 @@ class PolicyAgent(Learner):
         return Theory(
             self._rules,
             self.kind,
-            background=f"{asp.encoding('first_match')}\n{world.background}",
+            background=f"{encodings.encoding('first_match')}\n{world.background}",
             data_bits=self._figures.get("data_bits", 0.0),
             raw_bits=self._figures.get("raw_bits", 0.0),
             notes=tuple(notes * bool(self._rules and not self._figures)),
@@ -202,7 +202,7 @@ class PolicyAgent(Learner):
                 body = storage.conditions(scored.rule, anywhere=True)
             rules.append(scored._replace(rule=Rule(scored.rule.head, body)))
         check(rules or not steps, "rules", "there are none")
-        agent._adopt(rules)
+        agent._take_up(rules)
         return agent
 
 

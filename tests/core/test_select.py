@@ -5,8 +5,9 @@ import pytest
 
 from pysym.core import bitsets
 from pysym.core.abduce import abduce
-from pysym.core.induce import Condition, induce_list, induce_set
-from pysym.core.select import Candidate, Examples, list_errors, select, select_list
+from pysym.core.candidates import Candidate, Examples, list_errors
+from pysym.core.select import select, select_list
+from pysym.induce.sets import Condition, induce_list, induce_set
 from pysym.logic.terms import atom
 
 

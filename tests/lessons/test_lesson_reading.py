@@ -10,7 +10,7 @@ from pysym.lessons.english import Grammar
 from pysym.lessons.facts import flatten, to_facts
 from pysym.lessons.notation import parse
 from pysym.logic.printer import format_facts
-from pysym.solvers import asp
+from pysym.solvers import asp, encodings
 
 
 def facts(text):
@@ -52,7 +52,7 @@ def test_inner_lists_carry_their_owner():
 
 def test_library():
     text = "{s: [3 1 3], t: (f (g a) b), e: [(to a b) (to b c)]}"
-    derived = asp.consequences(asp.encoding("lessons") + format_facts(facts(text)))
+    derived = asp.consequences(encodings.encoding("lessons") + format_facts(facts(text)))
     assert set(map(str, derived)) >= {
         *("from_end(s,1,1)", "follows(s,1,3)", "sorted(s,2,3)", "occurs(s,3,2)", "running(s,2,7)"),
         *("change(s,3,-2)", "child(t,g,a)", "depth(t,a,2)", "lead(t,a,1,0)"),

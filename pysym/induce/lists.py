@@ -7,9 +7,10 @@ from typing import Any
 
 from pysym.core import bits
 from pysym.core.bitsets import union
-from pysym.core.conditions import Body, Search, Vocabulary
-from pysym.core.select import Candidate, Examples, list_errors, select_list
+from pysym.core.candidates import Candidate, Examples, list_errors
+from pysym.core.select import select_list
 from pysym.deadline import NEVER, Deadline
+from pysym.induce.conditions import Body, Search, Vocabulary
 
 Entry = Candidate[tuple[Body, int]]
 """A rule of the list: its conditions, and the number of its outcome."""

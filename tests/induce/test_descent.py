@@ -5,7 +5,7 @@ import random
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pysym.core.descent import Descent, Example
+from pysym.induce.descent import Descent, Example
 
 
 def cost(term):

@@ -20,11 +20,12 @@ from msgspec import Meta
 
 from pysym.core import bits, stored
 from pysym.core.bitsets import full, union
-from pysym.core.past import Example as Example
-from pysym.core.past import Past
-from pysym.core.select import Candidate, Examples, select
-from pysym.core.separate import separate, to_words
+from pysym.core.candidates import Candidate, Examples
+from pysym.core.select import select
 from pysym.core.stored import Count, Finite
+from pysym.induce.past import Example as Example
+from pysym.induce.past import Past
+from pysym.induce.separate import separate, to_words
 
 EXPLANATIONS = 3
 """How many of a change's explanations are tried."""

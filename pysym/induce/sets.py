@@ -11,11 +11,12 @@ from typing import TypeVar
 
 from pysym.core import bits
 from pysym.core.bitsets import ONCE, Weights
-from pysym.core.conditions import Condition as Condition
-from pysym.core.conditions import Search as Search
-from pysym.core.conditions import Vocabulary
-from pysym.core.select import Candidate, Examples, Selection, select, select_list
+from pysym.core.candidates import Candidate, Examples
+from pysym.core.select import Selection, select, select_list
 from pysym.deadline import NEVER, Deadline
+from pysym.induce.conditions import Condition as Condition
+from pysym.induce.conditions import Search as Search
+from pysym.induce.conditions import Vocabulary
 
 K = TypeVar("K")
 Outcome = TypeVar("Outcome", bound=Hashable)

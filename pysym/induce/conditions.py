@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pysym.core.bitsets import ONCE, Weights, from_flags, full
-from pysym.core.select import Candidate, Examples
+from pysym.core.candidates import Candidate, Examples
 
 K = TypeVar("K")
 Body = tuple[int, ...]

@@ -1,0 +1,1 @@
+"""Rules over conditions that are bitsets: sets, lists, thresholds and online revision."""
