@@ -6,6 +6,7 @@
 %        negative(E,B)   deriving example E costs B
 %        required(E,N)   example E stands for N that are to be derived at any cost in bits
 %        max_rules(N)    optional: at most N rules
+%        alone(C)        C is a whole recursive or inventive program
 %        start(C)        rule C is in the theory that local search has in hand
 %        head(C,A)       rule C has the head A; its variables are written var("X")
 %        body(C,A)       A is a positive literal of rule C; negated(C,A) likewise
@@ -13,12 +14,13 @@
 % Shows  pick(C)
 
 #defined candidate/2. #defined covers/2. #defined positive/2. #defined negative/2.
-#defined required/2. #defined max_rules/1. #defined start/1.
+#defined required/2. #defined max_rules/1. #defined alone/1. #defined start/1.
 
 { pick(C) } :- candidate(C,_).
 
 derived(E) :- pick(C), covers(C,E).
 
+:- pick(C), alone(C), pick(D), D != C.
 :- max_rules(N), #count { C : pick(C) } > N.
 
 #minimize { N@1,E : required(E,N), not derived(E) }.

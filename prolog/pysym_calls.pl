@@ -2,7 +2,7 @@
 
 /** <module> Calls to a task's background, and runs of a theory beside it
 
-The last argument of each request is its reply. See pysym/ilp/prolog_background.py.
+The last argument of each request is its reply. See pysym/tasks/prolog_background.py.
 */
 
 :- set_module(base(system)).

@@ -2,7 +2,7 @@
 
 /** <module> What a task's background defines, and which examples came with it
 
-The last argument of each request is its reply. See pysym/ilp/prolog_background.py.
+The last argument of each request is its reply. See pysym/tasks/prolog_background.py.
 */
 
 :- set_module(base(system)).

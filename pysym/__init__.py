@@ -10,12 +10,12 @@ if TYPE_CHECKING:
     from pysym.core.theory import load as load
     from pysym.errors import InputError as InputError
     from pysym.frames.model import FrameModel as FrameModel
-    from pysym.ilp.solve import solve as solve
     from pysym.labels.labeler import Labeler as Labeler
     from pysym.lessons.reasoner import Reasoner as Reasoner
     from pysym.sequences.predict import next_term as next_term
     from pysym.solvers.encodings import encodings as encodings
     from pysym.tables.classifier import RuleClassifier as RuleClassifier
+    from pysym.tasks.solve import solve as solve
     from pysym.textgames.agent import TextAgent as TextAgent
     from pysym.worlds.agent import WorldAgent as WorldAgent
     from pysym.worlds.policy import PolicyAgent as PolicyAgent
@@ -34,7 +34,7 @@ _HOMES = {
     "encodings": "solvers.encodings",
     "load": "core.theory",
     "next_term": "sequences.predict",
-    "solve": "ilp.solve",
+    "solve": "tasks.solve",
 }
 
 

@@ -11,7 +11,7 @@ import pytest
 import pysym
 
 ROOT = Path(__file__).parent.parent
-LEARNERS = {"frames", "ilp", "labels", "lessons", "sequences", "tables", "textgames", "worlds"}
+LEARNERS = {"frames", "labels", "lessons", "sequences", "tables", "tasks", "textgames", "worlds"}
 # Lowest first. A part may import from its own layer and from those before it.
 LAYERS = [
     {"asp", "deadline", "errors", "files", "progress", "prolog", "wordnet"},

@@ -85,7 +85,7 @@ def _learn(args: argparse.Namespace) -> "Theory":
         raise InputError(f"{args.task} is a table: say which column to predict with --target")
     if name.endswith((".jsonl", ".jsonl.gz")):
         return lessons.solve(args)
-    from pysym.ilp.solve import solve
+    from pysym.tasks.solve import solve
 
     if args.all_opt:
         print("pysym: --all-opt: printing one optimal theory, not all", file=sys.stderr)

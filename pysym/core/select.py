@@ -52,6 +52,7 @@ def select(
     *,
     describe: Describe[T] | None = None,
     start: Sequence[Candidate[T]] | None = None,
+    alone: bool = False,
     exact: bool = False,
     max_rules: int | None = None,
     conflicts: int = CONFLICTS,
@@ -59,7 +60,8 @@ def select(
 ) -> Selection[T]:
     """The set of rules that `asp/select.lp` chooses. `start` is some of the candidates.
 
-    With `exact`, it derives no negative example, and as many positives as any such set can.
+    With `exact`, it derives no negative example, and as many positives as any such set can. With
+    `alone`, the start is one whole program, whose coverage does not add to that of other rules.
     """
     if exact:
         candidates = [c for c in candidates if not c.covers & examples.negatives]
@@ -69,7 +71,8 @@ def select(
         start = greedy(candidates, examples, exact, max_rules=max_rules)
 
     def facts(offered: Sequence[Candidate[T]]) -> str:
-        return selection_facts(offered, examples, exact, max_rules)
+        apart = [f"alone({i})." for i, each in enumerate(offered) if alone and each is start[0]]
+        return selection_facts(offered, examples, exact, max_rules) + "".join(apart)
 
     listed = set(map(id, candidates))
     candidates = [*candidates, *(each for each in start if id(each) not in listed)]

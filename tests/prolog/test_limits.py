@@ -5,10 +5,10 @@ from contextlib import closing
 import pytest
 
 from pysym.deadline import NEVER
-from pysym.ilp import prolog_background
-from pysym.ilp.background import STUCK, Program
 from pysym.logic.parser import parse_rules
+from pysym.relational.knowledge.background import STUCK, RuleSet
 from pysym.solvers.asp_source import Source
+from pysym.tasks import prolog_background
 
 DOWN = "down(0) :- !.\ndown(N) :- M is N-1, down(M).\n"
 
@@ -31,7 +31,7 @@ def counts(task, signature):
 
 
 def program(text):
-    return Program(tuple(parse_rules(text, "prolog")))
+    return RuleSet(tuple(parse_rules(text, "prolog")))
 
 
 def test_a_costly_input_gets_its_answer():

@@ -9,8 +9,8 @@ import pytest
 
 import pysym
 from pysym.deadline import NEVER
-from pysym.ilp.prolog_background import PrologBackground
 from pysym.solvers.asp_source import Source
+from pysym.tasks.prolog_background import PrologBackground
 
 M = ":- module(m,[p/1]).\np(X) :- h(X).\nh(a). h(b).\n"
 PROGRAMS = {

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pysym.bench.jobs import Job, Options, Result
 from pysym.envs.ilp_tasks import NAMES, write_task
-from pysym.ilp.solve import solve
+from pysym.tasks.solve import solve
 
 _SLOW = ("doubled", "evens", "on_cycle")
 

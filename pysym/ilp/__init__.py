@@ -1,1 +1,0 @@
-"""Rules from examples and background knowledge: the learner behind `pysym solve`."""

@@ -1,0 +1,1 @@
+"""The relational engine: rules with variables, from examples and relations."""

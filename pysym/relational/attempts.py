@@ -1,0 +1,195 @@
+"""The best theory so far under each objective, and which of them to believe."""
+
+import math
+from typing import Literal
+
+from pysym.core import bitsets
+from pysym.relational.search.generation import RuleSearch
+from pysym.relational.search.objective import Hypothesis, Objective
+from pysym.relational.search.problem import Problem
+
+Fit = Literal["auto", "exact", "noisy"]
+
+# What tells clean data from noisy. These were set on Popper's tasks and on planted flips.
+RARE_ERRORS = 0.025
+"""Errors on no more than this share of the examples are what ordinary labelling leaves."""
+RARE_AMONG_POSITIVES = 0.25
+"""They must also be few beside the positives, or a rare class would be all noise."""
+FLIPS = 2
+"""So many rare errors earn no allowance: a rule for them must save bits outright."""
+DOUBLED = 12
+"""Each error that an exact theory removes earns it a literal, and the first so many earn two."""
+SMALL_TASK = 8
+"""Further literals, where examples are too few to tell a rare case from a flipped label."""
+MANY_POSITIVES = 30
+"""Within a listed bias, a lone positive among fewer may be a rare case."""
+EVIDENT_NOISE = 0.02
+"""Derived negatives, as a share of the positives, past which the exact search is cut short."""
+UNSEEN = (0, 3, 30)
+"""With positives only: the guesses at how many true atoms there are for each one given."""
+SMALLEST_STRUCTURE = 3
+"""No recursive or inventive program has fewer literals."""
+
+
+class Attempt:
+    """The best theory under one objective: a set of plain rules, or one structured program."""
+
+    def __init__(self, problem: Problem, objective: Objective) -> None:
+        self.problem, self.objective = problem, objective
+        self.flat = RuleSearch(problem.sweeper, objective)
+        self.structured: Hypothesis | None = None
+        """A recursive or inventive program, while it is cheaper than the plain rules."""
+        self.recursion_proved = not problem.bias.allows("enable_recursion")
+        self._taken: dict[Attempt, float] = {}
+        self._patches: tuple[object, int] = ((), 0)
+
+    @property
+    def _winner(self) -> Hypothesis | RuleSearch:
+        if self.structured and self.structured.cost < self.flat.cost:
+            return self.structured
+        return self.flat
+
+    @property
+    def is_structured(self) -> bool:
+        return self._winner is not self.flat
+
+    @property
+    def cost(self) -> float:
+        return self._winner.cost
+
+    @property
+    def covers(self) -> int:
+        return self._winner.covers
+
+    @property
+    def size(self) -> int:
+        return self._winner.size
+
+    @property
+    def errors(self) -> int:
+        return (self.covers ^ self.flat.examples.positives).bit_count()
+
+    @property
+    def literals(self) -> float:
+        """The theory's bits, constants and thresholds included, in literals."""
+        if self.structured and self.is_structured:
+            return sum(self.structured.bits) / self.objective.literal_bits
+        values = sum(entry.rule.extra_bits for entry in self.flat.chosen)
+        return self.size + values / self.objective.literal_bits
+
+    @property
+    def patches(self) -> int:
+        """The literals in rules that are there for no more examples than they have goals."""
+        if self.is_structured:
+            return 0
+        if (chosen := self.flat.chosen) is not self._patches[0]:
+            total = 0
+            for entry in chosen:
+                others = bitsets.union(each.covers for each in chosen if each is not entry)
+                if (entry.covers & ~others).bit_count() <= entry.rule.size:
+                    total += 1 + entry.rule.size
+            self._patches = chosen, total
+        return self._patches[1]
+
+    @property
+    def is_convincing(self) -> bool:
+        return not self.errors and not self.patches
+
+    @property
+    def proved(self) -> bool:
+        return self.flat.proved and self.structure_proved
+
+    @property
+    def structure_proved(self) -> bool:
+        """Whether recursion and invention, where the bias has them, can do no better."""
+        if self.cost <= SMALLEST_STRUCTURE:
+            return True
+        return self.recursion_proved and not self.problem.bias.allows("enable_pi")
+
+    def best(self) -> Hypothesis:
+        """The theory as local search has it. `pysym.relational.choice` makes the final choice."""
+        return self.structured if self.structured and self.is_structured else self.flat.hypothesis()
+
+    def offer(self, found: Hypothesis | None) -> None:
+        """Keep a structured program if it is the cheapest yet."""
+        if found and found.cost < self.cost - 1e-6:
+            self.structured, self.flat.ceiling = found, found.cost
+
+    def learn_from(self, other: "Attempt") -> None:
+        """Take over the rules that another objective has turned up since the last time."""
+        if other is self or self._taken.get(other) == other.cost:
+            return
+        self._taken[other] = other.cost
+        if other.flat.pool:
+            self.flat.adopt([entry.rule for entry in other.flat.pool.values()])
+        if found := other.structured:
+            self.offer(found._replace(cost=found.size + self.objective.data_cost(found.covers)))
+
+
+class Attempts:
+    """One target's attempts. `choice` is a theory at every moment, so a search may be cut off."""
+
+    def __init__(self, problem: Problem, fit: Fit) -> None:
+        self.problem, self.fit = problem, fit
+        sizes = problem.pos.size, problem.neg.size, problem.language.literal_bits
+        self.exact = Attempt(problem, Objective.exact(*sizes))
+        self.noisy = Attempt(problem, Objective.noisy(*sizes))
+        self.all = {"exact": [self.exact], "noisy": [self.noisy]}.get(fit, [self.exact, self.noisy])
+        if problem.assumed:
+            self.all = [self.exact, *map(self._as_sample, UNSEEN)]
+
+    @property
+    def choice(self) -> Attempt:
+        if self.problem.assumed:
+            return min(self.all, key=self._sample_bits)
+        if self.fit != "auto":
+            return self.all[0]
+        return self.exact if not self.noisy.flat.started or self._looks_clean else self.noisy
+
+    @property
+    def has_evident_noise(self) -> bool:
+        """Whether the cheapest theory derives negatives, and no exact one comes near it."""
+        wrong = self.noisy.objective.split(self.noisy.covers)[1].bit_count()
+        return wrong > EVIDENT_NOISE * self.problem.pos.size and not self._looks_clean
+
+    @property
+    def rare_errors(self) -> float:
+        """How many errors ordinary labelling would leave among these examples."""
+        pos, neg = self.problem.pos.size, self.problem.neg.size
+        return min(RARE_ERRORS * (pos + neg), RARE_AMONG_POSITIVES * pos)
+
+    @property
+    def _looks_clean(self) -> bool:
+        """Noise costs a rule or so for each flipped example; a rare case costs much less."""
+        return not self.exact.errors and self.exact.literals <= self.noisy.literals + self._leeway
+
+    @property
+    def _leeway(self) -> float:
+        """By how many literals the exact theory may be longer than the noisy one."""
+        exact, noisy, errors = self.exact, self.noisy, self.noisy.errors
+        earned = errors + min(errors, DOUBLED)
+        if not 0 < errors <= self.rare_errors:
+            return earned + SMALL_TASK
+        # Rare errors are flips, if constants or an open choice of predicates can explain any away.
+        memorises = exact.literals - exact.size > noisy.literals - noisy.size + 1e-6
+        if memorises or (self.problem.bias.is_open and errors <= FLIPS):
+            return max(0, earned - 2 * FLIPS)
+        if errors > 1:
+            return earned + 1
+        return 0 if self.problem.pos.size >= MANY_POSITIVES else earned + SMALL_TASK
+
+    def _as_sample(self, unseen: int) -> Attempt:
+        """An attempt that takes the positives to be a sample of the true atoms."""
+        # The slope of n log2(n + covered), where the theory covers so many unseen atoms each.
+        slope = self.problem.assumed / (1 + unseen) / math.log(2)
+        objective = self.exact.objective
+        return Attempt(self.problem, objective._replace(false_cost=slope / objective.literal_bits))
+
+    def _sample_bits(self, attempt: Attempt) -> tuple[int, float]:
+        """Write the theory, then name each positive among the atoms that it derives."""
+        problem = self.problem
+        found, extra = (side.bit_count() for side in attempt.objective.split(attempt.covers))
+        if extra == problem.neg.size:
+            return problem.pos.size + 1, 0.0
+        naming = found * math.log2(max(found + extra * problem.assumed, 1))
+        return problem.pos.size - found, attempt.size * problem.language.literal_bits + naming

@@ -1,0 +1,1 @@
+"""Which rules may be written, and what each costs."""

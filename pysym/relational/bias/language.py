@@ -1,0 +1,351 @@
+"""The rules that may be written for one target, and what each costs."""
+
+import itertools
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+
+from pysym.core import bits
+from pysym.logic.terms import Rule, Struct, variable
+from pysym.relational.bias.directives import Bias
+from pysym.relational.bias.goals import Body, Goal, is_constant, is_local, lift
+from pysym.relational.knowledge.background import Background
+from pysym.relational.knowledge.relations import Comparison, Computed, Relation, Stored
+
+MAX_VARS = 6
+MAX_BODY = 10
+WIDE = 5
+"""Past this arity, a goal has at most two bound arguments and gets constants after the join."""
+_FEW_VALUES = 24
+_NARROW = 12
+
+Types = tuple[str | None, ...]
+Order = tuple[float, int, tuple[int, ...]]
+
+
+class GoalPattern:
+    """A way to apply a relation to some variables. Its other arguments are local."""
+
+    __slots__ = ("_like", "_orders", "fresh", "goal", "mask", "top")
+
+    def __init__(self, goal: Goal, like: "GoalPattern | None" = None) -> None:
+        """A pattern with constants takes its order from the one that it is `like`."""
+        self.goal, self._like, self._orders = goal, like, dict[int, Order | None]()
+        self.mask = sum({1 << arg for arg in goal.args if arg >= 0})
+        self.top = self.mask.bit_length()
+        """The number of variables that must exist for it."""
+        fresh = {arg: goal.relation.types[i] for i, arg in enumerate(goal.args) if is_local(arg)}
+        self.fresh: Types = tuple(fresh.values())
+        """The types of its local variables."""
+
+    def order(self, count: int) -> Order | None:
+        """Its place among the joins that the first `count` variables allow: cheapest first.
+
+        Adding joins in this order gives each rule one derivation, and the narrowest tables.
+        None if the goal is no such join, or may mean something else when called earlier.
+        """
+        if self._like:
+            return self._like.order(count)
+        if count not in self._orders:
+            relation, args = self.goal[:2]
+            mode = self.goal.mode(count)
+            usable = (self.mask & ((1 << count) - 1) or not self.mask) and set(
+                relation.inputs or ()
+            ) <= set(mode)
+            known = tuple(arg if i in mode else -1 for i, arg in enumerate(args))
+            pure = isinstance(relation, Stored) or count >= self.top
+            self._orders[count] = (
+                (round(relation.fanout(mode), 1), relation.rank, known) if usable and pure else None
+            )
+        return self._orders[count]
+
+
+class Language:
+    def __init__(
+        self, head: Stored, relations: Sequence[Relation], bias: Bias, background: Background
+    ) -> None:
+        """`head` holds the examples' arguments, and the target's types and directions."""
+        self.head, self.bias, self.background = head, bias, background
+        self.relations = list(relations)
+        widest = max((relation.arity for relation in relations), default=1)
+        roomy = max(MAX_VARS, head.arity + widest - 1, head.arity + 2)
+        self.max_vars = bias.limits.get("max_vars", roomy)
+        self.max_body = bias.limits.get("max_body", MAX_BODY)
+        self.negation = bias.allows("enable_negation")
+        self.has_constants = bias.is_open or bool(bias.constant_types)
+        self.compares = bias.is_open or bool(bias.numeric_types)
+        self.has_values = self.has_constants or self.compares
+        self.whole = widest <= WIDE
+        """Whether `patterns` leaves nothing out."""
+        self.comparisons = {
+            name: Comparison(name, background.numbers) for name in ("=", "!=", "<", "<=", ">=")
+        }
+        safe = "non_datalog" not in bias.flags or background.dialect == "asp"
+        self.must_bind = (
+            (1 << head.arity) - 1 if safe else bias.constraints.required & (1 << head.arity) - 1
+        )
+        """The head's variables that a positive goal has to mention."""
+        self.outputs = (
+            0
+            if head.inputs is None
+            else sum(1 << i for i in range(head.arity) if i not in head.inputs)
+        )
+        # A variable is named among those of its type. The head's bits say how long the body is.
+        spare = max(0, self.max_vars - head.arity)
+        spellings = sum(
+            math.prod(spare + sum(fits(kind, own) for own in head.types) for kind in relation.types)
+            for relation in relations
+        )
+        self.literal_bits = bits.choice(max(spellings, self.max_body + 1)) + self.negation
+        """Every literal costs the same, so the fewest bits are also the fewest literals."""
+        self._type_limits = {
+            kind: bias.constraints.type_limit(kind, head.types, self.max_vars)
+            for kind in dict.fromkeys(k for r in (head, *relations) for k in r.types if k)
+        }
+        self.limits_types = any(
+            head.types.count(kind) < limit < self.max_vars
+            for kind, limit in self._type_limits.items()
+        )
+        self.checks_whole_rules = bool(
+            self.outputs or self.limits_types or "max_magic" in bias.limits
+        )
+        self.patterns = cache(self._patterns)
+        self.value_bits = cache(self._value_bits)
+        self.has_room = cache(self._has_room)
+        self.binds = cache(self._binds)
+
+    def varied(self, head: Stored, relations: Sequence[Relation], bias: Bias) -> "Language":
+        """Another language whose literals cost the same, so that its theories compare with ours."""
+        other = Language(head, relations, bias, self.background)
+        other.literal_bits = self.literal_bits
+        return other
+
+    def _patterns(self, types: Types, since: int) -> list[GoalPattern]:
+        """Each way to apply a relation to these variables that uses one from `since` on."""
+        found = []
+        for relation in self.relations:
+            for args in self._arguments(relation, types, since):
+                pattern = GoalPattern(Goal(relation, args))
+                if self.has_room(types + pattern.fresh, relaxed=self.has_constants):
+                    found.append(pattern)
+        shapes = [(p.goal.relation.name, p.goal.exposed(len(types)).args) for p in found]
+        banned = self.bias.constraints.banned(shapes)
+        return [
+            pattern for pattern, shape in zip(found, shapes, strict=True) if shape not in banned
+        ]
+
+    def _arguments(self, relation: Relation, types: Types, since: int) -> Iterator[tuple[int, ...]]:
+        choices = [
+            [v for v, kind in enumerate(types) if fits(kind, wanted)]
+            + [-1] * (position not in (relation.inputs or ()))
+            for position, wanted in enumerate(relation.types)
+        ]
+        if not since and self._stands_alone(relation) and all(-1 in each for each in choices):
+            yield from _name_locals((-1,) * relation.arity, relation.types)
+        if max((v for each in choices for v in each), default=-1) < since:
+            return
+        combinations = itertools.product(*choices) if relation.arity <= WIDE else _sparse(choices)
+        for args in combinations:
+            if max(args) >= since:
+                yield from _name_locals(args, relation.types) if -1 in args else [args]
+
+    def _stands_alone(self, relation: Relation) -> bool:
+        """Whether a goal with no bound argument is worth having: it may feed another's input."""
+        if not relation.arity or relation.inputs == ():
+            return True
+        return (
+            relation.arity == 1
+            and relation.inputs is None
+            and any(
+                other.arity > 1 and (isinstance(other, Computed) or len(other.inputs or ()) > 1)
+                for other in self.relations
+            )
+        )
+
+    def _has_room(self, types: Types, relaxed: bool = False) -> bool:
+        """Whether a rule may have variables of these types."""
+        if relaxed:  # some may yet become constants
+            types = types[: self.head.arity] + tuple(
+                kind for kind in types[self.head.arity :] if not self.takes_constants(kind)
+            )
+        return len(types) <= self.max_vars and all(
+            types.count(kind) <= self._type_limits[kind] for kind in set(types) if kind
+        )
+
+    def takes_constants(self, kind: str | None) -> bool:
+        return self.bias.is_open or kind in self.bias.constant_types
+
+    def head_takes_constants(self, position: int) -> bool:
+        """Unless the bias says so, only an argument that is a kind of label, never an identity."""
+        if self.head.types[position] in self.bias.constant_types:
+            return True
+        values = len(self.head.domains[position])
+        examples = self.head.tuples.shape[1]
+        return (
+            self.bias.is_open
+            and self.head.arity > 1
+            and values <= _FEW_VALUES
+            and (values * values <= examples / 2 or values == 1)
+        )
+
+    def is_numeric(self, kind: str | None) -> bool:
+        return self.bias.is_open or kind in self.bias.numeric_types
+
+    def _value_bits(self, kind: str | None) -> float:
+        """Name one constant of a type."""
+        columns = [
+            relation.domains[position]
+            for relation in (self.head, *self.relations)
+            if isinstance(relation, Stored)
+            for position, other in enumerate(relation.types)
+            if fits(kind, other)
+        ]
+        return 1 + bits.choice(len(set().union(*columns)) if columns else 256)
+
+    def extra_bits(self, goal: Goal, types: Types) -> float:
+        """What a goal's constants and threshold cost, on top of the literal."""
+        if isinstance(goal.relation, Comparison):
+            valued = goal.threshold is not None or is_constant(goal.args[-1])
+            return self.value_bits(types[goal.args[0]]) if valued else 0.0
+        kinds = zip(goal.args, goal.relation.types, strict=True)
+        return sum(self.value_bits(kind) for arg, kind in kinds if is_constant(arg))
+
+    def types_of(self, body: Iterable[Goal]) -> Types:
+        """The types of a rule's variables."""
+        types = dict(enumerate(self.head.types))
+        for goal in body:
+            for arg, kind in zip(goal.args, goal.relation.types, strict=False):
+                if arg >= 0:
+                    types.setdefault(arg, kind)
+        return tuple(types[index] for index in range(len(types)))
+
+    def rule_bits(self, body: Body) -> float:
+        types = self.types_of(body)
+        literals = 1 + sum(not goal.is_binding for goal in body)
+        return literals * self.literal_bits + sum(self.extra_bits(goal, types) for goal in body)
+
+    def rule(self, body: Body) -> Rule:
+        head = Struct(self.head.name, tuple(map(variable, range(self.head.arity))))
+        return lift(head, body, self.background)
+
+    def _binds(self, goal: Goal) -> int:
+        """The head's variables to which a goal can give a value."""
+        if goal.is_binding:
+            return 1 << goal.args[0] & self.must_bind
+        if _is_filter(goal):
+            return 0
+        inputs = goal.relation.inputs or ()
+        given = {
+            a
+            for i, a in enumerate(goal.args)
+            if a >= 0 and not (i in inputs and self.outputs >> a & 1)
+        }
+        return sum(1 << arg for arg in given) & self.must_bind
+
+    def admits(self, body: Body) -> bool:
+        """The checks that need the whole rule."""
+        constants = sum(is_constant(arg) for goal in body for arg in goal.args)
+        if constants > self.bias.limits.get("max_magic", constants):
+            return False
+        if self.outputs and self.in_call_order(body) is None:
+            return False
+        constraints = self.bias.constraints
+        return not (constraints.opaque or self.limits_types) or not constraints.violated(
+            [self.rule(body)]
+        )
+
+    def in_reading_order(self, body: Body) -> Body:
+        """From the head's first variable onwards, each test as soon as it can be made.
+
+        A body that computes, or that would then begin with a wide join, keeps its order.
+        """
+        if self.outputs or any(isinstance(goal.relation, Computed) for goal in body):
+            return self.in_call_order(body) or body
+        head, bound = set(range(self.head.arity)), {0}
+        waiting, ordered = list(body), []
+
+        def turn(goal: Goal) -> tuple[bool, bool, int, int]:
+            names = {arg for arg in goal.args if arg >= 0}
+            ready = (bound | head).issuperset(_needs(goal)) and not (
+                _is_filter(goal) and names - bound
+            )
+            return (
+                not ready,
+                not names <= bound,
+                -max(names & bound, default=-1),
+                goal.relation.rank,
+            )
+
+        while waiting:
+            goal = min(waiting, key=turn)
+            mode = tuple(i for i, a in enumerate(goal.args) if a in bound | head or is_constant(a))
+            if not (bound | head).issuperset(_needs(goal)) or goal.relation.fanout(mode) > _NARROW:
+                return body
+            waiting.remove(goal)
+            ordered.append(goal)
+            bound.update(arg for arg in goal.args if arg >= 0)
+        return tuple(ordered)
+
+    def in_call_order(self, body: Body) -> Body | None:
+        """The goals so that each one's inputs are bound when only the head's inputs are."""
+        bound = {v for v in range(self.head.arity) if not self.outputs >> v & 1}
+        waiting, ordered = list(body), []
+        while waiting:
+            goal = next((goal for goal in waiting if bound.issuperset(_needs(goal))), None)
+            if goal is None:
+                return None
+            waiting.remove(goal)
+            ordered.append(goal)
+            bound.update(goal.args)
+        return tuple(ordered)
+
+
+def fits(kind: str | None, other: str | None) -> bool:
+    return kind is None or other is None or kind == other
+
+
+def _is_filter(goal: Goal) -> bool:
+    return goal.negated or isinstance(goal.relation, Comparison)
+
+
+def _needs(goal: Goal) -> list[int]:
+    everything = range(len(goal.args))
+    positions = (
+        everything if goal.negated else everything[1:] if goal.is_binding else goal.relation.inputs
+    )
+    return [arg for i, arg in enumerate(goal.args) if i in (positions or ()) and arg >= 0]
+
+
+def _sparse(choices: Sequence[Sequence[int]]) -> Iterator[tuple[int, ...]]:
+    """The argument tuples with one or two positions bound, besides those that must be."""
+    optional = [i for i, each in enumerate(choices) if -1 in each]
+    for count in (0, 1, 2):
+        for bound in itertools.combinations(optional, count):
+            yield from itertools.product(
+                *(
+                    [-1] if i in optional and i not in bound else [v for v in each if v >= 0]
+                    for i, each in enumerate(choices)
+                )
+            )
+
+
+def _name_locals(args: tuple[int, ...], types: Types) -> list[tuple[int, ...]]:
+    """Number the open positions -1, -2, ... in each way, with repeats where the types agree."""
+    named: list[tuple[int, ...]] = [()]
+    for position, arg in enumerate(args):
+        if arg >= 0:
+            named = [(*start, arg) for start in named]
+            continue
+        named = [
+            (*start, local)
+            for start in named
+            for local in dict.fromkeys(
+                [min((0, *start)) - 1]
+                + [
+                    a
+                    for i, a in enumerate(start)
+                    if a < 0 and len(args) <= WIDE and fits(types[i], types[position])
+                ]
+            )
+        ]
+    return named

@@ -1,0 +1,40 @@
+"""Types that the bias leaves out: columns that share a value have the same type."""
+
+from collections.abc import Mapping, Sequence
+
+from pysym.logic.translate import Signature
+from pysym.relational.knowledge.relations import Relation, Stored
+
+
+def assign_types(
+    relations: Sequence[Relation], declared: Mapping[Signature, tuple[str, ...]]
+) -> None:
+    """Give every relation its types. What no value tells about is left to fit anything."""
+    for relation in relations:
+        relation.types = declared.get((relation.name, relation.arity), relation.types)
+    stored = [relation for relation in relations if isinstance(relation, Stored)]
+    untyped = [relation for relation in stored if None in relation.types]
+    if not untyped:
+        return
+    groups: list[tuple[set[int], list[tuple[Stored, int]]]] = []
+    for relation in untyped:
+        for position, domain in enumerate(relation.domains):
+            met = [group for group in groups if not group[0].isdisjoint(domain)]
+            groups = [group for group in groups if all(group is not other for other in met)]
+            columns = [column for _, members in met for column in members]
+            groups.append(
+                (domain.union(*(values for values, _ in met)), [*columns, (relation, position)])
+            )
+    typed = [relation for relation in stored if relation not in untyped]
+    for index, (values, columns) in enumerate(groups):
+        met_types = {
+            kind
+            for relation in typed
+            for kind, domain in zip(relation.types, relation.domains, strict=True)
+            if not domain.isdisjoint(values)
+        }
+        # Declared types that no value confirms may still belong to a computed predicate.
+        fallback = None if declared else f"_{index}"
+        kind = met_types.pop() if len(met_types) == 1 else None if met_types else fallback
+        for relation, position in columns:
+            relation.types = (*relation.types[:position], kind, *relation.types[position + 1 :])

@@ -1,0 +1,175 @@
+"""Predicate invention: propose a definition, search again with it, and keep it if bits fall."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from pysym.core import bitsets
+from pysym.logic.terms import Literal, Rule, Struct, variable
+from pysym.relational.bias.goals import Body, Goal, lift
+from pysym.relational.bias.language import Types, fits
+from pysym.relational.invention.factoring import factorings
+from pysym.relational.knowledge.background import STUCK, RuleSet
+from pysym.relational.knowledge.relations import Computed, Key, Mode, Relation
+from pysym.relational.recursion.fixpoint import Fixpoint, answers_of
+from pysym.relational.recursion.refinement import ClauseSpace
+from pysym.relational.search.generation import FIRST_BUDGET, RuleSearch
+from pysym.relational.search.objective import Hypothesis, Objective
+from pysym.relational.search.problem import Problem
+
+_TRIED_FACTORINGS = 3
+
+
+class Invented(Computed):
+    """A predicate defined by clauses over the background, which may call it in turn."""
+
+    def __init__(self, name: str, types: Types, like: Relation, problem: Problem) -> None:
+        super().__init__(name, len(types), self._evaluate)
+        self.types, self.inputs, self.rank = types, like.inputs, len(problem.language.relations)
+        self.bodies: list[Body] = []
+        self._problem = problem
+
+    @property
+    def size(self) -> int:
+        return sum(1 + len(body) for body in self.bodies)
+
+    @property
+    def is_recursive(self) -> bool:
+        return any(goal.relation is self for body in self.bodies for goal in body)
+
+    def within(self, relations: Sequence[Relation]) -> bool:
+        return all(goal.relation in (self, *relations) for body in self.bodies for goal in body)
+
+    def _evaluate(self, mode: Mode, keys: list[Key]) -> list[list[Key]]:
+        space = ClauseSpace(self._problem.language, self._problem.meter, mode, self)
+        clauses = [clause for body in self.bodies if (clause := space.clause(body))]
+        if len(clauses) < len(self.bodies):
+            return [[] for _ in keys]
+        bases = answers_of([(clause, 1) for clause in clauses if not clause.calls])
+        steps = [clause for clause in clauses if clause.calls]
+        table = (
+            Fixpoint(steps, bases).run(keys, 200, 50_000 + 200 * len(keys))
+            if steps
+            else bases(keys)
+        )
+        return [list(table[key]) for key in keys]
+
+
+def invent(problem: Problem, objective: Objective, best: Hypothesis, budget: float) -> Hypothesis:
+    """The cheapest of `best` and the programs with invented predicates that were found."""
+    winner = _factored(problem, best)
+    limit = problem.meter.spent + budget
+    called = {goal.atom.signature for rule in best.program.rules for goal in rule.body}
+    used = [each for each in problem.language.relations if (each.name, each.arity) in called]
+    others = (
+        each for each in _proposals(problem, problem.language.relations) if not each.within(used)
+    )
+    for invented in itertools.chain(_proposals(problem, used), others):
+        if problem.meter.spent > limit:
+            break
+        patience = FIRST_BUDGET * (3 if invented.within(used) else 1)
+        if invented.size + 2 < winner.cost and (
+            found := _using(invented, problem, objective, winner.cost, patience)
+        ):
+            winner = min(winner, _factored(problem, found), key=lambda each: each.cost)
+    return winner
+
+
+def _proposals(problem: Problem, relations: Sequence[Relation]) -> Iterator[Invented]:
+    """Unions of two like predicates, then closures of one or two, then chains of two."""
+    new = partial(Invented, _fresh_name(problem, RuleSet(())), problem=problem)
+    for first, second in itertools.combinations(relations, 2):
+        if first.arity == second.arity > 0 and all(map(fits, first.types, second.types)):
+            union = new(first.types, first)
+            union.bodies = [(Goal(each, tuple(range(first.arity))),) for each in (first, second)]
+            yield union
+    binary = [relation for relation in relations if relation.arity == 2]
+    recursive = problem.bias.allows("enable_recursion")
+    loops = [relation for relation in binary if recursive and fits(*relation.types)]
+    for links in (*itertools.combinations(loops, 1), *itertools.combinations(loops, 2)):
+        if fits(links[0].types[0], links[-1].types[0]):
+            closure = new(links[0].types, links[0])
+            closure.inputs = (0,)
+            closure.bodies = [(Goal(link, (0, 1)),) for link in links]
+            closure.bodies += [(Goal(link, (0, 2)), Goal(closure, (2, 1))) for link in links]
+            yield closure
+    for first, second in itertools.product(binary, repeat=2):
+        if fits(first.types[1], second.types[0]):
+            chain = new((first.types[0], second.types[1]), first)
+            chain.bodies = [(Goal(first, (0, 2)), Goal(second, (2, 1)))]
+            yield chain
+
+
+def _using(
+    invented: Invented, problem: Problem, objective: Objective, ceiling: float, patience: float
+) -> Hypothesis | None:
+    old = problem.language
+    language = old.varied(old.head, [invented, *old.relations], problem.bias)
+    search = RuleSearch(problem.sweeper_for(language), objective)
+    search.ceiling = ceiling - invented.size
+    search.run(patience, most=4 * patience)
+    if search.cost >= search.ceiling:
+        return None
+    found = search.hypothesis()
+    head = Struct(invented.name, tuple(map(variable, range(invented.arity))))
+    definition = tuple(lift(head, body, problem.background) for body in invented.bodies)
+    if not any(goal.atom.name == head.name for rule in found.program.rules for goal in rule.body):
+        return None
+    rules, cost = found.program.rules + definition, found.cost + invented.size
+    alias = Rule(head._replace(name=problem.target[0]), (Literal(head),))
+    if found.program.rules == (alias,) and invented.is_recursive:
+        rules = tuple(_renamed(rule, head.name, alias.head.name) for rule in definition)
+        head, cost = alias.head, cost - alias.size
+    program = RuleSet(rules, (head.signature,) * invented.is_recursive)
+    return _confirmed(problem, program, found, cost)
+
+
+def _renamed(rule: Rule, old: str, new: str) -> Rule:
+    def rename(atom: Struct) -> Struct:
+        return atom._replace(name=new) if atom.name == old else atom
+
+    return Rule(rename(rule.head), tuple(Literal(rename(a), negated) for a, negated in rule.body))
+
+
+def _factored(problem: Problem, best: Hypothesis) -> Hypothesis:
+    while best.size > 7:
+        rules, tabled = best.program
+        problem.meter.add(30 * sum(2 ** min(len(rule.body), 8) for rule in rules))
+        smaller = (
+            _confirmed(
+                problem,
+                RuleSet(tuple(each), tabled),
+                best,
+                best.cost - best.size + sum(r.size for r in each),
+            )
+            for each in factorings(rules, _fresh_name(problem, best.program))[:_TRIED_FACTORINGS]
+        )
+        if not (found := next(filter(None, smaller), None)):
+            break
+        best = found
+    return best
+
+
+def _confirmed(
+    problem: Problem, program: RuleSet, like: Hypothesis, cost: float
+) -> Hypothesis | None:
+    """The program, if the bias allows it and the solver finds that it covers what `like` does."""
+    bias, language = problem.bias, problem.language
+    if len(program.rules) > bias.limits.get("max_clauses", len(program.rules)):
+        return None
+    outcomes = problem.run(program)
+    if (
+        STUCK in outcomes
+        or bitsets.from_flags([outcome > 0 for outcome in outcomes]) != like.covers
+    ):
+        return None
+    size = sum(rule.size for rule in program.rules)
+    each = language.literal_bits + (sum(like.bits) - like.size * language.literal_bits) / size
+    return Hypothesis(program, tuple(rule.size * each for rule in program.rules), like.covers, cost)
+
+
+def _fresh_name(problem: Problem, program: RuleSet) -> str:
+    taken = {name for name, _ in problem.background.defined} | {r.head.name for r in program.rules}
+    return next(
+        name for i in itertools.count(1) if (name := f"{problem.target[0]}_{i}") not in taken
+    )

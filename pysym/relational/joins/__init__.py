@@ -1,0 +1,1 @@
+"""Bodies evaluated on all the examples at once: joins as columns, and tests as bitmasks."""

@@ -1,0 +1,310 @@
+"""Tables: a body's joins, evaluated once, with every test on its variables as a bitmask.
+
+A body is its joins, which introduce variables that other goals use, and its tests. Only bodies
+whose goals are connected apart from the head are built here. Rules are conjunctions of those.
+"""
+
+from collections.abc import Iterator
+from functools import cache, cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from pysym.relational.bias.goals import Body, Goal, is_local
+from pysym.relational.bias.language import WIDE, GoalPattern, Language, Order
+from pysym.relational.joins.constants import ValueProposer
+from pysym.relational.joins.meter import Meter
+from pysym.relational.joins.rows import Rows
+
+
+class Filter(NamedTuple):
+    goal: Goal
+    size: int
+    touches: int
+    """The variables that it mentions."""
+    locals: int
+    binds: int
+    extra_bits: float
+
+
+class JoinShape(NamedTuple):
+    """What the tests must still do for a table's joins to be worth their cost."""
+
+    unused: tuple[int, ...]
+    """For each join that nothing uses yet, its new variables."""
+    islands: tuple[int, ...]
+    """The groups of variables that are connected apart from the head."""
+
+    def after(self, used: int, fresh: int) -> "JoinShape":
+        merged = fresh + sum(island for island in self.islands if island & used)
+        return JoinShape(
+            (*(each for each in self.unused if not each & used), fresh),
+            (*(island for island in self.islands if not island & used), merged),
+        )
+
+    def needs(self) -> list[tuple[int, int]]:
+        """Pairs of sets of variables: for each, some test has to touch both."""
+        everything = sum(self.islands)
+        links = [(each, everything - each) for each in self.islands if each != everything]
+        return links + [(each, each) for each in self.unused]
+
+    def goals_needed(self, arity: int) -> int:
+        """The fewest further goals, of at most this arity, that could meet the needs."""
+        return max(-(-len(self.unused) // arity), -((1 - len(self.islands)) // (arity - 1)))
+
+
+@cache
+def _shape_after(shape: JoinShape, used: int, fresh: int, arity: int) -> tuple[JoinShape, int]:
+    after = shape.after(used, fresh)
+    return after, after.goals_needed(arity)
+
+
+class Join(NamedTuple):
+    """A join that may come next."""
+
+    pattern: GoalPattern
+    order: Order
+    shape: JoinShape
+    """The shape that it leaves."""
+    goals_needed: int
+
+
+class Filters(NamedTuple):
+    tests: list[Filter]
+    masks: list[int]
+    joinable: list[GoalPattern]
+    """The patterns among them that could be joined next."""
+
+
+class JoinCache:
+    """What the tables of one search share."""
+
+    def __init__(self, language: Language, meter: Meter, examples: int, breadth: int) -> None:
+        self.language, self.meter = language, meter
+        self.proposer = ValueProposer(language, breadth)
+        self.arity = max([2, *(relation.arity for relation in language.relations)])
+        self.max_rows = max(150_000, 60 * examples)
+        """A wider join is taken on a sample of the examples."""
+        self.bytes = 0
+        """About how many bytes the tables hold."""
+
+    def join(self, rows: Rows, goal: Goal) -> tuple[Rows, float]:
+        """The joined rows, and the share of the examples that they are for."""
+        counts, share = rows.counts(goal), 1.0
+        if (total := int(counts.sum())) > self.max_rows:
+            stride = 2 * total // self.max_rows
+            place = np.unique(rows.owners, return_inverse=True)[1]
+            kept = np.flatnonzero(place % stride == 0)
+            kept = kept[counts[kept].cumsum() <= self.max_rows]
+            share = np.count_nonzero(np.bincount(place[kept])) / (place[-1] + 1)
+            joined = rows.where(kept).join(goal)
+            assert joined.parents is not None
+            joined.parents = kept.take(joined.parents)
+        else:
+            joined = rows.join(goal)
+        self.meter.add(90, 0.02 * (rows.size + joined.size * (2 + len(joined.columns) / 4)))
+        self.bytes += joined.size * (28 + 4 * len(joined.columns)) + 3000
+        return joined, share
+
+
+class JoinTable:
+    def __init__(self, joiner: JoinCache, pos: Rows, neg: Rows) -> None:
+        """The table of the empty body: one row for each example."""
+        self.joiner, self.pos, self.neg = joiner, pos, neg
+        self.parent: JoinTable | None = None
+        self.joins: Body = ()
+        self.types = joiner.language.head.types
+        self.since = 0
+        """The first variable that the last join introduced."""
+        self.steps: tuple[tuple[int, Order], ...] = ()
+        self.shape = JoinShape((), ())
+        self.binds, self.extra_bits = 0, 0.0
+        self.share = 1.0
+        """The share of the positive examples that the rows are for."""
+        self.sampled = False
+        self.children: dict[GoalPattern, JoinTable | None] = {}
+
+    @cached_property
+    def patterns(self) -> tuple[list[GoalPattern], list[GoalPattern]]:
+        """The new patterns that hold somewhere and are in order here, and those to negate."""
+        language, proposer = self.joiner.language, self.joiner.proposer
+        every = language.patterns(self.types, self.since)
+        self.joiner.meter.add(10 + len(every) * (1 + len(self.steps)))
+        plain = [p for p in every if self._in_order(p) and not self._echoes(p.goal)]
+        negated = list(every) if language.negation else []
+        if language.has_constants:
+            self.joiner.meter.add(100 * len(plain), 0.3 * self.pos.size * len(plain))
+            plain += [each for p in plain for each in proposer.with_constants(p, self.pos)]
+            negated += [each for p in negated for each in proposer.with_constants(p, self.neg)]
+        # A variable under negation is either bound or anonymous.
+        negated = [p for p in negated if sum(map(is_local, p.goal.args)) == len(p.fresh)]
+        return plain, negated
+
+    @cached_property
+    def own_tests(self) -> Filters:
+        """The tests on the newest variables that some positive passes."""
+        language = self.joiner.language
+        plain, negated = self.patterns
+        plain = [p for p in plain if language.has_room(self.types + p.fresh)]
+        negated = [p for p in negated if language.has_room(self.types + p.fresh)]
+        goals = [p.goal for p in plain] + [p.goal._replace(negated=True) for p in negated]
+        goals += self._valued_goals()
+        masks = self._masks(self.pos, goals)
+        tests = [self._test(goal) for goal, mask in zip(goals, masks, strict=True) if mask]
+        joinable = [p for p, mask in zip(plain, masks, strict=False) if mask and p.fresh]
+        return Filters(tests, [mask for mask in masks if mask], joinable)
+
+    @cached_property
+    def needs(self) -> list[tuple[int, int]]:
+        return self.shape.needs()
+
+    @cached_property
+    def tests(self) -> list[Filter]:
+        inherited = self.parent.tests if self.parent and self.parent.parent else []
+        return inherited + self.own_tests.tests
+
+    @cached_property
+    def pos_masks(self) -> list[int]:
+        if not (self.parent and self.parent.parent):
+            return self.own_tests.masks
+        return (
+            self._inherit(self.pos, self.parent.pos, self.parent.pos_masks) + self.own_tests.masks
+        )
+
+    @cached_property
+    def neg_masks(self) -> list[int]:
+        own = self._masks(self.neg, [test.goal for test in self.own_tests.tests])
+        if not (self.parent and self.parent.parent):
+            return own
+        return self._inherit(self.neg, self.parent.neg, self.parent.neg_masks) + own
+
+    @cached_property
+    def next_joins(self) -> list[Join]:
+        language, count = self.joiner.language, len(self.types)
+        found = []
+        earlier = [
+            pattern
+            for pattern, order, *_ in (self.parent.next_joins if self.parent else ())
+            if order >= self.steps[-1][1]
+            and language.has_room(self.types + pattern.fresh)
+            and not self._echoes(pattern.goal)
+        ]
+        for pattern in earlier + self.own_tests.joinable:
+            if order := pattern.order(count):
+                fresh = (1 << len(pattern.fresh)) - 1 << count
+                used = pattern.mask >> language.head.arity << language.head.arity
+                found.append(
+                    Join(pattern, order, *_shape_after(self.shape, used, fresh, self.joiner.arity))
+                )
+        self.joiner.meter.add(5 + 6 * len(found))
+        return found
+
+    def extended(self, join: Join) -> "JoinTable | None":
+        """The table after one more join; None if the join adds nothing, or holds nowhere."""
+        pattern, order, shape, _ = join
+        goal = pattern.goal.exposed(count := len(self.types))
+        pos, share = self.joiner.join(self.pos, goal)
+        if not pos.size:
+            self.joiner.proposer.truncated |= share < 1
+            return None
+        child = ExtendedTable(self, goal, pos, share)
+        child.types, child.since = self.types + pattern.fresh, count
+        child.steps, child.shape = (*self.steps, (count, order)), shape
+        language = self.joiner.language
+        child.binds = self.binds | language.binds(goal)
+        child.extra_bits = self.extra_bits + language.extra_bits(goal, child.types)
+        return None if child.repeats_a_variable() else child
+
+    def repeats_a_variable(self) -> bool:
+        """Whether a new variable always equals an older one, which could stand in its place."""
+        columns = self.pos.columns
+        first = columns[:, 0].tolist()
+        return any(
+            np.array_equal(columns[v], columns[u])
+            and np.array_equal(self.neg.columns[v], self.neg.columns[u])
+            for v in range(self.since, len(first))
+            for u in range(self.since)
+            if first[u] == first[v] and self.types[u] == self.types[v]
+        )
+
+    def body(self, tests: list[Goal]) -> Body:
+        """The joins, with each test as early as its variables allow."""
+        place = {goal: (max(goal.args), 0) for goal in self.joins}
+        for test in tests:
+            top = max(test.args, default=-1)
+            place[test] = (
+                min((p for p, late in place.values() if p >= top and not late), default=top),
+                1,
+            )
+        return tuple(sorted(place, key=place.__getitem__))
+
+    def _valued_goals(self) -> Iterator[Goal]:
+        language, proposer = self.joiner.language, self.joiner.proposer
+        if language.compares or language.negation:
+            yield from proposer.comparisons(self.types, self.since, self.pos)
+        wide = bool(self.joins) and self.joins[-1].relation.arity > WIDE
+        yield from proposer.bindings(self.types, self.since, self.pos, wide)
+
+    def _in_order(self, pattern: GoalPattern) -> bool:
+        for count, taken in self.steps:
+            if (order := pattern.order(count)) and order < taken:
+                return False
+        return True
+
+    def _echoes(self, goal: Goal) -> bool:
+        """Whether the goal could only match the very fact that one of the joins has matched."""
+        for join in self.joins:
+            if join.relation is goal.relation:
+                same = tuple(i for i, arg in enumerate(goal.args) if arg == join.args[i])
+                if len(same) == len(goal.args) or (same and goal.relation.is_key(same)):
+                    return True
+        return False
+
+    def _test(self, goal: Goal) -> Filter:
+        language = self.joiner.language
+        touches = sum({1 << arg for arg in goal.args if arg >= 0})
+        extra = language.extra_bits(goal, self.types) if language.has_values else 0.0
+        return Filter(
+            goal, int(not goal.is_binding), touches, goal.locals, language.binds(goal), extra
+        )
+
+    def _masks(self, rows: Rows, goals: list[Goal]) -> list[int]:
+        if not goals or not rows.size:
+            return [0] * len(goals)
+        self.joiner.meter.add(60 + 11 * len(goals), 0.006 * rows.size * (len(goals) + 2))
+        self.joiner.bytes += len(goals) * (rows.size // 6 + 100)
+        masks = []
+        for start in range(0, len(goals), 64):
+            self.joiner.meter.check()
+            masks += rows.layout.pack(np.array([rows.holds(g) for g in goals[start : start + 64]]))
+        return masks
+
+    def _inherit(self, rows: Rows, source: Rows, masks: list[int]) -> list[int]:
+        if not masks or not rows.size:
+            return [0] * len(masks)
+        assert rows.parents is not None
+        self.joiner.meter.add(30 + 2 * len(masks), 0.0015 * rows.size * (len(masks) + 4))
+        self.joiner.bytes += len(masks) * (rows.size // 6 + 40)
+        return [
+            mask
+            for start in range(0, len(masks), 128)
+            for mask in rows.layout.inherit(masks[start : start + 128], source.layout, rows.parents)
+        ]
+
+
+class ExtendedTable(JoinTable):
+    """A table whose negative rows are joined only if something turns out to need them."""
+
+    def __init__(self, parent: JoinTable, goal: Goal, pos: Rows, share: float) -> None:
+        super().__init__(parent.joiner, pos, pos)
+        del self.neg
+        self.parent, self.joins = parent, (*parent.joins, goal)
+        self.share = parent.share * share
+        self.sampled = parent.sampled or share < 1
+
+    @cached_property
+    def neg(self) -> Rows:  # type: ignore[override]
+        assert self.parent
+        rows, share = self.joiner.join(self.parent.neg, self.joins[-1])
+        self.sampled |= self.parent.sampled or share < 1
+        return rows

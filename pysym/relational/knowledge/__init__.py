@@ -1,0 +1,1 @@
+"""What the engine knows: relations over numbered constants, whichever solver is behind them."""

@@ -1,0 +1,88 @@
+"""The main loop: several searches take turns at improving one target's theory.
+
+Each search has an allowance of work: its own share, times the doubt that its theory leaves.
+
+    sharing   the search that has used the least of its allowance goes next
+    stopping  a search rests once it has spent its allowance without a gain; all rest, the end
+
+Work is counted, not timed, so the result does not depend on load.
+"""
+
+from pysym.relational.attempts import Attempt, Attempts
+from pysym.relational.joins.meter import SECOND
+from pysym.relational.searches import SEARCHES
+
+# Allowances trade time for the chance of a better theory. They were set on Popper's public tasks
+# and on planted rules with no bias; one second is about one second on a thousand examples.
+BRIEF = 0.03 * SECOND
+"""For a theory that leaves no doubt: enough to tell an easy task from a hard one."""
+POLISH = 0.1 * SECOND
+"""For a theory that fits and could be shorter. It grows with the theory's patches and size."""
+NOISY = 0.4 * SECOND
+"""The most, where errors are expected."""
+PERSIST = 2.0 * SECOND
+"""The most, while examples that look clean are unexplained."""
+TINY, PATCHY, LONG = 4, 12, 40
+"""Literals: a theory that leaves no doubt; patches, and a size, that each double `POLISH`."""
+FEW_PATCHES = 6
+"""Literals of patches past which the data may well be noisy."""
+A_POSITIVE = 0.004 * SECOND
+"""With positives only, the most for each: few examples cannot support a long search."""
+
+
+def search(attempts: Attempts, prove: bool = False) -> None:
+    """Improve the attempts until no search is worth more work; then prove the choice, if asked."""
+    if not attempts.problem.neg.size:
+        return
+    searches = [kind(attempt) for attempt in attempts.all for kind in SEARCHES]
+    while True:
+        doubts = {attempt: doubt(attempt, attempts) for attempt in attempts.all}
+        allowances = {each: each.share() * doubts[each.attempt] for each in searches}
+        due = [each for each in searches if each.fruitless < allowances[each]]
+        if not due:
+            break
+        chosen = min(due, key=lambda each: (each.head_start + each.worked) / allowances[each])
+        for other in attempts.all:
+            chosen.attempt.learn_from(other)
+        chosen.take_turn(allowances[chosen] - chosen.fruitless)
+    for other in attempts.all:
+        attempts.choice.learn_from(other)
+    if prove:
+        proving = attempts.choice
+        for each in reversed(searches):
+            if each.attempt is proving:
+                each.prove()
+
+
+def doubt(attempt: Attempt, attempts: Attempts) -> float:
+    """How much work without a gain it takes to accept this attempt's theory."""
+    most = _most(attempt, attempts)
+    if attempt.errors:
+        return most
+    if attempt.is_structured or attempt.size <= TINY:
+        return min(most, BRIEF)
+    return min(most, POLISH * (1 + (attempt.patches / PATCHY) ** 2 + (attempt.size / LONG) ** 2))
+
+
+def _most(attempt: Attempt, attempts: Attempts) -> float:
+    """The effort goes to whichever kind of theory the data so far support."""
+    exact, problem = attempts.exact, attempts.problem
+    if problem.assumed:
+        if attempt is not exact and (exact.is_convincing or not exact.flat.started):
+            return 0.0
+        return max(BRIEF, min(POLISH, A_POSITIVE * problem.pos.size))
+    if attempt is exact:
+        if not attempts.has_evident_noise:
+            return PERSIST
+        # What plain rules take for noise may be a recursion that is not yet found.
+        return PERSIST / 3 if "enable_recursion" in problem.bias.flags else POLISH
+    if attempts.fit == "noisy":
+        return NOISY
+    if exact.flat.worked < BRIEF and not exact.flat.exhausted and not exact.is_convincing:
+        return 0.0
+    if exact.errors or exact.patches > FEW_PATCHES:
+        return NOISY
+    if exact.patches:
+        return BRIEF
+    # A flipped label also hides as a needless literal, or as one rule split in two.
+    return BRIEF / 3 if attempts.rare_errors >= 1 and not exact.flat.errors else 0.0

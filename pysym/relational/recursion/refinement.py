@@ -1,0 +1,311 @@
+"""Clauses that run from the head's inputs to its outputs, as Prolog would run them.
+
+A clause is a node in a trie of goal sequences, so clauses that start alike share their rows.
+"""
+
+import itertools
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache, cached_property
+from operator import itemgetter
+
+from pysym.relational.bias.goals import Body, Goal, constant, is_constant
+from pysym.relational.bias.language import Language, Types, fits
+from pysym.relational.joins.meter import Meter
+from pysym.relational.knowledge.relations import Comparison, Key, Mode, Relation, Stored
+
+Rank = tuple[bool, bool, int, Key, bool]
+
+_OPEN = 999
+"""In place of a variable that has no value yet."""
+_MAX_CACHED = 1_000_000
+
+
+class ClauseSpace:
+    """The clauses for a head that is called with `inputs` bound."""
+
+    def __init__(self, language: Language, meter: Meter, inputs: Mode, head: Relation) -> None:
+        self.language, self.meter, self.inputs, self.head = language, meter, inputs, head
+        self.types, self.arity = head.types, head.arity
+        self.outputs = tuple(v for v in range(self.arity) if v not in inputs)
+        self.caches: list[dict[Key, list[Key]]] = []
+        self.cached = 0
+        self.empty = Clause(self, None, None)
+        self.goals = cache(self._goals)
+
+    def _goals(self, types: Types, bound: frozenset[int]) -> tuple[list[Goal], list[Goal]]:
+        patterns, names = self.language.patterns(types, 0), {v: v for v in bound}
+        goals = [
+            goal
+            for pattern in patterns
+            if len(types) + len(pattern.fresh) <= self.language.max_vars
+            and (goal := pattern.goal.exposed(len(types))).args
+            and self.rank(goal, names)
+        ]
+        equal = self.language.comparisons["="]
+        goals += [
+            Goal(equal, (v, u))
+            for u, v in itertools.permutations(range(self.arity), 2)
+            if self.language.bias.allows("non_datalog")
+            and u in self.inputs
+            and (v in self.outputs or u < v)
+            and fits(types[u], types[v])
+        ]
+        tests = [goal for goal in goals if bound.issuperset(goal.args)]
+        return [goal for goal in goals if not bound.issuperset(goal.args)], tests
+
+    def clause(self, goals: Iterable[Goal], start: "Clause | None" = None) -> "Clause | None":
+        """The goals after `start`, in a standard order that can run; None if there is none."""
+        waiting, clause = list(goals), start or self.empty
+        names = {v: v for v in clause.bound}
+        self.meter.add(3 * len(waiting) ** 2)
+        while waiting:
+            ready = [
+                (rank, i) for i, goal in enumerate(waiting) if (rank := self.rank(goal, names))
+            ]
+            if not ready:
+                return None
+            goal, fresh = waiting.pop(min(ready)[1]), len(clause.types)
+            for arg in goal.args:
+                if arg >= 0 and arg not in names:
+                    names[arg], fresh = (arg, fresh) if arg < self.arity else (fresh, fresh + 1)
+            args = tuple([names.get(arg, arg) for arg in goal.args])
+            clause = clause.then(goal if args == goal.args else goal._replace(args=args))
+        return clause
+
+    def rank(self, goal: Goal, names: Mapping[int, int]) -> Rank | None:
+        """A goal's turn among those that can run: tests first, recursive calls last."""
+        known = tuple([names.get(arg, arg if arg < 0 else _OPEN) for arg in goal.args])
+        is_open, relation = _OPEN in known, goal.relation
+        if is_open and not self._can_run(goal, known):
+            return None
+        return relation is self.head, is_open, relation.rank, known, goal.negated
+
+    def _can_run(self, goal: Goal, known: Key) -> bool:
+        inputs = self.inputs if goal.relation is self.head else goal.relation.inputs
+        free = [arg for arg, name in zip(goal.args, known, strict=True) if name == _OPEN]
+        if goal.negated or len(set(free)) < len(free):
+            return False
+        if inputs is None:
+            return len(free) < len(known) or len(known) == 1
+        return all(known[position] != _OPEN for position in inputs)
+
+    def trim(self) -> None:
+        """Forget the cached rows once they are many."""
+        if self.cached > _MAX_CACHED:
+            for rows in self.caches:
+                rows.clear()
+            self.cached = 0
+
+
+class Clause:
+    def __init__(self, space: ClauseSpace, parent: "Clause | None", goal: Goal | None) -> None:
+        self.space, self.parent = space, parent
+        self.body: Body = (*parent.body, goal) if parent and goal else ()
+        self.size = 1 + sum(not each.is_binding for each in self.body)
+        before = parent.bound if parent else space.inputs
+        args = goal.args if goal else ()
+        self.bound: tuple[int, ...] = before + tuple(a for a in args if a >= 0 and a not in before)
+        """The variable at each place of a row."""
+        self.is_call = bool(goal and goal.relation is space.head)
+        self.calls: int = (parent.calls if parent else 0) + self.is_call
+        self.mode = tuple(i for i, arg in enumerate(args) if arg < 0 or arg in before)
+        self._children: dict[Goal, Clause] = {}
+        self._rows: dict[Key, list[Key]] = {}
+        space.caches.append(self._rows)
+
+    def then(self, goal: Goal) -> "Clause":
+        if goal not in self._children:
+            self._children[goal] = Clause(self.space, self, goal)
+        return self._children[goal]
+
+    def getter(self, args: Sequence[int]) -> Callable[[Key], Key]:
+        """A function from a row to the values of these arguments."""
+        if any(map(is_constant, args)):
+            parts = [
+                (constant(a), -1) if is_constant(a) else (0, self.bound.index(a)) for a in args
+            ]
+            return lambda row: tuple([value or row[place] for value, place in parts])
+        places = [self.bound.index(arg) for arg in args]
+        if len(places) > 1:
+            return itemgetter(*places)
+        return itemgetter(slice(places[0], places[0] + 1) if places else slice(0))
+
+    @cached_property
+    def key(self) -> Callable[[Key], Key]:
+        """From a row before the last goal to the arguments that the goal is called with."""
+        args = self.body[-1].args
+        return self.getter([args[i] for i in (self.space.inputs if self.is_call else self.mode)])
+
+    @cached_property
+    def result(self) -> Callable[[Key], Key]:
+        return self.getter(self.space.outputs)
+
+    def extensions(self, rows: Iterable[Key]) -> Callable[[Key], Sequence[Key]]:
+        """Run the last goal on these rows in one batch. Gives what it appends to each."""
+        goal, key = self.body[-1], self.key
+        known = goal.relation.answers(self.mode, map(key, rows))
+        if goal.negated:
+            return lambda row: () if known[key(row)] else ((),)
+        return lambda row: known[key(row)]
+
+    def rows(self, calls: Sequence[Key]) -> dict[Key, list[Key]]:
+        """The rows of a body that does not recurse, for these calls among others."""
+        cache = self._rows
+        if missing := [call for call in calls if call not in cache]:
+            if self.parent is None:
+                cache.update({call: [call] for call in missing})
+            else:
+                above = self.parent.rows(missing)
+                extend = self.extensions([row for call in missing for row in above[call]])
+                for call in missing:
+                    cache[call] = [row + more for row in above[call] for more in extend(row)]
+            made = len(missing) + sum([len(cache[call]) for call in missing])
+            self.space.cached += made
+            self.space.meter.add(6 + 0.8 * made)
+        return cache
+
+    @cached_property
+    def path(self) -> list["Clause"]:
+        """The clause after each goal."""
+        return [*self.parent.path, self] if self.parent else []
+
+    @cached_property
+    def types(self) -> Types:
+        if not self.parent:
+            return self.space.types
+        goal, known = self.body[-1], self.parent.types
+        kinds = zip(goal.args, goal.relation.types, strict=False)
+        return known + tuple(kind for arg, kind in kinds if arg >= len(known))
+
+    @cached_property
+    def is_complete(self) -> bool:
+        """Whether it gives every output a value."""
+        return all(v in self.bound for v in self.space.outputs)
+
+    @cached_property
+    def passes_outputs_on(self) -> bool:
+        """Whether each recursive call has the head's own outputs."""
+        calls = (step.body[-1] for step in self.path if step.is_call)
+        return all(goal.args[v] == v for goal in calls for v in self.space.outputs)
+
+    @cached_property
+    def irregularity(self) -> float:
+        """How unlike a usual step it is, goal by goal. This only orders the search."""
+        if not self.parent:
+            return 0.0
+        (relation, args, *_), space = self.body[-1], self.space
+        odd = self.parent.irregularity + (len(set(args)) < len(args)) / 2 + (not self.mode) / 2
+        odd += 2 * (self.body[-1].is_binding and min(args) >= 0)
+        given = [args[i] for i in self.mode]
+        if self.is_call:
+            odd += 1.5 * self.parent.calls + 1.5 * any(i in self.mode for i in space.outputs)
+            odd += 1.5 * any(args[i] in space.outputs for i in space.inputs)
+        elif len(given) < len(args):
+            odd += 1.5 * (
+                not self.calls and any(v in space.outputs and v not in given for v in args)
+            )
+            odd += 2 * any(
+                step.body[-1].relation is relation
+                and not isinstance(relation, Stored)
+                and step.mode == self.mode
+                and [step.body[-1].args[i] for i in step.mode] == given
+                for step in self.parent.path
+            )
+        return odd
+
+    @cached_property
+    def unused_head(self) -> int:
+        """The head's variables that the body must mention, and does not."""
+        used = {
+            a
+            for g in self.body
+            if not g.negated and not isinstance(g.relation, Comparison)
+            for a in g.args
+        }
+        # In Prolog a head such as f([],B,B) needs no goal for B, unless the bias asks for one.
+        language = self.space.language
+        free = language.background.dialect == "prolog" and language.bias.is_open
+        used |= {v for goal in self.body if goal.is_binding for v in goal.args[: 1 + free]}
+        return language.must_bind & ~sum(1 << arg for arg in used if arg >= 0)
+
+    @cached_property
+    def loose_ends(self) -> list["Clause"]:
+        """The goals that bind only variables which nothing else uses."""
+        uses = Counter(arg for goal in self.body for arg in goal.args)
+        return [
+            step
+            for step in self.path
+            if step.parent
+            and (new := step.bound[len(step.parent.bound) :])
+            and all(uses[v] == 1 and v >= self.space.arity for v in new)
+        ]
+
+    @cached_property
+    def joins(self) -> list["Clause"]:
+        """The clauses with one more background goal that binds something."""
+        return self._with(self._goals[0])
+
+    @cached_property
+    def tests(self) -> list["Clause"]:
+        language = self.space.language
+        goals = list(self._goals[1])
+        if language.negation:
+            goals += [goal._replace(negated=True) for goal in goals if not goal.is_binding]
+        for u, v in itertools.permutations(self.bound, 2):
+            if fits(self.types[u], self.types[v]):
+                goals += [Goal(language.comparisons["!="], (u, v))] * (language.negation and u < v)
+                if language.is_numeric(self.types[u]):
+                    goals += [Goal(language.comparisons[name], (u, v)) for name in ("<", "<=")]
+        return self._with(goals)
+
+    @cached_property
+    def recursions(self) -> list["Clause"]:
+        """The clauses with one more recursive call, whose inputs are not the head's own."""
+        space, count = self.space, len(self.types)
+        choices = [
+            [
+                v
+                for v in (self.bound if i in space.inputs else range(count))
+                if fits(self.types[v], kind)
+            ]
+            + ([-1 - space.outputs.index(i)] if i in space.outputs else [])
+            for i, kind in enumerate(space.types)
+        ]
+        goals = (
+            Goal(space.head, args).exposed(count)
+            for args in itertools.product(*choices)
+            if any(args[i] != i for i in space.inputs)
+        )
+        return self._with(goals)
+
+    @cached_property
+    def _goals(self) -> tuple[list[Goal], list[Goal]]:
+        """The background goals that could be added: those that bind, and those that test."""
+        return self.space.goals(self.types, frozenset(self.bound))
+
+    @cached_property
+    def _names(self) -> dict[int, int]:
+        return {v: v for v in self.bound}
+
+    @cached_property
+    def _rank(self) -> Rank | None:
+        assert self.parent
+        return self.space.rank(self.body[-1], self.parent._names)
+
+    def plus(self, goal: Goal) -> "Clause | None":
+        """The clause with one more goal. What runs before that goal's turn stays as it is."""
+        start, rank = self.space.empty, self.space.rank
+        for step in self.path:
+            if (turn := rank(goal, start._names)) and step._rank and turn <= step._rank:
+                break
+            start = step
+        self.space.meter.add(2 + 1.5 * len(start.body))
+        return self.space.clause((*self.body[len(start.body) :], goal), start)
+
+    def _with(self, goals: Iterable[Goal]) -> list["Clause"]:
+        language = self.space.language
+        if self.size > language.max_body:
+            return []
+        clauses = dict.fromkeys(self.plus(goal) for goal in goals if goal not in self.body)
+        return [clause for clause in clauses if clause and language.has_room(clause.types)]

@@ -1,0 +1,259 @@
+"""Trying recursive clauses: on a few small examples, then on all, then on the real solver."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from pysym.core import bitsets
+from pysym.core.candidates import Candidate
+from pysym.core.greedy import greedy
+from pysym.core.select import select
+from pysym.relational.bias.goals import constant, is_constant
+from pysym.relational.knowledge.background import STUCK, RuleSet
+from pysym.relational.knowledge.relations import Computed, Key
+from pysym.relational.recursion.fixpoint import Bases, Fixpoint, answers_of
+from pysym.relational.recursion.refinement import Clause, ClauseSpace
+from pysym.relational.search.objective import Hypothesis, Objective
+from pysym.relational.search.problem import Problem
+
+MAX_CLAUSES = 4
+PROBE_ROWS, _WIDE_PROBE_ROWS = 4000, 60_000
+_PROBES, _NOISY_PROBES, _ROUNDS = 8, 12, 6
+_EXAMPLES_A_CONSTANT = 4
+_MAGNITUDE = 0.01
+_SCREENED, _SHORTLIST, _TRIES = 16, 40, 3
+
+Steps = tuple[Clause, ...]
+
+
+class BaseLevel(NamedTuple):
+    """The base clauses of one calling mode, up to one length."""
+
+    bases: Bases
+    allowed: int
+    """Those that derive no negative by themselves."""
+    least: int
+    """The size of the smallest base that a shorter level lacks."""
+    cores: list[Clause]
+
+
+class StepTester:
+    def __init__(
+        self,
+        problem: Problem,
+        objective: Objective,
+        found: Callable[[Hypothesis], None],
+        put_off: Callable[[BaseLevel, Steps], None],
+    ) -> None:
+        """`found` hears of each better program, and `put_off` of steps with too many answers."""
+        self.problem, self.objective, self._found, self._put_off = (
+            problem,
+            objective,
+            found,
+            put_off,
+        )
+        self.language, self.meter = problem.language, problem.meter
+        self.max_clauses = problem.bias.limits.get("max_clauses", MAX_CLAUSES)
+        self.cost = math.inf
+        self.lossless = objective.is_exact and not self.language.has_values
+        self._atoms: list[Key] = [
+            tuple(row) for side in (problem.pos, problem.neg) for row in side.columns.T.tolist()
+        ]
+        cells = problem.background.cells(self._atoms)
+        has_structure = max(cells) > 15
+        self.depths = [10 + size // 2 if has_structure else 120 for size in cells]
+        by_size = sorted(
+            range(len(cells)), key=lambda example: (cells[example] < 5, cells[example])
+        )
+        self.pos = [example for example in by_size if example < problem.pos.size]
+        self._neg = [example for example in by_size if example >= problem.pos.size]
+        count = 2 if objective.needs_all else _NOISY_PROBES
+        self._spare = 0 if objective.needs_all else max(1, min(count, problem.pos.size) * 5 // 12)
+        """How many probes of each sign may be noise."""
+        self._pos_probes = self.pos[:count]
+        self._neg_probes = self._neg[: count * (objective.false_cost > 0.2)]
+        self._probe_rows = PROBE_ROWS
+
+    def calls(self, space: ClauseSpace, examples: Sequence[int]) -> list[Key]:
+        return [tuple(self._atoms[example][i] for i in space.inputs) for example in examples]
+
+    def widen(self) -> None:
+        self._probe_rows = _WIDE_PROBE_ROWS
+
+    def harmless(self, bases: Bases) -> int:
+        """The bases that, by themselves, derive none of the smallest negatives, or few."""
+        space, negatives, wrong = bases.space, self._neg[:_SCREENED], Counter[int]()
+        calls = self.calls(space, negatives)
+        table = bases.answers(calls)
+        for call, example in zip(calls, negatives, strict=True):
+            answer = tuple(self._atoms[example][i] for i in space.outputs)
+            wrong.update(bitsets.members(table[call].get(answer, 0)))
+        limit = 0 if self.objective.is_exact else len(negatives) // 4
+        return ~bitsets.from_members(base for base, count in wrong.items() if count > limit)
+
+    def _probe(
+        self, level: BaseLevel, steps: Steps, example: int, allowed: int
+    ) -> tuple[int, bool]:
+        fixpoint = Fixpoint(steps, level.bases.answers, allowed)
+        (mask,) = fixpoint.masks([self._atoms[example]], self.depths[example], self._probe_rows)
+        return mask, fixpoint.overflowed
+
+    def is_viable(self, level: BaseLevel, steps: Steps) -> bool:
+        """Whether the steps reach the positives; if they may also avoid the negatives, try them."""
+        for _ in range(_ROUNDS):
+            if (masks := self._reach(level, steps)) is None:
+                return False
+            if not masks or any(step.unused_head for step in steps):
+                return True
+            masks = self._avoid(level, steps, masks)
+            if not masks or not self._evaluate(level, steps, masks):
+                return True
+        self.lossless = False
+        return True
+
+    def _reach(self, level: BaseLevel, steps: Steps) -> list[int] | None:
+        """The bases that derive each positive probe; None if too many have none."""
+        masks = []
+        for example in self._pos_probes:
+            mask, overflowed = self._probe(level, steps, example, level.allowed)
+            if not mask and overflowed:
+                if self._probe_rows < _WIDE_PROBE_ROWS:
+                    self._put_off(level, steps)
+                else:
+                    self.lossless = False
+                usual = len(steps) > 1 and not any(step.irregularity for step in steps)
+                return [] if usual else None  # guards may yet tame such a pair
+            masks.append(mask)
+            if masks.count(0) > self._spare:
+                if not self._spare:
+                    self._pos_probes.sort(key=lambda other: other != example)
+                return None
+        return masks
+
+    def _avoid(self, level: BaseLevel, steps: Steps, masks: list[int]) -> list[int]:
+        """The masks without the bases that derive negative probes; empty if too few are left."""
+        alive = bitsets.union(masks)
+        strikes = [0] * (self._spare + 1)  # the bases with at least 1, 2, ... negatives
+        for example in self._neg_probes:
+            mask, _ = self._probe(level, steps, example, alive)
+            strikes = [
+                now | fewer & mask for now, fewer in zip(strikes, [-1, *strikes], strict=False)
+            ]
+            alive &= ~strikes[-1]
+            if sum(not mask & alive for mask in masks) > self._spare:
+                return []
+        return [mask & alive for mask in masks]
+
+    def _evaluate(self, level: BaseLevel, steps: Steps, masks: Sequence[int]) -> bool:
+        """Choose bases on all the examples. True if new probes call for another look."""
+        hits = Counter(base for mask in masks for base in bitsets.members(mask))
+        room, limit = self.max_clauses - len(steps), self.cost - sum(step.size for step in steps)
+        ranked = sorted(
+            (
+                (n, clause)
+                for i, n in hits.items()
+                if (clause := level.bases.clause(i)).size < limit
+            ),
+            key=lambda each: (-each[0], each[1].size),
+        )
+        if not ranked or (not self._spare and ranked[0][0] * room < len(masks)):
+            return False
+        shortlist = [clause for _, clause in ranked[:_SHORTLIST]]
+        if not self._spare:
+            tied = sum(n == ranked[0][0] and c.size == shortlist[0].size for n, c in ranked)
+            if tied > _SHORTLIST / 4 and self._add_probes(-1, -1):
+                return True
+            # Prolog is quicker than tabulating every example, and often all that is needed.
+            hopeful = ranked[0][0] == len(masks) and self.problem.background.dialect == "prolog"
+            for base in shortlist[: min(tied, _TRIES)] if hopeful else ():
+                if self._confirm([base], steps, self.objective.examples.positives):
+                    return False
+        self.lossless &= len(ranked) <= _SHORTLIST
+        return self._select(shortlist, steps, room)
+
+    def _select(self, bases: Sequence[Clause], steps: Steps, room: int) -> bool:
+        examples, exact = self.objective.examples, self.objective.is_exact
+        candidates = [
+            Candidate(clause, self.language.rule_bits(clause.body), covers)
+            for clause, covers in zip(bases, self._coverage(steps, bases), strict=True)
+        ]
+        sound = [c for c in candidates if not (exact and c.covers & examples.negatives)]
+        for _ in range(_TRIES):
+            chosen: Sequence[Candidate[Clause]] = greedy(
+                sound, examples, not self._spare, max_rules=room
+            )
+            if (
+                exact
+                and len(sound) > 1
+                and not examples.errors(bitsets.union(c.covers for c in sound))
+            ):
+                self.meter.add(3000)
+                chosen = (
+                    select(sound, examples, start=chosen, exact=True, max_rules=room).chosen
+                    or chosen
+                )
+            covers = bitsets.union(candidate.covers for candidate in chosen)
+            if (missed := examples.positives & ~covers) and not self._spare:
+                wrong = bitsets.union(c.covers for c in candidates if c.covers & missed)
+                return self._add_probes(missed, wrong)
+            if not chosen or self._confirm([candidate.rule for candidate in chosen], steps, covers):
+                break
+            sound.remove(chosen[0])  # a predicate that cuts can act otherwise on a bound output
+        return False
+
+    def _add_probes(self, positives: int, negatives: int) -> bool:
+        """Make the smallest of each set of examples a probe, if it is not one yet."""
+        added = False
+        for probes, ordered, among in (
+            (self._pos_probes, self.pos, positives),
+            (self._neg_probes, self._neg * (self.objective.false_cost > 0.2), negatives),
+        ):
+            example = next((e for e in ordered if among >> e & 1 and e not in probes), None)
+            if example is not None:
+                probes[_PROBES - 1 :] = []
+                probes.insert(min(1, len(probes)), example)
+                added = True
+        return added
+
+    def _coverage(self, steps: Steps, bases: Sequence[Clause]) -> list[int]:
+        fixpoint = Fixpoint(steps, answers_of([(base, 1 << i) for i, base in enumerate(bases)]))
+        masks = fixpoint.masks(self._atoms, max(self.depths), PROBE_ROWS * len(self._atoms))
+        self.lossless &= not fixpoint.overflowed
+        return [bitsets.from_flags(flags) for flags in bitsets.to_matrix(masks, len(bases)).T]
+
+    def _cost(self, clauses: Sequence[Clause]) -> float:
+        size = sum(clause.size for clause in clauses)
+        bits = sum(self.language.rule_bits(clause.body) for clause in clauses)
+        named = [constant(a) for c in clauses for g in c.body for a in g.args if is_constant(a)]
+        # Of two ways along a line of numbers, the one that starts near zero also holds beyond it.
+        numbers = self.problem.background.numbers.among(named)
+        bits += sum(math.log2(1 + abs(number)) for number in numbers) * _MAGNITUDE
+        return size + (bits - size * self.language.literal_bits) * self.objective.extra_rate
+
+    def _confirm(self, bases: Sequence[Clause], steps: Steps, covers: int) -> bool:
+        """Run a program that would be the best on the solver. False if it covers otherwise."""
+        language, problem, clauses = self.language, self.problem, [*bases, *steps]
+        cost = self._cost(clauses)
+        if cost + self.objective.data_cost(covers) >= self.cost - 1e-6:
+            return True
+        # A constant in a base must start a recursion that explains much, or it is mere memory.
+        named = sum(any(is_constant(a) for goal in base.body for a in goal.args) for base in bases)
+        if language.bias.is_open and named * _EXAMPLES_A_CONSTANT > problem.pos.size:
+            return False
+        rules = tuple(language.rule(clause.body) for clause in clauses)
+        if problem.bias.constraints.violated(rules):
+            return False
+        # Over stored facts a table costs little, and keeps the program safe on cyclic data.
+        computes = any(isinstance(g.relation, Computed) for clause in clauses for g in clause.body)
+        for tabled in [(), (problem.target,)] if computes else [(problem.target,)]:
+            program = RuleSet(rules, tabled)
+            if STUCK not in (outcomes := problem.run(program)):
+                actual = bitsets.from_flags([outcome > 0 for outcome in outcomes])
+                if (total := cost + self.objective.data_cost(actual)) < self.cost - 1e-6 and (
+                    self._spare or not self.objective.examples.positives & ~actual
+                ):
+                    self.cost, bits = total, tuple(language.rule_bits(c.body) for c in clauses)
+                    self._found(Hypothesis(program, bits, actual, total))
+                return actual == covers
+        return False

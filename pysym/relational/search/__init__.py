@@ -1,0 +1,1 @@
+"""The search for sets of rules without recursion, by column generation."""

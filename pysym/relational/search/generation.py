@@ -1,0 +1,350 @@
+"""The search for the cheapest set of non-recursive rules: price, sweep, select, and again."""
+
+import heapq
+import math
+from collections import Counter
+from collections.abc import Sequence
+
+from pysym.core import bitsets
+from pysym.core.candidates import Candidate
+from pysym.core.greedy import greedy, improve
+from pysym.core.select import select
+from pysym.relational.bias.goals import Body
+from pysym.relational.joins.tuning import tuned
+from pysym.relational.knowledge.background import RuleSet
+from pysym.relational.search.conjoin import Bounds
+from pysym.relational.search.objective import Hypothesis, Objective
+from pysym.relational.search.parts import RulePart
+from pysym.relational.search.paths import chains
+from pysym.relational.search.prices import Prices, price
+from pysym.relational.search.sweep import Sweeper
+
+FIRST_BUDGET = 12_000
+_FIRST_FOCUS = 9.0
+_TAKEN, _POOL, _ABDUCED = 30, 150, 3
+_MAX_BREADTH = 400
+_REPRICINGS = (0, 4, 12, 40)
+_SKIM_EFFORT, _SKIM_RATIO = 3, 3.0
+
+Entry = Candidate[RulePart]
+
+
+class RuleSearch:
+    """Anytime: `chosen` is always a theory, and `run` may be called again to go on."""
+
+    def __init__(self, sweeper: Sweeper, objective: Objective) -> None:
+        self.sweeper, self.objective, self.meter = sweeper, objective, sweeper.meter
+        self.examples = objective.examples
+        self.pool: dict[int, Entry] = {}
+        self.chosen: Sequence[Entry] = ()
+        self.cost = objective.data_cost(0)
+        self.ceiling = math.inf
+        """The cost of a theory found elsewhere: only a cheaper one is of interest."""
+        self.bound = 0.0
+        """No theory that covers as much has fewer literals."""
+        self.proved = False
+        self.exhausted = False
+        """Whether going on would find nothing new."""
+        self.worked = 0.0
+        self._skimmed: Prices | None = None
+        self._skim_budget, self._skim_ended = 4.0 * FIRST_BUDGET, False
+        self._rung, self._focus, self._repricing = 0, _FIRST_FOCUS, 0
+        self._unselected = False
+        self._dual: tuple[Prices, float] | None = None
+        self._priced: tuple[tuple[float, int], Prices] | None = None
+        self._broadened: Sequence[Entry] | None = None
+
+    @property
+    def covers(self) -> int:
+        return bitsets.union(entry.covers for entry in self.chosen)
+
+    @property
+    def errors(self) -> int:
+        return (self.covers ^ self.examples.positives).bit_count()
+
+    @property
+    def size(self) -> int:
+        return sum(1 + entry.rule.size for entry in self.chosen)
+
+    @property
+    def started(self) -> bool:
+        return bool(self.worked or self.pool)
+
+    def hypothesis(self, rules: Sequence[RulePart] | None = None) -> Hypothesis:
+        """Some rules, by default the chosen ones, as a program: the widest first."""
+        rules = sorted(self._rules if rules is None else rules, key=lambda r: -r.pos.bit_count())
+        language, covers = self.sweeper.language, bitsets.union(map(self._covers, rules))
+        bodies = [language.in_reading_order(self.sweeper.body(rule)) for rule in rules]
+        program = RuleSet(tuple(map(language.rule, bodies)))
+        cost = sum(map(self._literals, rules)) + self.objective.data_cost(covers)
+        return Hypothesis(program, tuple(map(language.rule_bits, bodies)), covers, cost)
+
+    def step(self, allowed: float) -> None:
+        """One sweep, longer each time that the last was cut short with no gain."""
+        budget = min(FIRST_BUDGET * 3**self._rung, max(allowed, FIRST_BUDGET))
+        self._sweep(budget, 3 * 2.5**self._rung)
+
+    def run(self, patience: float, most: float) -> None:
+        """A short search by itself: until `patience` gains nothing, or `most` is spent."""
+        limit = patience
+        while not self.exhausted and (left := min(limit, most) - self.worked) > 0:
+            before = self.cost
+            self.step(left)
+            if self.cost < before:
+                limit = self.worked + patience
+
+    def skim(self, allowed: float) -> bool:
+        """Look briefly at many joins for rules of wide support, where `step` digs into a few.
+
+        A missed positive is priced like one that a patch covers, so neither draws the search.
+        False if every join has been looked at.
+        """
+        prices = self._new_prices(1.0)
+        if self._skimmed and prices.total >= 0.8 * self._skimmed.total:
+            prices, self._skim_budget = self._skimmed, 4 * self._skim_budget
+            if self._skim_ended:
+                return False
+        start, budget = self.meter.spent, min(self._skim_budget, allowed)
+        ratio = min(_SKIM_RATIO, max(1.0, prices.total / _FIRST_FOCUS))
+        bounds = self._bounds(prices, ratio, _SKIM_EFFORT, budget)._replace(apart=1.0)
+        rules, _ = self.sweeper.sweep(prices, bounds)
+        self._skimmed, self._skim_ended = prices, self.meter.spent - start < budget / 2
+        self._absorb(rules, prices)
+        return True
+
+    def prove(self) -> None:
+        """Go on until the theory is proved the cheapest, or it is clear that it cannot be."""
+        miner = self.sweeper.miner
+        for wide in (False, True):
+            if wide and miner.sampled and not self.proved:
+                miner.restart(miner.joiner.proposer.breadth, wide)
+                self.exhausted, self._repricing = False, 0
+            while not self.exhausted:
+                self._sweep(math.inf, math.inf)
+        if self.proved or not self.sweeper.lossless:
+            return
+        if self._dual and self.ceiling == math.inf:
+            # At prices that no rule beats, one that loses more than the gap cannot help.
+            prices, ratio = self._dual
+            slack = sum(map(self._literals, self._rules)) - self._resolution - self.bound + 1e-6
+        else:
+            prices, ratio, slack = price(self.objective.positives, (), self._miss_price), 1.0, 0.0
+        bounds = self._bounds(prices, ratio, math.inf, math.inf)._replace(slack=slack, shared=0.0)
+        rules, complete = self.sweeper.sweep(prices, bounds)
+        entries = [self._entry(rule) for rule in rules if self._is_allowed(rule)]
+        optimal = self._select([*self.chosen, *entries], 2**31 - 1)
+        self.proved = optimal and complete and self.sweeper.lossless
+        if not self.proved:
+            self.meter.check()
+
+    def adopt(self, rules: Sequence[RulePart]) -> None:
+        """Consider rules that were found by other means."""
+        self._absorb(rules, self._prices())
+
+    def abduce(self) -> None:
+        """Explain a few of the positives that are missed, or covered only by a small rule."""
+        sweeper, values = self.sweeper, self._prices().values
+        if self.exhausted:
+            return
+        dearest = (-values).argsort(kind="stable")[: 4 * _ABDUCED : 4]
+        examples = map(tuple, sweeper.pos.columns[:, dearest].T.tolist())
+        votes = Counter(
+            b for e in examples for b in dict.fromkeys(chains(sweeper.language, self.meter, e))
+        )
+        for body, _ in votes.most_common(4 * _ABDUCED):
+            sweeper.miner.add(body)
+        self._sweep(FIRST_BUDGET, 3)
+
+    def _settle(self) -> None:
+        """Let clingo choose from the pool, which local search has only sampled."""
+        if self._unselected and not self.proved and len(self.pool) > len(self.chosen):
+            self._unselected = False
+            self._select(list(self.pool.values()), 2000)
+
+    def _sweep(self, budget: float, effort: float) -> None:
+        """One sweep. It first looks only for rules that earn several times their cost."""
+        start, prices = self.meter.spent, self._prices()
+        ratio = max(1.0, prices.total / min(self._focus, self.ceiling))
+        last = ratio == 1 or self._focus >= self.ceiling
+        bounds = self._bounds(prices, ratio, effort, budget)
+        rules, complete = self.sweeper.sweep(prices, bounds)
+        before = self.cost
+        self._absorb(rules, prices)
+        if last and self.cost == before and complete:
+            self._conclude(prices, ratio, rules)
+        self.worked += self.meter.spent - start
+        if self.cost < before:
+            return
+        if not last:
+            self._focus = self._focus * 2.5 if complete else math.inf
+        elif not complete:
+            self._rung, self._focus = self._rung + 1, _FIRST_FOCUS * 2
+
+    def _conclude(self, prices: Prices, ratio: float, rules: Sequence[RulePart]) -> None:
+        """A sweep ran to its end and gained nothing: draw the bound, or widen the search."""
+        proposer = self.sweeper.miner.joiner.proposer
+        if self.objective.is_exact and self.sweeper.lossless:
+            ratio = max([ratio, *(prices.worth(r.pos) / self._literals(r) for r in rules)])
+            if self.ceiling < math.inf:
+                self.proved = prices.total / ratio > min(self.cost, self.ceiling) - self._resolution
+            elif (bound := prices.worth(self.covers) / ratio) >= self.bound:
+                self.bound, self._dual = bound, (prices, ratio)
+                self.proved = bound > sum(map(self._literals, self._rules)) - self._resolution
+        if self.proved:
+            self.exhausted = True
+        elif rules and self.objective.is_exact and self._repricing + 1 < len(_REPRICINGS):
+            self._settle()
+            self._repricing += 1
+        elif (
+            proposer.truncated
+            and proposer.breadth < _MAX_BREADTH
+            and self.chosen != self._broadened
+        ):
+            self._broadened = self.chosen if not self.errors else None
+            self.sweeper.miner.restart(proposer.breadth * 4)
+        else:
+            self.exhausted = True
+
+    @property
+    def _rules(self) -> list[RulePart]:
+        return [entry.rule for entry in self.chosen]
+
+    @property
+    def _resolution(self) -> float:
+        """By how much a better theory is at least cheaper."""
+        return 1e-3 if self.sweeper.language.has_values else 1 - 1e-6
+
+    @property
+    def _miss_price(self) -> float:
+        language = self.sweeper.language
+        return min(self.objective.miss_cost, language.max_body + 2 + 4 * language.has_values)
+
+    def _prices(self) -> Prices:
+        """The same object for as long as they stand, so that tables need not be searched again."""
+        state = self.cost, self._repricing
+        if not self._priced or self._priced[0] != state:
+            self._priced = state, self._new_prices(self._miss_price)
+        return self._priced[1]
+
+    def _new_prices(self, miss: float) -> Prices:
+        split, false_cost = self.objective.split, self.objective.false_cost
+        theory = []
+        for entry in self.chosen:
+            others = bitsets.union(e.covers for e in self.chosen if e is not entry)
+            wrong = split(entry.covers & ~others)[1].bit_count()
+            theory.append(
+                (entry.rule.pos, self._literals(entry.rule) + (wrong and wrong * false_cost))
+            )
+        rounds = _REPRICINGS[self._repricing]
+        rivals = (
+            [(e.rule.pos, self._literals(e.rule)) for e in self.pool.values()] if rounds else []
+        )
+        self.meter.add(150 + 60 * rounds)
+        return price(self.objective.positives, theory, miss, rivals, rounds)
+
+    def _bounds(self, prices: Prices, ratio: float, effort: float, budget: float) -> Bounds:
+        language, false_cost = self.sweeper.language, self.objective.false_cost
+        return Bounds(
+            ratio,
+            slack=0.0,
+            false_cost=false_cost,
+            most=min(self.cost, self.ceiling),
+            shared=0.6,
+            balance=min(prices.total / max(self.objective.negatives, 1) * 2, false_cost),
+            max_body=language.max_body,
+            max_vars=language.max_vars,
+            effort=effort,
+            work_limit=self.meter.spent + budget,
+            extra_rate=self.objective.extra_rate,
+            apart=0.0 if language.compares else 0.5,  # a comparison may well link two islands
+        )
+
+    def _literals(self, rule: RulePart) -> float:
+        return 1 + rule.size + rule.extra_bits * self.objective.extra_rate
+
+    def _covers(self, rule: RulePart) -> int:
+        return rule.pos | rule.neg << self.objective.positives
+
+    def _entry(self, rule: RulePart) -> Entry:
+        bits = self._literals(rule) * self.objective.literal_bits
+        return Candidate(rule, bits, self._covers(rule))
+
+    def _is_allowed(self, rule: RulePart) -> bool:
+        """No rule may cover everything, and no exact one a negative."""
+        if self.objective.is_exact:
+            return not rule.neg
+        return rule.neg.bit_count() < self.objective.negatives
+
+    def _absorb(self, rules: Sequence[RulePart], prices: Prices) -> None:
+        """Take the most profitable rules into the pool, and improve the theory with them."""
+        wrong_already = self.objective.split(self.covers)[1]
+        false_cost = min(self.objective.false_cost, 1e6)
+
+        def profit(rule: RulePart) -> float:
+            wrong = rule.neg.bit_count() - 0.5 * (rule.neg & wrong_already).bit_count()
+            return prices.worth(rule.pos) - self._literals(rule) - false_cost * wrong
+
+        def is_new(rule: RulePart) -> bool:
+            known = self.pool.get(self._covers(rule))
+            return not known or self._literals(rule) < self._literals(known.rule)
+
+        self.meter.add(4 * len(rules))
+        rules = [rule for rule in rules if is_new(rule) and self._is_allowed(rule)]
+        ranked = heapq.nlargest(10 * _TAKEN, rules, key=profit)
+        ranked[:0] = filter(is_new, (self._tuned(rule, prices) for rule in ranked[:4]))
+        if not ranked:
+            return
+        entries = [self._entry(rule) for rule in ranked]
+        exact = self.objective.needs_all
+        fresh = entries[:_TAKEN] + greedy([*self.chosen, *entries], self.examples, exact)
+        for entry in fresh:
+            if entry.covers not in self.pool or entry.bits < self.pool[entry.covers].bits:
+                self.pool[entry.covers] = entry
+        pool = list(self.pool.values())
+        self.meter.add(
+            len(entries) * (3 + len(self.chosen)) + 10 * len(pool) * (2 + len(self.chosen))
+        )
+        self._offer(improve(self.chosen, pool, self.examples, exact, leads=fresh[:4]))
+        kept = heapq.nlargest(_POOL, pool, key=lambda entry: profit(entry.rule))
+        self.pool = {entry.covers: entry for entry in (*kept, *self.chosen)}
+        self._unselected = True
+
+    def _tuned(self, rule: RulePart, prices: Prices) -> RulePart:
+        sweeper = self.sweeper
+        if all(goal.threshold is None for part in rule.parts for goal in part):
+            return rule
+        self.meter.add(1500, sweeper.pos.size + sweeper.neg.size)
+        body = self.tuned(untuned := sweeper.body(rule), prices)
+        pos, neg = sweeper.pos.covered(body), sweeper.neg.covered(body)
+        size = rule.size + len(body) - len(untuned)
+        return rule._replace(pos=pos, neg=neg, size=size, parts=(body,))
+
+    def tuned(self, body: Body, prices: Prices) -> Body:
+        sweeper, numbers = self.sweeper, self.sweeper.language.background.numbers
+        return tuned(
+            body, sweeper.pos, sweeper.neg, prices.values, self.objective.false_cost, numbers
+        )
+
+    def _select(self, entries: Sequence[Entry], conflicts: int) -> bool:
+        self.meter.add(1500 + 100 * len(entries))
+        selection = select(
+            entries,
+            self.examples,
+            describe=lambda rule: self.sweeper.language.rule(self.sweeper.body(rule)),
+            exact=self.objective.is_exact,
+            conflicts=conflicts,
+            deadline=self.sweeper.language.background.deadline,
+        )
+        self._offer(selection.chosen)
+        return selection.optimal
+
+    def _offer(self, chosen: Sequence[Entry]) -> None:
+        covers = bitsets.union(entry.covers for entry in chosen)
+        cost = sum(self._literals(entry.rule) for entry in chosen) + self.objective.data_cost(
+            covers
+        )
+        if cost < self.cost - 1e-6:
+            if covers & ~self.covers:
+                self.bound, self._dual = 0.0, None
+            self.chosen, self.cost = tuple(chosen), cost
+            self._repricing, self.exhausted, self.proved = 0, False, False

@@ -1,0 +1,248 @@
+"""Parts of rules: bodies that are connected apart from the head, mined from tables."""
+
+import heapq
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import log2
+from typing import NamedTuple
+
+from pysym.core import bitsets
+from pysym.relational.bias.goals import Body
+from pysym.relational.bias.language import Language
+from pysym.relational.joins.join_tables import Join, JoinCache, JoinTable
+from pysym.relational.joins.meter import Meter
+from pysym.relational.joins.rows import Rows
+from pysym.relational.search.conjoin import Bounds, BranchAndBound, Conjunct
+from pysym.relational.search.prices import Prices
+
+MAX_BYTES = 160_000_000
+_MAX_PARTS = 100_000
+_FEW_TESTS, _WORK_PER_EFFORT = 30, 500
+_RECHECKED, _WIDER = 3, 8
+
+
+class RulePart(NamedTuple):
+    """A part of a rule, or a whole one: its bodies share only the head's variables."""
+
+    pos: int
+    neg: int
+    size: int
+    """Body literals."""
+    extra_bits: float
+    variables: int
+    """Besides the head's."""
+    binds: int
+    parts: tuple[Body, ...]
+
+
+@dataclass(slots=True)
+class _Mined:
+    """How far a table has been searched, so that a later sweep need not do the same again."""
+
+    prices: Prices | None
+    """None if no price cut the search short."""
+    bounds: Bounds
+    complete: bool
+    gain: float
+
+    def answers(self, prices: Prices, bounds: Bounds) -> bool:
+        same = self.prices is None or (
+            self.prices is prices
+            and self.bounds.ratio <= bounds.ratio
+            and self.bounds.slack >= bounds.slack
+        )
+        return same and (self.complete or self.bounds.effort >= bounds.effort)
+
+
+class Miner:
+    """Keeps every part that it has met. Of those that cover the same, only the cheapest."""
+
+    def __init__(self, language: Language, meter: Meter, pos: Rows, neg: Rows) -> None:
+        self.language, self.meter, self.pos, self.neg = language, meter, pos, neg
+        self.overfull = False
+        """Whether the parts were too many to keep."""
+        self.capacity = min(_MAX_PARTS, 4 * MAX_BYTES // (pos.size + neg.size))
+        self._parts: dict[object, list[RulePart]] = {}
+        self._rechecked: dict[Body, tuple[int, int]] = {}
+        self.restart(breadth=12)
+
+    def restart(self, breadth: int, wide: bool = False) -> None:
+        """Drop the tables, and try so many constants and thresholds in each place."""
+        self.joiner = JoinCache(self.language, self.meter, self.pos.size + self.neg.size, breadth)
+        self.joiner.max_rows *= _WIDER if wide else 1
+        self.sampled = False
+        """Whether some table was too wide to hold all the examples."""
+        self._root = JoinTable(self.joiner, self.pos, self.neg)
+        self._mined: dict[JoinTable, _Mined] = {}
+        self._started = False
+
+    def parts(self) -> Iterator[RulePart]:
+        return itertools.chain.from_iterable(self._parts.values())
+
+    def mine(self, prices: Prices, bounds: Bounds) -> bool:
+        """Visit tables best first: short, narrow, and from a start that told examples apart.
+
+        True if no part that could pay was passed over.
+        """
+        if not self._started:
+            self._keep_head_tests()
+            self._started = True
+        queue: list[tuple[float, int, JoinTable, Join, float]] = []
+        tickets, total, complete = itertools.count(), prices.total or 1, True
+
+        def offer(table: JoinTable, worth: float, promise: float) -> None:
+            size = len(table.joins) + 1
+            if (room := bounds.room(worth, table.extra_bits) - size) < 1:
+                return
+            base, rows = size - 1.5 * promise + 1 - worth / total, table.pos.size / self.pos.size
+            for join in table.next_joins:
+                if join.goals_needed <= room:
+                    key = base + join.goals_needed + len(join.shape.islands) * bounds.apart
+                    key += log2(1 + rows * join.order[0]) / 2
+                    if self.joiner.bytes > MAX_BYTES:
+                        key = -size  # nothing more is kept, so go depth first
+                    heapq.heappush(queue, (key, next(tickets), table, join, promise))
+            self.meter.add(len(table.next_joins))
+
+        offer(self._root, prices.total, 0.0)
+        while queue and self.meter.spent < bounds.work_limit:
+            self.meter.check()
+            _, _, parent, join, promise = heapq.heappop(queue)
+            keep = self.joiner.bytes <= MAX_BYTES
+            if join.pattern in parent.children:
+                table = parent.children[join.pattern]
+            elif (table := parent.extended(join)) is None or keep:
+                parent.children[join.pattern] = table
+            if table is None:
+                continue
+            present = table.pos.layout.present
+            worth = float(prices.values.take(present).sum()) / table.share
+            self.meter.add(10, len(present) / 200)
+            if bounds.room(worth, table.extra_bits) - len(table.joins) >= join.goals_needed:
+                mined = self._mined.get(table)
+                if not mined or not mined.answers(prices, bounds):
+                    mined = self._search(table, prices, bounds)
+                    if keep:
+                        self._mined[table] = mined
+                complete &= mined.complete
+                offer(table, worth, max(mined.gain, 0.7 * promise))
+            self.sampled |= table.sampled
+        return complete and not queue
+
+    def add(self, body: Body) -> None:
+        """Keep a part that was found by other means."""
+        language, types = self.language, self.language.types_of(body)
+        self.meter.add(200 * len(body), 2 * (self.pos.size + self.neg.size) * len(body))
+        covers = self.pos.covered(body), self.neg.covered(body)
+        binds = bitsets.union(map(language.binds, body))
+        self._keep(
+            RulePart(*covers, len(body), 0.0, len(types) - language.head.arity, binds, (body,))
+        )
+
+    def _keep_head_tests(self) -> None:
+        root = self._root
+        for test, *masks in zip(root.tests, root.pos_masks, root.neg_masks, strict=True):
+            pos, neg = (
+                rows.layout.examples((mask + rows.layout.everything) & rows.layout.carries)
+                for rows, mask in zip((self.pos, self.neg), masks, strict=True)
+            )
+            body = (test.goal,)
+            self._keep(
+                RulePart(pos, neg, test.size, test.extra_bits, test.locals, test.binds, (body,))
+            )
+
+    def _search(self, table: JoinTable, prices: Prices, bounds: Bounds) -> _Mined:
+        """Keep the conjunctions of a table's tests that use all its joins and can pay."""
+        if not (options := self._options(table, bounds)):
+            return _Mined(None, bounds, True, 0.0)
+        pos, neg, size = table.pos.layout, table.neg.layout, len(table.joins)
+        self.meter.add(40 + 1.2 * len(options), pos.slots * len(prices.rates) / 1500)
+        sampled: list[tuple[float, RulePart]] = []
+
+        def report(node: Conjunct, hits: int, misses: int, earned: float) -> bool:
+            self.meter.add(14, (pos.slots + neg.slots) / 3000)
+            tests = [table.tests[index] for index in node.chosen]
+            part = RulePart(
+                pos.examples(hits),
+                neg.examples(misses),
+                node.size,
+                table.extra_bits + sum([test.extra_bits for test in tests]),
+                node.variables - self.language.head.arity,
+                node.binds,
+                (table.body([test.goal for test in tests]),),
+            )
+            if table.sampled:
+                sampled.append((earned / (1 + misses.bit_count()) / node.cost, part))
+            else:
+                self._keep(part)
+            return not misses and not self.language.must_bind & ~node.binds
+
+        groups = pos.scatter(prices.groups)
+        rates = [
+            (rate / table.share, group) for rate, group in zip(prices.rates, groups, strict=True)
+        ]
+        sides = (pos.everything, pos.carries), (neg.everything, neg.carries)
+        # Constants and thresholds can give one table enough tests to use up a whole sweep.
+        effort = bounds.effort * min(1, (_FEW_TESTS / len(options)) ** 1.5)
+        own = bounds._replace(
+            effort=max(effort, 1.5),
+            work_limit=min(bounds.work_limit, self.meter.spent + _WORK_PER_EFFORT * bounds.effort),
+        )
+        walk = BranchAndBound(own, self.meter, rates, sides, bitsets.full(len(table.needs)), report)
+        cost = 1 + size + table.extra_bits * bounds.extra_rate
+        variables = len(table.types)
+        walk.run(
+            Conjunct(pos.everything, neg.everything, cost, size, variables, table.binds), options
+        )
+        for _, part in heapq.nlargest(_RECHECKED, sampled, key=lambda entry: entry[0]):
+            self._keep(self._on_all_examples(part))
+        if self.meter.spent >= bounds.work_limit:
+            bounds = bounds._replace(effort=0)
+        gain = walk.best_gain / (prices.total or 1)
+        return _Mined(prices if walk.priced_out else None, bounds, walk.complete, gain)
+
+    @staticmethod
+    def _options(table: JoinTable, bounds: Bounds) -> list[Conjunct]:
+        """The table's tests; none if they cannot meet its needs."""
+        if not table.own_tests.tests:
+            return []
+        meets = {
+            touches: sum(
+                1 << i for i, (a, b) in enumerate(table.needs) if touches & a and touches & b
+            )
+            for touches in {test.touches for test in table.tests}
+        }
+        if bitsets.union(meets.values()) != bitsets.full(len(table.needs)):
+            return []
+        masks, rate = (
+            zip(table.tests, table.pos_masks, table.neg_masks, strict=True),
+            bounds.extra_rate,
+        )
+        return [
+            Conjunct(pos, neg, size + extra * rate, size, own, binds, meets[touches], (index,))
+            for index, ((_, size, touches, own, binds, extra), pos, neg) in enumerate(masks)
+            if pos
+        ]
+
+    def _on_all_examples(self, part: RulePart) -> RulePart:
+        (body,) = part.parts
+        if body not in self._rechecked:
+            self.meter.add(1000, self.joiner.max_rows / 2)
+            self._rechecked[body] = self.pos.covered(body), self.neg.covered(body)
+        pos, neg = self._rechecked[body]
+        return part._replace(pos=pos, neg=neg)
+
+    def _keep(self, part: RulePart) -> None:
+        key: object = (part.pos, part.neg, part.binds)
+        if self.language.bias.constraints.opaque:
+            key = (key, frozenset(goal.relation for goal in part.parts[0]))
+        if len(self._parts) >= self.capacity and key not in self._parts:
+            self.overfull = True
+            return
+        rivals = self._parts.setdefault(key, [])
+        for rival in rivals:
+            if rival[2:4] <= part[2:4] and rival.variables <= part.variables:
+                return
+        rivals[:] = [r for r in rivals if r[2:4] < part[2:4] or r.variables < part.variables]
+        rivals.append(part)

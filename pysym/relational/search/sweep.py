@@ -1,0 +1,127 @@
+"""One sweep of the rule space: mine parts, then conjoin them into rules that can pay."""
+
+import heapq
+
+from pysym.core import bitsets
+from pysym.relational.bias.goals import Body, concatenate
+from pysym.relational.bias.language import Language
+from pysym.relational.joins.constants import misses_constants
+from pysym.relational.joins.meter import Meter
+from pysym.relational.joins.rows import Rows
+from pysym.relational.search.conjoin import Bounds, BranchAndBound, Conjunct
+from pysym.relational.search.parts import Miner, RulePart
+from pysym.relational.search.prices import Prices
+
+_MAX_RULES = 30_000
+
+
+class Sweeper:
+    def __init__(self, language: Language, meter: Meter, pos: Rows, neg: Rows) -> None:
+        self.language, self.meter, self.pos, self.neg = language, meter, pos, neg
+        self.miner = Miner(language, meter, pos, neg)
+
+    @property
+    def lossless(self) -> bool:
+        """Whether a sweep that ran to its end has met every rule that the bias allows."""
+        language = self.language
+        return language.whole and not (
+            self.miner.sampled
+            or self.miner.overfull
+            or self.miner.joiner.proposer.truncated
+            or language.bias.constraints.opaque
+            or language.limits_types
+            or misses_constants(language)
+        )
+
+    def body(self, found: RulePart) -> Body:
+        return concatenate(sorted(found.parts, key=_only_tests), self.language.head.arity)
+
+    def sweep(self, prices: Prices, bounds: Bounds) -> tuple[list[RulePart], bool]:
+        """The rules met within the bounds, and whether none was passed over."""
+        budget = bounds.work_limit - self.meter.spent
+        mined = self.miner.mine(prices, bounds._replace(work_limit=self.meter.spent + 0.7 * budget))
+        wider = bounds._replace(
+            effort=3 * bounds.effort, work_limit=self.meter.spent + 0.3 * budget
+        )
+        rules, combined = self._combine(prices, wider)
+        return rules, mined and combined
+
+    def _combine(self, prices: Prices, bounds: Bounds) -> tuple[list[RulePart], bool]:
+        language, rate = self.language, bounds.extra_rate
+        options = [
+            Conjunct(
+                p.pos, p.neg, p.size + p.extra_bits * rate, p.size, p.variables, p.binds, 0, (p,)
+            )
+            for p in self.miner.parts()
+        ]
+        self.meter.add(len(options))
+        rules: dict[tuple[int, int], Conjunct] = {}
+        checked = language.bias.constraints.opaque or language.checks_whole_rules
+
+        def report(node: Conjunct, hits: int, misses: int, earned: float) -> bool:
+            if language.must_bind & ~node.binds:
+                return False
+            wrong = bounds.false_cost * misses.bit_count() if misses else 0
+            rival = rules.get((hits, misses))
+            if len(rules) >= _MAX_RULES and (misses or len(rules) >= 2 * _MAX_RULES):
+                walk.complete = False
+                return True
+            if (
+                node.cost + wrong < bounds.most
+                and (wrong and wrong * bounds.shared) < earned + bounds.slack
+                and (not rival or node.cost < rival.cost)
+            ):
+                admitted = self._admissible(node, options) if checked else node
+                if not admitted:
+                    return False
+                rules[admitted.pos, admitted.neg] = admitted
+            return not misses
+
+        pos, neg = bitsets.full(self.pos.size), bitsets.full(self.neg.size)
+        walk = BranchAndBound(bounds, self.meter, prices.by_rate, ((0, pos), (0, neg)), 0, report)
+        walk.run(Conjunct(pos, neg, 1, 0, language.head.arity, 0), options)
+        return [_whole(node) for node in rules.values()], walk.complete
+
+    def _admissible(self, node: Conjunct, options: list[Conjunct]) -> Conjunct | None:
+        """The rule if the bias admits it, or else with one more part that makes it do so."""
+        language = self.language
+        self.meter.add(1000 if language.bias.constraints.opaque else 20)
+        if language.admits(self.body(_whole(node))):
+            return node
+        if not language.bias.constraints.opaque:
+            return None
+        fitting = [
+            option
+            for option in options
+            if option.pos & node.pos
+            and option.chosen[0] not in node.chosen
+            and node.size + option.size <= language.max_body
+            and node.variables + option.variables <= language.max_vars
+        ]
+        for extra in heapq.nsmallest(
+            6, fitting, key=lambda o: ((node.pos & ~o.pos).bit_count(), o.cost)
+        ):
+            self.meter.add(1000)
+            longer = node._replace(
+                pos=node.pos & extra.pos,
+                neg=node.neg & extra.neg,
+                cost=node.cost + extra.cost,
+                size=node.size + extra.size,
+                chosen=node.chosen + extra.chosen,
+            )
+            if language.admits(self.body(_whole(longer))):
+                return longer
+        return None
+
+
+def _whole(node: Conjunct) -> RulePart:
+    parts: tuple[RulePart, ...] = node.chosen
+    extra_bits = sum([part.extra_bits for part in parts])
+    bodies = tuple([part.parts[0] for part in parts])
+    return RulePart(node.pos, node.neg, node.size, extra_bits, node.variables, node.binds, bodies)
+
+
+def _only_tests(part: Body) -> bool:
+    """Goals that bind go before those that only test, so that open queries work."""
+    relation = part[0].relation
+    return part[0].negated or relation.inputs == tuple(range(relation.arity))

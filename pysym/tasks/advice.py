@@ -1,0 +1,66 @@
+"""What would explain more examples. Advice is followed here first, and given only if it helps."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from pysym.errors import InputError
+from pysym.relational.attempts import Attempts, Fit
+from pysym.relational.bias.directives import Bias
+from pysym.relational.loop import POLISH, search
+from pysym.relational.search.generation import RuleSearch
+from pysym.relational.search.problem import Problem
+
+_WIDER = 2
+"""By how much a limit is raised."""
+
+
+def advice(attempts: Attempts) -> str:
+    """The first change of mode or bias with which a run makes fewer errors; else why none."""
+    problem, errors = attempts.problem, attempts.choice.errors
+    worth_a_run = attempts.fit == "noisy" or attempts.exact.errors < errors
+    if worth_a_run and _errors(problem, "exact") < errors:
+        return "Rules that reach some of them cost more bits than they save; --exact prints them."
+    for change, bias in _wider_biases(attempts):
+        if _helps(attempts, bias):
+            return f"{change} would reach more of them."
+    if not attempts.choice.flat.exhausted:
+        return "The search gave up before it had tried every rule."
+    language = problem.language
+    return (
+        f"No rule that reaches them was found within max_vars {language.max_vars}"
+        f" and max_body {language.max_body}."
+    )
+
+
+def _helps(attempts: Attempts, bias: Bias) -> bool:
+    background, errors = attempts.problem.background, attempts.choice.errors
+    notes, gaps = list(background.notes), list(background.gaps)
+    try:
+        wider = attempts.problem.with_bias(bias)
+        # A short look rules out most changes before a whole run is spent on one.
+        look = RuleSearch(wider.sweeper, attempts.exact.objective)
+        look.run(POLISH / 2, most=POLISH)
+        return look.errors < errors and _errors(wider, attempts.fit) < errors
+    except InputError:  # a predicate that the bias leaves out may be unfit to call
+        return False
+    finally:
+        background.notes, background.gaps = notes, gaps
+
+
+def _errors(problem: Problem, mode: Fit) -> int:
+    search(trial := Attempts(problem, mode))
+    return trial.choice.errors
+
+
+def _wider_biases(attempts: Attempts) -> Iterator[tuple[str, Bias]]:
+    language, bias = attempts.problem.language, attempts.problem.bias
+    if attempts.choice.flat.exhausted or attempts.exact.flat.exhausted:
+        body = {"max_body": language.max_body + _WIDER}
+        variables = {"max_vars": language.max_vars + _WIDER}
+        for limits in (body, variables, body | variables):
+            words = " and ".join(f"{name} to {limit}" for name, limit in limits.items())
+            yield f"Raising {words}", replace(bias, limits=bias.limits | limits)
+    if not bias.allows("enable_negation"):
+        yield "Adding enable_negation.", replace(bias, flags=bias.flags | {"enable_negation"})
+    if not bias.is_open:
+        yield "Dropping the bias, so that constants and thresholds are in play,", Bias()

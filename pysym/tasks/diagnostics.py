@@ -1,0 +1,139 @@
+"""What a theory says about itself: which kind it is, how sure, and what it could not explain."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from pysym.deadline import TimeUpError
+from pysym.logic.printer import format_term
+from pysym.relational.attempts import Attempts
+from pysym.relational.knowledge.relations import Ids, fingerprints
+from pysym.relational.search.objective import Hypothesis
+from pysym.relational.search.problem import Problem
+from pysym.tasks.advice import advice
+from pysym.tasks.counts import Stop
+from pysym.tasks.verify import Outcomes, examples_of
+
+_SHOWN = 10
+
+
+class Findings(NamedTuple):
+    """What the final check found for one target."""
+
+    outcomes: Outcomes
+    sound: bool
+    """Whether the search saw the task as the solver does, so that its bounds and proofs hold."""
+    optimal: bool
+    new_atoms: int = 0
+    """With positives only: how many other atoms the theory derives."""
+    is_estimate: bool = False
+
+
+def diagnostics(
+    attempts: Attempts, hypothesis: Hypothesis, findings: Findings, stop: Stop
+) -> list[str]:
+    """The notes on one target."""
+    problem, rules, counts = attempts.problem, hypothesis.program.rules, findings.outcomes.counts
+    is_noisy = attempts.choice is attempts.noisy
+    if not rules:
+        kind = "no theory"
+    elif not counts.negatives:
+        kind = "theory from positives only"
+    elif not counts.errors:
+        kind = "exact theory"
+    elif is_noisy:
+        kind = "MDL theory, taking the data as noisy"
+    elif counts.false_positives or counts.undecided_negatives:
+        kind = "no exact theory; the best found"
+    else:
+        kind = "no exact theory; the best found that derives no negative"
+    notes = [f"{problem.name}: {kind}: {counts}."]
+    if not counts.negatives:
+        notes += _assumption(problem, findings, bool(rules))
+    if rules:
+        notes.append(_certainty(attempts, findings, stop))
+        notes += _departures(problem, hypothesis)
+    if left_out := [f"{name}/{n}" for name, n in sorted(problem.entangled - {problem.target})]:
+        notes.append(f"Not used in rules, as they depend on a target: {', '.join(left_out)}.")
+    try:
+        notes += _errors(attempts, findings, is_noisy and bool(rules), stop)
+    except TimeUpError:
+        notes.append("The time ran out before the cause of the errors was found.")
+    if stop is not Stop.FINISHED and not rules:
+        notes.append(f"None was found before {stop.value}.")
+    return notes
+
+
+def _assumption(problem: Problem, findings: Findings, has_rules: bool) -> Iterator[str]:
+    if not problem.neg.size:
+        yield "No negative examples, and every atom over the known constants is positive."
+        yield "Any rule would cover everything."
+        return
+    others = round(problem.neg.size * problem.assumed)
+    yield f"No negative examples: assumed that most of the {others} other atoms are false."
+    if has_rules:
+        about = "about " if findings.is_estimate else ""
+        yield f"It derives {about}{findings.new_atoms} new atoms, which no example checks."
+
+
+def _certainty(attempts: Attempts, findings: Findings, stop: Stop) -> str:
+    language, flat = attempts.problem.language, attempts.choice.flat
+    limits = f"max_vars {language.max_vars}, max_body {language.max_body}"
+    if findings.optimal:
+        if attempts.problem.bias.allows("enable_recursion") and attempts.choice.size > 3:
+            limits += ", two recursive clauses, no left recursion"
+        return f"Proved optimal within the bias ({limits})."
+    cause = "" if stop is Stop.FINISHED else f": {stop.value}"
+    text = f"Best found, not proved optimal{cause}."
+    # With constants or thresholds the bound is on their bits too, and says nothing of literals.
+    if findings.sound and flat.bound > 2 and not language.has_values:
+        scope = "" if attempts.choice.structure_proved else " without recursion or invention"
+        text += f" An exact theory{scope} needs {math.ceil(flat.bound - 1e-6)} or more literals."
+    return text
+
+
+def _departures(problem: Problem, hypothesis: Hypothesis) -> Iterator[str]:
+    """Where the theory is outside the letter of the bias."""
+    bias, rules = problem.bias, hypothesis.program.rules
+    if len(rules) > (limit := bias.limits.get("max_clauses", len(rules))):
+        yield (
+            f"Not honoured: max_clauses({limit}). No {limit} rules were found that fit as well,"
+            " and, as in Popper, the limit is binding only with recursion or invention."
+        )
+    own = [rule for rule in rules if rule.head.signature == problem.target]
+    for broken in dict.fromkeys(each for rule in own for each in bias.constraints.violated([rule])):
+        yield f"Not honoured: {broken}"
+
+
+def _errors(attempts: Attempts, findings: Findings, as_noise: bool, stop: Stop) -> Iterator[str]:
+    """Name the examples that the theory gets wrong, and what would get more of them right."""
+    problem = attempts.problem
+    pos, neg = examples_of(problem.background, problem.target)
+    missed = pos[:, np.array(findings.outcomes.positives, object) == 0]
+    derived = neg[:, np.array(findings.outcomes.negatives, object) > 0]
+    if as_noise:
+        yield from _named(problem, "Taken to be wrong", ("pos", missed), ("neg", derived))
+        return
+    yield from _named(problem, "Negatives that it derives", ("", derived))
+    if stop is not Stop.FINISHED or not problem.neg.size:
+        return
+    both = np.isin(fingerprints(missed, missed.shape[1]), fingerprints(neg, neg.shape[1]))
+    yield from _named(problem, "Both positive and negative", ("", missed[:, both]))
+    if problem.entangled:
+        yield from _named(problem, "Not derived", ("", missed[:, ~both]))
+    elif not both.all():
+        yield from _named(problem, "No rule reaches", ("", missed[:, ~both]))
+        yield advice(attempts)
+
+
+def _named(problem: Problem, cause: str, *groups: tuple[str, Ids]) -> Iterator[str]:
+    background, names = problem.background, []
+    for sign, examples in groups:
+        for each in background.atoms(problem.target[0], examples[:, :_SHOWN]):
+            text = format_term(each, background.dialect)[:80]
+            names.append(f"{sign}({text})" if sign else text)
+    if names:
+        more = sum(examples.shape[1] for _, examples in groups) - len(names)
+        yield f"{cause}: {', '.join(names)}" + (f" and {more} more." if more else ".")

@@ -1,0 +1,229 @@
+"""The theory of a run: each target's best rules, verified, with their figures and notes."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from pysym.core import bits
+from pysym.core.theory import ScoredRule, Theory
+from pysym.deadline import TimeUpError
+from pysym.errors import InputError
+from pysym.logic.printer import format_rule
+from pysym.logic.terms import Rule
+from pysym.logic.translate import Signature
+from pysym.relational.attempts import Attempts
+from pysym.relational.bias.guards import guarded
+from pysym.relational.choice import FinalChoice, choose
+from pysym.relational.knowledge.background import Background, RuleSet
+from pysym.relational.search.objective import Hypothesis
+from pysym.tasks import verify
+from pysym.tasks.counts import Counts, Stop
+from pysym.tasks.diagnostics import Findings, diagnostics
+
+COUNTED_ATOMS = 2_000_000
+"""With positives only, more new atoms than this are estimated: counting takes seconds a million."""
+
+
+class _TargetRules(NamedTuple):
+    """One target's part of the program."""
+
+    attempts: Attempts
+    hypothesis: Hypothesis
+    places: list[int]
+    proved: bool
+
+
+def report(runs: Sequence[Attempts], targets: Sequence[Signature], stop: Stop) -> Theory:
+    """The best theory so far. It has figures only if there is time to solve it."""
+    background = runs[0].problem.background
+    choices = list(map(_chosen, runs))
+    program, costs, parts = _assembled(runs, choices)
+    theory = Theory(
+        tuple(
+            ScoredRule(rule, cost, None, None)
+            for rule, cost in zip(program.rules, costs, strict=True)
+        ),
+        "solve",
+        background.dialect,
+        background.text,
+        tabled=program.tabled,
+        figures={"exact": None, "optimal": False, "stopped": stop.word},
+    )
+    try:
+        theory = _verified(theory, parts, targets, stop)
+    except TimeUpError:
+        stop = Stop.TIMEOUT if stop is Stop.FINISHED else stop
+        note = f"Not checked: {stop.value} before these rules were solved, so they have no score."
+        if not program.rules:
+            note = f"No theory: {stop.value}."
+        theory = replace(theory, notes=(note,), figures={**theory.figures, "stopped": stop.word})
+    notes = [*runs[0].problem.bias.notes, *background.notes]
+    notes += [*dict.fromkeys(note for choice in choices for note in choice.notes), *theory.notes]
+    notes += [f"{name}/{n}: not reached: {stop.value}." for name, n in targets[len(runs) :]]
+    return replace(theory, notes=tuple(notes))
+
+
+def tested(theory: Theory, unseen: Background, where: str) -> Theory:
+    """The theory with its figures on other examples."""
+    program = RuleSet(tuple(scored.rule for scored in theory.rules), theory.tabled)
+    targets = sorted({*unseen.positives, *unseen.negatives})
+    try:
+        found = {target: verify.outcomes(unseen, program, target) for target in targets}
+        counts = Counts.total(each.counts for each in found.values())
+        note = f"Test on {where}: {counts}{_rate(counts)}."
+    except TimeUpError:
+        return untested(theory, where, Stop.TIMEOUT.value)
+    except verify.Clash:
+        return untested(theory, where, "beside its background, the theory has not one answer set")
+    if not counts.negatives:
+        with suppress(TimeUpError):
+            new = [verify.new_atoms(unseen, program, *each) for each in found.items()]
+            if None not in new:
+                note += f" It derives {sum(filter(None, new))} other atoms, which nothing checks."
+    figures = {**theory.figures, "test": counts.figures}
+    return replace(theory, notes=(*theory.notes, note), figures=figures)
+
+
+def untested(theory: Theory, where: str, cause: str) -> Theory:
+    """The theory, saying why it has no figures on the test examples."""
+    return replace(theory, notes=(*theory.notes, f"Test on {where}: no score: {cause}."))
+
+
+def check_test(unseen: Background, targets: Sequence[Signature], where: str) -> None:
+    """Refuse test examples that could say nothing about the theory."""
+    given = sorted({*unseen.positives, *unseen.negatives})
+    if not given:
+        raise InputError(f"{where}: no examples to test on: write them as pos(...). and neg(...).")
+    for name, arity in given:
+        if (name, arity) not in targets:
+            raise InputError(f"{where}: there are examples of {name}/{arity}, which is no target")
+
+
+def _rate(counts: Counts) -> str:
+    if counts.undecided:
+        return ""
+    name, rate = list(counts.rates.items())[-1]
+    shown = min(rate, 0.999) if counts.errors else rate
+    return f"; {'balanced accuracy' if name == 'accuracy' else name} {shown:.3f}"
+
+
+def _chosen(attempts: Attempts) -> FinalChoice:
+    try:
+        return choose(attempts.choice)
+    except TimeUpError:
+        return FinalChoice(Hypothesis(RuleSet(()), (), 0, 0.0), False)
+
+
+def _assembled(
+    runs: Sequence[Attempts], choices: Sequence[FinalChoice]
+) -> tuple[RuleSet, list[float], list[_TargetRules]]:
+    rules, tabled, costs, parts = (
+        list[Rule](),
+        list[Signature](),
+        list[float](),
+        list[_TargetRules](),
+    )
+    for attempts, (hypothesis, proved, _) in zip(runs, choices, strict=True):
+        places = list(range(len(rules), len(rules) + len(hypothesis.bits)))
+        parts.append(_TargetRules(attempts, hypothesis, places, proved))
+        rules += guarded(hypothesis.program, attempts.problem.language).rules
+        tabled += hypothesis.program.tabled
+        costs += hypothesis.bits
+    return RuleSet(tuple(rules), tuple(tabled)), costs, parts
+
+
+def _verified(
+    theory: Theory, parts: Sequence[_TargetRules], targets: Sequence[Signature], stop: Stop
+) -> Theory:
+    background = parts[0].attempts.problem.background
+    program = RuleSet(tuple(scored.rule for scored in theory.rules), theory.tabled)
+    try:
+        found = {target: verify.outcomes(background, program, target) for target in targets}
+    except verify.Clash:
+        return _without_clashes(theory, parts, targets, stop)
+    rules, notes, findings = list(theory.rules), list(theory.notes), []
+    for attempts, hypothesis, places, proved in parts:
+        target = attempts.problem.target
+        shares = verify.shares(background, program, target, found[target], places)
+        for place, (support, errors) in zip(places, shares, strict=True):
+            rules[place] = rules[place]._replace(support=support, errors=errors)
+        findings.append(_findings(attempts, hypothesis, program, found[target], proved))
+        notes += diagnostics(attempts, hypothesis, findings[-1], stop)
+    counts = Counts.total(each.counts for each in found.values())
+    costs = [_data_bits(part.attempts, each) for part, each in zip(parts, findings, strict=True)]
+    figures: dict[str, Any] = {
+        "exact": not counts.errors and bool(rules),
+        "optimal": len(parts) == len(targets) and all(each.optimal for each in findings),
+        "stopped": stop.word,
+        **counts.figures,
+    }
+    if unchecked := [each for each in findings if not each.outcomes.negatives]:
+        figures["exact"] = None if figures["exact"] else False
+        figures["new_atoms"] = sum(each.new_atoms for each in unchecked)
+    return replace(
+        theory,
+        rules=tuple(rules),
+        data_bits=sum(data for data, _ in costs),
+        raw_bits=sum(raw for _, raw in costs),
+        notes=tuple(notes),
+        figures=figures,
+    )
+
+
+def _without_clashes(
+    theory: Theory, parts: Sequence[_TargetRules], targets: Sequence[Signature], stop: Stop
+) -> Theory:
+    """The theory less the rules with which the background has no answer set, or several."""
+    background = parts[0].attempts.problem.background
+    program = RuleSet(tuple(scored.rule for scored in theory.rules), theory.tabled)
+    kept = verify.consistent(background, program, targets[0])
+    notes = tuple(
+        f"Left out, since the background then has no answer set, or several: {format_rule(rule)}"
+        for place, rule in enumerate(program.rules)
+        if place not in kept
+    )
+    fewer = []
+    for attempts, hypothesis, places, proved in parts:
+        own = [index for index, place in enumerate(places) if place in kept]
+        left = hypothesis._replace(program=hypothesis.program.only(own))
+        fewer.append(
+            _TargetRules(attempts, left, [kept.index(places[index]) for index in own], proved)
+        )
+    theory = replace(theory, rules=tuple(theory.rules[place] for place in kept), notes=notes)
+    return _verified(theory, fewer, targets, stop)
+
+
+def _findings(
+    attempts: Attempts,
+    hypothesis: Hypothesis,
+    program: RuleSet,
+    found: verify.Outcomes,
+    proved: bool,
+) -> Findings:
+    problem, counts = attempts.problem, found.counts
+    believed = [side.bit_count() for side in attempts.choice.objective.split(hypothesis.covers)]
+    if not counts.negatives:
+        estimate, new = round(believed[1] * problem.assumed), None
+        if not hypothesis.program.rules:
+            new = 0
+        elif estimate <= COUNTED_ATOMS:
+            with suppress(TimeUpError):
+                new = verify.new_atoms(problem.background, program, problem.target, found)
+        return Findings(found, False, False, estimate if new is None else new, new is None)
+    sound = (
+        problem.is_whole
+        and not counts.undecided
+        and believed == [counts.true_positives, counts.false_positives]
+    )
+    return Findings(found, sound, sound and proved)
+
+
+def _data_bits(attempts: Attempts, findings: Findings) -> tuple[float, float]:
+    """The cost of the examples with the theory, and with none."""
+    problem, (pos, neg) = attempts.problem, findings.outcomes
+    good, bad = problem.weights("pos").tolist(), problem.weights("neg").tolist()
+    wrong = sum(weight for weight, outcome in zip(good, pos, strict=True) if outcome <= 0)
+    wrong += sum(weight for weight, outcome in zip(bad, neg, strict=True) if outcome != 0)
+    each = bits.choice(len(pos) + (len(neg) or problem.neg.size * problem.assumed))
+    return (wrong + findings.new_atoms) * each, sum(good) * each

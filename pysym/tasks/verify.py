@@ -1,0 +1,108 @@
+"""The one source of a theory's figures: the background and the theory, solved together afresh."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pysym.logic.translate import Signature
+from pysym.relational.knowledge.background import Background, RuleSet
+from pysym.relational.knowledge.relations import Ids
+from pysym.solvers.asp_source import NoAnswerSetError, SeveralAnswerSetsError
+from pysym.tasks.counts import Counts
+
+Clash = NoAnswerSetError, SeveralAnswerSetsError
+"""Raised for a theory that leaves the background without its one answer set."""
+
+
+class Outcomes(NamedTuple):
+    """What `Background.run` says of each example of one target."""
+
+    positives: list[int]
+    negatives: list[int]
+
+    @property
+    def counts(self) -> Counts:
+        return Counts.of(self.positives, self.negatives)
+
+
+def examples_of(background: Background, target: Signature) -> tuple[Ids, Ids]:
+    """A target's positive and negative examples, as they were given."""
+    none: Ids = np.zeros((target[1], 0), np.int32)
+    return background.positives.get(target, none), background.negatives.get(target, none)
+
+
+def outcomes(background: Background, program: RuleSet, target: Signature) -> Outcomes:
+    """Solve the background and the program together, and look up each example."""
+    pos, neg = examples_of(background, target)
+    found = background.run(program, target[0], np.hstack([pos, neg]), final=True)
+    return Outcomes(found[: pos.shape[1]], found[pos.shape[1] :])
+
+
+def consistent(background: Background, program: RuleSet, target: Signature) -> list[int]:
+    """The places of the rules that, taken in order, leave the background one answer set."""
+    kept: list[int] = []
+    for place in range(len(program.rules)):
+        try:
+            outcomes(background, program.only([*kept, place]), target)
+        except Clash:
+            continue
+        kept.append(place)
+    return kept
+
+
+def shares(
+    background: Background,
+    program: RuleSet,
+    target: Signature,
+    whole: Outcomes,
+    places: Iterable[int],
+) -> list[tuple[int, int]]:
+    """For the rules in these places, the positives and negatives that each derives.
+
+    A rule that others call is also credited with the examples that are lost without it.
+    """
+    called = {goal.atom.signature for rule in program.rules for goal in rule.body}
+    found = []
+    for place in places:
+        without = whole
+        if program.rules[place].head.signature in called:
+            others = [other for other in range(len(program.rules)) if other != place]
+            try:
+                without = outcomes(background, program.only(others), target)
+            except Clash:
+                without = whole
+        found.append(
+            (
+                _credit(place, whole.positives, without.positives),
+                _credit(place, whole.negatives, without.negatives),
+            )
+        )
+    return found
+
+
+def new_atoms(
+    background: Background, program: RuleSet, target: Signature, whole: Outcomes
+) -> int | None:
+    """How many atoms the program adds to the positives and the background's own, if countable."""
+    if (total := background.count(program, target)) is None:
+        return None
+    new = total - _distinct_derived(background, target, whole)
+    if target in background.defined:
+        if (before := background.count(RuleSet(()), target)) is None:
+            return None
+        alone = outcomes(background, RuleSet(()), target)
+        new -= before - _distinct_derived(background, target, alone)
+    return max(new, 0)
+
+
+def _distinct_derived(background: Background, target: Signature, found: Outcomes) -> int:
+    rows = map(tuple, examples_of(background, target)[0].T.tolist())
+    return len({row for row, outcome in zip(rows, found.positives, strict=True) if outcome > 0})
+
+
+def _credit(place: int, whole: Sequence[int], without: Sequence[int]) -> int:
+    return sum(
+        now > 0 and (bool(now & 2 << place) or then <= 0)
+        for now, then in zip(whole, without, strict=True)
+    )
