@@ -42,9 +42,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def solve(args: argparse.Namespace) -> "Theory":
-    from pysym.tables.learn import Settings
     from pysym.tables.solve import solve_table
     from pysym.tabular.files import TableFiles
+    from pysym.tabular.fitting import Settings
     from pysym.tabular.reader import Reader
 
     if args.detail is not None and not args.detail > 0:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from pysym.core.bitsets import ONCE, Weights, from_flags, full
 from pysym.core.candidates import Candidate, Examples
+from pysym.induce.counting import count, pack, to_words
 
 K = TypeVar("K")
 Body = tuple[int, ...]
@@ -15,7 +16,6 @@ Body = tuple[int, ...]
 
 SAMPLE_WORDS = 768
 """A set that spans more 64-bit words than this is counted from an even sample of them."""
-_BLOCK_WORDS = 1 << 15  # what fits the processor's cache
 
 
 class Condition(NamedTuple, Generic[K]):
@@ -24,8 +24,10 @@ class Condition(NamedTuple, Generic[K]):
     holds: int
 
 
-class Search(NamedTuple):
-    beam: int = 4
+class Beam(NamedTuple):
+    """The shape of a beam search."""
+
+    width: int = 4
     """How many conjunctions are refined at each length."""
     depth: int = 6
     """The most conditions in one rule."""
@@ -55,11 +57,8 @@ class Vocabulary(Generic[K]):
         numbers = np.arange(len(conditions)) if families is None else np.asarray(families)
         self.starts = np.flatnonzero(np.diff(numbers, prepend=-1, append=-1))
         """Where each family begins, and the last one ends."""
-        self._width, everything = (size + 63) // 64, full(size)
-        self._matrix = np.empty((self._width, len(conditions)), np.uint64)
-        for first in range(0, len(conditions), 256):
-            masks = [condition.holds & everything for condition in conditions[first : first + 256]]
-            self._matrix[:, first : first + 256] = self._words(masks).T
+        self._size, everything = size, full(size)
+        self._matrix = pack([_below(c.holds, size) for c in conditions], size)
         counts = None if weights is ONCE else weights.array(size)
         self._planes = [(0, everything)]
         if counts is not None:
@@ -84,7 +83,7 @@ class Vocabulary(Generic[K]):
         covers = self.covered(body) if body else examples.positives | examples.negatives
         return Candidate(body, head_bits + sum(self.conditions[i].bits for i in body), covers)
 
-    def conjunctions(self, examples: Examples, search: Search, start: Body = ()) -> list[Body]:
+    def conjunctions(self, examples: Examples, search: Beam, start: Body = ()) -> list[Body]:
         """Promising ways to narrow `start` down to the positives, itself included."""
         positives, negatives, weigh = examples.positives, examples.negatives, examples.weights.of
         root = self.covered(start, positives | negatives)
@@ -99,7 +98,7 @@ class Vocabulary(Generic[K]):
             prices = np.where((good == 0) | (bad > limits), np.inf, self.bits)
             gains = good * np.log2((good + 1e-12) / (good + bad + 1e-9) / prior) - 1e-7 * prices
             savings = (good - bad) * examples.error_bits - prices
-            steps = self._extend(beam, gains, 2 * search.beam, found)
+            steps = self._extend(beam, gains, 2 * search.width, found)
             # The most informative step is often a broad one, where a narrow one would pay now.
             row, index = divmod(int(savings.argmax()), len(self.conditions))
             if savings[row, index] > 0:
@@ -107,7 +106,7 @@ class Vocabulary(Generic[K]):
                 found.setdefault(covers, (*found[beam[row]], index))
             if search.frugal:
                 steps = [each for each in steps if self._could_pay(found[each], each, examples)]
-            beam = [covers for covers in steps if covers & negatives][: search.beam]
+            beam = [covers for covers in steps if covers & negatives][: search.width]
         return list(found.values())
 
     def _could_pay(self, body: Body, covers: int, examples: Examples) -> bool:
@@ -116,7 +115,7 @@ class Vocabulary(Generic[K]):
         return min(good - sum(self.conditions[index].bits for index in body), bad) > self._cheapest
 
     def _extend(
-        self, beam: Sequence[int], gains: NDArray[np.float64], count: int, found: dict[int, Body]
+        self, beam: Sequence[int], gains: NDArray[np.float64], most: int, found: dict[int, Body]
     ) -> list[int]:
         """Add to `found` the best steps that cover something new, and return what they cover."""
         best = np.maximum.reduceat(gains, self.starts[:-1], axis=1).ravel()
@@ -129,7 +128,7 @@ class Vocabulary(Generic[K]):
             if (covers := beam[row] & self.conditions[index].holds) not in found:
                 found[covers] = (*found[beam[row]], index)
                 steps.append(covers)
-                if len(steps) == count:
+                if len(steps) == most:
                     break
         return steps
 
@@ -142,21 +141,15 @@ class Vocabulary(Generic[K]):
         return total
 
     def _count(self, mask: int) -> NDArray[np.float64]:
-        words = self._words([mask])[0]
+        words = to_words([mask], self._size)[0]
         used, scale = words.nonzero()[0], 1.0
         if len(used) > SAMPLE_WORDS:
             used = used[np.linspace(0, len(used) - 1, SAMPLE_WORDS, dtype=np.intp)]
             scale = mask.bit_count() / int(np.bitwise_count(words[used]).sum())
-        total = np.zeros(len(self.conditions), np.uint16)  # holds 64 times SAMPLE_WORDS
-        step = _BLOCK_WORDS // (len(total) + 1) + 4
-        for first in range(0, len(used), step):
-            rows = used[first : first + step]
-            block = self._matrix[rows]
-            block &= words[rows, None]
-            total += np.add.reduce(np.bitwise_count(block), 0, np.uint16)
-        self.work += (len(used) + 8) * len(total) + 4 * self._width + 10_000
-        return np.asarray(total * scale)
+        self.work += (len(used) + 8) * len(self.conditions) + 4 * len(words) + 10_000
+        return count(self._matrix, words, used) * scale
 
-    def _words(self, masks: Sequence[int]) -> NDArray[np.uint64]:
-        data = b"".join([mask.to_bytes(8 * self._width, "little") for mask in masks])
-        return np.frombuffer(data, np.uint64).reshape(len(masks), self._width)
+
+def _below(mask: int, size: int) -> int:
+    """The set's examples below `size`: the same object if those are all, to save memory."""
+    return mask if mask >= 0 and mask.bit_length() <= size else mask & full(size)

@@ -2,23 +2,66 @@
 
 import heapq
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, TypeVar
 
 from pysym.core import bits
-from pysym.core.bitsets import union
+from pysym.core.bitsets import ONCE, Weights, union
 from pysym.core.candidates import Candidate, Examples, list_errors
 from pysym.core.select import select_list
 from pysym.deadline import NEVER, Deadline
-from pysym.induce.conditions import Body, Search, Vocabulary
+from pysym.induce.conditions import Beam, Body, Condition, Vocabulary
+from pysym.induce.rules import PropositionalRule
+from pysym.logic.terms import Rule
+
+H = TypeVar("H")
+K = TypeVar("K")
 
 Entry = Candidate[tuple[Body, int]]
 """A rule of the list: its conditions, and the number of its outcome."""
 
 SHORT = 20
 """Only a list of at most so many rules is reordered."""
-SOLVER_RULES = 40
-"""clingo selects among at most so many candidates. Longer lists are only edited."""
+SHORTER_FORMS = 40
+"""clingo is also offered the rules' shorter forms, if that makes at most so many candidates."""
+CONFLICTS = 500
+LIST_BEAM = Beam(3, 6, frugal=True)
+
+
+def decision_list(
+    conditions: Sequence[Condition[K]],
+    outcomes: Mapping[H, int],
+    describe: Callable[[H, tuple[K, ...]], Rule],
+    *,
+    weights: Weights = ONCE,
+    adopted: Sequence[tuple[PropositionalRule[H, K], int]] = (),
+    beam: Beam = LIST_BEAM,
+    deadline: Deadline = NEVER,
+) -> tuple[list[PropositionalRule[H, K]], tuple[str, ...]]:
+    """A cheap list whose last rule has no conditions, with its counts, and notes for its reader.
+
+    `outcomes` parts the examples by their outcome. The `adopted` rules, each with the examples to
+    which it applies, stay first, and the rest is learned from the examples that they leave.
+    """
+    heads, left = list(outcomes), union(outcomes.values())
+    size, rules, notes = left.bit_length(), list(adopted), tuple[str, ...]()
+    if all(rule.body for rule, _ in adopted):
+        rest = left & ~union(covers for _, covers in adopted)
+        vocabulary = Vocabulary(conditions, size, weights)
+        parts = [right & rest for right in outcomes.values()]
+        search = ListSearch(vocabulary, parts, beam, deadline, weights=weights)
+        search.cover()
+        search.edit(regrow=True)
+        search.reorder()
+        notes = search.select(lambda body, outcome: describe(heads[outcome], body))
+        for (body, outcome), cost, covers, _ in [*search.rules, search.entry((), search.default)]:
+            rules.append((PropositionalRule(heads[outcome], vocabulary.keys(body), cost), covers))
+    counted = []
+    for rule, covers in rules:
+        decided, left = left & covers, left & ~covers
+        support = weights.of(decided & outcomes.get(rule.head, 0))
+        counted.append(rule._replace(support=support, errors=weights.of(decided) - support))
+    return counted, notes
 
 
 class ListSearch:
@@ -32,14 +75,16 @@ class ListSearch:
         self,
         vocabulary: Vocabulary[Any],
         outcomes: Sequence[int],
-        search: Search,
+        search: Beam,
         deadline: Deadline = NEVER,
         budget: float = math.inf,
+        weights: Weights = ONCE,
     ) -> None:
         self.vocabulary, self.outcomes, self.search = vocabulary, outcomes, search
         self.deadline, self.budget, self.everything = deadline, budget, union(outcomes)
+        self.weights, self.weigh = weights, weights.of
         self.head_bits = bits.END + bits.choice(len(outcomes))
-        self.error_bits = bits.exception(self.everything.bit_count(), len(outcomes))
+        self.error_bits = bits.exception(self.weigh(self.everything), len(outcomes))
         self.rules: list[Entry] = []
         self.default = self._commonest(self.everything)
 
@@ -48,7 +93,7 @@ class ListSearch:
         return self.vocabulary.work >= self.budget or not self.deadline.left()
 
     def cost(self) -> float:
-        return sum(rule.bits for rule in self.rules) + self.error_bits * self.errors().bit_count()
+        return sum(rule.bits for rule in self.rules) + self.error_bits * self.weigh(self.errors())
 
     def errors(self) -> int:
         return list_errors(self.rules, self.everything, self.outcomes[self.default])
@@ -67,7 +112,7 @@ class ListSearch:
 
     def reprice(self, scale: float) -> None:
         """Charge for an error what one more adds to their code, at the list's own error rate."""
-        size, wrong = self.everything.bit_count(), self.errors().bit_count()
+        size, wrong = self.weigh(self.everything), self.weigh(self.errors())
         odds = (size - wrong + 1) / (wrong + 1)
         self.error_bits = scale * max(math.log2(odds * max(len(self.outcomes) - 1, 1)), 0.5)
 
@@ -100,7 +145,7 @@ class ListSearch:
             bodies = [body, *_shorter(body)]
             if regrow and not self.stopped:
                 for start in bodies[:]:
-                    nearby = Search(1, min(len(start) + 2, self.search.depth), frugal=True)
+                    nearby = Beam(1, min(len(start) + 2, self.search.depth), frugal=True)
                     bodies += self.vocabulary.conjunctions(examples, nearby, start)
                 bodies += self.vocabulary.conjunctions(examples, self.search)
             self.rules[position : position + 1] = self._cheapest(bodies, outcome, examples)
@@ -112,7 +157,7 @@ class ListSearch:
             for position, other in enumerate(before[: before.index(rule) if rule in before else 0]):
                 bodies = filter(None, (other.rule[0], *_shorter(other.rule[0])))
                 both = union(self.vocabulary.covered(body, rule.covers) for body in bodies)
-                if (both & rule.right).bit_count() > (both & other.right).bit_count():
+                if self.weigh(both & rule.right) > self.weigh(both & other.right):
                     self.rules = [each for each in before if each != rule]
                     self.rules.insert(position, rule)
                     self.edit()
@@ -125,31 +170,33 @@ class ListSearch:
         for outcome, right in enumerate(self.outcomes):
             while not self.stopped and (wrong := self.errors()) & right:
                 spoilt = self.everything & ~wrong & ~right
-                examples = Examples(wrong & right, spoilt, self.error_bits)
+                examples = Examples(wrong & right, spoilt, self.error_bits, self.weights)
                 bodies = self.vocabulary.conjunctions(examples, self.search)
                 if not (best := self._cheapest(bodies, outcome, examples)):
                     break
                 self.rules[:0] = best
 
-    def select(self) -> None:
-        """Let clingo choose the cheapest list from the rules and their shorter forms."""
-        pool = [
-            self.entry(body, rule.rule[1])
-            for rule in self.rules
-            for body in (rule.rule[0], *_shorter(rule.rule[0]))
-            if body
-        ]
-        if 1 < len(pool) <= SOLVER_RULES and self.everything.bit_length() <= 1 << 16:
-            selection = select_list(
-                pool,
-                self.everything,
-                self.error_bits,
-                default=self.outcomes[self.default],
-                start=self.rules,
-                conflicts=500,
-                deadline=self.deadline,
-            )
-            self.rules = list(selection.chosen)
+    def select(self, describe: Callable[[tuple[Any, ...], int], Rule]) -> tuple[str, ...]:
+        """Let clingo choose the list from the rules and their shorter forms. Returns its notes."""
+        pool = self.rules
+        if sum(len(rule.rule[0]) + 1 for rule in self.rules) <= SHORTER_FORMS:
+            pool = []
+            for rule in self.rules:
+                body, outcome = rule.rule
+                pool += [rule, *(self.entry(part, outcome) for part in _shorter(body) if part)]
+        selection = select_list(
+            pool,
+            self.everything,
+            self.error_bits,
+            describe=lambda rule: describe(self.vocabulary.keys(rule[0]), rule[1]),
+            default=self.outcomes[self.default],
+            weights=self.weights,
+            start=self.rules,
+            conflicts=CONFLICTS,
+            deadline=self.deadline,
+        )
+        self.rules = list(selection.chosen)
+        return selection.notes
 
     def stakes(self) -> Iterator[tuple[int, Examples]]:
         """From the last rule to the first: its place, and what it could mend and spoil there.
@@ -160,37 +207,40 @@ class ListSearch:
         for position in reversed(range(len(self.rules))):
             own, before = self.rules[position].right, len(self.rules)
             differing = reaching[position] & (own ^ right)
-            yield position, Examples(differing & own, differing & right, self.error_bits)
+            yield (
+                position,
+                Examples(differing & own, differing & right, self.error_bits, self.weights),
+            )
             if len(self.rules) == before:
                 right ^= self.rules[position].covers & (own ^ right)
 
     def _paying(self, outcome: int, left: int) -> Iterator[tuple[float, Body]]:
         """Rules that mend more than they cost, each with a cautious estimate of its precision."""
-        right, size = left & self.outcomes[outcome], left.bit_count()
+        right, size = left & self.outcomes[outcome], self.weigh(left)
         if outcome == self.default or not right:
             return
-        examples = Examples(right, left ^ right, self.error_bits)
-        prior, doubt = right.bit_count() / size, 10 + size / 500
+        examples = Examples(right, left ^ right, self.error_bits, self.weights)
+        prior, doubt = self.weigh(right) / size, 10 + size / 500
         for grown in self.vocabulary.conjunctions(examples, self.search)[1:]:
             body, cost, covers, _ = self.vocabulary.candidate(grown, examples, self.head_bits)
             covers &= left
-            earned = (covers & right).bit_count() - cost / self.error_bits
-            if earned > (covers & self.outcomes[self.default]).bit_count():
-                yield (earned + doubt * prior) / (covers.bit_count() + doubt), body
+            earned = self.weigh(covers & right) - cost / self.error_bits
+            if earned > self.weigh(covers & self.outcomes[self.default]):
+                yield (earned + doubt * prior) / (self.weigh(covers) + doubt), body
 
     def _cheapest(self, bodies: Iterable[Body], outcome: int, examples: Examples) -> list[Entry]:
         """The best of these rules, or none if none pays."""
         best, most = [], 0.0
         for body in filter(None, dict.fromkeys(bodies)):
             rule = self.entry(body, outcome)
-            mended = (rule.covers & examples.positives).bit_count()
-            spoilt = (rule.covers & examples.negatives).bit_count()
+            mended = self.weigh(rule.covers & examples.positives)
+            spoilt = self.weigh(rule.covers & examples.negatives)
             if (saved := (mended - spoilt) * self.error_bits - rule.bits) > most:
                 best, most = [rule], saved
         return best
 
     def _commonest(self, among: int) -> int:
-        counts = [(right & among).bit_count() for right in self.outcomes]
+        counts = [self.weigh(right & among) for right in self.outcomes]
         return counts.index(max(counts))
 
 

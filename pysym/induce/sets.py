@@ -14,14 +14,14 @@ from pysym.core.bitsets import ONCE, Weights
 from pysym.core.candidates import Candidate, Examples
 from pysym.core.select import Selection, select, select_list
 from pysym.deadline import NEVER, Deadline
+from pysym.induce.conditions import Beam as Beam
 from pysym.induce.conditions import Condition as Condition
-from pysym.induce.conditions import Search as Search
 from pysym.induce.conditions import Vocabulary
 
 K = TypeVar("K")
 Outcome = TypeVar("Outcome", bound=Hashable)
 
-DEFAULT_SEARCH = Search()
+DEFAULT_BEAM = Beam()
 
 
 def grow(
@@ -29,7 +29,7 @@ def grow(
     examples: Examples,
     *,
     head_bits: float = bits.END,
-    search: Search = DEFAULT_SEARCH,
+    search: Beam = DEFAULT_BEAM,
 ) -> list[Candidate[tuple[K, ...]]]:
     """Promising conjunctions for the positives, those that save the most bits first."""
     return _grow(_vocabulary(conditions, examples), examples, head_bits, search)
@@ -42,7 +42,7 @@ def induce_set(
     head_bits: float = bits.END,
     exact: bool = False,
     most: float = math.inf,
-    search: Search = DEFAULT_SEARCH,
+    search: Beam = DEFAULT_BEAM,
     deadline: Deadline = NEVER,
 ) -> Selection[tuple[K, ...]]:
     """The cheapest set of conjunctions found whose union is the positives.
@@ -68,7 +68,7 @@ def induce_list(
     everything: int,
     *,
     weights: Weights = ONCE,
-    search: Search = DEFAULT_SEARCH,
+    search: Beam = DEFAULT_BEAM,
     deadline: Deadline = NEVER,
 ) -> Selection[tuple[tuple[K, ...], Outcome]]:
     """A cheap decision list. `outcomes` gives the examples on which each outcome is right.
@@ -123,9 +123,13 @@ def _vocabulary(
 
 
 def _grow(
-    vocabulary: Vocabulary[K], examples: Examples, head_bits: float, search: Search
+    vocabulary: Vocabulary[K], examples: Examples, head_bits: float, search: Beam
 ) -> list[Candidate[tuple[K, ...]]]:
     bodies = vocabulary.conjunctions(examples, search)
     found = [vocabulary.candidate(body, examples, head_bits) for body in bodies]
     found.sort(key=lambda candidate: examples.cost([candidate]))
     return [Candidate(vocabulary.keys(body), cost, covers) for body, cost, covers, _ in found]
+
+
+def Search(beam: int = 4, depth: int = 6, frugal: bool = False) -> Beam:  # noqa: N802
+    return Beam(beam, depth, frugal)

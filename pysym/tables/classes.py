@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from pysym.deadline import NEVER, Deadline
-from pysym.tables.learn import Settings, learn_list
-from pysym.tables.vocabulary import Labels
 from pysym.tabular.cells import fold
 from pysym.tabular.columns import Table
+from pysym.tabular.fitting import Settings, learn_list
 from pysym.tabular.reader import text_column
 from pysym.tabular.sheet import Cells, Rows
+from pysym.tabular.vocabulary import Labels
 
 SLIPS = 3
 """A spelling that occurs less often is a slip."""

@@ -12,9 +12,9 @@ from pysym.deadline import Deadline
 from pysym.errors import InputError, require
 from pysym.files import StrPath
 from pysym.logic.terms import Struct
-from pysym.tables.learn import Settings
 from pysym.tables.model import DecisionList
 from pysym.tabular.cells import as_text
+from pysym.tabular.fitting import Settings
 from pysym.tabular.reader import Reader
 from pysym.tabular.sheet import to_sheet
 

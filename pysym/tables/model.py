@@ -17,13 +17,13 @@ from pysym.errors import DamageError, InputError, LimitError
 from pysym.logic.printer import ASP_INTEGERS, format_facts
 from pysym.logic.terms import Rule, String, Struct, Term, atom
 from pysym.solvers import asp_source, encodings
-from pysym.tables.checks import Check, first_holding, in_words
-from pysym.tables.learn import Settings, learn_list
-from pysym.tables.program import ARITIES, ROW, places_of, side_facts, to_body, to_checks, to_facts
-from pysym.tables.vocabulary import Labels
+from pysym.tabular.checks import Check, first_holding, in_words
 from pysym.tabular.columns import Table
+from pysym.tabular.fitting import Settings, learn_list
+from pysym.tabular.literals import ARITIES, ROW, places_of, side_facts, to_body, to_checks, to_facts
 from pysym.tabular.reader import Format, Reader
 from pysym.tabular.sheet import to_sheet
+from pysym.tabular.vocabulary import Labels
 
 KINDS = ("number", "date", "text")
 MAX_CLASSES = 1000

@@ -13,10 +13,10 @@ from pysym.errors import InputError, LimitError
 from pysym.files import StrPath, digest
 from pysym.solvers.asp_source import read_background
 from pysym.tables.classes import among, to_classes
-from pysym.tables.learn import Settings
 from pysym.tables.model import DecisionList
 from pysym.tabular.cells import find, fold
 from pysym.tabular.files import TableFiles
+from pysym.tabular.fitting import Settings
 from pysym.tabular.reader import Reader
 
 

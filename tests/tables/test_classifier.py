@@ -14,9 +14,9 @@ from sklearn.utils.estimator_checks import check_estimator
 import pysym
 from pysym import InputError, RuleClassifier
 from pysym.bench.suites.tables import planted
+from pysym.induce.thresholds import roundest
 from pysym.logic.printer import format_facts
 from pysym.solvers import asp
-from pysym.tables.checks import threshold_between
 
 
 def mixed(size, seed):
@@ -152,7 +152,7 @@ def test_bad_input_is_named():
 @given(st.floats(-1e15, 1e15), st.floats(1e-6, 10))
 def test_a_threshold_lies_in_its_gap(low, share):
     high = low + max(abs(low), 1e-9) * share
-    assert low < threshold_between(low, high) <= high
+    assert low < roundest(low, high) <= high
 
 
 def test_dates_that_are_still_texts_are_dates():
