@@ -12,7 +12,7 @@ from typing import TypeVar
 from pysym.core import bits
 from pysym.core.bitsets import ONCE, Weights
 from pysym.core.candidates import Candidate, Examples
-from pysym.core.select import Selection, select, select_list
+from pysym.core.select import Describe, Selection, select, select_list
 from pysym.deadline import NEVER, Deadline
 from pysym.induce.conditions import Beam as Beam
 from pysym.induce.conditions import Condition as Condition
@@ -39,6 +39,7 @@ def induce_set(
     conditions: Sequence[Condition[K]] | Vocabulary[K],
     examples: Examples,
     *,
+    describe: Describe[tuple[K, ...]] | None = None,
     head_bits: float = bits.END,
     exact: bool = False,
     most: float = math.inf,
@@ -59,7 +60,7 @@ def induce_set(
         if not grown or (not exact and left.cost(grown[:1]) >= left.cost(())):
             break
         left = replace(left, positives=left.positives & ~grown[0].covers)
-    return select(pool, examples, exact=exact, deadline=deadline)
+    return select(pool, examples, describe=describe, exact=exact, deadline=deadline)
 
 
 def induce_list(
@@ -131,5 +132,5 @@ def _grow(
     return [Candidate(vocabulary.keys(body), cost, covers) for body, cost, covers, _ in found]
 
 
-def Search(beam: int = 4, depth: int = 6, frugal: bool = False) -> Beam:  # noqa: N802
+def Search(beam: int = 4, depth: int = 6, frugal: bool = False) -> Beam:
     return Beam(beam, depth, frugal)

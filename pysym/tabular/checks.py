@@ -13,6 +13,7 @@ from pysym.tabular.columns import Table
 from pysym.tabular.dates import EPOCH
 
 ORDERED = frozenset({"number", "date"})
+CHECK_KINDS = ORDERED | {"value", "spelt", "word", "starts", "missing", "derived"}
 
 
 class Check(NamedTuple):
@@ -45,7 +46,7 @@ class Check(NamedTuple):
         if self.kind == "date":
             return f"{self.column} {'before' if self.negated else 'from'} {to_date(self.value)}"
         if self.kind == "derived":
-            return "not " * self.negated + str(self.value)
+            return f"not {self.value}" if self.negated else str(self.value)
         if self.kind == "missing":
             return f"{self.column} is {'known' if self.negated else 'missing'}"
         verbs = {

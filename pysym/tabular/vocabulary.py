@@ -9,9 +9,11 @@ from numpy.typing import NDArray
 from pysym.core import bits
 from pysym.core.bitsets import from_flags, full
 from pysym.deadline import NEVER, Deadline, TimeUpError
+from pysym.induce.bias import ConditionBias, read_bias
 from pysym.induce.conditions import Condition, Vocabulary
 from pysym.induce.thresholds import candidate_thresholds
-from pysym.tabular.checks import Check
+from pysym.logic.terms import atom
+from pysym.tabular.checks import CHECK_KINDS, Check
 from pysym.tabular.columns import Column, Table
 
 CUTS = 32
@@ -21,10 +23,11 @@ MAX_TERMS = 1500
 CATEGORIES = 12
 """A column with more distinct texts than this, or with phrases, is also free text."""
 _TERM_BITS = 1 << 28  # the room for one column's terms, as bitsets
-_SERIAL_BITS = 2  # of many values, those with digits are often addresses that will not recur
 _SPELLING_BITS = 3  # what spellings must save beyond their parameters: less admits chance
 _VARIED = 100  # how many values' spellings are tested, the commonest first
-_SAMPLE = 50_000
+_SAMPLE = 50_000  # how many rows have a say in which checks are tried
+_LEAST_TERMS = 50
+_REPEATS = 3  # a column in which no text occurs so often is free text
 _COMMON = 0.02  # the share of rows from which the lack of a word or value is worth a check
 
 Labels: TypeAlias = NDArray[np.intp]
@@ -40,24 +43,26 @@ def vocabulary_of(
     most_cuts: int = CUTS,
     judged_on: NDArray[np.bool_] | None = None,
     deadline: Deadline = NEVER,
+    bias: str = "tables_bias",
 ) -> Vocabulary[Check]:
-    """`cuts` adds thresholds; `once` admits the terms that occur only once.
+    """The checks that the file `bias` allows, at its prices.
 
+    `cuts` adds thresholds; `once` admits the terms that occur only once.
     With `judged_on`, only those rows' labels have a say in which checks are worth trying.
     Columns that are not reached by the deadline give none.
     """
     rows = np.arange(table.size) if judged_on is None else np.flatnonzero(judged_on)
     rows = rows[:: len(rows) // _SAMPLE + 1]
-    groups = []
+    prices, groups = read_bias(bias).refuse_unknown(CHECK_KINDS), []
     for name in sorted(table.columns, key=str.casefold):  # so that their order is no matter
         if not deadline.left():
             break
         column = table.columns[name]
         missing = from_flags(column.missing())
-        group = list(_either_way(Check(name, "missing"), missing, 2.0, table.size))
+        group = list(_either_way(Check(name, "missing"), missing, 0, table.size))
         if column.kind == "text":
             try:
-                group += _term_families(name, column, rows, labels[rows], once, deadline)
+                group += _term_families(name, column, rows, labels[rows], once, prices, deadline)
             except TimeUpError:
                 break
             group += _spelling_families(name, column, rows, labels[rows])
@@ -66,23 +71,30 @@ def vocabulary_of(
             found += [check.value for check in cuts if check.column == name]
             group += _threshold_families(name, column, sorted(set(found)), missing)
         groups.append(group)
-    for atom, flags in table.derived.items():
-        groups.append(
-            list(_either_way(Check("", "derived", atom), from_flags(flags), 0, table.size))
-        )
+    for text, flags in table.derived.items():
+        check = Check("", "derived", text)
+        groups.append(list(_either_way(check, from_flags(flags), 0, table.size)))
     naming = bits.END + bits.choice(sum(map(bool, groups)))
-    families = [family for group in groups for family in group]
-    return Vocabulary(
-        [Condition(key, cost + naming, on) for family in families for key, cost, on in family],
-        table.size,
-        families=[number for number, family in enumerate(families) for _ in family],
-    )
+    conditions, numbers = [], []
+    for number, family in enumerate(family for group in groups for family in group):
+        if (price := _price(family[0].key, prices)) is not None:
+            conditions += [Condition(key, price + cost + naming, on) for key, cost, on in family]
+            numbers += [number] * len(family)
+    return Vocabulary(conditions, table.size, families=numbers)
+
+
+def _price(check: Check, bias: ConditionBias) -> float | None:
+    """What the bias charges for a check, or None if it allows none such."""
+    if check.kind not in bias.conditions or (check.negated and check.kind not in bias.negatable):
+        return None
+    price = bias.conditions[check.kind] + bias.prices.get(atom("column", check.column), 0)
+    return price + bias.negatable[check.kind] if check.negated else price
 
 
 def _threshold_families(
     name: str, column: Column, cuts: Sequence[float], missing: int
 ) -> Iterator[_Family]:
-    cost, known = 1 + bits.choice(len(cuts)), full(len(column.values)) ^ missing
+    cost, known = bits.choice(len(cuts)), full(len(column.values)) ^ missing
     above = [(cut, from_flags(column.values >= cut)) for cut in cuts]
     if above:
         yield [Condition(Check(name, column.kind, cut), cost, on) for cut, on in above]
@@ -97,6 +109,7 @@ def _term_families(
     rows: NDArray[np.intp],
     labels: Labels,
     once: bool,
+    bias: ConditionBias,
     deadline: Deadline,
 ) -> Iterator[_Family]:
     size = len(column.values)
@@ -105,7 +118,7 @@ def _term_families(
     options = {("value", text): [position] for position, text in enumerate(sample.texts) if text}
     if (
         len(sample.texts) > CATEGORIES
-        or max(repeats) < 3
+        or max(repeats) < _REPEATS
         or any(t.count(" ") > 1 for t in sample.texts)
     ):
         column.postings(deadline)
@@ -113,12 +126,15 @@ def _term_families(
     counts = {term: sum(map(repeats.__getitem__, where)) for term, where in options.items()}
     options = {term: options[term] for term, count in counts.items() if count > 1 or once}
     total, found = sum(counts[term] for term in options), dict[int, _Term]()
-    for term in _most_telling(options, sample, labels, max(50, min(MAX_TERMS, _TERM_BITS // size))):
+    options = {term: where for term, where in options.items() if term[0] in bias.conditions}
+    most = max(_LEAST_TERMS, min(MAX_TERMS, _TERM_BITS // size))
+    for term in _most_telling(options, sample, labels, most):
         found.setdefault(from_flags(column.holds(*term)), term)
     for holds, term in found.items():
         # Frequent terms get shorter codes: there are few of them to pick by chance.
-        cost = 1 + (bits.choice(total / counts[term]) + bits.choice(len(options))) / 2
-        cost += _SERIAL_BITS * (len(sample.texts) > CATEGORIES and any(map(str.isdigit, term[1])))
+        cost = (bits.choice(total / counts[term]) + bits.choice(len(options))) / 2
+        if len(sample.texts) > CATEGORIES and any(map(str.isdigit, term[1])):
+            cost += bias.price("serial")
         negatable = holds.bit_count() >= _COMMON * size and full(size) ^ holds not in found
         yield from _either_way(Check(name, *term), holds, cost, size, negatable)
 
@@ -140,7 +156,7 @@ def _spelling_families(
         if saved > _SPELLING_BITS + freedom / 2 * np.log2(len(own)):
             for text in filter(None, map(column.spelt.texts.__getitem__, spellings)):
                 holds = from_flags(column.holds("spelt", text))
-                cost = 1 + bits.choice(len(column.spelt.texts))
+                cost = bits.choice(len(column.spelt.texts))
                 yield from _either_way(Check(name, "spelt", text), holds, cost, len(column.values))
 
 
@@ -177,4 +193,4 @@ def _either_way(
     if 0 < holds.bit_count() < size:
         yield [Condition(check, cost, holds)]
         if negatable:
-            yield [Condition(check._replace(negated=True), cost + 0.5, full(size) ^ holds)]
+            yield [Condition(check._replace(negated=True), cost, full(size) ^ holds)]
