@@ -31,6 +31,7 @@ class StoredTheory(TypedDict):
 
 class _Provenance(TypedDict, total=False):
     inputs: dict[str, str]
+    encodings: dict[str, str]
     sources: list[str]
     observe: str | None
 
@@ -39,8 +40,5 @@ def decode_theory(data: object) -> StoredTheory:
     """The fields of a model, or a `DamageError` that names the one at fault."""
     stored = decode(data, StoredTheory)
     check(stored["format"] >= 1, "format", "there is no such format")
-    if stored["learner"] != "solve":  # only it can run out of time before it has counted
-        for index, row in enumerate(stored["rules"]):
-            check(None not in row.values(), f"rules[{index}]", "its counts are missing")
     decode(stored["provenance"], _Provenance, "provenance")
     return stored

@@ -17,11 +17,13 @@ from pysym.logic.parser import parse_rule
 from pysym.logic.printer import format_comment, format_rule
 from pysym.logic.terms import Dialect, Rule, Struct
 from pysym.logic.translate import declarations
+from pysym.solvers import encodings
 
 if TYPE_CHECKING:
     from pysym.core.query import Proof
 
 FORMAT = 1
+EDITED = "Edited by hand, and not scored since."
 _SURROGATE = r"[\ud800-\udfff]"
 
 Facts = Iterable[str | Struct]
@@ -31,11 +33,24 @@ class ScoredRule(NamedTuple):
     rule: Rule
     bits: float
     support: int | None
-    """How many examples the rule gets right. None if time ran out before it was checked."""
+    """How many examples the rule gets right. None if nobody has counted."""
     errors: int | None
     """How many it gets wrong."""
     gloss: str = ""
     """The rule in the learner's own plain words, printed above it."""
+
+    @property
+    def is_priced(self) -> bool:
+        """False for a rule that was written by hand, and has no figures at all."""
+        return self.support is not None or bool(self.bits)
+
+    def remark(self) -> str:
+        """The figures that were measured, as they are printed beside the rule."""
+        if not self.is_priced:
+            return "edited"
+        if self.support is None:
+            return f"{self.bits:.1f} bits"
+        return f"support {self.support}, errors {self.errors}, {self.bits:.1f} bits"
 
 
 @dataclass(frozen=True)
@@ -69,9 +84,11 @@ class Theory:
     """The absolute paths of the files that it was learned from, which saving never replaces."""
 
     def __post_init__(self) -> None:
-        """Call inputs by name, wherever a learner has put their paths."""
+        """Record the replaced encodings, and call inputs by name wherever their paths stand."""
         if self.source:
             return
+        if replaced := encodings.digests():
+            object.__setattr__(self, "provenance", {**self.provenance, "encodings": replaced})
         if not self.inputs:
             paths = filter(os.path.isfile, self.provenance.get("inputs", ()))
             object.__setattr__(self, "inputs", tuple(map(os.path.abspath, paths)))
@@ -97,21 +114,26 @@ class Theory:
         """The number of literals."""
         return sum(scored.rule.size for scored in self.rules)
 
+    @property
+    def is_scored(self) -> bool:
+        """Whether the bits were measured on these rules, as they are not after an edit."""
+        return EDITED not in self.notes and all(scored.is_priced for scored in self.rules)
+
     def __str__(self) -> str:
-        summary = (
-            f"{len(self.rules)} rule{'s' * (len(self.rules) != 1)}, {self.size} literals;"
-            f" {self.theory_bits:.1f} bits + {self.data_bits:.1f} bits of exceptions;"
-            f" compression {self.compression:.2f}x"
-        )
+        noun = "rule" if len(self.rules) == 1 else "rules"
+        summary = f"{len(self.rules)} {noun}, {self.size} literals"
+        if self.is_scored:
+            summary += (
+                f"; {self.theory_bits:.1f} bits + {self.data_bits:.1f} bits of exceptions;"
+                f" compression {self.compression:.2f}x"
+            )
         lines = [format_comment(note) for note in (*self.notes, summary)]
         if self.dialect == "prolog":
             lines += declarations("table", self.tabled)
-        for rule, bits, support, errors, gloss in self.rules:
-            if gloss:
-                lines.append(format_comment(gloss))
-            counts = "" if support is None else f"support {support}, errors {errors}, "
-            figures = f"{counts}{bits:.1f} bits"
-            lines.append(f"{format_rule(rule, self.dialect)}  % {figures}")
+        for scored in self.rules:
+            if scored.gloss:
+                lines.append(format_comment(scored.gloss))
+            lines.append(f"{format_rule(scored.rule, self.dialect)}  % {scored.remark()}")
         return "\n".join(lines)
 
     def _repr_html_(self) -> str:
@@ -121,13 +143,15 @@ class Theory:
             f'<tr><td style="text-align:left">{escape(gloss) + "<br>" if gloss else ""}'
             f"<code>{escape(format_rule(rule, self.dialect))}</code></td>"
             f"<td>{'' if support is None else support}</td>"
-            f"<td>{'' if errors is None else errors}</td><td>{bits:.1f}</td></tr>"
+            f"<td>{'' if errors is None else errors}</td>"
+            f"<td>{f'{bits:.1f}' if bits or support is not None else ''}</td></tr>"
             for rule, bits, support, errors, gloss in self.rules
         )
         notes = "".join(f"<p>{escape(note)}</p>" for note in self.notes)
+        total = f"{self.bits:.1f} bits; compression {self.compression:.2f}x"
         return (
             f"{notes}<table><tr><th>rule</th><th>support</th><th>errors</th><th>bits</th></tr>"
-            f"{rows}</table><p>{self.bits:.1f} bits; compression {self.compression:.2f}x</p>"
+            f"{rows}</table><p>{total if self.is_scored else ''}</p>"
         )
 
     def edited(self, text: str, where: str = "the rules") -> "Theory":
@@ -175,7 +199,7 @@ class Theory:
             "theory_bits": self.theory_bits,
             "data_bits": self.data_bits,
             "raw_bits": self.raw_bits,
-            "compression": self.compression,
+            "compression": self.compression if self.is_scored else None,
             "notes": list(self.notes),
             "figures": dict(self.figures),
             "provenance": {"versions": versions, **self.provenance},

@@ -63,7 +63,7 @@ _CONSTANT = re.compile(r"#const\s+([\w']+)")
 _OVERFLOWS = "overflows clingo's 32-bit integers; use smaller units, or a .pl background"
 _LABEL = "% From the file "
 _LABELS = re.compile(rf'^{_LABEL}("(?:[^"\\\n]|\\["\\nt]|\\u[0-9a-f]{{4}})*")$', re.MULTILINE)
-_LOCATION = re.compile(r"<block>:(\d+):[\d:-]+:")
+_LOCATION = re.compile(r"<(?:block|string)>:(\d+):[\d:-]+:")
 
 
 class NoAnswerSetError(InputError):
@@ -275,8 +275,13 @@ def _run(
         place = _locate(f"<block>:{line}:1:", [*sources, *definitions])
         raise InputError(f"{place} {what} {_OVERFLOWS}")
     if "error" in reply:
-        raise InputError(_locate(reply["error"], sources).replace(" error: ", " ", 1).strip())
+        raise InputError(fault(reply["error"], sources))
     return reply
+
+
+def fault(message: str, sources: Sequence[Source]) -> str:
+    """One of clingo's errors about the joined sources, with their own names and lines."""
+    return _locate(message, sources).replace(" error: ", " ", 1).strip()
 
 
 @lru_cache(maxsize=16)

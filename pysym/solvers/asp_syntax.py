@@ -9,7 +9,7 @@ from clingo import SymbolType, ast
 from clingo.ast import AST, ASTType, Sign
 
 from pysym.errors import InputError
-from pysym.logic.parser import parse_atom, parse_rules, parse_term
+from pysym.logic.parser import parse_atom, parse_rule, parse_term
 from pysym.logic.printer import is_functor, is_name
 from pysym.logic.program import (
     Aggregate,
@@ -32,7 +32,7 @@ from pysym.logic.program import (
 )
 from pysym.logic.terms import ANY, Literal, Rule, Struct, Term, Var, atom, holds
 from pysym.logic.translate import Signature
-from pysym.solvers.asp_source import refuse_unsafe
+from pysym.solvers.asp_source import Source, fault, refuse_unsafe
 
 MAX_SPREAD = 10_000
 """The most facts made of one with intervals: each can be retracted, but a rule is shorter."""
@@ -51,11 +51,21 @@ _UNDEFINED = atom("/", 1, 0)
 def normal_rules(program: str, name: str) -> list[Rule]:
     """The facts and normal rules, without choices, aggregates, constraints or directives."""
     rules: list[Rule] = []
-    for each in (each for each in _parse(program, name) if each.ast_type == ASTType.Rule):
-        body = ", ".join(map(str, each.body))
+    for node in parse(program, name):
         with suppress(InputError):
-            rules += parse_rules(f"{each.head} :- {body}." if body else f"{each.head}.")
+            rules += _as_rules(node)
     return rules
+
+
+def as_rules(statement: str) -> list[Rule]:
+    """One statement as facts or normal rules, several if it has a pool; or an InputError."""
+    return _as_rules(parse(statement, "the rule")[-1])
+
+
+def heads(text: str) -> list[Struct]:
+    """The atoms that the statements can make true."""
+    program = read_program(text, "the rule")
+    return [*program.facts, *(each.head for each in program.statements if each.head)]
 
 
 def read_program(text: str, name: str, constants: dict[str, Term] | None = None) -> Program:
@@ -63,7 +73,7 @@ def read_program(text: str, name: str, constants: dict[str, Term] | None = None)
     nodes: list[AST | Struct] = []
     definitions: list[AST] = []
     in_base = True
-    for node in _parse(text, name):
+    for node in parse(text, name):
         if fact := _plain_fact(node):
             if in_base:
                 nodes.append(fact)
@@ -105,7 +115,7 @@ def read_program(text: str, name: str, constants: dict[str, Term] | None = None)
 def read_goal(text: str, constants: dict[str, Term]) -> list[Body]:
     """The conjunctions of which one must hold: several if the goal has a pool."""
     text = ":- " + text.strip().removesuffix(".").replace("\n", " ")
-    nodes = _parse(f"{text}\n.", "the goal")
+    nodes = parse(f"{text}\n.", "the goal")
     if len(nodes) != 2 or _has_semicolon(text, nodes[1].body):
         raise InputError("the goal is not a conjunction")
     return [_Reader(constants).body(each.body) for each in nodes[1].unpool()]
@@ -120,14 +130,26 @@ def _has_semicolon(goal: str, body: Sequence[AST]) -> bool:
     )
 
 
-def _parse(program: str, name: str) -> list[AST]:
+def parse(program: str, name: str) -> list[AST]:
+    """clingo's syntax trees of the statements. A syntax error is named by file and line."""
     refuse_unsafe(program, name)  # the parser would follow an #include
     nodes: list[AST] = []
+    messages: list[str] = []
     try:
-        ast.parse_string(program, nodes.append, logger=lambda code, message: None)
+        ast.parse_string(program, nodes.append, logger=lambda _, text: messages.append(text))
     except RuntimeError:
-        raise InputError(f"{name} is not a valid ASP program") from None
-    return nodes
+        raise InputError(fault(messages[0], [Source(name, program)])) from None
+    return [node for node in nodes if node.ast_type != ASTType.Comment]
+
+
+def _as_rules(node: AST) -> list[Rule]:
+    if node.ast_type != ASTType.Rule:
+        raise InputError(f"{node} is not a rule")
+    rules = []
+    for each in node.unpool():
+        body = ", ".join(map(str, each.body))
+        rules.append(parse_rule(f"{each.head} :- {body}." if body else f"{each.head}."))
+    return rules
 
 
 def _plain_fact(node: AST) -> Struct | None:

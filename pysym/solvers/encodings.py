@@ -13,9 +13,9 @@ from pathlib import Path
 import pysym.asp
 from pysym.deadline import NEVER, Deadline
 from pysym.errors import InputError, did_you_mean
-from pysym.files import StrPath
+from pysym.files import StrPath, digest
 from pysym.logic.terms import Struct
-from pysym.solvers import asp, asp_source
+from pysym.solvers import asp_source
 from pysym.solvers.asp_source import Optimum, Source
 
 BUNDLED = Path(pysym.asp.__file__).parent
@@ -64,6 +64,11 @@ def replacements() -> Replacements:
     return _in_force.get()
 
 
+def digests() -> dict[str, str]:
+    """The SHA-256 of each replacement in force, by its file's name."""
+    return {f"{name}.lp": digest(file.text) for name, file in sorted(_in_force.get())}
+
+
 def is_replaced(*names: str) -> bool:
     """Whether a user's file stands in for any of these."""
     return any(name in names for name, _ in _in_force.get())
@@ -85,6 +90,8 @@ def answer_sets(
     """The shown atoms of each answer set of an encoding, up to `limit` of them (0: all)."""
     if is_replaced(name):
         return asp_source.answer_sets([source(name)], facts, limit, options)
+    from pysym.solvers import asp
+
     return asp.answer_sets(f"{encoding(name)}\n{facts}", limit, options)
 
 
@@ -92,6 +99,8 @@ def consequences(name: str, facts: str) -> list[Struct]:
     """The shown atoms of an encoding that must have one answer set, such as a bias."""
     if is_replaced(name):
         return asp_source.consequences([source(name)], facts)
+    from pysym.solvers import asp
+
     return asp.consequences(f"{encoding(name)}\n{facts}")
 
 
@@ -101,6 +110,8 @@ def optimise(
     """The best answer set of an encoding that is found within so many conflicts."""
     if is_replaced(name):
         return asp_source.optimise([source(name)], facts, conflicts, options, deadline)
+    from pysym.solvers import asp
+
     return asp.optimise(f"{encoding(name)}\n{facts}", conflicts, options, deadline)
 
 
