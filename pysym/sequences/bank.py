@@ -8,7 +8,7 @@ from bisect import bisect
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from functools import cache, partial
+from functools import lru_cache, partial
 from itertools import accumulate, product
 from typing import Any, NamedTuple
 
@@ -17,18 +17,31 @@ from numpy.typing import NDArray
 
 from pysym.logic.terms import Struct, Term, atom
 from pysym.sequences import library
-from pysym.sequences.expressions import OVER, nesting_bits, over, price, symbol_bits, weighted_sum
+from pysym.sequences.integer_terms import nesting_bits, over, price, weighted_sum
+from pysym.sequences.library import OVER
+from pysym.sequences.primitives import GivenFunction, Primitives, bits_of, in_use
 
 LARGEST = 2**50
-_UNARY_SIDES, _BINARY_SIDES = (1024,), (66, 34)
-_SIDES = {"digit_sum": (1024, 11), "reversal": (128, 11)}
-"""The library is tabulated for arguments below these."""
+_SIDES = {1: (1024,), 2: (66, 34), "digit_sum": (1024, 11), "reversal": (128, 11)}
+"""By name or else by arity: functions are tabulated for arguments below these."""
+_GIVEN_SIZE = 4
+"""The largest expression with a background's function outermost; one more takes gigabytes."""
 _COMMUTATIVE = ("+", "*", "gcd", "min")
 _MATCHES = 3
-_ROUNDING = 1e-12
+"""Scaled matches proposed, since `_CONSTANT_BITS` only estimates what their constants cost."""
 _CONSTANT_BITS = 9
+_ROUNDING = 1e-12
 
 Array = NDArray[Any]
+
+_ARITHMETIC: dict[str, Callable[..., Array]] = {
+    "+": np.add,
+    "-": np.subtract,
+    "*": np.multiply,
+    "/": lambda a, b: np.trunc(a / b),
+    "\\": lambda a, b: a - b * np.trunc(a / b),
+    "**": lambda a, b: np.power(a, b) + np.where(b < 0, np.nan, 0 * b) + 0 * a,
+}
 
 
 class Block(NamedTuple):
@@ -40,11 +53,13 @@ class Block(NamedTuple):
 
 
 def block_of(leaves: Mapping[Term, Array]) -> Block:
+    """The block of these expressions, given with their values."""
     prices = np.array([price(leaf) for leaf in leaves])
     return Block(np.array(list(leaves.values())), prices, list(leaves).__getitem__)
 
 
 def floats(values: Sequence[int | None]) -> Array:
+    """The values as a bank holds them."""
     return np.array([np.nan if v is None or abs(v) > LARGEST else v for v in values], float)
 
 
@@ -70,18 +85,18 @@ def _tabulated(function: Callable[..., int], sides: tuple[int, ...]) -> Callable
     return looked_up(table)
 
 
-@cache
-def _operations() -> tuple[dict[str, Callable[..., Array]], dict[str, Callable[..., Array]]]:
-    binary: dict[str, Callable[..., Array]] = {
-        "+": np.add,
-        "-": np.subtract,
-        "*": np.multiply,
-        "/": lambda a, b: np.trunc(a / b),
-        "\\": lambda a, b: a - b * np.trunc(a / b),
-        "**": lambda a, b: np.power(a, b) + np.where(b < 0, np.nan, 0 * b) + 0 * a,
+@lru_cache(maxsize=2)
+def _operations(primitives: Primitives) -> dict[int, dict[str, Callable[..., Array]]]:
+    """The operators and functions that the bias allows, on arrays, by their arity."""
+    found: dict[int, dict[str, Callable[..., Array]]] = {1: {}, 2: dict(_ARITHMETIC)}
+    functions = {name: GivenFunction(1, f) for name, f in library.UNARY.items()}
+    functions |= {name: GivenFunction(2, f) for name, f in library.BINARY.items()}
+    for name, (arity, function) in (functions | dict(primitives.given)).items():
+        found[arity][name] = _tabulated(function, _SIDES.get(name, _SIDES[arity]))
+    allowed = {name for name, cost in primitives.bits.items() if cost < np.inf}
+    return {
+        n: {name: f for name, f in each.items() if name in allowed} for n, each in found.items()
     }
-    binary |= {n: _tabulated(f, _SIDES.get(n, _BINARY_SIDES)) for n, f in library.BINARY.items()}
-    return {name: _tabulated(f, _UNARY_SIDES) for name, f in library.UNARY.items()}, binary
 
 
 def _fingerprints(values: Array) -> Array:
@@ -125,34 +140,38 @@ def grow(
 
     Each expression is the cheapest of its size for its values, and is defined on that slice.
     """
-    unary, binary = _operations()
+    primitives = in_use.get()
+    unary, binary = _operations(primitives).values()
     levels: dict[int, Block] = {}
 
     def applied(name: str, function: Callable[..., Array], *sizes: int) -> Block:
         operands = [levels[each] for each in sizes]
         first, last = operands[0], operands[-1]
-        cost = symbol_bits(name) + nesting_bits(name, [each > 1 for each in sizes]) + last.bits
+        cost = bits_of(name) + nesting_bits(name, [each > 1 for each in sizes]) + last.bits
         if len(sizes) == 1:
             return Block(function(first.rows), cost, partial(_write, name, operands))
         rows = function(first.rows[:, None], last.rows[None]).reshape(-1, first.rows.shape[1])
         return Block(rows, np.add.outer(first.bits, cost).ravel(), partial(_write, name, operands))
 
     def compounds(level: int) -> Iterator[Block]:
+        barred = primitives.given if level > _GIVEN_SIZE else ()
         for name, function in {**unary, **(functions or {})}.items():
-            yield applied(name, function, level - 1)
+            if name not in barred:
+                yield applied(name, function, level - 1)
         for left, (name, function) in product(range(1, level - 1), binary.items()):
-            if name not in _COMMUTATIVE or left >= level - 1 - left:
+            if name not in barred and (name not in _COMMUTATIVE or left >= level - 1 - left):
                 yield applied(name, function, left, level - 1 - left)
 
     seen = np.empty(0, np.int64)
     for level in range(1, max(size, *leaves) + 1):
-        with np.errstate(all="ignore"):
-            block = _joined(
-                [*leaves.get(level, ()), *(compounds(level) if 1 < level <= size else ())]
-            )
+        blocks = list(leaves.get(level, ()))
+        if 1 < level <= size:
+            with np.errstate(all="ignore"):
+                blocks += compounds(level)
+        block = _joined(blocks or [_chosen(levels[1], np.empty(0, int))])
         rows, hashes = block.rows, _fingerprints(block.rows)
         low, high = rows[:, defined].min(axis=1), rows[:, defined].max(axis=1)
-        order = np.flatnonzero((low >= -LARGEST) & (high <= LARGEST))
+        order = np.flatnonzero((low >= -LARGEST) & (high <= LARGEST) & (block.bits < np.inf))
         order = order[block.bits[order].argsort(kind="stable")]
         _, first = np.unique(np.concatenate([seen, hashes[order]]), return_index=True)
         new = order[np.sort(first[first >= len(seen)]) - len(seen)]

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, lru_cache, partial
+from functools import lru_cache, partial
 from itertools import pairwise
 
 import numpy as np
@@ -10,13 +10,17 @@ import numpy as np
 from pysym.core import bits
 from pysym.logic.terms import Term, atom
 from pysym.sequences.bank import LARGEST, Array, Bank, Block, block_of, floats, grow, looked_up
-from pysym.sequences.expressions import TERM, K, N, earlier, price, shifted, symbol_bits
+from pysym.sequences.equations import Equations, Terms, formula
+from pysym.sequences.integer_terms import TERM, K, N, earlier, price, shifted
 from pysym.sequences.library import DOMAINS
-from pysym.sequences.programs import SCHEME_BITS, Program, Terms, formula
+from pysym.sequences.primitives import Primitives, bits_of, in_use
 
 POINTS = 64
 """Formulas of the index are tabulated from 0 to below this."""
 MATCHED_TERMS = 12
+"""A formula is proposed if it gives this many; more would leave less room to shift it."""
+_SIZE = 5
+"""Symbols in an expression. One more would multiply a bank, and its time, by about ten."""
 _NEAR_SHIFTS = range(-1, 3)
 _NUMBERS = (1, 2, 3)
 _FOLDS: dict[str, tuple[np.ufunc, float]] = {
@@ -26,6 +30,7 @@ _FOLDS: dict[str, tuple[np.ufunc, float]] = {
     "greatest": (np.maximum, np.nan),
 }
 _EXTREME_SIZE = 3
+"""The largest body of a least or a greatest, which are rare."""
 _DOMAIN_POINTS = {"up_to": 18, "divisor": POINTS, "prime_divisor": POINTS}
 
 Points = tuple[tuple[int, int], ...]
@@ -37,7 +42,7 @@ def _leaves(variables: dict[Term, Array], numbers: Sequence[int] = _NUMBERS) -> 
 
 def _of_pairs(points: Points, defined: slice, numbers: Sequence[int]) -> dict[int, Block]:
     n, k = np.array(points, float).T
-    return grow({1: [_leaves({N: n, K: k}, numbers)]}, 5, defined)
+    return grow({1: [_leaves({N: n, K: k}, numbers)]}, _SIZE, defined)
 
 
 def _fold(name: str, domain: str, body: Callable[[int], Term], index: int) -> Term:
@@ -59,19 +64,19 @@ def _folds(domain: str, last: int) -> Iterator[tuple[int, Block]]:
             with np.errstate(all="ignore"):
                 for n, (low, high) in enumerate(spans, 1):
                     values[n] = fold.reduce(cells[low:high]) if high > low else empty
-            cost = bodies.bits + symbol_bits(name) + price(atom(domain, N))
+            cost = bodies.bits + bits_of(name) + price(atom(domain, N))
             yield size + 1, Block(values.T, cost, partial(_fold, name, domain, bodies.expression))
 
 
-@cache
-def index_bank() -> Bank:
+@lru_cache(maxsize=2)
+def index_bank(_: Primitives) -> Bank:
     """The formulas of N alone. They are the same for every sequence, so are enumerated once."""
     leaves = defaultdict[int, list[Block]](list)
-    leaves[1].append(_leaves({N: np.arange(float(POINTS))}, (*_NUMBERS, 4, 5, 10)))
+    leaves[1].append(_leaves({N: np.arange(float(POINTS))}, (*_NUMBERS, 4, _SIZE, 10)))
     for domain, last in _DOMAIN_POINTS.items():
         for size, block in _folds(domain, last):
             leaves[size].append(block)
-    return Bank(grow(leaves, 5, slice(2, 7)))
+    return Bank(grow(leaves, _SIZE, slice(2, 7)))
 
 
 def _evidence(terms: Terms, first: int = 1) -> dict[int, int]:
@@ -85,21 +90,23 @@ def _evidence(terms: Terms, first: int = 1) -> dict[int, int]:
     return wanted if len(wanted) > 2 else {}
 
 
-def closed_forms(terms: Terms, thorough: bool) -> Iterator[Program]:
+def closed_forms(terms: Terms, thorough: bool) -> Iterator[Equations]:
     """A formula of the index, perhaps shifted and scaled."""
     if not (evidence := _evidence(terms)):
         return
-    bank = index_bank()
+    bank = index_bank(in_use.get())
     for shift in range(-1, POINTS - max(evidence)) if thorough else _NEAR_SHIFTS:
         wanted = {index + shift: value for index, value in evidence.items()}
         found = list(bank.scaled(wanted))
         if thorough and shift <= 0:
             found += bank.paired(wanted)
         for value in found:
-            yield formula(shifted(value, shift), SCHEME_BITS + price(value) + bits.integer(shift))
+            yield formula(
+                shifted(value, shift), bits_of("outline") + price(value) + bits.integer(shift)
+            )
 
 
-def nested(terms: Terms) -> Iterator[Program]:
+def nested(terms: Terms) -> Iterator[Equations]:
     """Any small expression of the index and earlier terms, whose indices may be computed too."""
     if not (evidence := _evidence(terms, 3)):
         return
@@ -107,14 +114,14 @@ def nested(terms: Terms) -> Iterator[Program]:
     lookup = looked_up(floats([None, *terms]))
     leaves = _leaves({N: index, earlier(1): lookup(index - 1), earlier(2): lookup(index - 2)})
     functions = {TERM: lambda at: lookup(np.where(at < index, at, 0))}
-    bank = Bank(grow({1: [leaves]}, 5, slice(None), functions))
+    bank = Bank(grow({1: [leaves]}, _SIZE, slice(None), functions))
     wanted = dict(enumerate(evidence.values()))
     for value in (*bank.scaled(wanted), *bank.paired(wanted)):
-        yield formula(value, SCHEME_BITS + price(value))
+        yield formula(value, bits_of("outline") + price(value))
 
 
 @lru_cache(maxsize=16)
-def _table_bank(points: Points) -> Bank:
+def _table_bank(points: Points, _: Primitives) -> Bank:
     return Bank(_of_pairs(points, slice(None), _NUMBERS))
 
 
@@ -122,5 +129,5 @@ def of_two_arguments(points: Points, values: Terms) -> list[Term]:
     """Formulas of N and K that give the values at the points."""
     if len(values) < 4 or max(map(abs, values)) > LARGEST >> 4:
         return []
-    bank, wanted = _table_bank(points), dict(enumerate(values))
+    bank, wanted = _table_bank(points, in_use.get()), dict(enumerate(values))
     return [*bank.scaled(wanted), *bank.paired(wanted)]

@@ -8,9 +8,9 @@ from random import Random
 from typing import NamedTuple
 
 from pysym.logic.terms import Term
-from pysym.sequences.expressions import TERM, Call, N, evaluator, over, term, times, weighted_sum
+from pysym.sequences.equations import Terms
+from pysym.sequences.integer_terms import TERM, Call, N, evaluator, over, term, times, weighted_sum
 from pysym.sequences.library import demand
-from pysym.sequences.programs import Terms
 
 ITSELF = term(N)
 _PRIME = 2**61 - 1

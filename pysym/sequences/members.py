@@ -7,15 +7,20 @@ import numpy as np
 
 from pysym.logic.terms import Term, atom
 from pysym.sequences.bank import Array, Bank
-from pysym.sequences.expressions import AND, NEXT, OR, N, earlier, price
+from pysym.sequences.equations import Equation, Equations, Terms, formula
 from pysym.sequences.formulas import POINTS, index_bank
-from pysym.sequences.programs import SCHEME_BITS, Clause, Program, Terms, formula
+from pysym.sequences.integer_terms import NEXT, N, earlier, price
+from pysym.sequences.library import AND, OR
+from pysym.sequences.primitives import bits_of, in_use
 
-_GLANCE = 5
+_PREFILTER = 5
+"""The whole bank meets only so many integers of each kind; what passes meets them all."""
 _PAIRED_EXPRESSIONS, _PAIRED_TESTS = 6000, 500
+"""Only the cheapest are paired: the time grows with the square."""
 
 
-def members(terms: Terms, thorough: bool) -> Iterator[Program]:
+def members(terms: Terms, thorough: bool) -> Iterator[Equations]:
+    """Each term is the next integer that passes. `thorough` also tries pairs of tests."""
     start = max(terms[0], 2)
     inside = [value for value in terms if start <= value < POINTS]
     if len(inside) < min(6, max(3, len(terms) // 2)) or any(a >= b for a, b in pairwise(terms)):
@@ -23,24 +28,29 @@ def members(terms: Terms, thorough: bool) -> Iterator[Program]:
     outside = sorted(set(range(start, min(terms[-1], POINTS))) - set(inside))
     if not outside:
         return
-    bank, frame = index_bank(), formula(atom(NEXT, "wanted", earlier(1)), SCHEME_BITS)
+    bank, frame = (
+        index_bank(in_use.get()),
+        formula(atom(NEXT, "wanted", earlier(1)), bits_of("outline")),
+    )
     # What picks out the other integers picks out the members, once negated.
     for kept, dropped, names in (
         (inside, outside, ("=", "<=", AND)),
         (outside, inside, ("!=", ">", OR)),
     ):
-        glance = _Tests(bank, np.arange(len(bank.bits)), kept[:_GLANCE], dropped[:_GLANCE], names)
+        first = _MembershipTests(
+            bank, np.arange(len(bank.bits)), kept[:_PREFILTER], dropped[:_PREFILTER], names
+        )
         found = list(
-            _Tests(bank, np.unique(glance.rows[glance.whole]), kept, dropped, names).alone()
+            _MembershipTests(bank, np.unique(first.rows[first.whole]), kept, dropped, names).alone()
         )
         if thorough:
             cheap = bank.bits.argsort(kind="stable")[:_PAIRED_EXPRESSIONS]
-            found += _Tests(bank, cheap, kept, dropped, names).in_pairs()
+            found += _MembershipTests(bank, cheap, kept, dropped, names).in_pairs()
         for test in found:
-            yield (*frame, Clause(atom("wanted", N), test, price(test)))
+            yield (*frame, Equation(atom("wanted", N), test, price(test)))
 
 
-class _Tests:
+class _MembershipTests:
     """For some expressions e, the tests `e = c` and `e <= c` that all the kept integers pass."""
 
     def __init__(

@@ -3,19 +3,21 @@
 import operator
 import re
 import string
-from collections.abc import Iterable
-from importlib.resources import files
+from collections.abc import Iterable, Sequence
+from os import PathLike
 from typing import Any, NamedTuple, SupportsIndex, overload
 
 from pysym.core.theory import ScoredRule, Theory
 from pysym.deadline import Deadline
 from pysym.errors import InputError, LimitError
-from pysym.files import digest
+from pysym.files import StrPath, digest
 from pysym.logic.terms import Rule, Var, atom, holds
-from pysym.sequences.expressions import TERM, N
-from pysym.sequences.programs import Machine, Terms, raw_bits
-from pysym.sequences.rules import recursive, scored_rules
-from pysym.sequences.search import shortest_program
+from pysym.sequences.equations import Interpreter, Terms, raw_bits
+from pysym.sequences.integer_terms import TERM, N
+from pysym.sequences.primitives import in_use, primitives
+from pysym.sequences.prolog_rules import recursive, scored_rules
+from pysym.sequences.shortest import shortest_program
+from pysym.solvers import asp_source, encodings
 
 MAX_TERMS = 1000
 MAX_DIGITS = 1000
@@ -34,50 +36,73 @@ class _Sequence(NamedTuple):
         return self.alphabet[value % len(self.alphabet)] if self.alphabet else value
 
 
+Background = StrPath | Sequence[StrPath]
+
+
 @overload
-def next_term(terms: Iterable[SupportsIndex], timeout: float | None = None) -> int | None: ...
+def next_term(
+    terms: Iterable[SupportsIndex], timeout: float | None = None, *, background: Background = ""
+) -> int | None: ...
 @overload
-def next_term(terms: Iterable[str], timeout: float | None = None) -> int | str | None: ...
-def next_term(terms: Iterable[Any], timeout: float | None = None) -> int | str | None:
+def next_term(
+    terms: Iterable[str], timeout: float | None = None, *, background: Background = ""
+) -> int | str | None: ...
+def next_term(
+    terms: Iterable[Any], timeout: float | None = None, *, background: Background = ""
+) -> Any:
     """What the shortest program for the terms gives next, or None when nothing compresses them.
 
     The terms are integers or letters, or text that lists them. After `timeout` seconds the best
-    program so far is used.
+    program so far is used. `background` is ASP text, or `.lp` files, whose predicates it may use.
     """
-    sequence = _read(terms)
-    program = shortest_program(sequence.terms, Deadline(timeout))
-    value = Machine(program or (), sequence.terms).term(len(sequence.terms) + 1)
-    return None if value is None else sequence.spell(value)
+    return sequence_theory(terms, timeout, background=background).figures["next_term"]
 
 
-def sequence_theory(terms: Iterable[Any], timeout: float | None = None) -> Theory:
+def sequence_theory(
+    terms: Iterable[Any], timeout: float | None = None, *, background: Background = ""
+) -> Theory:
     """The program that `next_term` follows, in Prolog. With no rules, nothing compresses."""
-    sequence = _read(terms)
-    count, deadline = len(sequence.terms), Deadline(timeout)
-    program = shortest_program(sequence.terms, deadline) or ()
-    machine = Machine(program, sequence.terms)
+    sequence, deadline = _read(terms), Deadline(timeout)
+    if isinstance(background, PathLike) or str(background).endswith(".lp"):
+        background = [str(background)]
+    files = [] if isinstance(background, str) else asp_source.read_sources(background)
+    text = background if isinstance(background, str) else asp_source.labelled(files)
+    token = in_use.set(primitives(text, encodings.replacements()))
+    try:
+        return _theory(sequence, deadline, files)
+    finally:
+        in_use.reset(token)
+
+
+def _theory(sequence: _Sequence, deadline: Deadline, files: Sequence[asp_source.Source]) -> Theory:
+    count, selection = len(sequence.terms), shortest_program(sequence.terms, deadline)
+    if len(selection.chosen) > 1:
+        raise InputError("select.lp picks several programs for a sequence: heed max_rules/1")
+    program = selection.chosen[0].rule if selection.chosen else ()
+    interpreter = Interpreter(program, sequence.terms)
     for index in range(1, count + 1):
-        machine.term(index)
-    rules = scored_rules(program, machine.uses)
-    value = machine.term(count + 1)
+        interpreter.term(index)
+    rules = scored_rules(program, interpreter.uses)
+    value = interpreter.term(count + 1)
     answer = None if value is None else sequence.spell(value)
     notes = [f"next term: {answer}" if rules else f"nothing found compresses these {count} terms"]
     if not deadline.left():
         notes.append("time ran out: there may be a shorter program")
     if rules and sequence.alphabet:
         notes.append(f"letters count from {sequence.alphabet[0]} = 0")
-        rules.append(ScoredRule(_letter_rule(sequence.alphabet), 0.0, count, 0))
+        rules.append(ScoredRule(_letter_rule(sequence.alphabet), 0.0, None, None))
+    inputs = [("sequence", ",".join(map(str, sequence.terms))), *files]
     return Theory(
         tuple(rules),
         learner="sequence",
         dialect="prolog",
-        background=files("pysym.prolog").joinpath("sequence_library.pl").read_text("utf-8"),
+        background=in_use.get().prolog,
         data_bits=0.0 if rules else raw_bits(sequence.terms),
         raw_bits=raw_bits(sequence.terms),
-        notes=tuple(notes),
+        notes=(*notes, *selection.notes),
         tabled=recursive(rules),
         figures={"next_term": answer, "terms": count},
-        provenance={"inputs": {"sequence": digest(",".join(map(str, sequence.terms)))}},
+        provenance={"inputs": {name: digest(text) for name, text in inputs}},
     )
 
 

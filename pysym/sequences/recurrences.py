@@ -6,13 +6,24 @@ from itertools import pairwise, product
 
 from pysym.core import bits
 from pysym.logic.terms import Struct, Term, atom
-from pysym.sequences.expressions import K, N, earlier, plus, price, term, times, total, weighted_sum
+from pysym.sequences.equations import HEAD, Equation, Equations, Terms, formula
+from pysym.sequences.integer_terms import (
+    K,
+    N,
+    earlier,
+    plus,
+    price,
+    term,
+    times,
+    total,
+    weighted_sum,
+)
 from pysym.sequences.library import SIEVE, is_prime, primes
 from pysym.sequences.linear import ITSELF, Feature, Sample, relation, sparse_relations
-from pysym.sequences.programs import HEAD, Clause, Program, Terms, formula
 
 MAX_ORDER = 10
 MAX_UNKNOWNS = 16
+"""Higher orders and more unknowns need more terms than a puzzle has, and cubic time."""
 
 _POWERS: list[Term] = [1, N, *(atom("**", N, degree) for degree in range(2, MAX_ORDER))]
 _POLYNOMIAL = [Feature(1, power) for power in _POWERS]
@@ -69,7 +80,7 @@ _FAR = [
 ]
 
 
-def simple(sample: Sample, confirmations: int) -> Iterator[Program]:
+def simple(sample: Sample, confirmations: int) -> Iterator[Equations]:
     """Polynomials, short recurrences with constant coefficients, cycles, and consecutive primes."""
     backwards = range(len(sample.values))[::-1]
     for features in (
@@ -89,11 +100,11 @@ def simple(sample: Sample, confirmations: int) -> Iterator[Program]:
         yield formula(atom("prime", plus(N, primes().index(first))))
 
 
-def _drafts(*expressions: Term | None) -> list[Program]:
+def _drafts(*expressions: Term | None) -> list[Equations]:
     return [formula(each) for each in expressions if each is not None]
 
 
-def _cycles(terms: Terms) -> Iterator[Program]:
+def _cycles(terms: Terms) -> Iterator[Equations]:
     """Each term is an earlier one plus a constant, judged by the last few."""
     yield formula(terms[-1])
     for lag in range(1, len(terms) - 1):
@@ -102,7 +113,7 @@ def _cycles(terms: Terms) -> Iterator[Program]:
             yield formula(plus(earlier(lag), step))
 
 
-def dense(sample: Sample) -> Iterator[Program]:
+def dense(sample: Sample) -> Iterator[Equations]:
     """Long recurrences, and recurrences whose coefficients are polynomials in the index."""
     backwards = range(len(sample.values))[::-1]
     yield from _drafts(relation(sample, _POLYNOMIAL, backwards))
@@ -117,7 +128,7 @@ def dense(sample: Sample) -> Iterator[Program]:
                 yield from _drafts(relation(sample, [*right, *left, _ONE], backwards, 1, target))
 
 
-def sparse(sample: Sample, thorough: bool) -> Iterator[Program]:
+def sparse(sample: Sample, thorough: bool) -> Iterator[Equations]:
     """A few features out of many: products of terms, sums over them, powers and signs."""
     rows = _past_the_seeds(sample)
     found = sparse_relations(sample, _NEAR, rows, 4 if thorough else 2)
@@ -131,13 +142,14 @@ def _past_the_seeds(sample: Sample) -> range:
     return range(2 + (count > 8) + (count > 13), count)
 
 
-def cases(sample: Sample) -> Iterator[Program]:
+def cases(sample: Sample) -> Iterator[Equations]:
     """A rule for each remainder of the index, each parity of the last term, or each side of N."""
     common = [_ONE, _INDEX, *_LAGS[:2], Feature(_LAST, N), *_fraction(2)]
-    splits = [(_remainders(N, m), common + _fraction(m) * (m > 2)) for m in (2, 3, 4)]
+    splits = [(_remainders(N, 2), common)]
+    splits += [(_remainders(N, m), common + _fraction(m)) for m in (3, 4)]
     splits += [(_remainders(_LAST, 2), common), ([atom(c, _LAST, N) for c in (">", "<=")], common)]
     for guards, pool in splits:
-        clauses, later = [], range(1 + (len(sample.values) > 8), len(sample.values))
+        equations, later = [], range(1 + (len(sample.values) > 8), len(sample.values))
         for guard in guards:
             applies = sample.column(Feature(guard))
             rows = [row for row in later if applies[row]]
@@ -145,9 +157,9 @@ def cases(sample: Sample) -> Iterator[Program]:
                 break
             value = min(found, key=price)
             cost = bits.END + price(value) + price(guards[-1]) / len(guards)
-            clauses.append(Clause(HEAD, value, cost, (guard,)))
+            equations.append(Equation(HEAD, value, cost, (guard,)))
         else:
-            yield tuple(clauses)
+            yield tuple(equations)
 
 
 def _remainders(of: Term, modulus: int) -> list[Struct]:
@@ -157,7 +169,7 @@ def _remainders(of: Term, modulus: int) -> list[Struct]:
     return [atom("=", rest, value) for value in range(modulus)]
 
 
-def modular(sample: Sample) -> Iterator[Program]:
+def modular(sample: Sample) -> Iterator[Equations]:
     """A small recurrence that wraps round: the modulus divides every difference of its errors."""
     if min(sample.values) < 0:
         return
@@ -186,7 +198,7 @@ def _multiplier(terms: Terms) -> int:
 
 def _wrapped(
     sample: Sample, features: Sequence[Feature], weights: Sequence[int]
-) -> Iterator[Program]:
+) -> Iterator[Equations]:
     columns, largest = list(map(sample.column, features)), max(sample.values)
     errors: list[int] = []
     modulus = 0

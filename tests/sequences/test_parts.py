@@ -11,8 +11,9 @@ from pysym.envs.sequences import FAMILIES, puzzles
 from pysym.errors import InputError
 from pysym.sequences import library
 from pysym.sequences.bank import Bank, block_of, grow
-from pysym.sequences.expressions import K, N, evaluator
+from pysym.sequences.integer_terms import K, N, evaluator
 from pysym.sequences.predict import sequence_theory
+from pysym.sequences.primitives import in_use, primitives
 
 NUMBERS = range(-2, 14)
 
@@ -49,6 +50,7 @@ def test_the_domains_are_the_same_in_prolog(theory, name):
 
 
 def test_the_bank_holds_the_values_of_its_expressions():
+    in_use.set(primitives("", ()))
     points = list(product((1, 2, 5, 9), (-3, 1, 2, 4)))
     n, k = np.array(points, float).T
     bank = Bank(grow({1: [block_of({N: n, K: k, 2: 0 * n + 2})]}, 5, slice(1, 4)))

@@ -1,4 +1,4 @@
-"""The search for the shortest program: gather drafts, complete each, keep the cheapest."""
+"""The search for the shortest program: gather drafts, complete each, and let clingo choose."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -6,11 +6,15 @@ from contextlib import suppress
 from itertools import pairwise
 
 from pysym.core import bits
+from pysym.core.candidates import Candidate, Examples
+from pysym.core.select import Selection, select
 from pysym.deadline import NEVER, Deadline, TimeUpError
-from pysym.sequences import recurrences
+from pysym.sequences import formulas, members, recurrences, triangles
+from pysym.sequences.equations import Equations, Terms, complete, program_bits, raw_bits, renamed
 from pysym.sequences.linear import Sample, sample_of
-from pysym.sequences.programs import Program, Terms, complete, program_bits, raw_bits, renamed
-from pysym.sequences.views import View, after_the_first, as_itself, views
+from pysym.sequences.prolog_rules import as_one_rule
+from pysym.sequences.views import Decomposition, as_itself, views
+from pysym.solvers import encodings
 
 WINDOW = 48
 """Beyond polynomials, cycles and short recurrences, drafts come from this many first terms."""
@@ -26,26 +30,38 @@ PART_SLACK_BITS = 12.0
 """A short part need not pay for itself, so long as the whole does."""
 
 
-def shortest_program(terms: Terms, deadline: Deadline = NEVER) -> Program | None:
-    """The cheapest program found that gives the terms and one more, if it compresses them."""
+def shortest_program(terms: Terms, deadline: Deadline = NEVER) -> Selection[Equations]:
+    """The choice of `asp/select.lp`: at most one program, which gives the terms and one more."""
     if len(terms) < 2:
-        return None
-    best, chance = _Best(terms, raw_bits(terms)), chance_bits(terms)
+        return Selection((), raw_bits(terms), True)
+    # A user's encoding may prefer a dearer program, so then none is pruned for being dearer.
+    pruning, chance = not encodings.is_replaced("select"), chance_bits(terms)
+    pool = _Completed(terms, raw_bits(terms), pruning)
     with suppress(TimeUpError):
         drafts = recurrences.simple(sample_of(terms), confirmations=1)
-        best.consider(drafts, Deadline(max(deadline.left(), SIMPLE_SECONDS)))
-    if best.program and _settles(best.program, terms, chance):
-        return best.program
-    if best.bound > chance + CHANCE_BITS:
-        best = _Best(terms, chance + CHANCE_BITS)
+        pool.consider(drafts, Deadline(max(deadline.left(), SIMPLE_SECONDS)))
+    if any(_settles(program, terms, chance) for program in pool.programs):
+        selection = _selected(pool)
+        if any(_settles(each.rule, terms, chance) for each in selection.chosen):
+            return selection
+    pool.bound = min(pool.bound, chance + CHANCE_BITS)
+    pool.programs = [each for each in pool.programs if program_bits(each) <= chance + CHANCE_BITS]
     with suppress(TimeUpError):
-        _Search(deadline).improve(best, DEPTH)
-    return best.program
+        _Drafter(deadline).improve(pool, DEPTH)
+    return _selected(pool)
 
 
-def _settles(program: Program, terms: Terms, chance: float) -> bool:
+def _selected(pool: "_Completed") -> Selection[Equations]:
+    """The sequence is one example: every program derives it, and with none it must be stored."""
+    candidates = [Candidate(program, program_bits(program), 1) for program in pool.programs]
+    start = sorted(candidates, key=lambda each: each.bits)[:1]
+    sequence = Examples(1, 0, raw_bits(pool.terms))
+    return select(candidates, sequence, describe=as_one_rule, start=start, max_rules=1)
+
+
+def _settles(program: Equations, terms: Terms, chance: float) -> bool:
     """Simple rules are few, so one that predicts several terms is seldom a coincidence."""
-    facts, cost = [clause for clause in program if clause.is_fact], program_bits(program)
+    facts, cost = [equation for equation in program if equation.is_fact], program_bits(program)
     no_exceptions = math.isclose(program_bits(tuple(facts)), raw_bits(terms[: len(facts)]))
     few = len(facts) <= SETTLED_SEEDS or cost < chance
     return no_exceptions and few and raw_bits(terms) - cost >= SETTLED_BITS
@@ -65,45 +81,45 @@ def chance_bits(terms: Terms) -> float:
     return min(draws(terms), raw_bits(terms[:1]) + bits.END + draws(steps))
 
 
-class _Best:
-    """The cheapest program so far for some terms. `bound` is the cost to beat."""
+class _Completed:
+    """The programs found for some terms. `bound` is the cost to beat; with `pruning` it falls."""
 
-    def __init__(self, terms: Terms, bound: float) -> None:
-        self.terms, self.bound = terms, bound
-        self.program: Program | None = None
+    def __init__(self, terms: Terms, bound: float, pruning: bool = True) -> None:
+        self.terms, self.bound, self._pruning = terms, bound, pruning
+        self.programs: list[Equations] = []
 
-    def consider(self, drafts: Iterable[Program], deadline: Deadline) -> None:
+    def consider(self, drafts: Iterable[Equations], deadline: Deadline) -> None:
         for draft in sorted(dict.fromkeys(drafts), key=program_bits):
             if program_bits(draft) >= self.bound:
                 break
             deadline.check()
             if program := complete(draft, self.terms, self.bound):
-                self.program, self.bound = program, program_bits(program)
+                self.programs.append(program)
+                if self._pruning:
+                    self.bound = program_bits(program)
 
 
-class _Search:
+class _Drafter:
     def __init__(self, deadline: Deadline) -> None:
         self._deadline = deadline
-        self._parts: dict[tuple[Terms, int], tuple[float, Program | None]] = {}
+        self._parts: dict[tuple[Terms, int], tuple[float, Equations | None]] = {}
 
-    def improve(self, best: _Best, depth: int) -> None:
-        terms = best.terms[:WINDOW]
-        for drafts in self._drafts(sample_of(terms), best, depth):
+    def improve(self, pool: _Completed, depth: int) -> None:
+        terms = pool.terms[:WINDOW]
+        for drafts in self._drafts(sample_of(terms), pool, depth):
             self._deadline.check()
-            best.consider(drafts, self._deadline)
+            pool.consider(drafts, self._deadline)
         if depth and len(terms) > 2:
             shapes = list(views(terms, thorough=depth == DEPTH))
-            if depth == DEPTH and len(terms) > 5 and terms[0] in (0, 1):
-                shapes.append(after_the_first(terms))
             # Shallow explanations of every view come first, to tighten the bound for deep ones.
             for inner in range(depth):
                 for view in shapes:
-                    best.consider(self._assemble(view, terms, best.bound, inner), self._deadline)
+                    pool.consider(self._assemble(view, terms, pool.bound, inner), self._deadline)
 
-    def _drafts(self, sample: Sample, best: _Best, depth: int) -> Iterator[Iterable[Program]]:
+    def _drafts(
+        self, sample: Sample, pool: _Completed, depth: int
+    ) -> Iterator[Iterable[Equations]]:
         """The drafts that need no view, in batches, the quickest first."""
-        from pysym.sequences import formulas, members, tables  # numpy loads only when needed
-
         terms, thorough = sample.values, depth == DEPTH
         if not thorough:
             yield recurrences.simple(sample, confirmations=int(len(terms) > 2))
@@ -113,16 +129,18 @@ class _Search:
         if thorough:
             yield recurrences.dense(sample)
             yield recurrences.cases(sample)
-            yield tables.segments(terms)
+            yield triangles.segments(terms)
         yield formulas.closed_forms(terms, thorough)
         if depth:
             yield members.members(terms, thorough)
         if thorough:
             yield formulas.nested(terms)
-            yield tables.triangles(terms)
-            yield tables.multiplicative(terms)
+            yield triangles.triangles(terms)
+            yield triangles.multiplicative(terms)
 
-    def _assemble(self, view: View, terms: Terms, bound: float, depth: int) -> list[Program]:
+    def _assemble(
+        self, view: Decomposition, terms: Terms, bound: float, depth: int
+    ) -> list[Equations]:
         draft = view.frame
         for role, part in view.parts.items():
             echo = as_itself(role, part, terms)
@@ -135,10 +153,13 @@ class _Search:
                 return []
         return [draft]
 
-    def _explain(self, part: Terms, bound: float, depth: int) -> Program | None:
+    def _explain(self, part: Terms, bound: float, depth: int) -> Equations | None:
         bound = min(bound, raw_bits(part) + PART_SLACK_BITS)
         tried, program = self._parts.get((part, depth), (0.0, None))
         if not program and bound > tried:
-            self.improve(best := _Best(part, bound), depth)
-            self._parts[part, depth] = bound, (program := best.program)
+            self.improve(pool := _Completed(part, bound), depth)
+            self._parts[part, depth] = (
+                bound,
+                (program := min(pool.programs, key=program_bits, default=None)),
+            )
         return program if program and program_bits(program) < bound else None

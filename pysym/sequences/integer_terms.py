@@ -4,64 +4,33 @@
 whose name is no operator or library function calls a function of the program, such as `term`.
 """
 
-import math
-import operator
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 
 from pysym.core import bits
 from pysym.logic.terms import Struct, Term, Var, atom
 from pysym.sequences import library
+from pysym.sequences.library import FOLDS, OPERATORS, OVER
+from pysym.sequences.primitives import bits_of
 
 N, K = Var("N"), Var("K")
 TERM = "term"
-OVER = "over"
-"""Division that must leave no remainder."""
-AND, OR = "and", "or"
 
 Call = Callable[[str, int, int], int]
 """The value of a program's function at one or two arguments; an absent second is 0."""
 Evaluator = Callable[[int, int, Call], int]
 """The value of an expression, given N, K and the program's functions."""
 
-OPERATORS: dict[str, Callable[[int, int], int]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "/": library.quotient,
-    "\\": library.remainder,
-    "**": library.power,
-    OVER: library.exact_quotient,
-    "=": operator.eq,
-    "!=": operator.ne,
-    "<=": operator.le,
-    ">": operator.gt,
-    AND: operator.and_,
-    OR: operator.or_,
-}
-FOLDS: dict[str, Callable[[Iterable[int]], int]] = {
-    "sum": sum,
-    "product": math.prod,
-    "least": lambda values: library.extreme(min, values),
-    "greatest": lambda values: library.extreme(max, values),
-}
-"""`sum(divisor(N), E)` adds up E for each divisor K of N."""
 PLACES = ("row", "column")
 """`row(F, N)` and `column(F, N)` place N in a table whose rows have the lengths F(1), F(2), ..."""
 NEXT = "next_such"
 """`next_such(F, X)` is the least integer above X that passes the test F."""
 MAX_GAP = 500
-
-# The code: how many of every 512 or so symbols in a program are expected to be of each kind.
-_SHARES = {"number": 100, "not positive": 14, "N": 80, "near N": 24, "K": 32, "earlier": 64}
-_SHARES |= {"+": 44, "-": 32, "*": 36, "/": 14, OVER: 6, "\\": 12, "**": 14, "call": 12}
-_SHARES |= {"sum": 10, "product": 4, "least": 1, "greatest": 1, "prime": 5}
-_SHARES |= dict.fromkeys((library.UNARY | library.BINARY).keys() - {"prime"}, 1)
-_NESTING_BITS = 4.0
-SYMBOL_BITS = {kind: bits.choice(sum(_SHARES.values()) / n) for kind, n in _SHARES.items()}
+"""How far `next_such` looks: a test that nothing passes costs this many evaluations."""
 
 
 def plus(left: Term, number: int) -> Term:
+    """The sum, with constants folded."""
     match left:
         case int():
             return left + number
@@ -71,12 +40,14 @@ def plus(left: Term, number: int) -> Term:
 
 
 def times(left: Term, right: Term) -> Term:
+    """The product, with constants folded."""
     if isinstance(left, int) and isinstance(right, int):
         return left * right
     return right if left == 1 else left if right == 1 else atom("*", left, right)
 
 
 def over(numerator: Term, divisor: Term) -> Term:
+    """The quotient, defined only where it leaves no remainder."""
     return numerator if divisor == 1 else atom(OVER, numerator, divisor)
 
 
@@ -92,14 +63,17 @@ def weighted_sum(parts: Iterable[tuple[int, Term]]) -> Term:
 
 
 def term(index: Term) -> Term:
+    """The term at an index."""
     return atom(TERM, index)
 
 
 def earlier(lag: int) -> Term:
+    """The term so many places before N."""
     return term(plus(N, -lag))
 
 
 def total(domain: str, of: Term, body: Term) -> Term:
+    """The sum of the body over each K in `domain(of)`."""
     return atom("sum", atom(domain, of), body)
 
 
@@ -117,18 +91,18 @@ def price(expression: Term) -> float:
     """The bits that write the expression down."""
     match expression:
         case int(number) if number > 0:
-            return SYMBOL_BITS["number"] + bits.natural(number - 1)
+            return bits_of("number") + bits.natural(number - 1)
         case int(number):
-            return SYMBOL_BITS["not positive"] + bits.natural(-number)
+            return bits_of("not_positive") + bits.natural(-number)
         case Var(name):
-            return SYMBOL_BITS[name]
+            return bits_of(name)
         case Struct("term", (Struct("-", (Var("N"), int(lag))),)) if lag > 0:
-            return SYMBOL_BITS["earlier"] + bits.natural(lag - 1)
+            return bits_of("earlier") + bits.natural(lag - 1)
         case Struct("+" | "-", (Var("N"), int(amount))) if amount > 0:
-            return SYMBOL_BITS["near N"] + bits.END + bits.natural(amount - 1)
+            return bits_of("near_index") + bits.END + bits.natural(amount - 1)
         case Struct(name, args):
             nesting = nesting_bits(name, list(map(_is_compound, args)))
-            return symbol_bits(name) + nesting + sum(map(price, args))
+            return bits_of(name) + nesting + sum(map(price, args))
     return 0.0
 
 
@@ -140,21 +114,10 @@ def _is_compound(expression: Term) -> bool:
 
 
 def nesting_bits(name: str, compound: Sequence[bool]) -> float:
-    """Divisors, exponents and the library's arguments are seldom compound.
-
-    Without this, such expressions are so many and so erratic that one fits any short sequence.
-    """
+    """The surcharge on compound divisors, exponents and arguments of the library's functions."""
     if name in library.UNARY or name in library.BINARY:
-        return _NESTING_BITS * sum(compound)
-    return _NESTING_BITS * compound[-1] if name in ("/", "\\", "**") else 0.0
-
-
-def symbol_bits(name: str) -> float:
-    if name in library.DOMAINS:
-        return bits.choice(len(library.DOMAINS))
-    if name in OPERATORS and name not in SYMBOL_BITS:
-        return bits.choice(len(OPERATORS.keys() - SYMBOL_BITS.keys()))
-    return SYMBOL_BITS.get(name, SYMBOL_BITS["call"])
+        return bits_of("nesting") * sum(compound)
+    return bits_of("nesting") if compound[-1] and name in ("/", "\\", "**") else 0.0
 
 
 @lru_cache(maxsize=4096)

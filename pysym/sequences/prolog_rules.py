@@ -6,8 +6,9 @@ from itertools import count
 from pysym.core.theory import ScoredRule
 from pysym.logic.printer import format_term, is_expression
 from pysym.logic.terms import ARITHMETIC, COMPARISONS, Literal, Rule, Struct, Term, Var, atom, holds
-from pysym.sequences.expressions import AND, FOLDS, NEXT, OR, OVER, PLACES, K, N
-from pysym.sequences.programs import Clause, Program
+from pysym.sequences.equations import Equation, Equations
+from pysym.sequences.integer_terms import NEXT, PLACES, TERM, K, N
+from pysym.sequences.library import AND, FOLDS, OR, OVER
 
 _RESULT = Var("X")
 _LETTERS = "ABCDEFGHIJLMOPQRSTUVW"
@@ -15,19 +16,32 @@ _HOOKS = {NEXT: "passes", **dict.fromkeys(PLACES, "width")}
 """The predicate through which the library calls a function that it was given by name."""
 
 
-def scored_rules(program: Program, uses: Mapping[int, int]) -> list[ScoredRule]:
-    """The rules, those of one predicate together. `uses` gives each clause's support."""
+def scored_rules(program: Equations, uses: Mapping[int, int]) -> list[ScoredRule]:
+    """The rules, those of one predicate together. `uses` counts the terms that each one gives.
+
+    A helper gives no term by itself, so it has no support.
+    """
     rules, tags = [], (f"f{number}" for number in count(1))
-    hooks = dict(pair for clause in program for pair in _hooked(clause.value))
-    for position, clause in enumerate(program):
-        support = 1 if clause.is_fact else uses.get(position, 0)
-        cases = _alternatives(clause.value)
+    hooks = dict(pair for equation in program for pair in _hooked(equation.value))
+    for position, equation in enumerate(program):
+        support = errors = None
+        if equation.head.name == TERM:
+            support, errors = 1 if equation.is_fact else uses.get(position, 0), 0
+        cases = _alternatives(equation.value)
         for value in cases:
-            rule, *helpers = _Translation(hooks, tags).rules(clause._replace(value=value))
-            rules.append(ScoredRule(rule, clause.bits / len(cases), support, 0, _gloss(clause)))
-            rules += [ScoredRule(helper, 0.0, support, 0) for helper in helpers]
+            rule, *helpers = _Translation(hooks, tags).rules(equation._replace(value=value))
+            rules.append(
+                ScoredRule(rule, equation.bits / len(cases), support, errors, _gloss(equation))
+            )
+            rules += [ScoredRule(helper, 0.0, None, None) for helper in helpers]
     order = list(dict.fromkeys(scored.rule.head.name for scored in rules))
     return sorted(rules, key=lambda scored: order.index(scored.rule.head.name))
+
+
+def as_one_rule(program: Equations) -> Rule:
+    """All the program's literals under one head, for an encoding to speak of."""
+    body = (literal for scored in scored_rules(program, {}) for literal in scored.rule.body)
+    return Rule(atom(TERM, N, _RESULT), tuple(body))
 
 
 def recursive(rules: Sequence[ScoredRule]) -> tuple[tuple[str, int], ...]:
@@ -45,10 +59,10 @@ def _hooked(expression: Term) -> Iterator[tuple[str, str]]:
             yield from _hooked(arg)
 
 
-def _gloss(clause: Clause) -> str:
-    if clause.is_fact or _is_test(clause.value) or isinstance(clause.value, int):
+def _gloss(equation: Equation) -> str:
+    if equation.is_fact or _is_test(equation.value) or isinstance(equation.value, int):
         return ""
-    head, value = (format_term(_plain(each), "prolog") for each in (clause.head, clause.value))
+    head, value = (format_term(_plain(each), "prolog") for each in (equation.head, equation.value))
     return f"{head} = {value}"
 
 
@@ -68,7 +82,7 @@ def _is_test(value: Term) -> bool:
 
 
 class _Translation:
-    """One clause's body, as it grows: each call becomes a literal that binds a fresh variable."""
+    """One equation's body, as it grows: each call becomes a literal that binds a fresh variable."""
 
     def __init__(self, hooks: Mapping[str, str], tags: Iterator[str]) -> None:
         self._hooks, self._tags = hooks, tags
@@ -79,10 +93,10 @@ class _Translation:
             Var(f"{letter}{lap or ''}") for lap in range(100) for letter in _LETTERS
         )
 
-    def rules(self, clause: Clause) -> list[Rule]:
-        """The clause's rule, then one for the body of each of its sums and products."""
-        head, value = self._atom(clause.head.name, *clause.head.args), _plain(clause.value)
-        for guard in clause.guards:
+    def rules(self, equation: Equation) -> list[Rule]:
+        """The equation's rule, then one for the body of each of its sums and products."""
+        head, value = self._atom(equation.head.name, *equation.head.args), _plain(equation.value)
+        for guard in equation.guards:
             self._test(guard)
         if isinstance(value, Struct) and _is_test(value):
             self._test(value)
@@ -139,6 +153,6 @@ class _Translation:
         if name not in FOLDS or not isinstance(domain := args[0], Struct):
             return list(map(self._simple, args))
         tag = atom(next(self._tags), N)
-        body = Clause(atom("part", tag, K), args[1], 0.0)
+        body = Equation(atom("part", tag, K), args[1], 0.0)
         self._helpers += _Translation(self._hooks, self._tags).rules(body)
         return [atom(domain.name, self._simple(domain.args[0])), tag]

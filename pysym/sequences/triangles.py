@@ -7,16 +7,19 @@ from typing import NamedTuple
 
 from pysym.core import bits
 from pysym.logic.terms import Term, atom, substitute
-from pysym.sequences.expressions import K, N, plus, price, weighted_sum
+from pysym.sequences.equations import Equation, Equations, Terms, fact_bits, formula
 from pysym.sequences.formulas import of_two_arguments
+from pysym.sequences.integer_terms import K, N, plus, price, weighted_sum
 from pysym.sequences.library import DOMAINS, multiplicity
 from pysym.sequences.linear import Feature, Sample, sparse_relations
-from pysym.sequences.programs import SCHEME_BITS, Clause, Program, Terms, fact_bits, formula
+from pysym.sequences.primitives import bits_of
 
 MAX_SEGMENTS = 4
 MAX_SEGMENT_LENGTH = 6
 MAX_GROWTH = 3
+"""The first rows tried grow exponentially with these three."""
 _CELLS = 28
+"""Seven rows of a triangle are matched."""
 _SHAPES = ((1, 1), (2, 1), (1, 2), (2, 2))
 """The length of a triangle's first row, and how much longer each next row is."""
 _CELL = atom("cell", N, K)
@@ -26,14 +29,14 @@ def _linear(constant: int, per_row: int, per_column: int = 0) -> Term:
     return weighted_sum([(per_column, K), (per_row, N), (constant, 1)])
 
 
-def _by_rows(first: int, growth: int, cost: float) -> Program:
+def _by_rows(first: int, growth: int, cost: float) -> Equations:
     """Read `cell` row by row."""
     value = atom("cell", atom("row", "rows", N), atom("column", "rows", N))
-    width = Clause(atom("rows", N), _linear(first - growth, growth), cost)
-    return (*formula(value, SCHEME_BITS), width)
+    width = Equation(atom("rows", N), _linear(first - growth, growth), cost)
+    return (*formula(value, bits_of("outline")), width)
 
 
-def triangles(terms: Terms) -> Iterator[Program]:
+def triangles(terms: Terms) -> Iterator[Equations]:
     """Each cell is a formula of its row and column, or a mix of those above and before it."""
     for first, growth in _SHAPES:
         places = ((r, c) for r in count(1) for c in range(1, first + growth * (r - 1) + 1))
@@ -42,18 +45,18 @@ def triangles(terms: Terms) -> Iterator[Program]:
             continue
         frame = _by_rows(first, growth, bits.natural(first - 1) + bits.natural(growth - 1))
         for value in of_two_arguments(points, values):
-            yield (*frame, Clause(_CELL, value, SCHEME_BITS + price(value)))
+            yield (*frame, Equation(_CELL, value, bits_of("outline") + price(value)))
         for value in of_two_arguments(tuple((r - 1, c - 1) for r, c in points), values):
             moved = substitute(value, {N: plus(N, -1), K: plus(K, -1)})
-            yield (*frame, Clause(_CELL, moved, SCHEME_BITS + bits.END + price(value)))
+            yield (*frame, Equation(_CELL, moved, bits_of("outline") + bits.END + price(value)))
         for value in _from_neighbours(points, values, first, growth):
             width, top = frame[-1].value, enumerate(values[:first], 1)
             yield (
                 *frame,
-                *(Clause(atom("cell", 1, c), each, fact_bits(each)) for c, each in top),
-                Clause(_CELL, 0, 0.0, (atom("<=", K, 0),)),
-                Clause(_CELL, 0, 0.0, (atom(">", K, width),)),
-                Clause(
+                *(Equation(atom("cell", 1, c), each, fact_bits(each)) for c, each in top),
+                Equation(_CELL, 0, 0.0, (atom("<=", K, 0),)),
+                Equation(_CELL, 0, 0.0, (atom(">", K, width),)),
+                Equation(
                     _CELL,
                     value,
                     price(value) / 2,  # there are few cells to name, so names are short
@@ -73,7 +76,7 @@ def _from_neighbours(
     return sparse_relations(sample, pool, range(first, len(values)), 5)
 
 
-def multiplicative(terms: Terms) -> Iterator[Program]:
+def multiplicative(terms: Terms) -> Iterator[Equations]:
     """A product with a factor for each prime power in the index."""
     factors: dict[tuple[int, int], int] = {}
     for index, value in enumerate(terms, 1):
@@ -83,9 +86,9 @@ def multiplicative(terms: Terms) -> Iterator[Program]:
         elif math.prod(factors[power] for power in powers) != value:
             return
     local = atom("factor", K, atom("multiplicity", K, N))
-    frame = formula(atom("product", atom("prime_divisor", N), local), SCHEME_BITS)
+    frame = formula(atom("product", atom("prime_divisor", N), local), bits_of("outline"))
     for found in of_two_arguments(tuple(factors), tuple(factors.values())):
-        yield (*frame, Clause(atom("factor", N, K), found, price(found)))
+        yield (*frame, Equation(atom("factor", N, K), found, price(found)))
 
 
 class _Segment(NamedTuple):
@@ -103,7 +106,7 @@ class _Segment(NamedTuple):
         return bits.END + length + sum(map(bits.integer, (self.start, self.drift, self.step)))
 
 
-def segments(terms: Terms) -> Iterator[Program]:
+def segments(terms: Terms) -> Iterator[Equations]:
     """Rows made of a few counting stretches: `a aba abcba`, or `b ac abd abce`."""
     found = []
     for lengths in _first_rows(terms[:-2], MAX_SEGMENTS):
@@ -156,14 +159,15 @@ def _fit_segments(terms: Terms, lengths: Sequence[int], growths: Sequence[int]) 
     ]
 
 
-def _segment_program(row: Sequence[_Segment]) -> Program:
-    clauses, before, growth = [], 0, 0
+def _segment_program(row: Sequence[_Segment]) -> Equations:
+    equations, before, growth = [], 0, 0
     for place, each in enumerate(row, 1):
         # In row N, `before + growth * (N - 1)` cells come before this stretch.
         per_row = each.drift - each.step * growth
         value = _linear(each.start - per_row - each.step * (before + 1), per_row, each.step)
-        guards = [atom(">", K, _linear(before - growth, growth))] * (place > 1)
+        guards = [atom(">", K, _linear(before - growth, growth))] if place > 1 else []
         before, growth = before + each.length, growth + each.growth
-        guards += [atom("<=", K, _linear(before - growth, growth))] * (place < len(row))
-        clauses.append(Clause(_CELL, value, each.bits, tuple(guards)))
-    return (*_by_rows(before, growth, bits.END), *clauses)
+        if place < len(row):
+            guards.append(atom("<=", K, _linear(before - growth, growth)))
+        equations.append(Equation(_CELL, value, each.bits, tuple(guards)))
+    return (*_by_rows(before, growth, bits.END), *equations)

@@ -1,27 +1,26 @@
-"""Programs, as clauses that define `term` and its helpers: run them, and fit them to data."""
+"""Programs, as equations that define `term` and its helpers: run them, and fit them to data."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from pysym.core import bits
 from pysym.logic.terms import Struct, Term, atom
-from pysym.sequences.expressions import TERM, N, evaluator, price
+from pysym.sequences.integer_terms import TERM, N, evaluator, price
 from pysym.sequences.library import MAX_BITS, UndefinedError, demand
+from pysym.sequences.primitives import bits_of, in_use
 
 HEAD = atom(TERM, N)
-FACT_BITS = bits.END + bits.choice(4)
-"""What a stored term costs besides its value: a clause is one of four kinds."""
-SCHEME_BITS = 4.0
-"""The cost of naming a program's outline, where it is more than a linear rule."""
 TERMS_PER_EXCEPTION = 6
 TERMS_PER_CONTRADICTION = 3
+"""The terms needed for each wrong one past the seeds, and in all: fewer let noise get programs."""
 
 Terms = tuple[int, ...]
 
 
-class Clause(NamedTuple):
-    """`head = value` wherever the guards hold. No two clauses of a function ever both apply."""
+class Equation(NamedTuple):
+    """`head = value` wherever the guards hold. No two equations of a function ever both apply."""
 
     head: Struct
     value: Term
@@ -33,20 +32,22 @@ class Clause(NamedTuple):
         return isinstance(self.head.args[0], int)
 
 
-Program = tuple[Clause, ...]
+Equations = tuple[Equation, ...]
 
 
-def formula(value: Term, cost: float | None = None) -> Program:
-    """The program of one clause."""
-    return (Clause(HEAD, value, bits.END + (price(value) if cost is None else cost)),)
+def formula(value: Term, cost: float | None = None) -> Equations:
+    """The program of one equation."""
+    return (Equation(HEAD, value, bits.END + (price(value) if cost is None else cost)),)
 
 
-def program_bits(program: Program) -> float:
-    return sum(clause.bits for clause in program)
+def program_bits(program: Equations) -> float:
+    """The cost of all the equations."""
+    return sum(equation.bits for equation in program)
 
 
 def fact_bits(value: int) -> float:
-    return FACT_BITS + bits.integer(value)
+    """The cost of storing one value."""
+    return bits_of("fact") + bits.integer(value)
 
 
 def raw_bits(terms: Sequence[int]) -> float:
@@ -54,9 +55,11 @@ def raw_bits(terms: Sequence[int]) -> float:
     return sum(map(fact_bits, terms))
 
 
-def renamed(program: Program, role: str) -> Program:
+def renamed(program: Equations, role: str) -> Equations:
     """The program as a helper of another: `term` becomes `role`, and helpers take it as prefix."""
-    names = {clause.head.name: f"{role}_{clause.head.name}" for clause in program} | {TERM: role}
+    names = {equation.head.name: f"{role}_{equation.head.name}" for equation in program} | {
+        TERM: role
+    }
 
     def struct(old: Struct) -> Struct:
         return Struct(names.get(old.name, old.name), tuple(map(part, old.args)))
@@ -67,27 +70,29 @@ def renamed(program: Program, role: str) -> Program:
         return names[old] if isinstance(old, str) else old
 
     return tuple(
-        Clause(struct(head), part(value), cost, tuple(map(struct, guards)))
+        Equation(struct(head), part(value), cost, tuple(map(struct, guards)))
         for head, value, cost, guards in program
     )
 
 
-class Machine:
+class Interpreter:
     """Runs a program, reading earlier terms from the data."""
 
-    def __init__(self, program: Program, terms: Sequence[int]) -> None:
+    def __init__(self, program: Equations, terms: Sequence[int]) -> None:
         self._terms, self._index = terms, 0
         self._known: dict[tuple[str, int, int], int | None] = {}
-        self._rules = defaultdict(list)
+        self._rules, self._given = defaultdict(list), in_use.get().given
         self.uses = Counter[int]()
         """How many values each rule, by its position, has given."""
-        for position, clause in enumerate(program):
-            if clause.is_fact:
-                n, k, *_ = (*map(_integer, clause.head.args), 0)
-                self._known[clause.head.name, n, k] = _integer(clause.value)
+        for position, equation in enumerate(program):
+            if equation.is_fact:
+                n, k, *_ = (*map(_integer, equation.head.args), 0)
+                self._known[equation.head.name, n, k] = _integer(equation.value)
             else:
-                guards = tuple(map(evaluator, clause.guards))
-                self._rules[clause.head.name].append((guards, evaluator(clause.value), position))
+                guards = tuple(map(evaluator, equation.guards))
+                self._rules[equation.head.name].append(
+                    (guards, evaluator(equation.value), position)
+                )
 
     def term(self, index: int) -> int | None:
         """What the rules make of this term, from those before it."""
@@ -102,6 +107,8 @@ class Machine:
         if name == TERM:
             demand(0 < n < self._index)
             return self._terms[n - 1]
+        if given := self._given.get(name):
+            return given.value(*(n, k)[: given.arity])
         key = name, n, k
         if key not in self._known:
             self._known[key] = None  # a value that depends on itself is undefined
@@ -123,16 +130,20 @@ class Machine:
         raise UndefinedError
 
 
-def complete(draft: Program, terms: Terms, bound: float) -> Program | None:
+def complete(draft: Equations, terms: Terms, bound: float) -> Equations | None:
     """The draft with facts for the terms it does not give, if that costs less than the bound.
 
     Terms at the start for which the rules have no value are seeds. Terms that contradict the
     rules are exceptions: there may be a few, more of them at the start, and none in the last two.
     """
-    machine, facts, spare = Machine(draft, terms), list[Clause](), bound - program_bits(draft)
+    interpreter, facts, spare = (
+        Interpreter(draft, terms),
+        list[Equation](),
+        bound - program_bits(draft),
+    )
     seeds, contradictions, late = 0, 0, list[int]()
     for index, value in enumerate(terms, 1):
-        if (found := machine.term(index)) == value:
+        if (found := interpreter.term(index)) == value:
             continue
         cost = fact_bits(value)
         if index == seeds + 1:
@@ -142,20 +153,27 @@ def complete(draft: Program, terms: Terms, bound: float) -> Program | None:
         if found is not None or late:
             contradictions += 1
             cost += bits.exception(index if index == seeds else len(terms))
-        facts.append(Clause(atom(TERM, index), value, cost))
+        facts.append(Equation(atom(TERM, index), value, cost))
         spare -= cost
         if (
             spare <= 0
-            or index >= len(terms) - bool(late)
+            or index >= (len(terms) - 1 if late else len(terms))
             or contradictions > len(terms) // TERMS_PER_CONTRADICTION
             or len(late) > len(terms) // TERMS_PER_EXCEPTION
         ):
             return None
-    if machine.term(len(terms) + 1) is None:
+    if interpreter.term(len(terms) + 1) is None or not _within_bias(draft):
         return None
-    guards = [atom(">", N, seeds)] * bool(seeds) + [atom("!=", N, index) for index in late]
+    guards = [atom(">", N, seeds)] if seeds else []
+    guards += [atom("!=", N, index) for index in late]
     rules = (c._replace(guards=(*guards, *c.guards)) if c.head == HEAD else c for c in draft)
     return (*facts, *rules)
+
+
+def _within_bias(draft: Equations) -> bool:
+    """An outline is priced as a whole, so its cost does not show a symbol that is left out."""
+    parts = (part for each in draft for part in (each.value, *each.guards))
+    return all(math.isfinite(price(part)) for part in parts)
 
 
 def _integer(term: Term) -> int:
