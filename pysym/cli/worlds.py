@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from pysym.envs.episodes import Env
     from pysym.worlds.agent import WorldAgent
     from pysym.worlds.film import Film
-    from pysym.worlds.policy import PolicyAgent
+    from pysym.worlds.policy.agent import PolicyAgent
 
 STEPS = 10_000
 """The most steps in an episode, if neither the environment nor the user sets a limit."""
@@ -63,7 +63,7 @@ def learn(args: argparse.Namespace) -> "Theory":
     from pysym.solvers.asp_source import read_background
     from pysym.worlds import traces
     from pysym.worlds.agent import WorldAgent
-    from pysym.worlds.policy import PolicyAgent
+    from pysym.worlds.policy.agent import PolicyAgent
 
     if args.episodes:
         raise InputError("--episodes does not apply to learning a world: use --steps")
@@ -91,9 +91,9 @@ def learn(args: argparse.Namespace) -> "Theory":
 
 def play(theory: "Theory", args: argparse.Namespace) -> int:
     from pysym.worlds.agent import WorldAgent
-    from pysym.worlds.experience import actions_of
+    from pysym.worlds.perceive.observations import actions_of
     from pysym.worlds.film import Film
-    from pysym.worlds.policy import PolicyAgent
+    from pysym.worlds.policy.agent import PolicyAgent
 
     agent: WorldAgent | PolicyAgent
     if theory.learner == PolicyAgent.kind:

@@ -17,24 +17,26 @@ from pysym.logic.printer import format_facts, format_rule
 from pysym.logic.terms import atom
 from pysym.solvers import encodings
 from pysym.solvers.asp_source import refuse_unsafe
-from pysym.worlds import asp_planner, laws, storage
-from pysym.worlds.aims import Aim, parse_aim
+from pysym.worlds import storage
 from pysym.worlds.background import definitions, own_laws
-from pysym.worlds.belief import CENSUS, NOTHING, Belief
-from pysym.worlds.evidence import Evidence, usual_of
-from pysym.worlds.experience import (
+from pysym.worlds.laws import induction
+from pysym.worlds.laws.compiled import Body, Dynamics
+from pysym.worlds.laws.scores import measure, scored
+from pysym.worlds.laws.transitions import StepCounts, usual_of
+from pysym.worlds.laws.wording import LawWording, parameters, to_rules
+from pysym.worlds.perceive.belief import CENSUS, NOTHING, Belief
+from pysym.worlds.perceive.frame import Frame, Signature, parse_fact, xy
+from pysym.worlds.perceive.observations import (
     RESERVED,
+    FactReader,
     Observe,
-    Reader,
     action_names,
     actions_of,
 )
-from pysym.worlds.frame import Frame, Signature, parse_fact, xy
-from pysym.worlds.learning import Explorer, gather, induce
-from pysym.worlds.model import Body, Model
-from pysym.worlds.pilot import BUDGET, Outcome, Pilot, Plan
-from pysym.worlds.readable import Wording, parameters, to_rules
-from pysym.worlds.scores import measure, scored
+from pysym.worlds.plan import asp_planner
+from pysym.worlds.plan.aims import AimTest, parse_aim
+from pysym.worlds.plan.exploration import WorldExplorer, gather, induce
+from pysym.worlds.plan.planner import BUDGET, Plan, Planner, PlanResult
 from pysym.worlds.traces import read_recording
 
 STEPS = 5000
@@ -63,15 +65,15 @@ class WorldAgent(Learner):
         if planner not in ("search", "asp"):
             raise InputError(f'the planner must be "search" or "asp", not {planner!r}')
         refuse_unsafe(background, "background")
-        self.read, self.planner = Reader(observe, background), planner
+        self.read, self.planner = FactReader(observe, background), planner
         self.names: dict[int, str] = {}
         """The actions' names, used only for printing."""
-        self.model = Model(Frame(), (), ())
-        self.evidence = Evidence(Frame())
+        self.model = Dynamics(Frame(), (), ())
+        self.evidence = StepCounts(Frame())
         """The distinct cases from which the last `fit` induced the laws."""
         self.experience: list[Transition] = []
         """Every step learned from so far, with its observations as facts."""
-        self._learned: list[laws.Law] = []
+        self._learned: list[induction.Law] = []
         self._vocabulary: set[Signature] = set()
         self._figures: dict[str, float] = {}
         self._seed = 0
@@ -86,7 +88,7 @@ class WorldAgent(Learner):
 
     @observe.setter
     def observe(self, observe: Observe | None) -> None:
-        self.read = Reader(observe, self.read.background)
+        self.read = FactReader(observe, self.read.background)
 
     def fit(self, source: Any, steps: int | None = None, seed: int = 0) -> Self:
         """Learn from an environment, by exploring it for `steps` steps (default 5,000), or from
@@ -98,11 +100,11 @@ class WorldAgent(Learner):
         if exploring := hasattr(source, "step"):
             actions = actions_of(source)
             self.names = action_names(source) | self.names
-            explorer = Explorer(past, actions, seed + 7919 * len(past))
+            explorer = WorldExplorer(past, actions, seed + 7919 * len(past))
             explorer.run(source, self.read, STEPS if steps is None else steps)
         elif isinstance(source, str | Path) or hasattr(source, "iterate_episodes"):
             recorded = read_recording(source, self.observe)
-            past += Reader(None, self.read.background).steps(recorded[:steps])
+            past += FactReader(None, self.read.background).steps(recorded[:steps])
         else:
             past += self.read.steps(source)[:steps]
         if not all(map(math.isfinite, map(itemgetter(3), past))):
@@ -113,9 +115,9 @@ class WorldAgent(Learner):
             self._induce(evidence, tuple(sorted({*actions, *evidence.cases})))
         return self
 
-    def _induce(self, evidence: Evidence, actions: tuple[int, ...]) -> None:
+    def _induce(self, evidence: StepCounts, actions: tuple[int, ...]) -> None:
         noise = evidence.noise()
-        model = Model(
+        model = Dynamics(
             evidence.frame, chain.from_iterable(induce(evidence, noise).values()), actions
         )
         self._learned = scored(model, evidence)
@@ -127,9 +129,9 @@ class WorldAgent(Learner):
 
     def _compile(self, frame: Frame, actions: tuple[int, ...]) -> None:
         """The model of the learned laws, and of the goals and endings in the background."""
-        self.model = Model(frame, self._learned, actions)
+        self.model = Dynamics(frame, self._learned, actions)
         added = own_laws(definitions(self.read.background), self.model, self._vocabulary)
-        self.model = Model(frame, [*self._learned, *added], actions)
+        self.model = Dynamics(frame, [*self._learned, *added], actions)
         self.aim(self._aim and self._aim[0])
         self.reset()
 
@@ -141,13 +143,13 @@ class WorldAgent(Learner):
             self._require_laws()
             named = definitions(self.read.background)
             self._aim = goal, parse_aim(goal, self.model, self._vocabulary, named)
-        if pilot := getattr(self, "_pilot", None):
-            pilot.plan.clear()
+        if planner := getattr(self, "_planning", None):
+            planner.plan.clear()
         return self
 
     def reset(self) -> None:
         """Start a new episode: forget the map and the plan. The laws and the aim stay."""
-        self._pilot: Pilot | None = None
+        self._planning: Planner | None = None
         self._action: int | None = None
         self._random = random.Random(self._seed)
         self._wandered = 0
@@ -155,12 +157,12 @@ class WorldAgent(Learner):
 
     def act(self, observation: Any) -> int:
         """The next action. Raises `UnreachableError` if the laws allow no way to a set aim."""
-        last, pilot = self._action, self._see(observation)
-        if not pilot.plan:
+        last, planner = self._action, self._see(observation)
+        if not planner.plan:
             if last is not None:
-                pilot.not_over(last)
-            self._replan(pilot)
-        self._action = pilot.step()
+                planner.not_over(last)
+            self._replan(planner)
+        self._action = planner.step()
         return self._action
 
     def plan(self, observation: Any) -> list[int]:
@@ -174,7 +176,7 @@ class WorldAgent(Learner):
     def achieved(self, observation: Any) -> bool:
         """Whether the aim holds in the observation that followed the last action."""
         search = self._see(observation).search()
-        return self._aim is not None and Aim(self._aim[1], search).holds(search.start)
+        return self._aim is not None and AimTest(self._aim[1], search).holds(search.start)
 
     def wins(self, reward: float, terminated: bool) -> bool:
         """Whether a step's reward and ending are those of a win in this world."""
@@ -183,28 +185,28 @@ class WorldAgent(Learner):
     def mispredicted(self, recorded: Iterable[Any]) -> int:
         """In how many of some transitions the laws get a change, a win or an ending wrong."""
         self._require_laws()
-        evidence = Evidence(self.model.frame, usual=self._usual)
+        evidence = StepCounts(self.model.frame, usual=self._usual)
         evidence.add(self.read.steps(recorded))
         return int(measure(self.model, evidence)["mispredicted"])
 
     def explain(self) -> list[str]:
         """The laws behind the action just chosen, in words."""
-        if self._pilot is None or self._action is None:
+        if self._planning is None or self._action is None:
             return []
-        context, wording = self._pilot.belief.context(self.model.offsets), self._wording()
+        context, wording = self._planning.belief.context(self.model.offsets), self._wording()
         fired = [wording.law(law) for law in self.model.fired(context, self._action)]
         return fired or [f"{wording.action(self._action)} : no law applies"]
 
-    def _see(self, observation: Any) -> Pilot:
+    def _see(self, observation: Any) -> Planner:
         self._require_laws()
         facts = self.read(observation)
-        if self._pilot is None:
-            self._pilot = self._board(facts)
+        if self._planning is None:
+            self._planning = self._board(facts)
         elif self._action is not None:
             view = self.model.frame.view(facts)
-            self._pilot.noticed(self._pilot.belief.advance(self._action, view))
+            self._planning.noticed(self._planning.belief.advance(self._action, view))
         self._action = None
-        return self._pilot
+        return self._planning
 
     def believe(self, facts: tuple[str, ...]) -> Belief:
         """What one observation, as facts, says of the world."""
@@ -213,40 +215,40 @@ class WorldAgent(Learner):
             raise InputError(f"the observation has no fact {frame.anchor}: is it of another world?")
         return Belief(frame, view)
 
-    def _board(self, facts: tuple[str, ...]) -> Pilot:
-        return Pilot(self.model, self.believe(facts), self._figures["noise"] >= laws.NOISY)
+    def _board(self, facts: tuple[str, ...]) -> Planner:
+        return Planner(self.model, self.believe(facts), self._figures["noise"] >= induction.NOISY)
 
-    def _replan(self, pilot: Pilot) -> None:
+    def _replan(self, planner: Planner) -> None:
         """Make for the goal; failing that, look further; failing that, try things."""
         partial = bool(self.model.frame.window)
         if self._wandered > 4 and self._wandered & (self._wandered - 1) and not self._aim:
             self._wandered += 1
-            return pilot.follow(pilot.wander(self._random, _WANDER))
+            return planner.follow(planner.wander(self._random, _WANDER))
         # That none of a thing is left cannot be told until everything has been seen.
         tests = chain.from_iterable(self._aim[1] if self._aim else self.model.goals)
         sweeping = any(negated and fact.name in (*CENSUS, "cell") for fact, negated in tests)
-        if sweeping and (plan := pilot.to_frontier()):
-            return pilot.follow(plan)
-        outcome = self._to_goal(pilot, thorough=not partial)
+        if sweeping and (plan := planner.to_frontier()):
+            return planner.follow(plan)
+        outcome = self._to_goal(planner, thorough=not partial)
         if outcome.plan is None:
-            plan = pilot.to_frontier()
+            plan = planner.to_frontier()
             if plan is None and (partial or not self._aim):
-                plan = pilot.last_resort()
+                plan = planner.last_resort()
             if plan:
-                return pilot.follow(plan)
-        if outcome.plan is None and pilot.stale():
-            pilot.refuted.clear()
-            outcome = self._to_goal(pilot)
+                return planner.follow(plan)
+        if outcome.plan is None and planner.stale():
+            planner.refuted.clear()
+            outcome = self._to_goal(planner)
         if outcome.plan is not None:
-            return pilot.follow(outcome.plan or pilot.wait(), final=True)
+            return planner.follow(outcome.plan or planner.wait(), final=True)
         if self._aim:
             raise self._unreachable(outcome)
         self._wandered += 1
-        return pilot.follow(pilot.meddle(self._random) or pilot.wander(self._random, _WANDER))
+        return planner.follow(planner.meddle(self._random) or planner.wander(self._random, _WANDER))
 
-    def _to_goal(self, pilot: Pilot, thorough: bool = True) -> Outcome:
+    def _to_goal(self, planner: Planner, thorough: bool = True) -> PlanResult:
         aim = self._aim and self._aim[1]
-        outcome = pilot.to_goal(aim, thorough=thorough)
+        outcome = planner.to_goal(aim, thorough=thorough)
         if self.planner == "search" or not outcome.plan:
             return outcome
         if len(outcome.plan) > asp_planner.HORIZON:
@@ -254,15 +256,15 @@ class WorldAgent(Learner):
                 f"the plan has {len(outcome.plan)} steps, and the ASP planner's limit is"
                 f" {asp_planner.HORIZON}: use the search planner"
             )
-        actions = asp_planner.plan(self.model, pilot.belief, aim) or []
-        search, plan = pilot.search(), Plan()
+        actions = asp_planner.plan(self.model, planner.belief, aim) or []
+        search, plan = planner.search(), Plan()
         node = search.start
         for action in actions:
             plan.append((action, search.forecast(node).changes.get(action, NOTHING)))
             node = search.after(node, *plan[-1])
-        return Outcome(plan or None, False)
+        return PlanResult(plan or None, False)
 
-    def _unreachable(self, outcome: Outcome) -> UnreachableError:
+    def _unreachable(self, outcome: PlanResult) -> UnreachableError:
         if not self._aim and not self.model.goals:
             return UnreachableError(f"no goal is known: {self._why_no_goal()}")
         goal = self._aim[0] if self._aim else "the goal"
@@ -282,8 +284,8 @@ class WorldAgent(Learner):
         if not self.model.actions:
             raise InputError("the agent has learned nothing yet: call fit first")
 
-    def _wording(self) -> Wording:
-        return Wording(self.model.frame, self.names)
+    def _wording(self) -> LawWording:
+        return LawWording(self.model.frame, self.names)
 
     @property
     def laws(self) -> list[str]:
@@ -314,7 +316,7 @@ class WorldAgent(Learner):
             notes=tuple(self._notes()),
             figures={**figures, "parameters": parameters(self._learned)},
             provenance={"seed": self._seed},
-            state=storage.State(state, self.experience),
+            state=storage.PackedState(state, self.experience),
         )
 
     def _notes(self) -> Iterable[str]:

@@ -3,14 +3,14 @@
 from collections.abc import Collection, Sequence
 
 from pysym.errors import InputError
+from pysym.logic.ordering import ordered
 from pysym.logic.terms import Rule, atom
 from pysym.solvers.asp_syntax import normal_rules
-from pysym.worlds.aims import restate, unfolded
-from pysym.worlds.evidence import ENDS, GOAL
-from pysym.worlds.frame import Signature
-from pysym.worlds.laws import Law
-from pysym.worlds.matching import ordered
-from pysym.worlds.model import Body, Model
+from pysym.worlds.laws.compiled import Body, Dynamics
+from pysym.worlds.laws.induction import Law
+from pysym.worlds.laws.transitions import ENDS, GOAL
+from pysym.worlds.perceive.frame import Signature
+from pysym.worlds.plan.aims import restate, unfolded
 
 
 def definitions(background: str) -> list[Rule]:
@@ -20,7 +20,9 @@ def definitions(background: str) -> list[Rule]:
     return [rule for rule in rules if rule.head.signature not in facts]
 
 
-def own_laws(rules: Sequence[Rule], model: Model, vocabulary: Collection[Signature]) -> list[Law]:
+def own_laws(
+    rules: Sequence[Rule], model: Dynamics, vocabulary: Collection[Signature]
+) -> list[Law]:
     """The rules for `goal` and `ends`, as laws."""
     return [
         Law((rule.head,), _local(restate(body, model, vocabulary), rule))

@@ -15,14 +15,14 @@ from pysym.core.theory import ScoredRule, Theory
 from pysym.envs.episodes import STATED, STEP_TYPES, Transition
 from pysym.errors import DamageError, InputError, opening
 from pysym.files import parse_json
+from pysym.logic.ordering import ordered
 from pysym.logic.parser import parse_atom
 from pysym.logic.terms import ANY, COMPARISONS, Literal, Rule, Struct, Term, Var, variables
-from pysym.worlds.aims import with_labels
-from pysym.worlds.evidence import ENDS, GOAL
-from pysym.worlds.frame import FARTHEST, Bound, Frame, Motion, Signature, parse_fact
-from pysym.worlds.laws import TURNS, Law
-from pysym.worlds.matching import ordered
-from pysym.worlds.model import Body, acts
+from pysym.worlds.laws.compiled import Body, acts
+from pysym.worlds.laws.induction import TURNS, Law
+from pysym.worlds.laws.transitions import ENDS, GOAL
+from pysym.worlds.perceive.frame import FARTHEST, Bound, Frame, Motion, Signature, parse_fact
+from pysym.worlds.plan.aims import with_labels
 
 MAX_STORED_BYTES = 1 << 29
 MAX_ARITY = 1000
@@ -32,7 +32,7 @@ _Pair = tuple[_Coordinate, _Coordinate]
 _Arity = Annotated[int, Meta(ge=0, le=MAX_ARITY)]
 
 
-class _Frame(TypedDict):
+class _StoredFrame(TypedDict):
     columns: list[tuple[str, _Arity, tuple[Count, ...]]]
     anchor: str | None
     motions: list[tuple[Int, list[tuple[_Pair, _Pair]]]]
@@ -46,15 +46,15 @@ class _Frame(TypedDict):
     clocks: list[tuple[str, _Arity]]
 
 
-class _State(TypedDict):
-    frame: _Frame
+class _WorldState(TypedDict):
+    frame: _StoredFrame
     actions: list[tuple[Int, str | None]]
     vocabulary: list[tuple[str, _Arity]]
     background: str
     experience: str
 
 
-class _Row(NamedTuple):
+class _StepRow(NamedTuple):
     """A step, with the numbers of its observations."""
 
     before: Count
@@ -65,7 +65,7 @@ class _Row(NamedTuple):
     truncated: bool | Finite
 
 
-class Stored(NamedTuple):
+class StoredWorld(NamedTuple):
     frame: Frame
     actions: dict[int, str | None]
     """Each with its name, if it has one."""
@@ -77,7 +77,7 @@ class Stored(NamedTuple):
     seed: int
 
 
-class State(Mapping[str, Any]):
+class PackedState(Mapping[str, Any]):
     """A model's state. The experience is packed only if someone asks for it."""
 
     def __init__(self, fields: dict[str, Any], steps: Sequence[Transition]) -> None:
@@ -111,9 +111,9 @@ class State(Mapping[str, Any]):
         return len(self._fields) + 1
 
 
-def read(theory: Theory) -> Stored:
+def read(theory: Theory) -> StoredWorld:
     """All that a `WorldAgent` needs of its theory."""
-    state = decode(theory.state, _State, "state")
+    state = decode(theory.state, _WorldState, "state")
     vocabulary, actions = set(state["vocabulary"]), dict(state["actions"])
     with opening(field="state.experience"):
         steps = _unpack(state["experience"])
@@ -129,7 +129,7 @@ def read(theory: Theory) -> Stored:
         frame = _frame(state["frame"])
     seed = decode(theory.provenance.get("seed"), int, "provenance.seed")
     laws, measured = _laws(theory.rules, actions), {"noise": 0.0} | figures(theory)
-    return Stored(frame, actions, vocabulary, state["background"], steps, laws, measured, seed)
+    return StoredWorld(frame, actions, vocabulary, state["background"], steps, laws, measured, seed)
 
 
 def figures(theory: Theory) -> dict[str, float]:
@@ -154,7 +154,7 @@ def _unpack(packed: str) -> list[Transition]:
         raise DamageError("", str(error)) from None
     check(reader.eof, "", "it is cut short or too large")
     data = parse_json(text, "the packed data")
-    observations, rows = decode(data, tuple[list[list[str]], list[_Row]])
+    observations, rows = decode(data, tuple[list[list[str]], list[_StepRow]])
     known = {fact: fact for fact in set(chain.from_iterable(observations))}
     for fact in known:
         parse_fact(fact)
@@ -166,7 +166,7 @@ def _unpack(packed: str) -> list[Transition]:
     ]
 
 
-def _frame(data: _Frame) -> Frame:
+def _frame(data: _StoredFrame) -> Frame:
     def places(pairs: Iterable[_Pair]) -> tuple[complex, ...]:
         return tuple(complex(x, y) for x, y in pairs)
 

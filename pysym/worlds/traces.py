@@ -12,8 +12,8 @@ from pysym.core.outputs import TRANSITIONS, Output, write
 from pysym.envs.episodes import Transition
 from pysym.errors import InputError, require
 from pysym.files import StrPath, read_json_lines
-from pysym.worlds.experience import Observe, Reader
-from pysym.worlds.frame import parse_fact
+from pysym.worlds.perceive.frame import parse_fact
+from pysym.worlds.perceive.observations import FactReader, Observe
 
 _REQUIRED = Transition._fields[:3]
 # What other recorders call the optional keys. Ignoring one would lose every reward or ending.
@@ -37,7 +37,7 @@ def read_recording(source: Any, observe: Observe | None = None) -> list[Transiti
 
 def read_trace(path: StrPath, observe: Observe | None = None) -> list[Transition]:
     """The transitions of a JSON Lines file, one object a line, with observations as facts."""
-    steps, read, checked = [], Reader(observe), dict[str, str]()
+    steps, read, checked = [], FactReader(observe), dict[str, str]()
 
     def facts(observation: Any) -> tuple[str, ...]:
         found = read(observation)
@@ -93,7 +93,7 @@ def read_minari(dataset: Any, observe: Observe | None = None) -> list[Transition
                 dataset = _unexecuted(minari, root / "data")
         except (OSError, KeyError, ValueError) as error:
             raise InputError(f"{folder}: not a local Minari dataset: {error}") from None
-    read, steps = Reader(observe), list[Transition]()
+    read, steps = FactReader(observe), list[Transition]()
     for run in dataset.iterate_episodes():
         actions = np.asarray(run.actions)
         if actions.ndim != 1 or actions.dtype.kind not in "iu":

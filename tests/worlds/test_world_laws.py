@@ -7,11 +7,9 @@ from pysym import InputError, WorldAgent
 from pysym.envs.episodes import corrupt, episode, make, recording, wins
 from pysym.logic.terms import atom
 from pysym.solvers import asp
-from pysym.worlds import laws
-from pysym.worlds.condense import condense
-from pysym.worlds.evidence import Evidence
-from pysym.worlds.learning import gather
-from pysym.worlds.model import Model
+from pysym.worlds.laws import induction
+from pysym.worlds.laws.condense import condense
+from pysym.worlds.laws.transitions import StepCounts
 
 KEY_GOAL = [
     "LEFT : move(-1, 0) unless wall(-1, 0) within [0,size)",
@@ -43,7 +41,7 @@ def test_recordings_give_the_same_laws_even_when_corrupted(recorded, key_goal, s
 
 def test_condensing_keeps_every_case_and_count(recorded, key_goal):
     narrow, counted = condense(key_goal.model.frame, recorded)
-    quick, slow = (Evidence(key_goal.model.frame, narrow) for _ in range(2))
+    quick, slow = (StepCounts(key_goal.model.frame, narrow) for _ in range(2))
     quick.replay(counted)
     slow.replay(Counter(recorded).items())
     assert len(counted) < 200
@@ -87,18 +85,6 @@ def test_a_carried_value_becomes_a_variable_and_colours_are_matched():
     assert "GOAL : holds(A,B) ∧ mission(B,A)" in agent.laws
 
 
-def test_descent_mends_laws_between_inductions(recorded, key_goal):
-    evidence = gather(recorded[:60])
-    reviser = laws.Reviser(evidence, 0)
-    assert all(law.errors == 0 for law in reviser.laws(0))
-    evidence.add(recorded[:1000])
-    mended = Model(evidence.frame, reviser.laws(0), [0])
-    assert all(
-        mended.forecast(context).changes.get(0) == key_goal.model.forecast(context).changes.get(0)
-        for context, _ in evidence.cases[0]
-    )
-
-
 @pytest.mark.parametrize("name", ["key_goal", "box_push", "door_key"])
 def test_plain_clingo_agrees_with_the_compiled_laws(request, name):
     agent = request.getfixturevalue(name)
@@ -108,7 +94,7 @@ def test_plain_clingo_agrees_with_the_compiled_laws(request, name):
         derived = asp.consequences(f"{program}\n{facts}")
         context = agent.believe(step.observation).context(agent.model.offsets)
         change = agent.model.forecast(context).changes.get(step.action)
-        expected = [*laws.motion_heads(change.motion), *change.effects] if change else []
+        expected = [*induction.motion_heads(change.motion), *change.effects] if change else []
         heads = (str(fact) for fact in derived if fact.name in ("move", "turn", "add", "del"))
         assert sorted(heads) == sorted(map(str, expected))
 

@@ -2,8 +2,8 @@ import pytest
 
 from pysym import InputError, WorldAgent
 from pysym.envs.episodes import episode, make, wins
-from pysym.worlds import asp_planner
 from pysym.worlds.agent import UnreachableError
+from pysym.worlds.plan import asp_planner
 
 ROOM = ["size(5)", "at(agent,0,0)", "at(key,4,0)", "at(goal,2,0)", "holds(agent,nothing)"]
 

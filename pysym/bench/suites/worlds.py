@@ -125,8 +125,8 @@ def _by_size(job: Job) -> Result:
     from pysym.baselines.search import BoundedSearch, RandomActor
     from pysym.envs.episodes import demonstrations, make
     from pysym.worlds.agent import WorldAgent
-    from pysym.worlds.experience import action_names, actions_of
-    from pysym.worlds.policy import PolicyAgent
+    from pysym.worlds.perceive.observations import action_names, actions_of
+    from pysym.worlds.policy.agent import PolicyAgent
 
     name, steps = (KEY_GOAL, 500) if job.table == BY_SIZE else (BOX_PUSH, 2000)
     small, sizes, fit, tasks = make(name), list(SIZES), {}, {}
@@ -170,7 +170,7 @@ def _laws(job: Job) -> Result:
     """The laws are exact if they predict every step of a fresh recording at 8x8."""
     from pysym.envs.episodes import corrupt, make, recording
     from pysym.worlds.agent import WorldAgent
-    from pysym.worlds.experience import action_names
+    from pysym.worlds.perceive.observations import action_names
 
     env, agent = make(KEY_GOAL), WorldAgent()
     agent.names = action_names(env)
@@ -188,8 +188,8 @@ def _laws(job: Job) -> Result:
 def _policy(job: Job) -> Result:
     from pysym.baselines.search import RandomActor
     from pysym.envs.episodes import demonstrations, make
-    from pysym.worlds.experience import action_names, actions_of
-    from pysym.worlds.policy import PolicyAgent
+    from pysym.worlds.perceive.observations import action_names, actions_of
+    from pysym.worlds.policy.agent import PolicyAgent
 
     rooms, fit = {room: make(f"MiniGrid-{room}-v0") for room in ROOMS}, {}
     home = rooms[ROOMS[0]]

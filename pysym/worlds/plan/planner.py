@@ -5,13 +5,13 @@ from collections import Counter, deque
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from pysym.worlds.aims import Aim
-from pysym.worlds.belief import NOTHING, UNSEEN, Belief, Change
-from pysym.worlds.frame import BLANK, NEIGHBOURS
-from pysym.worlds.model import Body, Forecast, Model
-from pysym.worlds.search import Node, Search
+from pysym.worlds.laws.compiled import Body, Dynamics, Forecast
+from pysym.worlds.perceive.belief import NOTHING, UNSEEN, Belief, StepChange
+from pysym.worlds.perceive.frame import BLANK, NEIGHBOURS
+from pysym.worlds.plan.aims import AimTest
+from pysym.worlds.plan.astar import PlanNode, StateSpace
 
-Plan = list[tuple[int, Change]]
+Plan = list[tuple[int, StepChange]]
 
 BUDGET = 150_000
 """The most states that one search for the goal looks at."""
@@ -19,16 +19,16 @@ _GREED = 1000
 _MEDDLING = 600
 
 
-class Outcome(NamedTuple):
+class PlanResult(NamedTuple):
     plan: Plan | None
     proved: bool = True
     """With no plan: whether there is none, as against none found within the budget."""
 
 
-class Pilot:
-    def __init__(self, model: Model, belief: Belief, noisy: bool = False) -> None:
+class Planner:
+    def __init__(self, model: Dynamics, belief: Belief, noisy: bool = False) -> None:
         self.model, self.belief = model, belief
-        self.plan: deque[tuple[int, Change]] = deque()
+        self.plan: deque[tuple[int, StepChange]] = deque()
         self.final = False
         """Whether the plan leads to the goal, so that new sights do not call for another."""
         self.refuted: set[object] = set()
@@ -38,12 +38,12 @@ class Pilot:
             3 if noisy or model.frame.restless else 1,
             Counter[object](),
         )
-        self._last: tuple[object, Change, int, object] | None = None
+        self._last: tuple[object, StepChange, int, object] | None = None
         self._asked: object = None
         self._sides = tuple(o for o in NEIGHBOURS if o in model.frame.window)
 
-    def search(self) -> Search:
-        return Search(self.model, self.belief, self.refuted)
+    def search(self) -> StateSpace:
+        return StateSpace(self.model, self.belief, self.refuted)
 
     def follow(self, plan: Plan, final: bool = False) -> None:
         self.plan, self.final = deque(plan), final
@@ -55,7 +55,7 @@ class Pilot:
         self._last = edge, expected, belief.discoveries, belief.cells
         return action
 
-    def noticed(self, change: Change) -> None:
+    def noticed(self, change: StepChange) -> None:
         """Drop the plan on a surprise, and do not count on that step again."""
         if self._last:
             edge, expected, discoveries, cells = self._last
@@ -81,7 +81,7 @@ class Pilot:
 
     def to_goal(
         self, aim: Sequence[Body] | None, budget: int = BUDGET, thorough: bool = True
-    ) -> Outcome:
+    ) -> PlanResult:
         """A plan that meets the aim, or with none the induced goal.
 
         It is a shortest plan if the view is full and the budget suffices.
@@ -89,10 +89,10 @@ class Pilot:
         search, bodies = self.search(), self.model.goals if aim is None else aim
         labels = BLANK.union(*search.contents)
         if not bodies or not self.model.hopeful(bodies, labels, self.belief.status):
-            return Outcome(None)
-        target, partial = Aim(bodies, search), bool(self.model.frame.window)
+            return PlanResult(None)
+        target, partial = AimTest(bodies, search), bool(self.model.frame.window)
 
-        def reached(node: Node, forecast: Forecast) -> bool:
+        def reached(node: PlanNode, forecast: Forecast) -> bool:
             if aim is None:
                 return node.steps > 0 and node.action in forecast.wins
             return target.holds(node)
@@ -102,12 +102,12 @@ class Pilot:
             estimate = None if partial and prune else target.estimate(_GREED * prune)
             for node, forecast in search.walk(budget // (1 + 4 * partial), estimate, prune):
                 if reached(node, forecast):
-                    return Outcome(node.path())
+                    return PlanResult(node.path())
             if proved := search.exhausted and not prune:
                 break
-        return Outcome(None, proved)
+        return PlanResult(None, proved)
 
-    def unseen_beside(self, node: Node) -> bool:
+    def unseen_beside(self, node: PlanNode) -> bool:
         return node.steps > 0 and UNSEEN in node.look(self._sides)
 
     def to_frontier(self) -> Plan | None:
@@ -115,7 +115,7 @@ class Pilot:
         return self.to_nearest(lambda node: [], True, BUDGET // 5) if self._sides else None
 
     def to_nearest(
-        self, untried: Callable[[Node], Sequence[int]], frontier: bool, budget: int
+        self, untried: Callable[[PlanNode], Sequence[int]], frontier: bool, budget: int
     ) -> Plan | None:
         """A plan that ends on the nearest action worth trying or, if wanted, at the frontier."""
         for node, forecast in self.search().walk(budget, prune=True):
@@ -135,7 +135,7 @@ class Pilot:
         search, offsets = self.search(), self.model.offsets
         rare = {content for content, count in search.contents.items() if 0 < count <= 3}
 
-        def untried(node: Node) -> list[int]:
+        def untried(node: PlanNode) -> list[int]:
             things = tuple(cell if cell in rare else BLANK for cell in node.look(offsets))
             forecast = search.forecast(node)
             for action in self.model.actions if any(things) and not node.world.edits else ():
@@ -151,7 +151,7 @@ class Pilot:
 
     def meddle(self, chance: random.Random) -> Plan | None:
         """A plan that ends on a change to the world, of a kind chosen at random."""
-        kinds: dict[object, list[tuple[Node, int, Change]]] = {}
+        kinds: dict[object, list[tuple[PlanNode, int, StepChange]]] = {}
         search = self.search()
         for node, forecast in search.walk(_MEDDLING, prune=True):
             if node.world is search.start.world and not (

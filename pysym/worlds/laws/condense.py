@@ -17,9 +17,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pysym.envs.episodes import Transition
-from pysym.worlds.belief import OUTSIDE, Belief
-from pysym.worlds.evidence import Offsets, offsets_of
-from pysym.worlds.frame import ANCHOR, CELL, NEIGHBOURS, STATUS, Frame, in_order, xy
+from pysym.worlds.laws.transitions import Offsets, offsets_of
+from pysym.worlds.perceive.belief import OUTSIDE, Belief
+from pysym.worlds.perceive.frame import ANCHOR, CELL, NEIGHBOURS, STATUS, Frame, in_order, xy
 
 Hashes = NDArray[np.uint64]
 _G, _H, _MIX, _WRAP = 0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0xD6E8FEB86659FD93, 1 << 64

@@ -8,16 +8,17 @@ from itertools import chain, islice
 from statistics import median
 
 from pysym.envs.episodes import Transition
+from pysym.logic.matching import fits
 from pysym.logic.terms import ANY, Struct, Var
-from pysym.worlds.frame import (
+from pysym.worlds.perceive.frame import (
     REACH,
     STILL,
     Bound,
     Frame,
+    GridView,
     Labels,
     Motion,
     Signature,
-    View,
     distance,
     in_order,
     is_coordinate,
@@ -25,9 +26,8 @@ from pysym.worlds.frame import (
     parse_fact,
     xy,
 )
-from pysym.worlds.matching import fits
 
-Seen = tuple[View, int, View]
+Seen = tuple[GridView, int, GridView]
 
 USUALLY = 0.85
 """The share of observations in which something must hold to count as always holding."""
@@ -40,18 +40,18 @@ _VOTES, _WATCHED = 25, 80
 
 def discover(steps: Sequence[Transition], limit: int) -> Frame:
     """The frame that best explains at most `limit` of the steps, evenly spread."""
-    survey = _Survey(steps[:: -(-len(steps) // limit) or 1])
+    sample = _FactCounts(steps[:: -(-len(steps) // limit) or 1])
     for axes in (2, 1):
-        frame = Frame(survey.columns(axes), clocks=survey.clocks(None))
-        if axes == 2 and (moving := _egocentric(frame, survey)):
-            return replace(moving, restless=_restless(moving, survey.views(moving)))
-        if anchor := survey.anchor(frame):
-            frame = replace(frame, anchor=anchor, clocks=survey.clocks(anchor.signature))
-            return _anchored(replace(frame, columns=survey.placed(frame)), survey)
-    return Frame(clocks=survey.clocks(None))
+        frame = Frame(sample.columns(axes), clocks=sample.clocks(None))
+        if axes == 2 and (moving := _egocentric(frame, sample)):
+            return replace(moving, restless=_restless(moving, sample.views(moving)))
+        if anchor := sample.anchor(frame):
+            frame = replace(frame, anchor=anchor, clocks=sample.clocks(anchor.signature))
+            return _anchored(replace(frame, columns=sample.placed(frame)), sample)
+    return Frame(clocks=sample.clocks(None))
 
 
-class _Survey:
+class _FactCounts:
     """How often each fact holds, and which ones change."""
 
     def __init__(self, steps: Sequence[Transition]) -> None:
@@ -174,19 +174,19 @@ def _place(frame: Frame, fact: Struct) -> complex:
     return complex(*(c if is_coordinate(c) else 0 for c in frame.split(fact)[1]))
 
 
-def _egocentric(frame: Frame, survey: _Survey) -> Frame | None:
+def _egocentric(frame: Frame, sample: _FactCounts) -> Frame | None:
     """The frame of a view that the actions shift or turn as a whole, if they do."""
-    moved = [len(lost) for lost, _ in survey.changes if lost]
+    moved = [len(lost) for lost, _ in sample.changes if lost]
     if not frame.columns or not moved or median(moved) < 2:
         return None
     filled: Counter[complex] = Counter()
-    for fact, count in survey.counts.items():
+    for fact, count in sample.counts.items():
         if fact.signature in frame.columns:
             filled[_place(frame, fact)] += count
-    dense = any(filled[motion.move] >= len(survey.steps) for motion in _MOTIONS if motion.move)
+    dense = any(filled[motion.move] >= len(sample.steps) for motion in _MOTIONS if motion.move)
     frame = replace(frame, window=_window(filled), dense=dense)
     votes: dict[int, Counter[Motion]] = defaultdict(Counter)
-    for step in survey.steps:
+    for step in sample.steps:
         if step.observation != step.next_observation and votes[step.action].total() < _VOTES:
             before, after = frame.view(step.observation), frame.view(step.next_observation)
             votes[step.action][_best_motion(before, after)] += 1
@@ -204,7 +204,7 @@ def _rival(votes: Counter[Motion]) -> float:
     return 0.4 * max(count for motion, count in votes.items() if motion != STILL)
 
 
-def _best_motion(before: View, after: View) -> Motion:
+def _best_motion(before: GridView, after: GridView) -> Motion:
     best, (fewest, _) = STILL, overlap(before, after, STILL)
     rank = (fewest / 2, -math.inf)
     # One changed cell is a change to the world, though in a corridor some motion would fit too.
@@ -226,12 +226,12 @@ def _window(offsets: Iterable[complex]) -> tuple[complex, ...]:
     return in_order(place for place in box if distance(place) <= steps and abs(place) <= radius)
 
 
-def _anchored(frame: Frame, survey: _Survey) -> Frame:
-    seen = list(survey.views(frame))
+def _anchored(frame: Frame, sample: _FactCounts) -> Frame:
+    seen = list(sample.views(frame))
     moves = Counter(_at(after) - _at(before) for before, _, after in seen)
     strides = in_order(m for m, n in moves.items() if distance(m) > REACH and n > len(seen) / 40)
     window = _fog(seen)
-    bounds = _bounds(frame, survey, [before for before, _, _ in seen])
+    bounds = _bounds(frame, sample, [before for before, _, _ in seen])
     remote = frozenset() if window else _remote(seen)
     frame = replace(frame, strides=strides, window=window, bounds=bounds, remote=remote)
     frame = replace(frame, restless=_restless(frame, seen))
@@ -265,7 +265,7 @@ def _wraps(frame: Frame, seen: list[Seen]) -> bool:
     return across[True] > max(3 * across[False], len(seen) / 100)
 
 
-def _at(view: View) -> complex:
+def _at(view: GridView) -> complex:
     return view.anchor or 0j
 
 
@@ -281,15 +281,15 @@ def _fog(seen: list[Seen]) -> tuple[complex, ...]:
     return window if revealed > len(fresh) / 2 else ()
 
 
-def _bounds(frame: Frame, survey: _Survey, views: list[View]) -> tuple[Bound, ...]:
+def _bounds(frame: Frame, sample: _FactCounts, views: list[GridView]) -> tuple[Bound, ...]:
     """Each axis ends where a fixed number in the observation says, or else where things end."""
     places: dict[Labels, Counter[complex]] = defaultdict(Counter)
     for view in views:
         places[view.status].update([_at(view), *view.cells])
     readings = [
         (Struct(s[0], tuple(Var("N") if k == column else ANY for k in range(s[1]))), column)
-        for s, spread in survey.numbers.items()
-        if s not in frame.columns and survey.fixed(s)
+        for s, spread in sample.numbers.items()
+        if s not in frame.columns and sample.fixed(s)
         for column in spread
     ]
     bounds: list[Bound] = []

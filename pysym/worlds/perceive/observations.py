@@ -15,10 +15,10 @@ from pysym.errors import InputError
 from pysym.logic.printer import format_facts
 from pysym.logic.terms import Literal
 from pysym.solvers.asp_source import Source, consequences
-from pysym.worlds.aims import LAW_TERMS, unfolded
 from pysym.worlds.background import definitions
-from pysym.worlds.frame import Signature, flatten, parse_fact
-from pysym.worlds.readable import HEADS
+from pysym.worlds.laws.wording import HEADS
+from pysym.worlds.perceive.frame import Signature, flatten, parse_fact
+from pysym.worlds.plan.aims import LAW_TERMS, unfolded
 
 Observe = Callable[[Any], Collection[str]]
 
@@ -26,7 +26,7 @@ MAX_ACTIONS = 256
 RESERVED = HEADS | LAW_TERMS | {("outside", 2), ("does", 1), ("did", 1), ("placed", 3)}
 
 
-class Reader:
+class FactReader:
     """Turns observations into tuples of facts, with what the background derives from them."""
 
     def __init__(self, observe: Observe | None = None, background: str = "") -> None:

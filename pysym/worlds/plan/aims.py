@@ -5,6 +5,8 @@ from itertools import combinations
 
 from pysym.core.unfold import unfold
 from pysym.errors import InputError, did_you_mean
+from pysym.logic.matching import FactIndex, fits, index, satisfied
+from pysym.logic.ordering import ordered
 from pysym.logic.parser import parse_body
 from pysym.logic.terms import (
     ANY,
@@ -16,13 +18,12 @@ from pysym.logic.terms import (
     atom,
     variables,
 )
-from pysym.worlds.belief import CENSUS
-from pysym.worlds.conditions import label_of
-from pysym.worlds.evidence import offset_of
-from pysym.worlds.frame import REACH, Signature, distance, flatten, xy
-from pysym.worlds.matching import Index, fits, index, ordered, satisfied
-from pysym.worlds.model import Body, Model, compatible
-from pysym.worlds.search import Estimate, Node, Search, World
+from pysym.worlds.laws.bias import label_of
+from pysym.worlds.laws.compiled import Body, Dynamics, compatible
+from pysym.worlds.laws.transitions import offset_of
+from pysym.worlds.perceive.belief import CENSUS
+from pysym.worlds.perceive.frame import REACH, Signature, distance, flatten, xy
+from pysym.worlds.plan.astar import Estimate, MapState, PlanNode, StateSpace
 
 LAW_TERMS = {
     ("near", 3),
@@ -37,7 +38,7 @@ _MAX_BODIES = 64
 
 
 def parse_aim(
-    text: str, model: Model, vocabulary: Collection[Signature], definitions: Sequence[Rule]
+    text: str, model: Dynamics, vocabulary: Collection[Signature], definitions: Sequence[Rule]
 ) -> list[Body]:
     """The bodies, in the laws' terms, any one of which meets the aim."""
     body = parse_body(text.replace("∧", ",").strip().removesuffix("."))
@@ -53,7 +54,7 @@ def unfolded(body: Body, definitions: Sequence[Rule]) -> list[Body]:
     return [rule.body for rule in unfold(Rule(atom("aim"), body), definitions, _MAX_BODIES)]
 
 
-def restate(body: Body, model: Model, vocabulary: Collection[Signature]) -> Body:
+def restate(body: Body, model: Dynamics, vocabulary: Collection[Signature]) -> Body:
     frame, literals = model.frame, []
     for fact, negated in body:
         if (flat := flatten(fact)).signature in vocabulary and flat.signature not in frame.clocks:
@@ -94,7 +95,7 @@ def with_labels(fact: Struct) -> Struct:
     return Struct(fact.name, tuple(args))
 
 
-def _in_law_terms(fact: Struct, model: Model) -> list[Struct]:
+def _in_law_terms(fact: Struct, model: Dynamics) -> list[Struct]:
     frame = model.frame
     label, place = frame.split(fact)
     if not place:
@@ -109,21 +110,21 @@ def _in_law_terms(fact: Struct, model: Model) -> list[Struct]:
     return [atom("near" if relative else "cell", label, *place)]
 
 
-class Aim:
+class AimTest:
     """Tests the states of one search against some bodies, and guesses how far off they are."""
 
-    def __init__(self, bodies: Sequence[Body], search: Search) -> None:
+    def __init__(self, bodies: Sequence[Body], search: StateSpace) -> None:
         self._bodies, self._search = bodies, search
         atoms = [literal.atom for body in bodies for literal in body]
         self._patterns = [fact.args[0] for fact in atoms if fact.name in ("near", "cell")]
         self._near = any(fact.name == "near" for fact in atoms)
         self._census = any(fact.name in CENSUS for fact in atoms)
         self._fixed = [tuple(_pose_free(body)) for body in bodies]
-        self._facts: dict[World, tuple[Index, list[tuple[Struct, complex]], list[Body]]] = {}
+        self._facts: dict[MapState, tuple[FactIndex, list[tuple[Struct, complex]], list[Body]]] = {}
         self._matching: dict[tuple[Term, Struct], bool] = {}
-        self._pulls: dict[World, list[tuple[float, int, list[tuple[list[complex], float]]]]] = {}
+        self._pulls: dict[MapState, list[tuple[float, int, list[tuple[list[complex], float]]]]] = {}
 
-    def holds(self, node: Node) -> bool:
+    def holds(self, node: PlanNode) -> bool:
         place, heading, world = node[:3]
         if world not in self._facts:
             things = list({thing for p in self._patterns for thing in self._things(world, p)})
@@ -145,7 +146,7 @@ class Aim:
         model = self._search.model
         stride = float("inf") if model.frame.wraps else model.stride
 
-        def steps_left(place: complex, world: World) -> float:
+        def steps_left(place: complex, world: MapState) -> float:
             if (options := self._pulls.get(world)) is None:
                 options = self._pulls[world] = [self._pull(body, world) for body in self._bodies]
             best = float("inf")
@@ -158,7 +159,7 @@ class Aim:
 
         return steps_left
 
-    def _things(self, world: World, pattern: Term) -> Iterator[tuple[Struct, complex]]:
+    def _things(self, world: MapState, pattern: Term) -> Iterator[tuple[Struct, complex]]:
         edited = (label for content in world.edits.values() for label in content)
         for label in {*self._search.places, *edited}:
             if (pattern, label) not in self._matching:
@@ -167,7 +168,7 @@ class Aim:
                 yield from ((label, place) for place in world.places(label))
 
     def _pull(
-        self, body: Body, world: World
+        self, body: Body, world: MapState
     ) -> tuple[float, int, list[tuple[list[complex], float]]]:
         """Steps needed wherever the anchor is; things to remove; and places to come close to."""
         model, fixed, left = self._search.model, 0.0, 0

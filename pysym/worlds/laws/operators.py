@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from pysym.core.abduce import abduce
+from pysym.logic.matching import FactIndex, ground, match, solutions, value
 from pysym.logic.terms import Literal, Struct, Term, Var, anti_unify, atom, variables
-from pysym.worlds.conditions import label_of, slot
-from pysym.worlds.frame import Labels
-from pysym.worlds.matching import Index, ground, match, solutions, value
+from pysym.worlds.laws.bias import label_of, slot
+from pysym.worlds.perceive.frame import Labels
 
 Operator = tuple[Struct, ...]
 """Effects, the deletions first. Every variable occurs in a deletion."""
@@ -29,13 +29,13 @@ def deletions(operator: Operator) -> list[Struct]:
     return deleted + [atom("present", e.args[0]) for e in operator if e.name == "vanish"]
 
 
-def apply(operator: Operator, facts: Index) -> tuple[Labels, bool]:
+def apply(operator: Operator, facts: FactIndex) -> tuple[Labels, bool]:
     """The change that the operator makes, and whether it applies at all."""
     ways = list(solutions([Literal(fact) for fact in deletions(operator)], facts, {}))
     return effective([ground(e, way) for way in ways for e in operator], facts), bool(ways)
 
 
-def effective(effects: Sequence[Struct], facts: Index) -> Labels:
+def effective(effects: Sequence[Struct], facts: FactIndex) -> Labels:
     """The effects that make a difference. A fact that is both deleted and added stays."""
 
     def matters(effect: Struct) -> bool:
@@ -89,24 +89,6 @@ def generalise(changes: Sequence[Operator]) -> Operator | None:
             args.append(fitting[0])
         effects.append(_with_args(alike[0], args))
     return tuple(effects)
-
-
-@lru_cache(maxsize=1 << 10)
-def guesses(effects: Labels) -> tuple[Operator, ...]:
-    """What one change suggests: that values are carried over from the deleted facts, or not."""
-    change = literal(effects)
-    deleted, added = (
-        [arg for e in change if e.name == name for arg in label_of(_fact(e)).args]
-        for name in ("del", "add")
-    )
-    names: dict[Term, Term] = {v: Var(f"V{k}") for k, v in enumerate(deleted) if v in added}
-    lifted = [
-        _with_args(e, [names.get(arg, arg) for arg in label_of(_fact(e)).args])
-        if e.name in ("add", "del")
-        else e
-        for e in change
-    ]
-    return tuple(dict.fromkeys([tuple(lifted), change]))
 
 
 @lru_cache(maxsize=1 << 10)

@@ -7,19 +7,19 @@ from pysym.logic.printer import format_facts, format_rule
 from pysym.logic.terms import COMPARISONS, Literal, Rule, Struct, Term, Var, atom, holds, variables
 from pysym.solvers import encodings
 from pysym.solvers.asp_source import Source, answer_set
-from pysym.worlds.belief import OUTSIDE, UNSEEN, Belief
-from pysym.worlds.conditions import label_of
-from pysym.worlds.evidence import offset_of
-from pysym.worlds.frame import distance, xy
-from pysym.worlds.laws import Law
-from pysym.worlds.model import Body, Model, compatible
+from pysym.worlds.laws.bias import label_of
+from pysym.worlds.laws.compiled import Body, Dynamics, compatible
+from pysym.worlds.laws.induction import Law
+from pysym.worlds.laws.transitions import offset_of
+from pysym.worlds.perceive.belief import OUTSIDE, UNSEEN, Belief
+from pysym.worlds.perceive.frame import distance, xy
 
 HORIZON = 40
 _TIME = Var("Time")
 
 
 def plan(
-    model: Model, belief: Belief, aim: Sequence[Body] | None, horizon: int = HORIZON
+    model: Dynamics, belief: Belief, aim: Sequence[Body] | None, horizon: int = HORIZON
 ) -> list[int] | None:
     """A shortest plan of at most `horizon` steps to the aim, or with none to the induced goal."""
     bodies = model.goals if aim is None else aim
@@ -50,7 +50,7 @@ def _timed(rule: Rule) -> Rule:
     return Rule(timed(rule.head), (holds("time", _TIME), *body))
 
 
-def _first_state(model: Model, belief: Belief, radius: int) -> Iterator[Struct]:
+def _first_state(model: Dynamics, belief: Belief, radius: int) -> Iterator[Struct]:
     yield from (atom("action", action) for action in model.actions)
     yield from (atom("now", fact, 0) for fact in belief.status)
     yield atom("pose", *xy(belief.place), *xy(belief.heading), 0)

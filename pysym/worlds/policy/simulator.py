@@ -5,20 +5,20 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
 from pysym.envs.episodes import Transition
-from pysym.worlds.belief import NOTHING, UNSEEN, Belief
-from pysym.worlds.evidence import Evidence
-from pysym.worlds.frame import BLANK, NEIGHBOURS, Labels, xy
-from pysym.worlds.model import Model
-from pysym.worlds.pilot import Pilot
-from pysym.worlds.search import Node, Search
-from pysym.worlds.senses import Percept, Senses, kind
+from pysym.worlds.laws.compiled import Dynamics
+from pysym.worlds.laws.transitions import StepCounts
+from pysym.worlds.perceive.belief import NOTHING, UNSEEN, Belief
+from pysym.worlds.perceive.frame import BLANK, NEIGHBOURS, Labels, xy
+from pysym.worlds.plan.astar import PlanNode, StateSpace
+from pysym.worlds.plan.planner import Planner
+from pysym.worlds.policy.percepts import Percept, Sensor, kind
 
 WON, LOST = -1, -2
 _REPLAYS = 150
 _PLAN_BUDGET = 10_000
 
 
-def ground(evidence: Evidence) -> Labels:
+def ground(evidence: StepCounts) -> Labels:
     """What the anchor most often stands on."""
     under: Counter[Labels] = Counter()
     for arrival, count in evidence.arrivals.items():
@@ -31,7 +31,7 @@ def ground(evidence: Evidence) -> Labels:
 
 
 def layouts(
-    model: Model, episodes: Sequence[Sequence[Transition]], floor: Labels, count: int
+    model: Dynamics, episodes: Sequence[Sequence[Transition]], floor: Labels, count: int
 ) -> list[Belief]:
     """How some episodes began, as far as all their steps showed it; the best known first."""
     frame, found = model.frame, {}
@@ -83,17 +83,17 @@ def stretch(start: Belief, extra: int, floor: Labels, chance: random.Random) -> 
     return larger
 
 
-def planned(model: Model, start: Belief) -> Iterator[tuple[Search, Node, int]]:
+def planned(model: Dynamics, start: Belief) -> Iterator[tuple[StateSpace, PlanNode, int]]:
     """The states and actions of a plan for the induced goal, if there is one."""
-    pilot = Pilot(model, start)
-    search = pilot.search()
+    planner = Planner(model, start)
+    search = planner.search()
     node = search.start
-    for action, change in pilot.to_goal(None, _PLAN_BUDGET, thorough=False).plan or ():
+    for action, change in planner.to_goal(None, _PLAN_BUDGET, thorough=False).plan or ():
         yield search, node, action
         node = search.after(node, action, change)
 
 
-class Dream:
+class Simulator:
     """The states of imagined worlds, numbered as they are reached.
 
     An action is trusted only beside the kinds of thing with which it has been seen: a teacher
@@ -101,9 +101,13 @@ class Dream:
     """
 
     def __init__(
-        self, model: Model, evidence: Evidence, senses: Senses, number: Callable[[Percept], int]
+        self,
+        model: Dynamics,
+        evidence: StepCounts,
+        sensor: Sensor,
+        number: Callable[[Percept], int],
     ) -> None:
-        self._model, self._senses, self._number = model, senses, number
+        self._model, self._senses, self._number = model, sensor, number
         self._touched = {action: evidence.touched(action) for action in model.actions}
         self._trusted = {
             (action, _kinds([dict(context.cells).get(o, BLANK) for o in self._touched[action]]))
@@ -112,13 +116,13 @@ class Dream:
         }
         self.starts: list[int] = []
         self.percepts: list[int] = []
-        self._states: list[tuple[Search, Node]] = []
+        self._states: list[tuple[StateSpace, PlanNode]] = []
         self._numbers: dict[object, int] = {}
         self._next: list[dict[int, int]] = []
 
     def add(self, start: Belief, spawns: int, chance: random.Random) -> None:
         """Begin from the layout's own start, and from other poses that it can reach."""
-        search = Search(self._model, start)
+        search = StateSpace(self._model, start)
         first = self._state(search, search.start)
         reached, queue = {first}, [first]
         for state in queue:
@@ -153,7 +157,7 @@ class Dream:
             state = after if (after := known[state].get(action)) else self.step(state, action)
         return state == WON, len(visited)
 
-    def _state(self, search: Search, node: Node) -> int:
+    def _state(self, search: StateSpace, node: PlanNode) -> int:
         key = node[:3]
         if key not in self._numbers:
             self._numbers[key] = len(self._states)

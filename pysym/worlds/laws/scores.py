@@ -3,34 +3,34 @@
 from collections import Counter, defaultdict
 
 from pysym.core import bits
+from pysym.logic.matching import FactIndex, ground, index, solutions
 from pysym.logic.terms import atom
-from pysym.worlds import laws
-from pysym.worlds.belief import NOTHING, Context
-from pysym.worlds.evidence import Evidence
-from pysym.worlds.frame import Labels
-from pysym.worlds.matching import Index, ground, index, solutions
-from pysym.worlds.model import Model, acts
-from pysym.worlds.operators import effective
+from pysym.worlds.laws import induction
+from pysym.worlds.laws.compiled import Dynamics, acts
+from pysym.worlds.laws.operators import effective
+from pysym.worlds.laws.transitions import StepCounts
+from pysym.worlds.perceive.belief import NOTHING, Surroundings
+from pysym.worlds.perceive.frame import Labels
 
 
-def scored(model: Model, evidence: Evidence) -> list[laws.Law]:
+def scored(model: Dynamics, evidence: StepCounts) -> list[induction.Law]:
     """The laws, each with the steps in which all that it claims happened, and the others in
     which it claims something. The search counts only what earlier laws left to explain."""
 
-    def seen(context: Context) -> Context:
+    def seen(context: Surroundings) -> Surroundings:
         return context.around(model.offsets)._replace(census=model.relevant(context.census))
 
     usual = evidence.step_cost()
-    outcomes: dict[tuple[str, int, Context], Counter[Labels]] = defaultdict(Counter)
+    outcomes: dict[tuple[str, int, Surroundings], Counter[Labels]] = defaultdict(Counter)
     for ((context, change), arrival), count in evidence.steps.items():
-        happened = change.effects.union(laws.motion_heads(change.motion))
+        happened = change.effects.union(induction.motion_heads(change.motion))
         outcomes["does", arrival.action, seen(context)][happened] += count
         verdicts = frozenset(arrival.verdicts(usual))
         outcomes["did", arrival.action, seen(arrival.context)][verdicts] += count
     groups = defaultdict(list)
     for law in model.laws:
         groups[acts(law)].append(law)
-    tally: Counter[tuple[laws.Law, bool]] = Counter()
+    tally: Counter[tuple[induction.Law, bool]] = Counter()
     for (tense, action, context), counts in outcomes.items():
         facts = index([*context.facts(), atom(tense, action)])
         for law in groups[action if tense == "does" else None]:
@@ -40,12 +40,12 @@ def scored(model: Model, evidence: Evidence) -> list[laws.Law]:
     return [law._replace(support=tally[law, True], errors=tally[law, False]) for law in model.laws]
 
 
-def _claims(law: laws.Law, facts: Index) -> Labels:
+def _claims(law: induction.Law, facts: FactIndex) -> Labels:
     ways = solutions(law.body, facts, {})
     return effective([ground(head, way) for way in ways for head in law.heads], facts)
 
 
-def measure(model: Model, evidence: Evidence) -> dict[str, float]:
+def measure(model: Dynamics, evidence: StepCounts) -> dict[str, float]:
     """How many steps the laws get wrong, and the bits of what happened with and without them."""
     error = bits.exception(evidence.steps.total())
     usual = evidence.usual and min(
@@ -53,8 +53,8 @@ def measure(model: Model, evidence: Evidence) -> dict[str, float]:
     )  # the evidence leaves out any pay for staying alive
     wrong, raw, left = 0, 0.0, 0.0
     for ((context, change), arrival), count in evidence.steps.items():
-        heads = len(change.effects) + len(laws.motion_heads(change.motion))
-        price, verdicts = error + laws.EFFECT_BITS * heads, arrival.verdicts(usual)
+        heads = len(change.effects) + len(induction.motion_heads(change.motion))
+        price, verdicts = error + induction.EFFECT_BITS * heads, arrival.verdicts(usual)
         missed = model.forecast(context).changes.get(arrival.action, NOTHING) != change
         misjudged = model.verdicts(arrival.context, arrival.action) != set(verdicts)
         wrong += count * (missed or misjudged)

@@ -5,13 +5,13 @@ from collections.abc import Collection, Iterable
 from functools import lru_cache
 
 from pysym.logic.terms import ANY, Struct, Var, atom
-from pysym.worlds.belief import Belief, Context
-from pysym.worlds.conditions import Test, conditions
-from pysym.worlds.frame import BLANK, NEIGHBOURS, Frame, View, xy
-from pysym.worlds.search import Node
+from pysym.worlds.laws.bias import Test, conditions
+from pysym.worlds.perceive.belief import Belief, Surroundings
+from pysym.worlds.perceive.frame import BLANK, NEIGHBOURS, Frame, GridView, xy
+from pysym.worlds.plan.astar import PlanNode
 
 Bearing = tuple[Struct, int, int]
-Percept = tuple[Context, frozenset[Bearing]]
+Percept = tuple[Surroundings, frozenset[Bearing]]
 
 _FEW = 2.5
 _SIGNS = {-1: "<", 0: "=", 1: ">"}
@@ -23,7 +23,7 @@ def kind(label: Struct) -> Struct:
     return Struct(label.name, (*label.args[:1], *[ANY] * (len(label.args) - 1)))
 
 
-def landmarks(views: Collection[View]) -> set[Struct]:
+def landmarks(views: Collection[GridView]) -> set[Struct]:
     """The kinds of thing of which a view shows few. Where walls lie depends on the room's size."""
     total, shown = Counter[Struct](), Counter[Struct]()
     for view in views:
@@ -33,18 +33,18 @@ def landmarks(views: Collection[View]) -> set[Struct]:
     return {each for each in total if total[each] <= _FEW * shown[each]}
 
 
-class Senses:
+class Sensor:
     def __init__(self, frame: Frame, kinds: Collection[Struct]) -> None:
         self._frame, self._kinds, self._window = frame, kinds, set(frame.window)
         offsets = NEIGHBOURS if frame.egocentric else (0j, *NEIGHBOURS)
         self._offsets = tuple(o for o in offsets if o in (frame.window or frame.offsets))
 
-    def of_view(self, view: View) -> Percept:
+    def of_view(self, view: GridView) -> Percept:
         belief = Belief(self._frame, view)
         things = ((x, p - belief.place) for p, content in view.cells.items() for x in content)
         return belief.context(self._offsets, whole=False), self._bearings(things)
 
-    def of_node(self, node: Node, labels: Iterable[Struct]) -> Percept:
+    def of_node(self, node: PlanNode, labels: Iterable[Struct]) -> Percept:
         """The same of an imagined state, in which nothing hides anything else."""
         labels = {*labels, *(x for content in node.world.edits.values() for x in content)}
         places = ((x, p) for x in labels if kind(x) in self._kinds for p in node.world.places(x))

@@ -5,19 +5,19 @@ from collections.abc import Iterable
 from itertools import combinations, product
 
 from pysym.logic.terms import Struct
-from pysym.worlds.belief import Context
-from pysym.worlds.conditions import cell_conditions, status_conditions
-from pysym.worlds.evidence import Evidence, Offsets
-from pysym.worlds.frame import BLANK, in_order
-from pysym.worlds.search import Node
+from pysym.worlds.laws.bias import cell_conditions, status_conditions
+from pysym.worlds.laws.transitions import Offsets, StepCounts
+from pysym.worlds.perceive.belief import Surroundings
+from pysym.worlds.perceive.frame import BLANK, in_order
+from pysym.worlds.plan.astar import PlanNode
 
 KEEN, IDLE = range(2)
 """An action is untried with some condition or pair of them, or only with their whole."""
 _SMALL = range(-8, 9)
 
 
-class Curiosity:
-    def __init__(self, evidence: Evidence, actions: tuple[int, ...]) -> None:
+class Novelty:
+    def __init__(self, evidence: StepCounts, actions: tuple[int, ...]) -> None:
         self._frame, self._actions = evidence.frame, actions
         self.touched = {action: evidence.touched(action) for action in actions}
         ahead = in_order(offset for offsets in self.touched.values() for offset in offsets)
@@ -27,19 +27,19 @@ class Curiosity:
             self._looks[action] = in_order([*around, *touched])
         self.offsets = in_order(offset for looks in self._looks.values() for offset in looks)
         self._tried: dict[int, set[object]] = defaultdict(set)
-        self._features: dict[tuple[int, Context], frozenset[object]] = {}
+        self._features: dict[tuple[int, Surroundings], frozenset[object]] = {}
         self._numbers: dict[object, int] = {}
         self._bored: dict[object, int] = {}
         for action, cases in evidence.cases.items():
             for context in {context for context, _ in cases} if action in actions else ():
                 self.note(context, action)
 
-    def note(self, context: Context, action: int) -> None:
+    def note(self, context: Surroundings, action: int) -> None:
         """The action has now been tried here."""
         context = context.around(self._looks[action])
         self._tried[action] |= {*self._describe(context, action), self._focus(context, action)}
 
-    def untried(self, node: Node, rank: int) -> list[int]:
+    def untried(self, node: PlanNode, rank: int) -> list[int]:
         """The actions of which as much as this is to be learned in the state."""
         census = BLANK if self._frame.window else node.world.census
         key = node.world.status, census, node.look(self.offsets)
@@ -55,11 +55,11 @@ class Curiosity:
             self._bored[key] = rank
         return found
 
-    def _focus(self, context: Context, action: int) -> Context:
+    def _focus(self, context: Surroundings, action: int) -> Surroundings:
         """The whole of what matters most: the status, and the cells that the action touches."""
         return context.around(self.touched[action] or self._looks[action])
 
-    def _describe(self, context: Context, action: int) -> frozenset[object]:
+    def _describe(self, context: Surroundings, action: int) -> frozenset[object]:
         if (known := self._features.get((action, context))) is not None:
             return known
         status = frozenset(filter(_small, context.status))

@@ -6,17 +6,17 @@ from itertools import groupby
 from pysym.core.theory import ScoredRule
 from pysym.logic.printer import format_literal, format_term
 from pysym.logic.terms import COMPARISONS, Literal, Rule, Struct, Term, Var
-from pysym.worlds.conditions import label_of
-from pysym.worlds.evidence import ENDS, GOAL, offset_of
-from pysym.worlds.frame import Bound, Frame, xy
-from pysym.worlds.laws import Law
-from pysym.worlds.model import acts
+from pysym.worlds.laws.bias import label_of
+from pysym.worlds.laws.compiled import acts
+from pysym.worlds.laws.induction import Law
+from pysym.worlds.laws.transitions import ENDS, GOAL, offset_of
+from pysym.worlds.perceive.frame import Bound, Frame, xy
 
 HEADS = {("move", 2), ("turn", 1), ("add", 1), ("del", 1), ("vanish", 1), ("become", 2)}
 HEADS |= {GOAL.signature, ENDS.signature}
 
 
-class Wording:
+class LawWording:
     """Facts read as the world writes them, with offsets from the anchor for coordinates."""
 
     def __init__(self, frame: Frame, names: Mapping[int, str]) -> None:
@@ -93,7 +93,7 @@ def parameters(laws: Sequence[Law]) -> int:
     return sum(len(tests(law)) for law in laws) + sum(1 + (h.name == "move") for h in heads)
 
 
-def to_rules(laws: Iterable[Law], wording: Wording) -> tuple[ScoredRule, ...]:
+def to_rules(laws: Iterable[Law], wording: LawWording) -> tuple[ScoredRule, ...]:
     """A rule for each head. The first rule of a law carries its wording and its bits."""
     return tuple(
         ScoredRule(

@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple, TypeGuard
 
 from pysym.errors import InputError
+from pysym.logic.matching import fits
 from pysym.logic.parser import parse_atom
 from pysym.logic.terms import (
     ANY,
@@ -23,7 +24,6 @@ from pysym.logic.terms import (
     variable,
     variables,
 )
-from pysym.worlds.matching import fits
 
 Signature = tuple[str, int]
 Labels = frozenset[Struct]
@@ -56,7 +56,7 @@ class Bound(NamedTuple):
     """A fact with a variable in place of the number to read."""
 
 
-class View(NamedTuple):
+class GridView(NamedTuple):
     """One observation. Its cells are in the observation's own coordinates."""
 
     anchor: complex | None
@@ -192,7 +192,7 @@ class Frame:
         """The facts that have been read."""
         return self._read
 
-    def view(self, facts: Iterable[str]) -> View:
+    def view(self, facts: Iterable[str]) -> GridView:
         anchor, cells, status, known = None, dict[complex, Labels](), [], self._read
         for text in facts:
             role, label, place, alone = known.get(text) or self.read(text)
@@ -208,7 +208,7 @@ class Frame:
             anchor = 0j
         if self.window and not self.dense and anchor is not None:
             cells = {anchor + offset: BLANK for offset in self.window} | cells
-        return View(anchor, cells, frozenset(status))
+        return GridView(anchor, cells, frozenset(status))
 
     def box(self, status: Labels) -> Box | None:
         """The first and last corners of the world, as the observation states them."""
@@ -267,7 +267,7 @@ def _box(bounds: tuple[Bound, ...], status: Labels) -> Box:
     return complex(*lows), complex(*highs)
 
 
-def overlap(before: View, after: View, motion: Motion) -> tuple[int, int]:
+def overlap(before: GridView, after: GridView, motion: Motion) -> tuple[int, int]:
     """In how many cells two views disagree, and in how many they show the same things, if the
     viewer made this motion between them."""
     (move, turn), old = motion, before.cells.get

@@ -4,28 +4,28 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from pysym.logic.matching import FactIndex, fits, ground, index, satisfied, solutions
 from pysym.logic.terms import ANY, Literal, Struct, Term, Var, atom, instantiate, variables
-from pysym.worlds.belief import CENSUS, NOTHING, Change, Context
-from pysym.worlds.conditions import label_of
-from pysym.worlds.evidence import ENDS, GOAL, offset_of
-from pysym.worlds.frame import STILL, Frame, Labels, Motion, distance, in_order, xy
-from pysym.worlds.laws import TURNS, Law
-from pysym.worlds.matching import Index, fits, ground, index, satisfied, solutions
-from pysym.worlds.operators import effective
+from pysym.worlds.laws.bias import label_of
+from pysym.worlds.laws.induction import TURNS, Law
+from pysym.worlds.laws.operators import effective
+from pysym.worlds.laws.transitions import ENDS, GOAL, offset_of
+from pysym.worlds.perceive.belief import CENSUS, NOTHING, StepChange, Surroundings
+from pysym.worlds.perceive.frame import STILL, Frame, Labels, Motion, distance, in_order, xy
 
 Body = tuple[Literal, ...]
 MEMO = 1 << 15
 
 
 class Forecast(NamedTuple):
-    changes: dict[int, Change]
+    changes: dict[int, StepChange]
     """What each action does here, if anything."""
     wins: frozenset[int | None]
     """The actions after which this is the goal. None stands for no action at all."""
     ends: frozenset[int | None]
 
 
-class Model:
+class Dynamics:
     def __init__(self, frame: Frame, laws: Iterable[Law], actions: Sequence[int]) -> None:
         self.frame, self.laws, self.actions = frame, list(laws), tuple(actions)
         atoms = [literal.atom for law in self.laws for literal in law.body]
@@ -47,16 +47,16 @@ class Model:
         self.forecasts: dict[object, Forecast] = {}
         self._hopes: dict[object, bool] = {}
 
-    def fired(self, context: Context, action: int) -> list[Law]:
+    def fired(self, context: Surroundings, action: int) -> list[Law]:
         facts = index([*context.facts(), atom("does", action)])
         return [law for law in self.laws if acts(law) == action and satisfied(law.body, facts)]
 
-    def verdicts(self, context: Context, action: int | None) -> set[Struct]:
+    def verdicts(self, context: Surroundings, action: int | None) -> set[Struct]:
         """Whether the state, reached by that action, is the goal, and whether it ends things."""
         forecast = self.forecast(context)
         return {h for h, when in ((GOAL, forecast.wins), (ENDS, forecast.ends)) if action in when}
 
-    def forecast(self, context: Context) -> Forecast:
+    def forecast(self, context: Surroundings) -> Forecast:
         context = context.around(self.offsets)._replace(census=self.relevant(context.census))
         if (known := self.forecasts.get(context)) is None:
             if len(self.forecasts) > MEMO:
@@ -67,7 +67,7 @@ class Model:
     def relevant(self, census: Labels) -> Labels:
         return _select(frozenset(self.counted), census) if self.counted else frozenset()
 
-    def _forecast(self, facts: Index) -> Forecast:
+    def _forecast(self, facts: FactIndex) -> Forecast:
         facts["does"] = [atom("does", action) for action in self.actions]
         facts["did"] = [atom("did", action) for action in self.actions]
         heads: dict[int, list[Struct]] = {}
@@ -85,8 +85,8 @@ class Model:
             motions = [_motion(head) for head in found if head.name in ("move", "turn")]
             motion = min(motions, key=lambda m: (*xy(m.move), *xy(m.turn)), default=STILL)
             effects = effective([h for h in found if h.name not in ("move", "turn")], facts)
-            if Change(motion, effects) != NOTHING:
-                changes[action] = Change(motion, effects)
+            if StepChange(motion, effects) != NOTHING:
+                changes[action] = StepChange(motion, effects)
         return Forecast(changes, frozenset(verdicts[GOAL]), frozenset(verdicts[ENDS]))
 
     def hopeful(self, bodies: Sequence[Body], labels: Labels, status: Labels) -> bool:

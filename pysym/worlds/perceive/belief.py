@@ -6,15 +6,15 @@ from itertools import permutations
 from typing import NamedTuple
 
 from pysym.logic.terms import Struct, atom
-from pysym.worlds.frame import (
+from pysym.worlds.perceive.frame import (
     BLANK,
     REACH,
     STILL,
     Box,
     Frame,
+    GridView,
     Labels,
     Motion,
-    View,
     fold,
     overlap,
     xy,
@@ -25,7 +25,7 @@ UNSEEN: Labels = frozenset([Struct("#unseen")])
 CENSUS = ("present", "together", "alone")
 
 
-class Context(NamedTuple):
+class Surroundings(NamedTuple):
     """All that a law can depend on."""
 
     status: Labels
@@ -40,18 +40,18 @@ class Context(NamedTuple):
         for offset, content in self.cells:
             yield from cell_facts(offset, content)
 
-    def around(self, offsets: Iterable[complex], census: bool = True) -> "Context":
+    def around(self, offsets: Iterable[complex], census: bool = True) -> "Surroundings":
         cells = tuple([cell for cell in self.cells if cell[0] in offsets])
-        return Context(self.status, cells, self.census if census else BLANK)
+        return Surroundings(self.status, cells, self.census if census else BLANK)
 
 
-class Change(NamedTuple):
+class StepChange(NamedTuple):
     motion: Motion = STILL
     effects: Labels = BLANK
     """`add(F)` and `del(F)` of `near` and `now` facts; `vanish(Label)`; `become(Label,Label)`."""
 
 
-NOTHING = Change()
+NOTHING = StepChange()
 
 
 @lru_cache(maxsize=1 << 12)
@@ -71,7 +71,7 @@ def census(contents: frozenset[Labels]) -> Labels:
 
 
 class Belief:
-    def __init__(self, frame: Frame, view: View) -> None:
+    def __init__(self, frame: Frame, view: GridView) -> None:
         self.frame = frame
         self.place, self.heading = view.anchor or 0j, 1 + 0j
         self.cells: dict[complex, Labels] = {}
@@ -101,18 +101,18 @@ class Belief:
         low, high = self.box if self.box and not self.frame.wraps else (place, place)
         return max(*xy(low - place), *xy(place - high)) > REACH
 
-    def context(self, offsets: Iterable[complex], whole: bool = True) -> Context:
+    def context(self, offsets: Iterable[complex], whole: bool = True) -> Surroundings:
         """What is at these offsets; with `whole`, the census too."""
         cells = [
             (offset, content)
             for offset in offsets
             if (content := self.at(self.place + self.heading * offset)) and content is not UNSEEN
         ]
-        return Context(
+        return Surroundings(
             self.status, tuple(cells), census(frozenset(self.cells.values())) if whole else BLANK
         )
 
-    def advance(self, action: int, view: View) -> Change:
+    def advance(self, action: int, view: GridView) -> StepChange:
         """Take in the observation that followed an action, and say what the action changed."""
         place, heading, status, old = self.place, self.heading, self.status, self._sight
         motion = self._motion(action, view)
@@ -135,9 +135,9 @@ class Belief:
                         )
                     effects += [atom("del", fact) for fact in cell_facts(offset, was - now)]
                     effects += [atom("add", fact) for fact in cell_facts(offset, now - was)]
-        return Change(motion, frozenset(effects))
+        return StepChange(motion, frozenset(effects))
 
-    def _motion(self, action: int, view: View) -> Motion:
+    def _motion(self, action: int, view: GridView) -> Motion:
         if not self.frame.egocentric:
             move = 0j if view.anchor is None else view.anchor - self.place
             if self.frame.wraps and self.box:
@@ -159,13 +159,13 @@ class Belief:
         shared = sum(motion.move + offset in view.cells for offset in view.cells)
         return motion if not differ and shared >= 0.7 * len(view.cells) else STILL
 
-    def _calm(self, view: View) -> View:
+    def _calm(self, view: GridView) -> GridView:
         """The view without the cells of things that move by themselves."""
         if not (restless := self.frame.restless):
             return view
         return view._replace(cells={p: c for p, c in view.cells.items() if not c & restless})
 
-    def _absorb(self, view: View) -> None:
+    def _absorb(self, view: GridView) -> None:
         self.view, self.status, self._sight = view, view.status, view.cells
         if self.frame.egocentric:
             self._sight = {self.place + self.heading * o: c for o, c in view.cells.items()}

@@ -2,32 +2,30 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Hashable, Iterable, Sequence
-from functools import partial
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from pysym.core import bits
 from pysym.core.bitsets import ONCE, Weights, full, union
 from pysym.core.candidates import Examples
-from pysym.induce.descent import Descent, Example
 from pysym.induce.sets import Condition, induce_set
+from pysym.logic.matching import index
 from pysym.logic.terms import Literal, Struct, Var, atom, instantiate, variable, variables
-from pysym.worlds import operators
-from pysym.worlds.belief import CENSUS, Context, cell_facts
-from pysym.worlds.conditions import Test, body, conditions, cost, loosest, negatable, slot
-from pysym.worlds.evidence import (
+from pysym.worlds.laws import operators
+from pysym.worlds.laws.bias import Test, body, conditions, cost, loosest, negatable, slot
+from pysym.worlds.laws.operators import Operator
+from pysym.worlds.laws.transitions import (
     ENDS,
     GOAL,
     Arrival,
     Case,
-    Evidence,
     Offsets,
+    StepCounts,
     contradiction,
     offset_of,
 )
-from pysym.worlds.frame import STILL, Labels, Motion, xy
-from pysym.worlds.matching import index
-from pysym.worlds.operators import Operator
+from pysym.worlds.perceive.belief import Surroundings, cell_facts
+from pysym.worlds.perceive.frame import STILL, Labels, Motion, xy
 
 NOISY = 0.01
 """Above this share of contradictory steps, a law must pay for itself in bits."""
@@ -54,29 +52,29 @@ def motion_heads(motion: Motion) -> Operator:
     return (*heads, atom("turn", _DEGREES[motion.turn])) if motion.turn != 1 else tuple(heads)
 
 
-class _Table:
+class _CaseTable:
     """Distinct situations and their outcomes, a bit each, with the conditions as bitsets."""
 
     def __init__(
         self,
-        rows: Sequence[tuple[Context, Sequence[Test], int]],
+        rows: Sequence[tuple[Surroundings, Sequence[Test], int]],
         touched: Offsets,
         noise: float,
     ) -> None:
         self.noise, self.everything = noise, full(len(rows))
         self.counts = [count for _, _, count in rows]
         self.weights = Weights(self.counts)
-        self.situations: dict[tuple[Context, tuple[Test, ...]], int] = defaultdict(int)
+        self.situations: dict[tuple[Surroundings, tuple[Test, ...]], int] = defaultdict(int)
         for k, (context, extra, _) in enumerate(rows):
             self.situations[context, tuple(extra)] |= 1 << k
         # Conditions are worked out once for each distinct part of a context.
-        parts: dict[Context, int] = defaultdict(int)
+        parts: dict[Surroundings, int] = defaultdict(int)
         masks: dict[Test, int] = defaultdict(int)
         for ((status, cells, census), extra), mask in self.situations.items():
-            parts[Context(frozenset(), (), census)] |= mask
-            parts[Context(status, ())] |= mask
+            parts[Surroundings(frozenset(), (), census)] |= mask
+            parts[Surroundings(status, ())] |= mask
             for cell in cells:
-                parts[Context(status, (cell,))] |= mask
+                parts[Surroundings(status, (cell,))] |= mask
             for test in extra:
                 masks[test] |= mask
         for part, mask in parts.items():
@@ -127,13 +125,13 @@ class _Table:
         return sorted(found, key=lambda law: (len(law.body), -law.support))
 
 
-def action_laws(evidence: Evidence, action: int, noise: float) -> list[Law]:
+def action_laws(evidence: StepCounts, action: int, noise: float) -> list[Law]:
     """What the action does, and when."""
     touched = evidence.touched(action)
     seen, cases = {*evidence.around, *touched}, Counter[Case]()
     for (context, change), count in evidence.cases[action].items():
         cases[context.around(seen), change] += count
-    table = _Table([(context, (), n) for (context, _), n in cases.items()], touched, noise)
+    table = _CaseTable([(context, (), n) for (context, _), n in cases.items()], touched, noise)
     motions, moved = Counter[Motion](), defaultdict[Motion, int](int)
     changes, changed = Counter[Labels](), defaultdict[Labels, int](int)
     for k, ((_, (motion, effects)), count) in enumerate(cases.items()):
@@ -151,7 +149,7 @@ def action_laws(evidence: Evidence, action: int, noise: float) -> list[Law]:
     for operator in operators.cluster(changes, OPERATORS):
         facts = (effect.args[0] for effect in operator)
         offsets = {offset_of(fact) for fact in facts} - {None}
-        alike: dict[Context, int] = defaultdict(int)
+        alike: dict[Surroundings, int] = defaultdict(int)
         for (context, _), mask in table.situations.items():
             alike[context.around(offsets)] |= mask  # type: ignore[arg-type]
         right = wrong = 0
@@ -171,13 +169,13 @@ def action_laws(evidence: Evidence, action: int, noise: float) -> list[Law]:
     return laws
 
 
-def verdict_laws(evidence: Evidence, arrivals: Counter[Arrival], noise: float) -> list[Law]:
+def verdict_laws(evidence: StepCounts, arrivals: Counter[Arrival], noise: float) -> list[Law]:
     """The states that are the goal, and those that end an episode."""
-    outcomes: Counter[tuple[tuple[Context, int], tuple[Struct, ...]]] = Counter()
+    outcomes: Counter[tuple[tuple[Surroundings, int], tuple[Struct, ...]]] = Counter()
     for arrival, count in arrivals.items():
         outcomes[(arrival.context, arrival.action), evidence.verdicts(arrival)] += count
     rows = [(context, [(atom("did", a),)], n) for ((context, a), _), n in outcomes.items()]
-    table = _Table(rows, _ahead(evidence), max(noise, contradiction(outcomes)))
+    table = _CaseTable(rows, _ahead(evidence), max(noise, contradiction(outcomes)))
     won, ended = (
         union(1 << k for k, (_, verdicts) in enumerate(outcomes) if head in verdicts)
         for head in (GOAL, ENDS)
@@ -193,79 +191,12 @@ def verdict_laws(evidence: Evidence, arrivals: Counter[Arrival], noise: float) -
     return laws + table.laws((ENDS,), (), ended & ~won, table.everything & ~ended & ~won)
 
 
-def _ahead(evidence: Evidence) -> Offsets:
+def _ahead(evidence: StepCounts) -> Offsets:
     """The cells that a goal most likely speaks of: the anchor's, and those that it faces."""
     return (0j, *(m.move for motions in evidence.frame.motions.values() for m in motions))
 
 
-class Reviser:
-    """Mends, between two inductions, the laws that have just been wrong, by symbolic descent."""
-
-    def __init__(self, evidence: Evidence, noise: float) -> None:
-        self._evidence, self._noisy = evidence, noise >= NOISY
-        self._descents: dict[Hashable, tuple[Descent, Counter[Hashable]]] = {}
-
-    def laws(self, action: int | None) -> list[Law]:
-        evidence = self._evidence
-        touched = _ahead(evidence) if action is None else evidence.touched(action)
-        examples = self._verdicts() if action is None else self._changes(action, touched)
-        if (action, touched) not in self._descents:
-            descent = Descent(
-                partial(_price, touched),
-                negatable=negatable,
-                error_bits=None if self._noisy else _EXACT_BITS,
-                careful=not self._noisy,
-            )
-            self._descents[action, touched] = descent, Counter()
-        descent, taught = self._descents[action, touched]
-        news = []
-        for key, count in examples.items():
-            context, extra, changes = key
-            # A few repeats outvote noise; more would only slow the descent.
-            for _ in range(min(count, 3 if self._noisy else 1) - taught[key]):
-                news.append(Example((*conditions(context), *extra), dict(changes)))
-                taught[key] += 1
-        descent.learn(news)
-        if len(news) > descent.effort:
-            descent.condense()
-        crowded = _crowded({context for context, _, _ in examples})
-        laws = []
-        for law in descent.laws:
-            heads = law.explanation
-            given = [] if action is None else [atom("does", action), *operators.deletions(heads)]
-            parts = assemble(heads, given, law.needs, law.bans, crowded)
-            laws.append(Law(*parts, law.bits, law.support, law.errors))
-        return laws
-
-    def _changes(self, action: int, touched: Offsets) -> Counter["_Lesson"]:
-        seen, lessons = {*self._evidence.around, *touched}, Counter[_Lesson]()
-        for (context, (motion, effects)), count in self._evidence.cases[action].items():
-            changes: list[tuple[str, tuple[Operator, ...]]] = []
-            changes += [("motion", (motion_heads(motion),))] if motion != STILL else []
-            changes += [("facts", operators.guesses(effects))] if effects else []
-            lessons[context.around(seen), (), tuple(changes)] += count
-        return lessons
-
-    def _verdicts(self) -> Counter["_Lesson"]:
-        lessons: Counter[_Lesson] = Counter()
-        for arrival, count in self._evidence.arrivals.items():
-            verdicts = self._evidence.verdicts(arrival)
-            changes = (("verdict", (verdicts,)),) if verdicts else ()
-            lessons[arrival.context, ((atom("did", arrival.action),),), changes] += count
-        return lessons
-
-
-_Lesson = tuple[Context, tuple[Test, ...], tuple[tuple[str, tuple[Operator, ...]], ...]]
-
-
-def _price(touched: Offsets, term: tuple[Struct, ...]) -> float:
-    """The bits of a condition, or of an operator: one with variables is the cheaper."""
-    if term[0].name in ("near", "now", "outside", "did", *CENSUS):
-        return cost(touched, term)
-    return EFFECT_BITS * len(term) - any(var for effect in term for var in variables(effect))
-
-
-def _crowded(contexts: Iterable[Context]) -> set[object]:
+def _crowded(contexts: Iterable[Surroundings]) -> set[object]:
     """The slots that have held two facts at once."""
     groups: set[tuple[Struct, ...]] = set()
     for status, cells, _ in contexts:

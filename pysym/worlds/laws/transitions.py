@@ -8,13 +8,13 @@ from typing import NamedTuple, TypeVar
 from pysym.envs.episodes import STATED, Transition
 from pysym.envs.outcomes import is_win, usual_reward
 from pysym.logic.terms import Struct
-from pysym.worlds.belief import NOTHING, Belief, Change, Context
-from pysym.worlds.frame import NEIGHBOURS, STILL, Frame, View, in_order
+from pysym.worlds.perceive.belief import NOTHING, Belief, StepChange, Surroundings
+from pysym.worlds.perceive.frame import NEIGHBOURS, STILL, Frame, GridView, in_order
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V", bound=Hashable)
 
-Case = tuple[Context, Change]
+Case = tuple[Surroundings, StepChange]
 Offsets = tuple[complex, ...]
 GOAL, ENDS = Struct("goal"), Struct("ends")
 
@@ -22,7 +22,7 @@ GOAL, ENDS = Struct("goal"), Struct("ends")
 class Arrival(NamedTuple):
     """The state that a step reached, and what the world said of it."""
 
-    context: Context
+    context: Surroundings
     action: int
     reward: float
     """Any positive reward is 1, unless it is only the pay for staying alive."""
@@ -36,7 +36,7 @@ class Arrival(NamedTuple):
         return (GOAL,) * won + (ENDS,) * self.terminated
 
 
-class Evidence:
+class StepCounts:
     """`usual` is what a step brings, as far as is known beforehand. `narrow` gives, for each
     action, the only offsets to keep; the census is then left out."""
 
@@ -53,7 +53,7 @@ class Evidence:
         self.around = tuple(o for o in frame.offsets if o in (0j, *NEIGHBOURS))
 
     def record(
-        self, belief: Belief, step: Transition, view: View, count: int = 1
+        self, belief: Belief, step: Transition, view: GridView, count: int = 1
     ) -> tuple[Case, Arrival]:
         """Advance the belief by one step, whose next observation is the view, and count it."""
         wide = self._narrow is None
@@ -101,7 +101,7 @@ class Evidence:
     def touched(self, action: int) -> Offsets:
         """The offsets that the action moves to or changes, other than by accident."""
         counts: Counter[complex] = Counter()
-        changes: Counter[Change] = Counter()
+        changes: Counter[StepChange] = Counter()
         for (_, change), count in self.cases[action].items():
             changes[change] += count
         for change, count in changes.items():
@@ -150,7 +150,7 @@ def episodes(steps: Sequence[Transition]) -> list[tuple[Transition, ...]]:
     return [tuple(steps[a:b]) for a, b in zip(starts, [*starts[1:], len(steps)], strict=False)]
 
 
-def offsets_of(change: Change) -> set[complex]:
+def offsets_of(change: StepChange) -> set[complex]:
     facts = (effect.args[0] for effect in change.effects if effect.name in ("add", "del"))
     found = {offset for fact in facts if (offset := offset_of(fact)) is not None}
     return found | {change.motion.move} if change.motion.move != STILL.move else found

@@ -7,19 +7,27 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from pysym.logic.terms import Struct
-from pysym.worlds.belief import NOTHING, OUTSIDE, UNSEEN, Belief, Change, Context, census
-from pysym.worlds.conditions import label_of
-from pysym.worlds.evidence import Offsets, offset_of
-from pysym.worlds.frame import BLANK, Labels
-from pysym.worlds.model import Forecast, Model
+from pysym.worlds.laws.bias import label_of
+from pysym.worlds.laws.compiled import Dynamics, Forecast
+from pysym.worlds.laws.transitions import Offsets, offset_of
+from pysym.worlds.perceive.belief import (
+    NOTHING,
+    OUTSIDE,
+    UNSEEN,
+    Belief,
+    StepChange,
+    Surroundings,
+    census,
+)
+from pysym.worlds.perceive.frame import BLANK, Labels
 
 
-class World(dict[complex, Labels]):
+class MapState(dict[complex, Labels]):
     """The map after some edits, and the facts with no place. Look a cell up by its place."""
 
     __hash__, __eq__ = object.__hash__, object.__eq__  # type: ignore[assignment]
 
-    def __init__(self, search: "Search", status: Labels, edits: dict[complex, Labels]) -> None:
+    def __init__(self, search: "StateSpace", status: Labels, edits: dict[complex, Labels]) -> None:
         super().__init__(edits)
         self.status, self.edits, self._base, self._search = status, edits, search.belief, search
         self.marks: list[object] | None = None
@@ -42,16 +50,16 @@ class World(dict[complex, Labels]):
         return kept + [place for place, content in self.edits.items() if label in content]
 
 
-class Node(NamedTuple):
+class PlanNode(NamedTuple):
     place: complex
     heading: complex
-    world: World
+    world: MapState
     steps: int = 0
     action: int | None = None
-    change: Change = NOTHING
-    parent: "Node | None" = None
+    change: StepChange = NOTHING
+    parent: "PlanNode | None" = None
 
-    def path(self) -> list[tuple[int, Change]]:
+    def path(self) -> list[tuple[int, StepChange]]:
         """Each action on the way here, with what the laws expect of it."""
         found, node = [], self
         while node.parent and node.action is not None:
@@ -63,24 +71,24 @@ class Node(NamedTuple):
         place, heading, world = self[:3]
         return tuple([world[place + heading * offset] for offset in offsets])
 
-    def context(self, offsets: Offsets, census: Labels) -> Context:
+    def context(self, offsets: Offsets, census: Labels) -> Surroundings:
         cells = zip(offsets, self.look(offsets), strict=True)
-        return Context(self.world.status, tuple([c for c in cells if c[1] - UNSEEN]), census)
+        return Surroundings(self.world.status, tuple([c for c in cells if c[1] - UNSEEN]), census)
 
 
-Estimate = Callable[[complex, World], float]
+Estimate = Callable[[complex, MapState], float]
 
 
-class Search:
+class StateSpace:
     """`refuted` holds what the laws have got wrong: each step as (place, heading, status,
     action), and each false goal as its `finish`."""
 
-    def __init__(self, model: Model, belief: Belief, refuted: Container[object] = ()) -> None:
+    def __init__(self, model: Dynamics, belief: Belief, refuted: Container[object] = ()) -> None:
         self.model, self.belief, self.refuted = model, belief, refuted
         self.exhausted = False
         """Whether the last walk ran out of states, and not out of budget."""
-        self._worlds: dict[object, World] = {}
-        self.start = Node(belief.place, belief.heading, self._world(belief.status, {}))
+        self._worlds: dict[object, MapState] = {}
+        self.start = PlanNode(belief.place, belief.heading, self._world(belief.status, {}))
 
     @cached_property
     def contents(self) -> Counter[Labels]:
@@ -94,7 +102,7 @@ class Search:
                 found.setdefault(label, []).append(place)
         return found
 
-    def forecast(self, node: Node) -> Forecast:
+    def forecast(self, node: PlanNode) -> Forecast:
         model, world = self.model, node.world
         key = world.status, world.counted, node.look(model.offsets)
         if (known := model.forecasts.get(key)) is None:
@@ -104,27 +112,27 @@ class Search:
             return Forecast(known.changes, frozenset(), known.ends - known.wins)
         return known
 
-    def finish(self, node: Node) -> object:
+    def finish(self, node: PlanNode) -> object:
         """What the goal sees of a state."""
         return node.world.status, node.world.counted, node.look(self.model.goal_offsets)
 
-    def after(self, node: Node, action: int, change: Change) -> Node:
+    def after(self, node: PlanNode, action: int, change: StepChange) -> PlanNode:
         place, heading, world, steps = node[:4]
         (move, turn), effects = change
         if effects:
             world = self._edit(node, effects)
         there = self.belief.fold(place + heading * move)
-        return Node(there, heading * turn, world, steps + 1, action, change, node)
+        return PlanNode(there, heading * turn, world, steps + 1, action, change, node)
 
     def walk(
         self, budget: int, estimate: Estimate | None = None, prune: bool = False
-    ) -> Iterator[tuple[Node, Forecast]]:
+    ) -> Iterator[tuple[PlanNode, Forecast]]:
         """States in order of steps taken plus the estimate, never going on from an ending.
 
         Pruning goes on from a state only if some change to the map is new with its pose and
         status. That ignores where things were put down, and so keeps the search polynomial.
         """
-        queue: list[tuple[float, int, int, Node]] = [(0, 0, 0, self.start)]
+        queue: list[tuple[float, int, int, PlanNode]] = [(0, 0, 0, self.start)]
         fewest: dict[object, int] = {}
         novel: dict[object, int] = {}
         telling, refuted, pushed = self.model.telling, self.refuted, 0
@@ -161,12 +169,12 @@ class Search:
                 key = there, heading * turn, reached, action if action in telling else None
                 if steps + 1 < fewest.get(key, steps + 2):
                     fewest[key], pushed = steps + 1, pushed + 1
-                    child = Node(there, key[1], reached, steps + 1, action, change, node)
+                    child = PlanNode(there, key[1], reached, steps + 1, action, change, node)
                     left = estimate(there, reached) if estimate else 0
                     heapq.heappush(queue, (steps + 1 + left, -steps, pushed, child))
         self.exhausted = True
 
-    def _novel(self, node: Node, seen: dict[object, int]) -> bool:
+    def _novel(self, node: PlanNode, seen: dict[object, int]) -> bool:
         """A change also counts as new if it comes with fewer others than it did before."""
         place, heading, world = node[:3]
         if world.marks is None:
@@ -186,7 +194,7 @@ class Search:
         left = (frozenset([label]) for label in self.model.made)
         return {BLANK, *(c for c in left if self.contents[c] > len(self.belief.cells) / 12)}
 
-    def _edit(self, node: Node, effects: Labels) -> World:
+    def _edit(self, node: PlanNode, effects: Labels) -> MapState:
         place, heading, world = node[:3]
         status, edits = world.status, dict(world.edits)
         for name, offset, labels, subject in _steps(effects):
@@ -204,10 +212,10 @@ class Search:
                     del edits[where]
         return self._world(status, edits)
 
-    def _world(self, status: Labels, edits: dict[complex, Labels]) -> World:
+    def _world(self, status: Labels, edits: dict[complex, Labels]) -> MapState:
         key = status, frozenset(edits.items())
         if (world := self._worlds.get(key)) is None:
-            world = self._worlds[key] = World(self, status, edits)
+            world = self._worlds[key] = MapState(self, status, edits)
         return world
 
 

@@ -11,18 +11,19 @@ from pysym.core.stored import Count, check, decode
 from pysym.core.theory import ScoredRule, Theory
 from pysym.envs.episodes import wins
 from pysym.errors import InputError, opening
+from pysym.logic.matching import index, satisfied
 from pysym.logic.terms import COMPARISONS, Rule, Var, atom, instantiate
 from pysym.solvers import encodings
-from pysym.worlds import imagine, storage
+from pysym.worlds import storage
 from pysym.worlds.agent import WorldAgent
-from pysym.worlds.belief import Belief, cell_facts
-from pysym.worlds.evidence import episodes
-from pysym.worlds.experience import Observe
-from pysym.worlds.laws import assemble
-from pysym.worlds.lists import Lists, Policy
-from pysym.worlds.matching import index, satisfied
-from pysym.worlds.readable import Wording
-from pysym.worlds.senses import Senses, landmarks
+from pysym.worlds.laws.induction import assemble
+from pysym.worlds.laws.transitions import episodes
+from pysym.worlds.laws.wording import LawWording
+from pysym.worlds.perceive.belief import Belief, cell_facts
+from pysym.worlds.perceive.observations import Observe
+from pysym.worlds.policy import simulator
+from pysym.worlds.policy.percepts import Sensor, landmarks
+from pysym.worlds.policy.rollouts import ListOptimiser, Policy
 
 CASE = "now"
 _LAYOUTS = 100
@@ -70,27 +71,27 @@ class PolicyAgent(Learner):
             self._shown.append((first, len(world.experience)))
         model, chance = world.model, random.Random(seed)
         runs = list(dict.fromkeys(episodes(world.experience)))
-        starts = imagine.layouts(model, runs, imagine.ground(world.evidence), _LAYOUTS)
+        starts = simulator.layouts(model, runs, simulator.ground(world.evidence), _LAYOUTS)
         sample = world.experience[:: len(world.experience) // 200 + 1]
-        senses = Senses(model.frame, landmarks([model.frame.view(s.observation) for s in sample]))
-        lists = Lists(model.actions)
+        sensor = Sensor(model.frame, landmarks([model.frame.view(s.observation) for s in sample]))
+        lists = ListOptimiser(model.actions)
         examples: Counter[tuple[int, int]] = Counter()
         for (facts, action), count in self._demonstrated().items():
-            examples[lists.number(senses.of_view(model.frame.view(facts))), action] += count
+            examples[lists.number(sensor.of_view(model.frame.view(facts))), action] += count
         for start in starts if not examples else ():
-            for search, node, action in imagine.planned(model, start):
-                examples[lists.number(senses.of_node(node, search.places)), action] += 1
+            for search, node, action in simulator.planned(model, start):
+                examples[lists.number(sensor.of_node(node, search.places)), action] += 1
         self._figures = {}
         if not examples:
             self._take_up((ScoredRule(Rule(atom("rule", 1, CASE, model.actions[0])), 0, 0, 0),))
             return self
         policy = lists.imitate(examples)
         if self.imagine and model.goals:
-            dream = imagine.Dream(model, world.evidence, senses, lists.number)
-            self._furnish(dream, starts, chance)
-            if dream.starts:
-                policy = lists.improve(policy, dream)
-                self._figures["imagined_success"] = round(lists.wins(policy, dream), 3)
+            simulated = simulator.Simulator(model, world.evidence, sensor, lists.number)
+            self._furnish(simulated, starts, chance)
+            if simulated.starts:
+                policy = lists.improve(policy, simulated)
+                self._figures["imagined_success"] = round(lists.wins(policy, simulated), 3)
         self._score(lists, policy, examples)
         return self
 
@@ -100,17 +101,21 @@ class PolicyAgent(Learner):
         won = [run for run in runs if wins(run)] or runs
         return Counter(step[:2] for run in won for step in run)
 
-    def _furnish(self, dream: imagine.Dream, starts: list[Belief], chance: random.Random) -> None:
+    def _furnish(
+        self, simulated: simulator.Simulator, starts: list[Belief], chance: random.Random
+    ) -> None:
         """Few layouts with many starts if the view is partial, since few are known in full."""
-        model, floor = self.world.model, imagine.ground(self.world.evidence)
-        solvable = (start for start in starts if next(imagine.planned(model, start), None))
+        model, floor = self.world.model, simulator.ground(self.world.evidence)
+        solvable = (start for start in starts if next(simulator.planned(model, start), None))
         count = 1 if model.frame.window else _LAYOUTS
         for start, _ in zip(solvable, range(count), strict=False):
             for extra in _GROWTH:
                 spawns = _SPAWNS if model.frame.window else 1
-                dream.add(imagine.stretch(start, extra, floor, chance), spawns, chance)
+                simulated.add(simulator.stretch(start, extra, floor, chance), spawns, chance)
 
-    def _score(self, lists: Lists, policy: Policy, examples: Counter[tuple[int, int]]) -> None:
+    def _score(
+        self, lists: ListOptimiser, policy: Policy, examples: Counter[tuple[int, int]]
+    ) -> None:
         tally = Counter[tuple[int, bool]]()
         for (percept, action), count in examples.items():
             position = lists.decider(policy, percept)
@@ -134,7 +139,7 @@ class PolicyAgent(Learner):
         self._take_up(rules)
 
     def _take_up(self, rules: Iterable[ScoredRule]) -> None:
-        wording = Wording(self.world.model.frame, self.world.names)
+        wording = LawWording(self.world.model.frame, self.world.names)
         self._rules = tuple(r._replace(gloss=_words(r.rule, wording)) for r in rules)
         self._decided = {}
 
@@ -186,7 +191,7 @@ class PolicyAgent(Learner):
 
     @classmethod
     def _restore(cls, theory: Theory) -> Self:
-        state = decode(theory.state, _State, "state")
+        state = decode(theory.state, _PolicyState, "state")
         agent = cls(imagine=state["imagine"])
         with opening(field="state.world"):
             agent.world = WorldAgent.from_theory(Theory.from_data(state["world"], ""))
@@ -206,7 +211,7 @@ class PolicyAgent(Learner):
         return agent
 
 
-class _State(TypedDict):
+class _PolicyState(TypedDict):
     world: dict[str, Any]
     shown: list[tuple[Count, Count]]
     imagine: bool
@@ -218,7 +223,7 @@ def _action(rule: Rule) -> int:
     return action
 
 
-def _words(rule: Rule, wording: Wording) -> str:
+def _words(rule: Rule, wording: LawWording) -> str:
     """`IF see(goal, _, _, _, >0) THEN forward`: a sign stands in place of its coordinate."""
     compared = [fact for fact, _ in rule.body if fact.name in COMPARISONS]
     signs = {v: Var(f"{f.name}{f.args[1]}") for f in compared if isinstance(v := f.args[0], Var)}

@@ -7,11 +7,12 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import combinations
 
+from pysym.logic.matching import Bindings
+from pysym.logic.ordering import ordered
 from pysym.logic.terms import ANY, Literal, Struct, Term, Var, atom, instantiate, variables
-from pysym.worlds.belief import CENSUS, Context, cell_facts
-from pysym.worlds.evidence import offset_of
-from pysym.worlds.frame import Labels, distance
-from pysym.worlds.matching import Bindings, ordered
+from pysym.worlds.laws.transitions import offset_of
+from pysym.worlds.perceive.belief import CENSUS, Surroundings, cell_facts
+from pysym.worlds.perceive.frame import Labels, distance
 
 Test = tuple[Struct, ...]
 
@@ -19,7 +20,7 @@ THRESHOLDS = range(1, 9)
 _CACHED = 1 << 13
 
 
-def conditions(context: Context) -> tuple[Test, ...]:
+def conditions(context: Surroundings) -> tuple[Test, ...]:
     """The conditions that hold, in an order that is the same on every run."""
     status = context.status
     found = [*status_conditions(status), *census_conditions(context.census)]

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from pysym.core import bits
 from pysym.core.bitsets import Weights, full
 from pysym.induce.sets import Condition, induce_list
-from pysym.worlds.conditions import Test, cost, negatable
-from pysym.worlds.frame import NEIGHBOURS
-from pysym.worlds.imagine import Dream
-from pysym.worlds.senses import Percept, tests
+from pysym.worlds.laws.bias import Test, cost, negatable
+from pysym.worlds.perceive.frame import NEIGHBOURS
+from pysym.worlds.policy.percepts import Percept, tests
+from pysym.worlds.policy.simulator import Simulator
 
 WORK = 1_500_000
 """How many imagined steps the editing of a list may take."""
@@ -21,16 +21,16 @@ Key = tuple[int, bool]
 """A test's number, and whether it must hold or must not."""
 
 
-class Entry(NamedTuple):
+class PolicyRule(NamedTuple):
     keys: tuple[Key, ...]
     action: int
 
 
-Policy = tuple[Entry, ...]
+Policy = tuple[PolicyRule, ...]
 """The last entry has no conditions."""
 
 
-class Lists:
+class ListOptimiser:
     def __init__(self, actions: Sequence[int]) -> None:
         self.actions = actions
         self.tests: list[Test] = []
@@ -51,7 +51,7 @@ class Lists:
             self._holding.append({self._numbers[test] for test in holding})
         return self._percepts[percept]
 
-    def bits(self, entry: Entry) -> float:
+    def bits(self, entry: PolicyRule) -> float:
         head = bits.END + bits.choice(len(self.actions))
         return head + sum(self.prices[test] + (not sign) for test, sign in entry.keys)
 
@@ -84,19 +84,19 @@ class Lists:
         self._examples = [(p, a, count.bit_length()) for (p, a), count in examples.items()]
         weights = Weights([weight for _, _, weight in self._examples])
         chosen = induce_list(conditions, outcomes, everything, weights=weights).chosen
-        return tuple(Entry(*candidate.rule) for candidate in chosen)
+        return tuple(PolicyRule(*candidate.rule) for candidate in chosen)
 
-    def improve(self, policy: Policy, dream: Dream) -> Policy:
+    def improve(self, policy: Policy, simulated: Simulator) -> Policy:
         """Edit the list while that lowers its bits plus the price of half of the imagined
         episodes. Of the lists passed on the way, keep the best on all of them."""
-        starts, passed = dream.starts[::2], [policy]
-        best, lost = self._score(policy, dream, starts, float("inf"))
+        starts, passed = simulated.starts[::2], [policy]
+        best, lost = self._score(policy, simulated, starts, float("inf"))
         while self._work < WORK:
             # Trying the lost episodes first shows soonest that an edit is no help.
             starts.sort(key=lambda start: start not in lost)
             previous = policy
-            for edit in self._edits(policy, dream, bool(lost)):
-                score, losses = self._score(edit, dream, starts, best, len(lost))
+            for edit in self._edits(policy, simulated, bool(lost)):
+                score, losses = self._score(edit, simulated, starts, best, len(lost))
                 if score < best:
                     best, policy, fewer = score, edit, losses
                 if self._work >= WORK:
@@ -105,14 +105,16 @@ class Lists:
                 break
             lost = fewer
             passed.append(policy)
-        return min(passed, key=lambda p: self._score(p, dream, dream.starts, float("inf"))[0])
+        return min(
+            passed, key=lambda p: self._score(p, simulated, simulated.starts, float("inf"))[0]
+        )
 
-    def wins(self, policy: Policy, dream: Dream) -> float:
-        lost = self._score(policy, dream, dream.starts, float("inf"))[1]
-        return sum(start not in lost for start in dream.starts) / len(dream.starts)
+    def wins(self, policy: Policy, simulated: Simulator) -> float:
+        lost = self._score(policy, simulated, simulated.starts, float("inf"))[1]
+        return sum(start not in lost for start in simulated.starts) / len(simulated.starts)
 
     def _score(
-        self, policy: Policy, dream: Dream, starts: list[int], limit: float, losing: int = 0
+        self, policy: Policy, simulated: Simulator, starts: list[int], limit: float, losing: int = 0
     ) -> tuple[float, set[int]]:
         """The list's price, and the starts from which it loses. It gives up at the limit, or if
         it mends none of the first few of the `losing` episodes, which come first."""
@@ -123,7 +125,7 @@ class Lists:
 
         total, lost = sum(map(self.bits, policy)), set[int]()
         for tried, start in enumerate(starts, 1):
-            won, steps = dream.run(start, decide, _STEP_LIMIT)
+            won, steps = simulated.run(start, decide, _STEP_LIMIT)
             self._work += steps + 5
             total += _STEP_BITS * steps if won else _LOSS_BITS
             lost.update([start] * (not won))
@@ -135,31 +137,33 @@ class Lists:
         self._work += len(self._examples)
         return total, lost
 
-    def _edits(self, policy: Policy, dream: Dream, losing: bool) -> Iterator[Policy]:
+    def _edits(self, policy: Policy, simulated: Simulator, losing: bool) -> Iterator[Policy]:
         *rules, last = policy
         for k, (keys, action) in enumerate(rules):
             yield (*rules[:k], *rules[k + 1 :], last)
             for key in keys if len(keys) > 1 else ():
-                shorter = Entry(tuple(other for other in keys if other != key), action)
+                shorter = PolicyRule(tuple(other for other in keys if other != key), action)
                 yield (*rules[:k], shorter, *rules[k + 1 :], last)
         if not losing:
             return
         useful = list(dict.fromkeys(entry.action for entry in policy))
-        singles = [Entry((key,), action) for key in self._telling(dream) for action in useful]
+        singles = [
+            PolicyRule((key,), action) for key in self._telling(simulated) for action in useful
+        ]
         for default in useful:
             for entry in (entry for entry in singles if entry.action != default):
-                yield (*rules, entry, Entry((), default))
-                yield (entry, Entry((), default))
+                yield (*rules, entry, PolicyRule((), default))
+                yield (entry, PolicyRule((), default))
         for entry in singles:
             yield (entry, *policy)
         for k, (keys, action) in enumerate(rules):
-            for key in self._telling(dream):
-                yield (*rules[:k], Entry((*keys, key), action), *rules[k + 1 :], last)
+            for key in self._telling(simulated):
+                yield (*rules[:k], PolicyRule((*keys, key), action), *rules[k + 1 :], last)
 
-    def _telling(self, dream: Dream) -> list[Key]:
+    def _telling(self, simulated: Simulator) -> list[Key]:
         """The cheapest condition for each way of splitting the imagined percepts."""
         masks: dict[int, int] = defaultdict(int)
-        for percept in set(dream.percepts):
+        for percept in set(simulated.percepts):
             for test in self._holding[percept]:
                 masks[test] |= 1 << percept
         cheapest = {masks[t]: t for t in sorted(masks, key=lambda t: (-self.prices[t], -t))}
