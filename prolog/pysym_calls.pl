@@ -63,19 +63,22 @@ faulty(existence_error(source_sink, _)).
 
 % A call that cannot be tabulated in this mode throws; one that only dislikes its input fails.
 solutions(Call, Inputs, Outputs, Budget, Cells, Rows) :-
-    catch(within(Budget, findall(Outputs, Call, Found), Call, Status),
+    catch(within(Budget, findall(Outputs, pysym_calls:ground_answer(Call, Outputs), Found), Call, Status),
           error(Formal, Context),
           ( fatal(Formal) -> throw(error(Formal, Context)) ; Status = false )),
     (   Status \== true
     ->  Rows = []
-    ;   \+ ground(Found)
-    ->  throw(error(instantiation_error, _))
     ;   findall(Row,
                 ( '$member'(Row, Found),
                   ( '$term_size'(Row, Cells, _) -> true ; oversized(Budget, Inputs, Row, Cells, true) ) ),
                 Kept),
         sort(Kept, Rows)
     ).
+
+% Checked answer by answer: a call with open answers often has endless, ever larger ones.
+ground_answer(Call, Outputs) :-
+    call(Call),
+    ( ground(Outputs) -> true ; throw(error(instantiation_error, _)) ).
 
 fatal(instantiation_error).
 fatal(existence_error(procedure, _)).
