@@ -13,17 +13,16 @@
 % Shows  pick(C)
 
 #defined candidate/2. #defined start/1. #defined right/2. #defined wrong/2. #defined default/1.
+#defined example/2.
 
 { pick(C) } :- candidate(C,_).
 
-% The list, from rule C on, gets example E wrong.
-fails(E,N) :- example(E,_), not default(E), N = #count { C : candidate(C,_) }.
-fails(E,C) :- pick(C), wrong(C,E).
-fails(E,C) :- fails(E,C+1), candidate(C,_), not right(C,E).
-fails(E,C) :- fails(E,C+1), right(C,E), not pick(C).
+% The first chosen rule that applies decides an example.
+fails(E) :- pick(C), wrong(C,E), not pick(D) : right(D,E), D < C.
+fails(E) :- example(E,_), not default(E), not pick(C) : right(C,E).
 
 #minimize { B,rule,C : pick(C), candidate(C,B)
-          ; B,error,E : example(E,B), fails(E,0) }.
+          ; B,error,E : example(E,B), fails(E) }.
 
 % Start from the theory in hand, and keep to it where nothing is cheaper.
 #heuristic pick(C) : start(C). [1,true]

@@ -21,6 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--ignore", action="append", default=[], metavar="COLUMN", help="a column not to use"
     )
+    group.add_argument("--rules", metavar="FILE.lp", help="your own rules, which come first")
     group.add_argument(
         "--sheet",
         metavar="NAME",
@@ -57,7 +58,9 @@ def solve(args: argparse.Namespace) -> "Theory":
     settings = Settings(detail, seed=args.seed, deadline=deadline, noisy=args.noisy)
     before = signal.signal(signal.SIGINT, deadline.interrupt)
     try:
-        theory = solve_table(args.task, files, reader, settings, args.more, args.ignore, args.test)
+        theory = solve_table(
+            args.task, files, reader, settings, args.more, args.ignore, args.test, args.rules
+        )
     finally:
         signal.signal(signal.SIGINT, before)
     return replace(theory, figures={**theory.figures, "interrupted": deadline.interrupted})

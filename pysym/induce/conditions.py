@@ -1,6 +1,7 @@
 """Conditions whose coverage is known, and the beam search that conjoins them."""
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -57,18 +58,24 @@ class Vocabulary(Generic[K]):
         numbers = np.arange(len(conditions)) if families is None else np.asarray(families)
         self.starts = np.flatnonzero(np.diff(numbers, prepend=-1, append=-1))
         """Where each family begins, and the last one ends."""
-        self._size, everything = size, full(size)
+        self._size = size
         self._matrix = pack([_below(c.holds, size) for c in conditions], size)
-        counts = None if weights is ONCE else weights.array(size)
-        self._planes = [(0, everything)]
-        if counts is not None:
+        self._planes: list[int] | None = None
+        if weights is not ONCE:
+            counts = weights.array(size)
             depth = int(counts.max(initial=0)).bit_length()
-            self._planes = [(k, from_flags(counts >> k & 1)) for k in range(depth)]
+            self._planes = [from_flags(counts >> k & 1) for k in range(depth)]
 
     def keys(self, body: Body) -> tuple[K, ...]:
+        """The conditions as the learner knows them."""
         return tuple(self.conditions[index].key for index in body)
 
+    def price(self, body: Body) -> float:
+        """The bits of the conditions."""
+        return sum([self.conditions[index].bits for index in body])
+
     def covered(self, body: Body, among: int = -1) -> int:
+        """Those examples `among` which all the conditions hold."""
         for index in body:
             among &= self.conditions[index].holds
         return among
@@ -76,20 +83,22 @@ class Vocabulary(Generic[K]):
     def candidate(self, body: Body, examples: Examples, head_bits: float) -> Candidate[Body]:
         """The conjunction without the conditions that later ones made needless."""
         wrong = self.covered(body, examples.negatives)
-        for index in body[:-1]:
-            rest = tuple(other for other in body if other != index)
-            if self.covered(rest, examples.negatives) == wrong:
-                body = rest
+        kept, before = list[int](), examples.negatives
+        for position, index in enumerate(body[:-1], 1):
+            if self.covered(body[position:], before) != wrong:
+                kept.append(index)
+                before &= self.conditions[index].holds
+        body = (*kept, *body[-1:])
         covers = self.covered(body) if body else examples.positives | examples.negatives
-        return Candidate(body, head_bits + sum(self.conditions[i].bits for i in body), covers)
+        return Candidate(body, head_bits + self.price(body), covers)
 
-    def conjunctions(self, examples: Examples, search: Beam, start: Body = ()) -> list[Body]:
+    def conjunctions(self, examples: Examples, shape: Beam, start: Body = ()) -> list[Body]:
         """Promising ways to narrow `start` down to the positives, itself included."""
         positives, negatives, weigh = examples.positives, examples.negatives, examples.weights.of
         root = self.covered(start, positives | negatives)
         prior = weigh(root & positives) / max(weigh(root), 1)
         found, beam = {root: start}, [root] if self.conditions and 0 < prior < 1 else []
-        for _ in range(search.depth - len(start)):
+        for _ in range(shape.depth - len(start)):
             if not beam:
                 break
             good = np.array([self.counts(parent & positives) for parent in beam])
@@ -98,30 +107,31 @@ class Vocabulary(Generic[K]):
             prices = np.where((good == 0) | (bad > limits), np.inf, self.bits)
             gains = good * np.log2((good + 1e-12) / (good + bad + 1e-9) / prior) - 1e-7 * prices
             savings = (good - bad) * examples.error_bits - prices
-            steps = self._extend(beam, gains, 2 * search.width, found)
+            steps = self._extend(beam, gains, 2 * shape.width, found)
             # The most informative step is often a broad one, where a narrow one would pay now.
             row, index = divmod(int(savings.argmax()), len(self.conditions))
             if savings[row, index] > 0:
                 covers = beam[row] & self.conditions[index].holds
                 found.setdefault(covers, (*found[beam[row]], index))
-            if search.frugal:
-                steps = [each for each in steps if self._could_pay(found[each], each, examples)]
-            beam = [covers for covers in steps if covers & negatives][: search.width]
+            impure = (covers for covers in steps if covers & negatives)
+            if shape.frugal:
+                impure = (each for each in impure if self._could_pay(found[each], each, examples))
+            beam = list(islice(impure, shape.width))
         return list(found.values())
 
     def _could_pay(self, body: Body, covers: int, examples: Examples) -> bool:
-        sides = (examples.positives, examples.negatives)
-        good, bad = (examples.weights.of(covers & side) * examples.error_bits for side in sides)
-        return min(good - sum(self.conditions[index].bits for index in body), bad) > self._cheapest
+        good = examples.weights.of(covers & examples.positives) * examples.error_bits
+        bad = examples.weights.of(covers & examples.negatives) * examples.error_bits
+        return min(good - self.price(body), bad) > self._cheapest
 
     def _extend(
         self, beam: Sequence[int], gains: NDArray[np.float64], most: int, found: dict[int, Body]
     ) -> list[int]:
         """Add to `found` the best steps that cover something new, and return what they cover."""
         best = np.maximum.reduceat(gains, self.starts[:-1], axis=1).ravel()
-        useful = np.flatnonzero(best > -np.inf)
+        useful = (best > -np.inf).nonzero()[0]
         steps: list[int] = []
-        for step in useful[np.argsort(-best[useful], kind="stable")]:
+        for step in useful[(-best[useful]).argsort(kind="stable")]:
             row, family = divmod(int(step), len(self.starts) - 1)
             first, last = self.starts[family : family + 2].tolist()
             index = first + int(gains[row, first:last].argmax())
@@ -134,13 +144,16 @@ class Vocabulary(Generic[K]):
 
     def counts(self, mask: int) -> NDArray[np.float64]:
         """For each condition, the weight of the examples in `mask` on which it holds."""
+        if self._planes is None:
+            return self._count(mask)
         total = np.zeros(len(self.conditions))
-        for shift, plane in self._planes:
-            if part := mask & plane:
-                total += self._count(part) * (1 << shift)
+        for shift, plane in enumerate(self._planes):
+            total += self._count(mask & plane) * (1 << shift)
         return total
 
     def _count(self, mask: int) -> NDArray[np.float64]:
+        if not (mask := _below(mask, self._size)):
+            return np.zeros(len(self.conditions))
         words = to_words([mask], self._size)[0]
         used, scale = words.nonzero()[0], 1.0
         if len(used) > SAMPLE_WORDS:

@@ -8,23 +8,27 @@ from typing import Any, TypeVar
 from pysym.core import bits
 from pysym.core.bitsets import ONCE, Weights, union
 from pysym.core.candidates import Candidate, Examples, list_errors
-from pysym.core.select import select_list
 from pysym.deadline import NEVER, Deadline
 from pysym.induce.conditions import Beam, Body, Condition, Vocabulary
+from pysym.induce.list_choice import choose_list, first_two
 from pysym.induce.rules import PropositionalRule
 from pysym.logic.terms import Rule
+from pysym.solvers import encodings
 
 H = TypeVar("H")
 K = TypeVar("K")
 
-Entry = Candidate[tuple[Body, int]]
+ListCandidate = Candidate[tuple[Body, int]]
 """A rule of the list: its conditions, and the number of its outcome."""
 
 SHORT = 20
 """Only a list of at most so many rules is reordered."""
 SHORTER_FORMS = 40
 """clingo is also offered the rules' shorter forms, if that makes at most so many candidates."""
-CONFLICTS = 500
+DOUBT, DOUBT_A_ROW = 10, 1 / 500
+"""A rule's precision is estimated as if it also covered so many average examples. More doubt puts
+broad rules before narrow ones. Checked on the ten tables of the benchmark."""
+LEAST_ERROR_BITS = 0.5
 LIST_BEAM = Beam(3, 6, frugal=True)
 
 
@@ -75,27 +79,31 @@ class ListSearch:
         self,
         vocabulary: Vocabulary[Any],
         outcomes: Sequence[int],
-        search: Beam,
+        beam: Beam,
         deadline: Deadline = NEVER,
         budget: float = math.inf,
         weights: Weights = ONCE,
     ) -> None:
-        self.vocabulary, self.outcomes, self.search = vocabulary, outcomes, search
+        self.vocabulary, self.outcomes, self.beam = vocabulary, outcomes, beam
         self.deadline, self.budget, self.everything = deadline, budget, union(outcomes)
-        self.weights, self.weigh = weights, weights.of
+        self.weights = weights
+        self.weigh: Callable[[int], int] = int.bit_count if weights is ONCE else weights.of
         self.head_bits = bits.END + bits.choice(len(outcomes))
         self.error_bits = bits.exception(self.weigh(self.everything), len(outcomes))
-        self.rules: list[Entry] = []
+        self.rules: list[ListCandidate] = []
         self.default = self._commonest(self.everything)
 
     @property
     def stopped(self) -> bool:
+        """Whether the time or the work has run out."""
         return self.vocabulary.work >= self.budget or not self.deadline.left()
 
     def cost(self) -> float:
+        """The bits of the rules and of their errors."""
         return sum(rule.bits for rule in self.rules) + self.error_bits * self.weigh(self.errors())
 
     def errors(self) -> int:
+        """The examples that the list gets wrong."""
         return list_errors(self.rules, self.everything, self.outcomes[self.default])
 
     def reaching(self) -> list[int]:
@@ -105,8 +113,9 @@ class ListSearch:
             reaching.append(reaching[-1] ^ reaching[-1] & rule.covers)
         return reaching
 
-    def entry(self, body: Body, outcome: int) -> Entry:
-        cost = self.head_bits + sum(self.vocabulary.conditions[index].bits for index in body)
+    def entry(self, body: Body, outcome: int) -> ListCandidate:
+        """A rule with its price and its examples."""
+        cost = self.head_bits + self.vocabulary.price(body)
         covers = self.vocabulary.covered(body, self.everything)
         return Candidate((body, outcome), cost, covers, self.outcomes[outcome])
 
@@ -114,14 +123,16 @@ class ListSearch:
         """Charge for an error what one more adds to their code, at the list's own error rate."""
         size, wrong = self.weigh(self.everything), self.weigh(self.errors())
         odds = (size - wrong + 1) / (wrong + 1)
-        self.error_bits = scale * max(math.log2(odds * max(len(self.outcomes) - 1, 1)), 0.5)
+        self.error_bits = scale * max(
+            math.log2(odds * max(len(self.outcomes) - 1, 1)), LEAST_ERROR_BITS
+        )
 
     def cover(self) -> None:
         """Append the surest rule that pays for itself, until none does."""
         left = self.reaching()[-1]
         # An outcome keeps its place in the queue until it comes first; only then is it regrown.
         queue: list[tuple[float, int]] = []
-        fresh: dict[int, Entry] = {}
+        fresh: dict[int, ListCandidate] = {}
         settled = False
         while left and not self.stopped and (queue or not settled):
             if not queue:
@@ -145,16 +156,20 @@ class ListSearch:
             bodies = [body, *_shorter(body)]
             if regrow and not self.stopped:
                 for start in bodies[:]:
-                    nearby = Beam(1, min(len(start) + 2, self.search.depth), frugal=True)
+                    nearby = Beam(1, min(len(start) + 2, self.beam.depth), frugal=True)
                     bodies += self.vocabulary.conjunctions(examples, nearby, start)
-                bodies += self.vocabulary.conjunctions(examples, self.search)
+                bodies += self.vocabulary.conjunctions(examples, self.beam)
             self.rules[position : position + 1] = self._cheapest(bodies, outcome, examples)
 
     def reorder(self) -> None:
         """Put a rule before one that only just avoids it, if the list can then be shortened."""
-        for rule in self.rules[1:] if len(self.rules) <= SHORT else ():
+        if len(self.rules) > SHORT:
+            return
+        for rule in self.rules[1:]:
+            if rule not in self.rules:
+                continue
             before, cost = self.rules, self.cost()
-            for position, other in enumerate(before[: before.index(rule) if rule in before else 0]):
+            for position, other in enumerate(before[: before.index(rule)]):
                 bodies = filter(None, (other.rule[0], *_shorter(other.rule[0])))
                 both = union(self.vocabulary.covered(body, rule.covers) for body in bodies)
                 if self.weigh(both & rule.right) > self.weigh(both & other.right):
@@ -171,32 +186,37 @@ class ListSearch:
             while not self.stopped and (wrong := self.errors()) & right:
                 spoilt = self.everything & ~wrong & ~right
                 examples = Examples(wrong & right, spoilt, self.error_bits, self.weights)
-                bodies = self.vocabulary.conjunctions(examples, self.search)
+                bodies = self.vocabulary.conjunctions(examples, self.beam)
                 if not (best := self._cheapest(bodies, outcome, examples)):
                     break
                 self.rules[:0] = best
 
     def select(self, describe: Callable[[tuple[Any, ...], int], Rule]) -> tuple[str, ...]:
         """Let clingo choose the list from the rules and their shorter forms. Returns its notes."""
-        pool = self.rules
-        if sum(len(rule.rule[0]) + 1 for rule in self.rules) <= SHORTER_FORMS:
-            pool = []
+        pool, start, default = list[ListCandidate](), set[int](), self.outcomes[self.default]
+        size = sum(len(rule.rule[0]) + 1 for rule in self.rules)
+        if size <= SHORTER_FORMS or encodings.is_replaced("select_list"):
             for rule in self.rules:
                 body, outcome = rule.rule
+                start.add(len(pool))
                 pool += [rule, *(self.entry(part, outcome) for part in _shorter(body) if part)]
-        selection = select_list(
-            pool,
+            offered = pool
+        else:
+            pool, start = self.rules, set(range(len(self.rules)))
+            offered, default = first_two(pool, default)
+        chosen, notes = choose_list(
+            offered,
+            start,
+            default,
             self.everything,
+            self.weights,
             self.error_bits,
-            describe=lambda rule: describe(self.vocabulary.keys(rule[0]), rule[1]),
-            default=self.outcomes[self.default],
-            weights=self.weights,
-            start=self.rules,
-            conflicts=CONFLICTS,
-            deadline=self.deadline,
+            lambda rule: describe(self.vocabulary.keys(rule[0]), rule[1]),
+            self.deadline,
         )
-        self.rules = list(selection.chosen)
-        return selection.notes
+        self.rules = [pool[position] for position in chosen]
+        self.default = self._commonest(self.reaching()[-1] or self.outcomes[self.default])
+        return notes
 
     def stakes(self) -> Iterator[tuple[int, Examples]]:
         """From the last rule to the first: its place, and what it could mend and spoil there.
@@ -220,15 +240,17 @@ class ListSearch:
         if outcome == self.default or not right:
             return
         examples = Examples(right, left ^ right, self.error_bits, self.weights)
-        prior, doubt = self.weigh(right) / size, 10 + size / 500
-        for grown in self.vocabulary.conjunctions(examples, self.search)[1:]:
+        prior, doubt = self.weigh(right) / size, DOUBT + size * DOUBT_A_ROW
+        for grown in self.vocabulary.conjunctions(examples, self.beam)[1:]:
             body, cost, covers, _ = self.vocabulary.candidate(grown, examples, self.head_bits)
             covers &= left
             earned = self.weigh(covers & right) - cost / self.error_bits
             if earned > self.weigh(covers & self.outcomes[self.default]):
                 yield (earned + doubt * prior) / (self.weigh(covers) + doubt), body
 
-    def _cheapest(self, bodies: Iterable[Body], outcome: int, examples: Examples) -> list[Entry]:
+    def _cheapest(
+        self, bodies: Iterable[Body], outcome: int, examples: Examples
+    ) -> list[ListCandidate]:
         """The best of these rules, or none if none pays."""
         best, most = [], 0.0
         for body in filter(None, dict.fromkeys(bodies)):

@@ -1,18 +1,20 @@
 """`RuleClassifier`: decision lists as a scikit-learn estimator."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pysym.core.theory import Theory, load
+from pysym.core.theory import ScoredRule, Theory, load
 from pysym.deadline import Deadline
 from pysym.errors import InputError, require
 from pysym.files import StrPath
 from pysym.logic.terms import Struct
-from pysym.tables.model import DecisionList
+from pysym.tables.knowledge import background_of, knowledge_in
+from pysym.tables.model import DecisionList, read_rules
 from pysym.tabular.cells import as_text
 from pysym.tabular.fitting import Settings
 from pysym.tabular.reader import Reader
@@ -50,6 +52,8 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         The order in texts such as 01/02/2024, where their column leaves it in doubt.
     """
 
+    _adopted: Sequence[ScoredRule] = ()
+
     def __init__(
         self,
         detail: float | None = None,
@@ -69,6 +73,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.dates = dates
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Learn a list from the rows of X and their classes."""
         if not (self.detail is None or 0 < self.detail <= math.inf) or self.max_conditions < 1:
             raise InputError("detail and max_conditions must be above 0")
         if self.decimal not in (None, ".", ",") or self.dates not in (None, "dmy", "mdy"):
@@ -86,39 +91,52 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_classification_targets(y)
         table, formats = reader.learn(to_sheet(self._columns(X, reset=True)))
         check_consistent_length(range(table.size), y)
-        self.classes_, labels = np.unique(y, return_inverse=True)
+        values, labels = np.unique(y, return_inverse=True)
         seed = self.random_state
         seed = seed if isinstance(seed, int) else int(check_random_state(seed).randint(2**31))
         settings = Settings(self.detail, self.max_conditions, seed, deadline)
-        classes = np.array(self.classes_.tolist()).tolist()  # plain Python values, for JSON
-        self.list_ = DecisionList.fit(
-            table, formats, labels, classes, settings, target, self.background
-        )
-        self.list_.notes = (*reader.notes, *self.list_.notes)
+        classes = np.array(values.tolist()).tolist()  # plain Python values, for JSON
+        model = DecisionList(classes, formats, target, background_of(self.background))
+        model.fit(table, labels, settings, self._adopted)
+        model.notes = (*reader.notes, *model.notes)
+        self.list_, self.classes_ = model, values
+        return self
+
+    def adopt(self, text: str, where: str = "the rules") -> Self:
+        """Run with these rules. A later `fit` keeps them first, and learns from what they leave."""
+        if hasattr(self, "list_"):
+            self._take(self.list_.adopt(text, where))
+        else:
+            self._adopted, background = read_rules(text, self.background, where)
+            self.background = knowledge_in(background)
         return self
 
     def apply(self, X: Any) -> NDArray[np.intp]:
-        """For each row, the number of the rule that decides it, counted from 1."""
-        columns = self._columns(X)
-        return self.list_.deciding(self.list_.read(columns, self._reader())) + 1
+        """For each row, the number of the rule that decides it."""
+        positions = self._deciding(X)
+        return np.array([rule.head.number for rule in self.list_.rules], np.intp)[positions]
 
     def predict(self, X: Any) -> NDArray[Any]:
-        numbers = self.apply(X)
-        return np.asarray(self.classes_[[rule.outcome for rule in self.list_.rules]][numbers - 1])
+        """For each row, the class of the rule that decides it."""
+        positions = self._deciding(X)
+        return np.asarray(self.classes_[[r.head.outcome for r in self.list_.rules]][positions])
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """The smoothed class shares among the training rows that the same rule decided."""
-        numbers, rules = self.apply(X), self.list_.rules
-        counts = np.array([rule.counts for rule in rules]) + 1 / len(self.classes_)
+        positions, rules = self._deciding(X), self.list_.rules
+        own = range(len(rules)), [rule.head.outcome for rule in rules]
+        counts = np.array(self.list_.counts, np.float64)
+        counts[own] += ~counts.any(axis=1)  # a rule that decided no row counts as right on one
+        counts += 1 / len(self.classes_)
         # A rule's own class comes first even in a tie, so that `predict` is the argmax.
-        counts[range(len(rules)), [rule.outcome for rule in rules]] = counts.max(axis=1) + 1e-6
-        return np.asarray(counts / counts.sum(axis=1, keepdims=True))[numbers - 1]
+        counts[own] = counts.max(axis=1) + 1e-6
+        return np.asarray(counts / counts.sum(axis=1, keepdims=True))[positions]
 
     def explain(self, X: Any) -> list[str]:
         """For each row, the rule that decides it, in words."""
-        numbers = self.apply(X)
+        positions = self._deciding(X)
         glosses = [scored.gloss.removeprefix("else ") for scored in self.theory.rules]
-        return [glosses[number - 1] for number in numbers]
+        return [glosses[position] for position in positions]
 
     def facts(self, X: Any) -> list[Struct]:
         """The rows, named 1, 2, ..., as facts for `theory.query`, `theory.why` or plain clingo."""
@@ -127,10 +145,12 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     @property
     def theory(self) -> Theory:
+        """The list as a logic program."""
         validation.check_is_fitted(self)
         return self.list_.theory
 
     def save(self, path: StrPath) -> None:
+        """Write the model as JSON."""
         replace(self.theory, loaded=getattr(self, "_loaded", "")).save(path)
 
     @classmethod
@@ -140,12 +160,22 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     @classmethod
     def from_theory(cls, theory: Theory) -> Self:
+        """The classifier whose `theory` this is."""
         model = DecisionList.from_theory(theory)
-        classifier = cls(background=model.background)
-        classifier.list_, classifier.classes_ = model, np.array(model.classes)
+        classifier = cls()
+        classifier._take(model)
+        classifier.classes_ = np.array(model.classes)
         classifier.n_features_in_ = len(model.formats)
         classifier._loaded = theory.loaded
         return classifier
+
+    def _take(self, model: DecisionList) -> None:
+        self.list_, self.background = model, knowledge_in(model.background)
+        self._adopted = model.syntax.to_scored(rule for rule in model.rules if rule.adopted)
+
+    def _deciding(self, X: Any) -> NDArray[np.intp]:
+        columns = self._columns(X)
+        return self.list_.deciding(self.list_.read(columns, self._reader()))
 
     def _reader(self) -> Reader:
         return Reader(self.decimal, self.dates)
@@ -165,6 +195,12 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         rows = validation.validate_data(self, X, reset=reset, dtype=None, ensure_all_finite=False)
         titles = [f"x{index}" for index in range(rows.shape[1])] if reset else self.list_.formats
         return dict(zip(titles, rows.T, strict=True))
+
+    def __sklearn_clone__(self) -> Self:
+        twin: Self = super().__sklearn_clone__()
+        if self._adopted:
+            twin._adopted = self._adopted
+        return twin
 
     def __sklearn_tags__(self) -> "Tags":
         tags = super().__sklearn_tags__()

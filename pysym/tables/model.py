@@ -1,147 +1,182 @@
 """`DecisionList`: rules over the columns of a table, as a model and as a program."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
-from typing import Any, NamedTuple, Self
+from itertools import pairwise
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pysym.core import bits
 from pysym.core.learner import Learner
-from pysym.core.theory import ScoredRule, Theory
-from pysym.deadline import NEVER, Deadline, TimeUpError
-from pysym.errors import DamageError, InputError, LimitError
-from pysym.logic.printer import ASP_INTEGERS, format_facts
-from pysym.logic.terms import Rule, String, Struct, Term, atom
-from pysym.solvers import asp_source, encodings
-from pysym.tabular.checks import Check, first_holding, in_words
+from pysym.core.theory import EDITED, ScoredRule, Theory
+from pysym.deadline import TimeUpError
+from pysym.errors import InputError, LimitError
+from pysym.induce.rules import PropositionalRule
+from pysym.logic.printer import format_rule
+from pysym.logic.terms import Struct, Term
+from pysym.solvers.asp_source import Source
+from pysym.tables import knowledge
+from pysym.tables.knowledge import DECIDED_BY, OUTCOME, background_of, derive, knowledge_in
+from pysym.tables.syntax import ListHead, TableRule, TableSyntax, to_term
+from pysym.tabular.checks import all_hold, first_holding
 from pysym.tabular.columns import Table
 from pysym.tabular.fitting import Settings, learn_list
-from pysym.tabular.literals import ARITIES, ROW, places_of, side_facts, to_body, to_checks, to_facts
+from pysym.tabular.literals import ARITIES, places_of, side_facts, to_facts
 from pysym.tabular.reader import Format, Reader
 from pysym.tabular.sheet import to_sheet
 from pysym.tabular.vocabulary import Labels
 
-KINDS = ("number", "date", "text")
 MAX_CLASSES = 1000
-MAX_BACKGROUND_CELLS = 2_000_000
-BACKGROUND_PLACES = (1, 2, 3)
-
-
-class ListRule(NamedTuple):
-    checks: tuple[Check, ...]
-    outcome: int
-    bits: float
-    counts: tuple[int, ...]
-    """How many training rows of each class the rule decided."""
+NONE_LEFT = "The adopted rules decide every row. Leave out the last to learn more after them."
 
 
 @dataclass
 class DecisionList(Learner):
-    """The first rule whose checks all hold decides a row. The last rule has none."""
+    """The first rule whose checks all hold decides a row. One, usually the last, has none."""
 
     kind = "table"
 
-    rules: list[ListRule]
     classes: list[Any]
     formats: dict[str, Format]
-    target: str = "class"
-    background: str = ""
-    """The user's knowledge about rows."""
+    target: str
+    background: str
+    rules: list[TableRule] = field(default_factory=list)
+    counts: list[list[int]] = field(default_factory=list)
+    """For each rule, how many training rows of each class it decided."""
     notes: tuple[str, ...] = ()
     figures: Mapping[str, Any] = field(default_factory=dict)
     provenance: Mapping[str, Any] = field(default_factory=dict)
 
-    @classmethod
+    @property
+    def syntax(self) -> TableSyntax:
+        return TableSyntax(self.classes, self.formats, self.target, knowledge_in(self.background))
+
     def fit(
-        cls,
-        table: Table,
-        formats: Mapping[str, Format],
-        labels: Labels,
-        classes: Sequence[Any],
-        settings: Settings,
-        target: str = "class",
-        background: str = "",
-    ) -> Self:
-        """`labels` holds each row's position in `classes`."""
-        if len(classes) > MAX_CLASSES:
+        self, table: Table, labels: Labels, settings: Settings, adopted: Sequence[ScoredRule] = ()
+    ) -> None:
+        """Learn rules for the rows that the `adopted` ones leave. `labels` index the classes."""
+        if len(self.classes) > MAX_CLASSES:
             raise LimitError(
-                f"{target} has {len(classes):,} values; the limit is {MAX_CLASSES:,} classes"
+                f"{self.target} has {len(self.classes):,} values;"
+                f" the limit is {MAX_CLASSES:,} classes"
             )
+        self.rules = _in_order(self.syntax.from_scored(adopted, adopted=True))
         try:
-            derive(table, background, settings.deadline)
+            derive(table, knowledge_in(self.background), settings.deadline)
         except TimeUpError:
             raise LimitError("the time ran out in the background: give a longer timeout") from None
-        learned = learn_list(table, labels, settings)
-        rules = [ListRule(checks, outcome, cost, ()) for checks, outcome, cost in learned.rules]
-        model = cls(rules, list(classes), dict(formats), target, background)
-        pairs = model.deciding(table) * len(classes) + labels
-        counts = np.bincount(pairs, minlength=len(rules) * len(classes)).reshape(len(rules), -1)
-        model.rules = [
-            r._replace(counts=tuple(c)) for r, c in zip(rules, counts.tolist(), strict=True)
-        ]
-        right = sum(rule.counts[rule.outcome] for rule in model.rules)
-        model.figures = {
+        complete = True
+        if all(rule.body for rule in self.rules):
+            complete = self._extend(table, labels, settings)
+        else:
+            self.notes = (NONE_LEFT,)
+        pairs = self.deciding(table) * len(self.classes) + labels
+        counts = np.bincount(pairs, minlength=len(self.rules) * len(self.classes))
+        self.counts = counts.reshape(len(self.rules), -1).tolist()
+        self.rules = list(map(_counted, self.rules, self.counts))
+        self.figures = {
             "rows": table.size,
-            "accuracy": right / table.size,
-            "conditions": sum(len(rule.checks) for rule in rules),
-            "complete": learned.complete,
+            "accuracy": sum(rule.support or 0 for rule in self.rules) / table.size,
+            "conditions": sum(len(rule.body) for rule in self.rules),
+            "complete": complete,
         }
-        model.provenance = {"seed": settings.seed}
-        if not learned.complete:
-            model.notes = ("The search was cut short: these are the best rules found by then.",)
-        return model
+        self.provenance = {"seed": settings.seed}
+
+    def _extend(self, table: Table, labels: Labels, settings: Settings) -> bool:
+        """Append learned rules, and say whether the search was complete."""
+        first = 1
+        if self.rules:
+            first = self.rules[-1].head.number + 1
+            left = np.flatnonzero(~np.any([all_hold(r.body, table) for r in self.rules], axis=0))
+            if not len(left):
+                common = int(np.bincount(labels).argmax())
+                self.rules.append(PropositionalRule(ListHead(first, common)))
+                return True
+            table, labels = table.take(left), labels[left]
+        learned = learn_list(table, labels, settings, list(map(to_term, self.classes)))
+        for number, rule in enumerate(learned.rules, first):
+            self.rules.append(PropositionalRule(ListHead(number, rule.head), rule.body, rule.bits))
+        self.notes = learned.notes
+        return learned.complete
 
     def read(self, data: Any, reader: Reader | None = None) -> Table:
         """The columns that the rules need, from anything that `to_sheet` reads."""
-        used = {check.column for rule in self.rules for check in rule.checks}
-        derived = any(check.kind == "derived" for rule in self.rules for check in rule.checks)
-        formats = {name: form for name, form in self.formats.items() if name in used or derived}
+        used = {check.column for rule in self.rules for check in rule.body}
+        derived = any(check.kind == "derived" for rule in self.rules for check in rule.body)
+        formats = self.formats
+        if not derived and knowledge.is_first_match(background_of(self.background)):
+            formats = {name: form for name, form in formats.items() if name in used}
         table = (reader or Reader()).read(to_sheet(data, formats), formats)
         if derived:
-            derive(table, self.background)
+            derive(table, knowledge_in(self.background))
         return table
 
     def deciding(self, table: Table) -> NDArray[np.intp]:
         """For each row, the position of the rule that decides it."""
-        return first_holding([rule.checks for rule in self.rules], table)
+        if knowledge.is_first_match(background_of(self.background)):
+            return first_holding([rule.body for rule in self.rules], table)
+        return self._solved(table)
 
-    def predict(self, data: Any) -> list[Any]:
-        answers = [self.classes[rule.outcome] for rule in self.rules]
-        return [answers[position] for position in self.deciding(self.read(data)).tolist()]
+    def _solved(self, table: Table) -> NDArray[np.intp]:
+        """Ask clingo, since the background has its own way to decide among the rules."""
+        rows, said = knowledge.row_names(table), dict[tuple[Term, str], list[Term]]()
+        text = "\n".join(format_rule(each.rule) for each in self.syntax.to_scored(self.rules))
+        program = [Source("background", background_of(self.background)), Source("rules", text)]
+        for fact in knowledge.evaluate(program, table, self._facts(table, list(rows))):
+            if fact.signature in (DECIDED_BY, OUTCOME):
+                said.setdefault((fact.args[0], fact.name), []).append(fact.args[1])
+        positions: dict[tuple[Term, ...], int] = {
+            (rule.head.number, to_term(self.classes[rule.head.outcome])): position
+            for position, rule in enumerate(self.rules)
+        }
+        found = []
+        for row, index in rows.items():
+            answer = (*said.get((row, "decided_by"), ()), *said.get((row, "outcome"), ()))
+            if answer not in positions:
+                raise InputError(
+                    f"row {index + 1}: the background, or first_match.lp, must derive one"
+                    " decided_by(Row,Number) and, as outcome(Row,Class), only that rule's class"
+                )
+            found.append(positions[answer])
+        return np.array(found, np.intp)
+
+    def outcomes(self, table: Table) -> Labels:
+        """For each row, the position of its class."""
+        return np.array([rule.head.outcome for rule in self.rules], np.intp)[self.deciding(table)]
 
     def facts(self, data: Any, reader: Reader | None = None) -> list[Struct]:
         """The facts on which the theory decides these rows, which are named 1, 2, ..."""
         table = self.read(data, reader)
-        checks = [check for rule in self.rules for check in rule.checks]
-        places, names = places_of(checks), range(1, table.size + 1)
-        for name in table.columns if self.background else ():
-            places.setdefault(name, set()).update(BACKGROUND_PLACES)
-        wanted = set(ARITIES)
-        if "spelt" not in self.background and all(check.kind != "spelt" for check in checks):
+        return list(self._facts(table, range(1, table.size + 1)))
+
+    def _facts(self, table: Table, names: Sequence[Term]) -> Iterator[Struct]:
+        checks = [check for rule in self.rules for check in rule.body]
+        places, wanted = places_of(checks), set(ARITIES)
+        mentioned = knowledge.mentioned(knowledge_in(background_of(self.background)))
+        if mentioned:
+            for name in table.columns:
+                places.setdefault(name, set()).update(knowledge.PLACES)
+        if ("spelt", 3) not in mentioned and all(check.kind != "spelt" for check in checks):
             wanted.remove("spelt")
-        return [*to_facts(table, names, places, wanted), *side_facts(table, names, checks)]
+        yield from to_facts(table, names, places, wanted)
+        yield from side_facts(table, names, checks)
 
     @property
     def theory(self) -> Theory:
-        scored = []
-        for number, (checks, outcome, cost, counts) in enumerate(self.rules, 1):
-            label = self.classes[outcome]
-            rule = Rule(atom("rule", number, ROW, to_term(label)), to_body(checks))
-            opening = f"if {in_words(checks)} then " if checks else ""
-            gloss = f"{'else ' * (number > 1)}{opening}{self.target} = {label}"
-            right = counts[outcome]
-            scored.append(ScoredRule(rule, cost, right, sum(counts) - right, gloss))
-        totals = np.sum([rule.counts for rule in self.rules], axis=0).tolist()
+        data_bits = raw_bits = 0.0
+        if all(rule.errors is not None for rule in self.rules):
+            totals = np.sum(self.counts, axis=0).tolist()
+            error_bits = bits.exception(sum(totals), len(totals))
+            data_bits = error_bits * sum(rule.errors or 0 for rule in self.rules)
+            raw_bits = self.rules[-1].bits + error_bits * (sum(totals) - max(totals))
         return Theory(
-            tuple(scored),
+            self.syntax.to_scored(self.rules),
             self.kind,
-            background=encodings.encoding("first_match") + self.background,
-            data_bits=sum(_class_bits(rule.counts) for rule in self.rules),
-            raw_bits=self.rules[-1].bits + _class_bits(totals),
+            background=background_of(self.background),
+            data_bits=data_bits,
+            raw_bits=raw_bits,
             notes=self.notes,
             figures=self.figures,
             provenance=self.provenance,
@@ -154,78 +189,102 @@ class DecisionList(Learner):
                     for name, form in self.formats.items()
                     if form != Format(form.kind)
                 },
-                "counts": [list(rule.counts) for rule in self.rules],
-                "knowledge": self.background,
+                "counts": self.counts,
+                "marks": [list(pair) for pair in self.syntax.marks(self.rules).items()],
             },
         )
+
+    def _adopt(self, theory: Theory) -> None:
+        given, background = _with_helpers(theory)
+        syntax = TableSyntax(self.classes, self.formats, self.target, knowledge_in(background))
+        rules = _in_order(syntax.from_scored(given, adopted=True))
+        if all(rule.body for rule in rules):
+            number = rules[-1].head.number + 1 if rules else 1
+            last = next(rule for rule in self.rules if not rule.body)
+            rules.append(PropositionalRule(ListHead(number, last.head.outcome), (), last.bits))
+        counts = dict(zip(self.syntax.marks(self.rules), self.counts, strict=True))
+        is_same = background == background_of(self.background)
+        self.background = background
+        self._replace_rules(rules, counts, is_same)
+
+    def _replace_rules(
+        self, rules: list[TableRule], counts: Mapping[str, list[int]], is_same: bool = True
+    ) -> None:
+        """`counts` are those of the old rules, in order, by their marks.
+
+        A rule's figures hold only while the background and all the rules before it are the same.
+        """
+        marks, old = list(self.syntax.marks(rules)), list(counts)
+        self.counts = [counts.get(key, [0] * len(self.classes)) for key in marks]
+        self.rules = []
+        for position, rule in enumerate(rules):
+            is_same = is_same and marks[position : position + 1] == old[position : position + 1]
+            self.rules.append(rule if is_same else rule._replace(support=None, errors=None))
+        if not is_same:
+            self.notes, self.figures = (EDITED,), {}
 
     @classmethod
     def _restore(cls, theory: Theory) -> Self:
         """The rules are read from their text, so a model that was edited behaves as edited."""
         from pysym.core.stored import check, decode
-        from pysym.tables.state import State
+        from pysym.tables.state import ListState
 
-        state, numbered = decode(theory.state, State, "state"), []
-        classes, counts = state.classes, dict(enumerate(state.counts, 1))
+        state = decode(theory.state, ListState, "state")
+        classes = state.classes
+        check(
+            0 < len(set(map(to_term, classes))) == len(classes),
+            "state.classes",
+            "they must be distinct",
+        )
+        sizes = set(map(len, state.counts))
+        check(sizes <= {len(classes)}, "state.counts", "each rule must have a count for each class")
         formats = {
             name: Format(kind, *state.formats.get(name, ())) for name, kind in state.columns.items()
         }
-        outcomes = {to_term(label): outcome for outcome, label in enumerate(classes)}
-        check(0 < len(outcomes) == len(classes), "state.classes", "they must be distinct")
-        sizes = set(map(len, state.counts))
-        check(sizes <= {len(classes)}, "state.counts", "each rule must have a count for each class")
-        for (head, body), cost, *_ in theory.rules:
-            check(head.signature == ("rule", 3), "rules", f"{head} is not rule(Number,Row,Class)")
-            number, row, label = head.args
-            label = label.text if isinstance(label, String) else label
-            if not isinstance(number, int) or label not in outcomes:
-                raise DamageError("rules", f"{head} must have a number, and one of the classes")
-            checks = to_checks(body, row, derived=bool(state.knowledge))
-            for each in checks:
-                kind = each.kind if each.kind in KINDS else "text"
-                fits = state.columns.get(each.column) in (
-                    KINDS if each.kind == "missing" else [kind]
-                )
-                if each.kind != "derived" and not fits:
-                    raise InputError(f"rule {number}: there is no {kind} column {each.column}")
-            seen = tuple(counts.get(number, [0] * len(classes)))
-            numbered.append((number, ListRule(checks, outcomes[label], cost, seen)))
-        rules = [rule for _, rule in sorted(numbered, key=lambda pair: pair[0])]
-        check(rules and not rules[-1].checks, "rules", "the last must have no conditions")
-        about = (theory.notes, theory.figures, theory.provenance)
-        return cls(rules, classes, formats, state.target, state.knowledge, *about)
+        model = cls(classes, formats, state.target, theory.background)
+        model.notes, model.figures = theory.notes, theory.figures
+        model.provenance = theory.provenance
+        marks = None if state.marks is None else dict(state.marks)
+        rules = _in_order(model.syntax.from_scored(theory.rules, marks))
+        check(not all(rule.body for rule in rules), "rules", "the last must have no conditions")
+        # What an adopted rule decides depends on the rules before it, so they stay with it.
+        last = max((rule.head.number for rule in rules if rule.adopted), default=-np.inf)
+        rules = [rule._replace(adopted=rule.head.number <= last) for rule in rules]
+        order = model.syntax.marks(rules) if marks is None else marks
+        model._replace_rules(rules, dict(zip(order, state.counts, strict=False)))
+        return model
 
 
-def to_term(label: Any) -> Term:
-    """A class as a constant: an integer where clingo has it, otherwise its text."""
-    return label if type(label) is int and label in ASP_INTEGERS else str(label)
+def read_rules(text: str, background: str, where: str) -> tuple[list[ScoredRule], str]:
+    """Rules to adopt before there is a list, and the background with their helpers."""
+    empty = Theory((), DecisionList.kind, background=background_of(background))
+    return _with_helpers(empty.edited(text, where))
 
 
-def derive(table: Table, background: str, deadline: Deadline = NEVER) -> None:
-    """Evaluate the user's knowledge. Each atom whose first argument is a row becomes a column."""
-    if not background:
-        return
-    if table.size * len(table.columns) > MAX_BACKGROUND_CELLS:
-        raise LimitError(f"with a background, the limit is {MAX_BACKGROUND_CELLS:,} cells")
-    rows: dict[Term, int] = {atom("r", index): index for index in range(table.size)}
-    places = dict.fromkeys(table.columns, BACKGROUND_PLACES)
-    wanted = set(re.findall(r"\w+", background))
-    made, facts = to_facts(table, list(rows), places, wanted), ""
-    while block := list(islice(made, 10_000)):
-        deadline.check()
-        facts += format_facts(block) + "\n"
-    sources = [asp_source.Source("background", background), asp_source.Source("rows", facts)]
-    for name, args in asp_source.evaluate(sources, deadline=deadline).atoms:
-        of_one_row = [arg in rows for arg in args] == [True] + [False] * (len(args) - 1)
-        if of_one_row and ARITIES.get(name) != len(args):
-            if (key := str(atom(name, ROW, *args[1:]))) not in table.derived:
-                table.derived[key] = np.zeros(table.size, np.bool_)
-            table.derived[key][rows[args[0]]] = True
+def _with_helpers(theory: Theory) -> tuple[list[ScoredRule], str]:
+    """The rules of the list, and the background with the theory's other rules added to it."""
+    rules, background = [], background_of(theory.background)
+    called = {literal.atom.signature for each in theory.rules for literal in each.rule.body}
+    called |= knowledge.mentioned(knowledge_in(background))
+    for scored in theory.rules:
+        signature = scored.rule.head.signature
+        if signature in ARITIES.items():
+            raise InputError(f"{scored.rule.head} comes from the table, and cannot be defined")
+        if signature == ("rule", 3) or signature not in called:
+            rules.append(scored)
+        elif (line := f"\n{format_rule(scored.rule)}\n") not in background:
+            background += line
+    return rules, background
 
 
-def _class_bits(counts: Sequence[int]) -> float:
-    """Name the class of each of some rows: which rows have the commonest, then the next, ..."""
-    total, left = 0.0, sum(counts)
-    for count in sorted(counts, reverse=True)[:-1]:
-        total, left = total + bits.subset(left, count), left - count
-    return total
+def _in_order(rules: Sequence[TableRule]) -> list[TableRule]:
+    ordered = sorted(rules, key=lambda rule: rule.head.number)
+    for rule, following in pairwise(ordered):
+        if rule.head.number == following.head.number:
+            raise InputError(f"two rules are rule({rule.head.number},...): number each its own")
+    return ordered
+
+
+def _counted(rule: TableRule, counts: Sequence[int]) -> TableRule:
+    right = counts[rule.head.outcome]
+    return rule._replace(support=right, errors=sum(counts) - right)

@@ -7,13 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from pysym.core.theory import Theory
+from pysym.core.theory import ScoredRule, Theory
 from pysym.deadline import TimeUpError
 from pysym.errors import InputError, LimitError
-from pysym.files import StrPath, digest
+from pysym.files import StrPath, digest, read_text
 from pysym.solvers.asp_source import read_background
 from pysym.tables.classes import among, to_classes
-from pysym.tables.model import DecisionList
+from pysym.tables.knowledge import background_of
+from pysym.tables.model import DecisionList, read_rules
 from pysym.tabular.cells import find, fold
 from pysym.tabular.files import TableFiles
 from pysym.tabular.fitting import Settings
@@ -28,9 +29,17 @@ def solve_table(
     knowledge: Sequence[StrPath] = (),
     ignored: Sequence[str] = (),
     test: StrPath | None = None,
+    rules: StrPath | None = None,
 ) -> Theory:
-    """A decision list for the target column, scored on the table `test` if given."""
-    background, target = read_background(knowledge), fold(files.target)
+    """A decision list for the target column, scored on the table `test` if given.
+
+    The file `rules` holds those that are to come first.
+    """
+    background, target = background_of(read_background(knowledge)), fold(files.target)
+    adopted, inputs = list[ScoredRule](), [path, *knowledge]
+    if rules is not None:
+        adopted, background = read_rules(read_text(rules), background, str(rules))
+        inputs.append(rules)
     with _reading(path):
         sheet = files.open(path)
         answers = sheet.columns.pop(target)
@@ -50,20 +59,20 @@ def solve_table(
     if test is not None:
         with _reading(test):
             held = files.open(test)
-    model = DecisionList.fit(table, formats, labels, classes, settings, target, background)
+    model = DecisionList(classes, formats, target, background)
+    model.fit(table, labels, settings, adopted)
     figures = dict(model.figures)
     scores = [f"{_share(figures['accuracy'])} of {table.size:,} rows are right."]
     if test is not None:
         tester = Reader(reader.decimal, reader.dates, forgiving=True)
         with _reading(test):
-            deciding = model.deciding(model.read(held, tester))
-        outcomes = np.array([rule.outcome for rule in model.rules])[deciding]
+            outcomes = model.outcomes(model.read(held, tester))
         right = float(np.mean(outcomes == among(held.columns[target], classes)))
         figures |= {"test_rows": held.size, "test_accuracy": right}
         notes += [f"Test rows: {note}" for note in (*held.notes, *tester.notes)]
         scores.append(f"{_share(right)} of {held.size:,} test rows are right.")
-    inputs = {str(each): digest(Path(each).read_bytes()) for each in (path, *knowledge)}
-    provenance = {**model.provenance, "inputs": inputs}
+    digests = {str(each): digest(Path(each).read_bytes()) for each in inputs}
+    provenance = {**model.provenance, "inputs": digests}
     notes += [*model.notes, *scores]
     return replace(model, notes=tuple(notes), figures=figures, provenance=provenance).theory
 

@@ -12,11 +12,12 @@ _Style = Literal["", ".", ",", "dmy", "mdy"]
 
 
 @dataclass
-class State:
+class ListState:
     target: str
     classes: list[str | bool | int | float]
     columns: dict[str, Kind]
     counts: list[list[_Rows]]
-    knowledge: str
     formats: dict[str, tuple[_Style, str, tuple[str, ...], bool]] = field(default_factory=dict)
     """The fields of each column's `Format` after its kind, unless all are as by default."""
+    marks: list[tuple[str, bool]] | None = None
+    """For each rule as it was saved, its mark and whether it was adopted."""

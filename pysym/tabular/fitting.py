@@ -11,7 +11,8 @@ from pysym.core.candidates import list_errors
 from pysym.deadline import NEVER, Deadline
 from pysym.induce.conditions import Beam, Condition, Vocabulary
 from pysym.induce.lists import ListSearch
-from pysym.logic.terms import Rule, atom
+from pysym.induce.rules import PropositionalRule
+from pysym.logic.terms import Rule, Term, Var, atom
 from pysym.tabular.checks import ORDERED, Check, first_holding, tuned
 from pysym.tabular.columns import Table
 from pysym.tabular.literals import ROW, to_body
@@ -19,10 +20,26 @@ from pysym.tabular.vocabulary import CUTS, Labels, vocabulary_of
 
 DETAILS = (0.5, 1.1, 2.0, 4.0)
 """What an error may cost, as multiples of its code length. More detail gives more rules."""
+USUAL_DETAIL = DETAILS[1]
 PILOT_FROM, PILOT_ROWS = 1000, 20_000
-TINY = 40
+"""From so many rows on, a pilot search on at most so many chooses the detail."""
+HELD_OUT = 4
+"""The pilot is judged on every fourth row."""
+PILOT_RULES = 50
+"""How many of the pilot's rules have their thresholds set on all the rows of a larger table."""
+TINY, TINY_CONDITIONS = 40, 0.6
+"""Under so many rows, a list that explains all of them stands if it has so few conditions a row."""
+LARGE = 100_000
+"""Above so many rows the beam is narrower, and covering is thriftier, to save time."""
+COVERING, COVERING_LARGE = 1.5, 0.5
+"""An error's price while rules are first grown, as a multiple of its code length: editing can drop
+rules, but adds none. The first was checked on the ten tables of the benchmark."""
+EXACT_BITS, EXACT_CUTS = 1000, 8 * CUTS
+"""When every row is to be explained: an error's price, and the thresholds tried in a column."""
 BUDGET = 1e10
 """The most words of bitsets that one search counts: some tens of seconds."""
+PILOT_BUDGET = BUDGET / 5
+CUT_SHORT = "The search was cut short: these are the best rules found by then."
 
 
 class Settings(NamedTuple):
@@ -35,53 +52,75 @@ class Settings(NamedTuple):
     """Never explain every row, however few there are."""
 
 
-class Learned(NamedTuple):
-    rules: list[tuple[tuple[Check, ...], int, float]]
-    """The checks, the class and the bits of each rule. The last has no checks."""
-    detail: float
+class LearnedList(NamedTuple):
+    rules: list[PropositionalRule[int, Check]]
+    """Each head is the number of a class. The last rule has no checks."""
     complete: bool
     """False if the search was cut short."""
+    notes: tuple[str, ...]
 
     def predict(self, table: Table) -> Labels:
-        outcomes = np.array([outcome for _, outcome, _ in self.rules], np.intp)
-        return outcomes[first_holding([checks for checks, _, _ in self.rules], table)]
+        """The number of each row's class."""
+        outcomes = np.array([rule.head for rule in self.rules], np.intp)
+        return outcomes[first_holding([rule.body for rule in self.rules], table)]
 
 
-def learn_list(table: Table, labels: Labels, settings: Settings) -> Learned:
-    """`labels` numbers each row's class from 0 up."""
+def learn_list(
+    table: Table, labels: Labels, settings: Settings, names: Sequence[Term] = ()
+) -> LearnedList:
+    """`labels` numbers each row's class from 0 up; selection knows the classes by their `names`."""
     shuffled = np.random.default_rng(settings.seed).permutation(table.size)
     order = shuffled[np.argsort(labels[shuffled], kind="stable")]  # so that bitsets are dense
     table, labels = table.take(order), labels[order]
+    search = _best_search(table, labels, settings)
+    notes = (CUT_SHORT,) if search.stopped else ()
+    search = _rebuilt(_tuned(search, table), table, search.outcomes, search)
+    search.edit()
+    search.reorder()
+
+    def describe(body: tuple[Check, ...], outcome: int) -> Rule:
+        head = atom("rule", Var("N"), ROW, names[outcome] if names else outcome)
+        return Rule(head, to_body(body))
+
+    remarks = search.select(describe)
+    rules = [
+        PropositionalRule(outcome, search.vocabulary.keys(body), cost)
+        for (body, outcome), cost, _, _ in [*search.rules, search.entry((), search.default)]
+    ]
+    return LearnedList(rules, not notes, (*notes, *remarks))
+
+
+def _best_search(table: Table, labels: Labels, settings: Settings) -> ListSearch:
+    """A list at the detail that was asked for, or else at that which suits the table's size."""
     outcomes = [from_flags(labels == label) for label in range(labels.max() + 1)]
-    detail, cuts = settings.detail or DETAILS[1], list[Check]()
-    if table.size >= PILOT_FROM and detail < math.inf and not settings.detail:
+    detail, cuts = settings.detail or USUAL_DETAIL, list[Check]()
+    if table.size >= PILOT_FROM and not settings.detail:
         detail, cuts = _pilot(table, labels, outcomes, settings)
     exact = detail == math.inf
-    once, most = exact or table.size < TINY, CUTS * 8**exact
+    once, most = exact or table.size < TINY, EXACT_CUTS if exact else CUTS
     vocabulary = vocabulary_of(table, labels, cuts, once, most, deadline=settings.deadline)
     if table.size < TINY and not settings.detail and not settings.noisy:
         # So few rows can pay for no rule; a short list that explains them all is still an answer.
         search = _search(vocabulary, outcomes, math.inf, settings)
-        if not search.errors() and sum(len(r.rule[0]) for r in search.rules) <= table.size * 0.6:
-            return _learned(_refined(search, table), math.inf, True)
-    search = _search(vocabulary, outcomes, detail, settings)
-    return _learned(_refined(search, table), detail, not search.stopped)
+        conditions = sum(len(rule.rule[0]) for rule in search.rules)
+        if not search.errors() and conditions <= table.size * TINY_CONDITIONS:
+            return search
+    return _search(vocabulary, outcomes, detail, settings)
 
 
 def _search(
-    vocabulary: Vocabulary[Check],
-    outcomes: Sequence[int],
-    detail: float,
-    settings: Settings,
+    vocabulary: Vocabulary[Check], outcomes: Sequence[int], detail: float, settings: Settings
 ) -> ListSearch:
-    exact, large = detail == math.inf, max(outcomes).bit_length() > 100_000
-    shape = Beam(2 if large else 3, settings.depth * (1 + exact), frugal=True)
-    search = ListSearch(vocabulary, outcomes, shape, settings.deadline, BUDGET)
-    search.error_bits = 1000 if exact else search.error_bits * (0.5 if large else 1.5)
-    search.cover()
+    exact, large = detail == math.inf, max(outcomes).bit_length() > LARGE
+    beam = Beam(2 if large else 3, 2 * settings.depth if exact else settings.depth, frugal=True)
+    search = ListSearch(vocabulary, outcomes, beam, settings.deadline, BUDGET)
     if exact:
+        search.error_bits = EXACT_BITS
+        search.cover()
         search.patch()
     else:
+        search.error_bits *= COVERING_LARGE if large else COVERING
+        search.cover()
         search.reprice(detail)
     search.edit(regrow=True)
     return search
@@ -92,7 +131,7 @@ def _pilot(
 ) -> tuple[float, list[Check]]:
     """Learn from some of the rows: how much detail the others bear out, and exact thresholds."""
     rows = np.linspace(0, table.size - 1, min(table.size, PILOT_ROWS), dtype=np.intp)
-    held = from_flags(np.arange(len(rows)) % 4 == 0)
+    held = from_flags(np.arange(len(rows)) % HELD_OUT == 0)
     training = ~to_flags(held, len(rows))
     vocabulary = vocabulary_of(
         table.take(rows), labels[rows], judged_on=training, deadline=settings.deadline
@@ -103,9 +142,9 @@ def _pilot(
         [right & ~held for right in classes],
         Beam(2, settings.depth, frugal=True),
         settings.deadline,
-        BUDGET / 5,
+        PILOT_BUDGET,
     )
-    search.error_bits *= 1.5
+    search.error_bits *= COVERING
     search.cover()
     wrong, lists = {}, {}
     for detail in reversed(DETAILS):
@@ -118,7 +157,7 @@ def _pilot(
         ]
         wrong[detail] = list_errors(everywhere, held, classes[search.default])
     # The usual detail stands unless another wins by a standard error of their difference.
-    usual = wrong[DETAILS[1]]
+    usual = wrong[USUAL_DETAIL]
     margins = {
         detail: usual.bit_count() - errors.bit_count() - math.sqrt((usual ^ errors).bit_count())
         for detail, errors in wrong.items()
@@ -126,40 +165,32 @@ def _pilot(
     best = max(DETAILS, key=margins.__getitem__)
     if len(rows) == table.size:
         return best, []
-    rules = [(_conditions(vocabulary, body), outcome) for body, outcome in lists[DETAILS[1]]]
-    moved = _tuned(_rebuilt(rules[:50], table, outcomes, search), table)
+    rules = [(_conditions(vocabulary, body), outcome) for body, outcome in lists[USUAL_DETAIL]]
+    moved = _tuned(_rebuilt(rules[:PILOT_RULES], table, outcomes, search), table)
     return best, [c.key for body, _ in moved for c in body if c.key.kind in ORDERED]
 
 
-Rules = list[tuple[list[Condition[Check]], int]]
+_Rules = list[tuple[list[Condition[Check]], int]]
 
 
 def _conditions(vocabulary: Vocabulary[Check], body: Sequence[int]) -> list[Condition[Check]]:
     return [vocabulary.conditions[index] for index in body]
 
 
-def _rebuilt(rules: Rules, table: Table, outcomes: Sequence[int], like: ListSearch) -> ListSearch:
+def _rebuilt(rules: _Rules, table: Table, outcomes: Sequence[int], like: ListSearch) -> ListSearch:
     """A search that holds these rules, over their own conditions alone."""
     costs = {check: cost for body, _ in rules for check, cost, _ in body}
     conditions = [Condition(c, cost, from_flags(c.holds(table))) for c, cost in costs.items()]
-    search = ListSearch(Vocabulary(conditions, table.size), outcomes, like.search, like.deadline)
+    search = ListSearch(Vocabulary(conditions, table.size), outcomes, like.beam, like.deadline)
     numbers = {check: number for number, check in enumerate(costs)}
     search.rules = [search.entry(tuple(numbers[c.key] for c in body), y) for body, y in rules]
     search.default, search.error_bits = like.default, like.error_bits
     return search
 
 
-def _refined(search: ListSearch, table: Table) -> ListSearch:
-    search = _rebuilt(_tuned(search, table), table, search.outcomes, search)
-    search.edit()
-    search.reorder()
-    search.select(lambda body, y: Rule(atom("rule", 0, ROW, y), to_body(body)))
-    return search
-
-
-def _tuned(search: ListSearch, table: Table) -> Rules:
+def _tuned(search: ListSearch, table: Table) -> _Rules:
     """The rules, each threshold moved to the middle of the best gap that all the rows leave."""
-    rules: Rules = []
+    rules: _Rules = []
     for position, examples in search.stakes():
         entry = search.rules[position]
         body = _conditions(search.vocabulary, entry.rule[0])
@@ -178,8 +209,3 @@ def _tuned(search: ListSearch, table: Table) -> Rules:
         search.rules[position] = entry._replace(covers=covers)
         rules.insert(0, (body, entry.rule[1]))
     return rules
-
-
-def _learned(search: ListSearch, detail: float, complete: bool) -> Learned:
-    rules = [(search.vocabulary.keys(r.rule[0]), r.rule[1], r.bits) for r in search.rules]
-    return Learned([*rules, ((), search.default, search.head_bits)], detail, complete)

@@ -25,6 +25,7 @@ from itertools import compress
 from pysym.errors import InputError, did_you_mean
 from pysym.logic.parser import parse_atom
 from pysym.logic.printer import ASP_INTEGERS
+from pysym.logic.program import is_value
 from pysym.logic.terms import (
     ANY,
     COMPARISONS,
@@ -35,7 +36,6 @@ from pysym.logic.terms import (
     Var,
     atom,
     holds,
-    variables,
 )
 from pysym.tabular.amounts import as_number
 from pysym.tabular.cells import fold, terms, tidy
@@ -49,9 +49,13 @@ ARITIES = {"row": 1, "missing": 2, "scaled": 4} | dict.fromkeys(
     ("value", "word", "spelt", "starts", "number", "date", *SIDES), 3
 )
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "=", "!=": "!="}
+_BOUNDS = {">=": [(0, False)], ">": [(1, False)], "<": [(0, True)], "<=": [(1, True)]}
+"""For each comparison: what to add to its integer, and whether the number is below that."""
+_BOUNDS["="] = _BOUNDS[">="] + _BOUNDS["<="]
 
 
 def to_body(checks: Sequence[Check]) -> tuple[Literal, ...]:
+    """The literals that say what the checks do."""
     body: list[Literal] = []
     readings: dict[Struct, Var] = {}
     for check in checks:
@@ -71,8 +75,10 @@ def to_body(checks: Sequence[Check]) -> tuple[Literal, ...]:
     return (holds("row", ROW), *body) if not body or body[0].negated else tuple(body)
 
 
-def to_checks(body: Sequence[Literal], row: Term, derived: bool = False) -> tuple[Check, ...]:
-    """The checks that a body makes of `row`. With `derived`, other predicates are allowed."""
+def to_checks(
+    body: Sequence[Literal], row: Term, derived: bool | Collection[tuple[str, int]] = ()
+) -> tuple[Check, ...]:
+    """The checks that a body makes of `row`. `derived` are the background's predicates."""
     checks: list[Check] = []
     readings: dict[Term, Struct] = {}
     for literal in sorted(body, key=lambda literal: literal.atom.name in COMPARISONS):
@@ -82,12 +88,17 @@ def to_checks(body: Sequence[Literal], row: Term, derived: bool = False) -> tupl
         elif args[:1] != (row,) or not isinstance(row, Var):
             raise InputError(f"{literal} must have the head's variable as its first argument")
         elif ARITIES.get(name) != len(args):
-            if not derived or any(variables(Struct(name, args[1:]))):
+            if derived is not True and (name, len(args)) not in (derived or ()):
                 known = ", ".join(f"{each}/{arity}" for each, arity in ARITIES.items())
                 hint = did_you_mean(name, ARITIES)
-                raise InputError(f"{name}/{len(args)} is not one of {known}{hint}")
+                raise InputError(f"{literal} is not in the background, nor one of {known}{hint}")
+            if not all(map(is_value, args[1:])):
+                raise InputError(f"{literal}: only the row may be a variable; define a helper")
             checks.append(Check("", "derived", str(atom(name, ROW, *args[1:])), negated))
-        elif name == "missing" or (name != "row" and args[-1] == ANY):
+        elif name == "row":
+            if negated:
+                raise InputError(f"{literal} can never hold")
+        elif name == "missing" or args[-1] == ANY:
             checks.append(Check(_text(args[1]), "missing", "", negated == (name == "missing")))
         elif name in SIDES:
             bound = as_number(_text(args[2]))
@@ -100,7 +111,7 @@ def to_checks(body: Sequence[Literal], row: Term, derived: bool = False) -> tupl
             readings[args[-1]] = literal.atom
             if isinstance(args[-1], int):
                 checks += _bounds(atom("=", args[-1], args[-1]), {args[-1]: readings.pop(args[-1])})
-        elif name != "row":
+        else:
             checks.append(Check(_text(args[1]), name, _term(literal.atom), negated))
     compared = {check.column for check in checks if check.kind in ORDERED}
     bare = [name for each in readings.values() if (name := _text(each.args[1])) not in compared]
@@ -209,15 +220,13 @@ def _bounds(comparison: Struct, readings: Mapping[Term, Struct]) -> list[Check]:
         except (ValueError, OverflowError) as error:
             raise InputError(f"{readings[subject]}, {Literal(comparison)}: {error}") from None
 
-    lower = [check(name == ">", False)] if name in (">", ">=", "=") else []
-    return lower + ([check(name != "<", True)] if name in ("<", "<=", "=") else [])
+    return [check(step, below) for step, below in _BOUNDS[name]]
 
 
 def _text(term: Term) -> str:
-    if isinstance(term, Var):
-        raise InputError(f"{term.name} must be a name or a text; numbers go in number(R,Column,N)")
     if not isinstance(term, str | String):
-        raise InputError(f"{term} must be a name or a text; numbers go in number(R,Column,N)")
+        shown = term.name if isinstance(term, Var) else term
+        raise InputError(f"{shown} must be a name or a text; numbers go in number(R,Column,N)")
     return term.text if isinstance(term, String) else term
 
 

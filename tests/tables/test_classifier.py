@@ -59,7 +59,7 @@ def test_it_is_a_scikit_learn_estimator():
 
 def test_every_kind_of_column_is_used(model):
     assert model.score(*mixed(500, 1)) > 0.97
-    kinds = {check.kind for rule in model.list_.rules for check in rule.checks}
+    kinds = {check.kind for rule in model.list_.rules for check in rule.body}
     assert kinds == {"number", "date", "value", "word", "missing"}
 
 
@@ -69,7 +69,7 @@ def test_plain_clingo_agrees(model):
 
 
 def test_clingo_agrees_at_the_thresholds(model):
-    checks = [c for rule in model.list_.rules for c in rule.checks if c.kind == "number"]
+    checks = [c for rule in model.list_.rules for c in rule.body if c.kind == "number"]
     for check in checks:
         rows = mixed(60, 3)[0]
         rows[check.column] = [check.value, np.nextafter(check.value, -np.inf), np.inf] * 20

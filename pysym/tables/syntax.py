@@ -1,0 +1,68 @@
+"""A table's rules as `rule(Number,Row,Class) :- ...`, and back."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeAlias
+
+from pysym.errors import InputError, did_you_mean
+from pysym.induce.rules import PropositionalRule, RuleSyntax
+from pysym.logic.printer import ASP_INTEGERS
+from pysym.logic.terms import Rule, String, Term, atom
+from pysym.tables.knowledge import mentioned
+from pysym.tabular.checks import ORDERED, Check, in_words
+from pysym.tabular.literals import ROW, to_body, to_checks
+from pysym.tabular.reader import Format
+
+
+class ListHead(NamedTuple):
+    number: int
+    outcome: int
+    """A position among the classes."""
+
+
+TableRule: TypeAlias = PropositionalRule[ListHead, Check]
+
+
+@dataclass
+class TableSyntax(RuleSyntax[ListHead, Check]):
+    classes: Sequence[Any]
+    formats: Mapping[str, Format]
+    target: str
+    knowledge: str
+
+    def write(self, head: ListHead, body: tuple[Check, ...], number: int) -> Rule:
+        label = to_term(self.classes[head.outcome])
+        return Rule(atom("rule", head.number, ROW, label), to_body(body))
+
+    def gloss(self, head: ListHead, body: tuple[Check, ...], number: int) -> str:
+        words = f"{self.target} = {self.classes[head.outcome]}"
+        if body:
+            words = f"if {in_words(body)} then {words}"
+        return f"else {words}" if number > 1 else words
+
+    def read(self, rule: Rule) -> tuple[ListHead, tuple[Check, ...]]:
+        if rule.head.signature != ("rule", 3):
+            raise InputError(f"{rule.head} is not rule(Number,Row,Class)")
+        number, row, label = rule.head.args
+        label = label.text if isinstance(label, String) else label
+        terms = [to_term(each) for each in self.classes]
+        if not isinstance(number, int) or label not in terms:
+            hint = did_you_mean(str(label), map(str, terms))
+            raise InputError(f"{rule.head} must have a number, and one of the classes{hint}")
+        checks = to_checks(rule.body, row, derived=mentioned(self.knowledge))
+        for check in checks:
+            if check.kind != "derived":
+                self._require_column(check)
+        return ListHead(number, terms.index(label)), checks
+
+    def _require_column(self, check: Check) -> None:
+        form = self.formats.get(check.column)
+        kind = check.kind if check.kind in ORDERED else "text"
+        if form is None or (check.kind != "missing" and form.kind != kind):
+            hint = "" if form else did_you_mean(check.column, self.formats)
+            raise InputError(f"there is no {kind} column {check.column}{hint}")
+
+
+def to_term(label: Any) -> Term:
+    """A class as a constant: an integer where clingo has it, otherwise its text."""
+    return label if type(label) is int and label in ASP_INTEGERS else str(label)
