@@ -27,7 +27,7 @@ class TextGame(Protocol):
     def step(self, command: str) -> Turn: ...
 
 
-class Player(Protocol):
+class TextPlayer(Protocol):
     def reset(self) -> None: ...
 
     def act(self, text: str, commands: Sequence[str]) -> str: ...
@@ -35,7 +35,7 @@ class Player(Protocol):
     def learn(self, reward: float, done: bool) -> None: ...
 
 
-class Outcome(NamedTuple):
+class GameResult(NamedTuple):
     steps: int
     score: float
     """The share of the game's points that were won; with no top score, the points themselves."""
@@ -47,11 +47,11 @@ def has_top_score(game: TextGame) -> bool:
 
 
 def play(
-    player: Player,
+    player: TextPlayer,
     game: TextGame,
     limit: int = STEP_LIMIT,
     watch: Callable[[str, Turn], object] | None = None,
-) -> Outcome:
+) -> GameResult:
     """One episode. `watch` is told each command and what came of it."""
     turn, steps, earned = game.reset(), 0, 0.0
     player.reset()
@@ -63,4 +63,4 @@ def play(
         if watch:
             watch(command, turn)
         player.learn(turn.reward, turn.done or steps == limit)
-    return Outcome(steps, earned / game.max_score if has_top_score(game) else earned)
+    return GameResult(steps, earned / game.max_score if has_top_score(game) else earned)

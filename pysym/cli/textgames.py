@@ -84,7 +84,7 @@ def learn(args: argparse.Namespace) -> Theory:
     summary = f"the last {len(recent)}{which} scored {score:.2f}{'' if shares else _POINTS}"
     return replace(
         theory,
-        notes=(f"{len(scores)} episodes, {steps} steps; {summary}",),
+        notes=(f"{len(scores)} episodes, {steps} steps; {summary}", *theory.notes),
         figures={"episodes": len(scores), "steps": steps, "score": score},
         provenance={**theory.provenance, "games": {game.name: game.digest for game in games}},
     )

@@ -13,19 +13,19 @@ from pysym.core.stored import Int, decode
 from pysym.core.theory import Theory
 from pysym.errors import DamageError, InputError, LimitError, opening
 from pysym.files import StrPath
-from pysym.logic.printer import format_facts, format_rule
 from pysym.logic.terms import Struct
-from pysym.solvers import encodings
-from pysym.solvers.asp_source import Source, answer_set, read_background
-from pysym.textgames import reading, storage
+from pysym.solvers.asp_source import read_background
+from pysym.textgames import printing, storage, turns
 from pysym.textgames.cases import LIFTS
-from pysym.textgames.chooser import Situation
-from pysym.textgames.episode import Episode, Step
-from pysym.textgames.explorer import Explorer
+from pysym.textgames.chooser import CommandChooser
+from pysym.textgames.commonsense import Commonsense
+from pysym.textgames.episode import GameStep, Playthrough
+from pysym.textgames.explorer import CommandExplorer
 from pysym.textgames.knowledge import Knowledge
-from pysym.textgames.program import bridge
-from pysym.textgames.reading import Action, View
+from pysym.textgames.predicates import ADVISED, thing_facts
 from pysym.textgames.reasons import Reason, explain
+from pysym.textgames.rulebook import Standing
+from pysym.textgames.turns import Action, TurnView
 
 if TYPE_CHECKING:
     from pysym.baselines.lstm_a2c import LstmA2C
@@ -59,12 +59,15 @@ class TextAgent(Learner):
         self.seed = seed
         self.reason: Reason | None = None
         """Why the last command was chosen."""
-        self._knowledge, self._explorer, self._episode = Knowledge(lift), Explorer(), Episode()
+        self._knowledge, self._explorer, self._episode = (
+            Knowledge(lift),
+            CommandExplorer(),
+            Playthrough(),
+        )
         self._rng = random.Random(seed)
-        self._situation: Situation | None = None
+        self._chooser: CommandChooser | None = None
         self._network: LstmA2C | None = None
         self._weights: str | None = None
-        self._background = ""
         self.add_background(background)
         self.fallback = fallback
 
@@ -91,14 +94,17 @@ class TextAgent(Learner):
 
     def add_background(self, paths: StrPath | Iterable[StrPath]) -> None:
         """Take in commonsense from `.lp` files."""
-        self._background += read_background(
-            [paths] if isinstance(paths, str | os.PathLike) else paths
-        )
+        text = read_background([paths] if isinstance(paths, str | os.PathLike) else paths)
+        rules = self._knowledge.rules
+        if text:
+            rules.commonsense = Commonsense(
+                rules.commonsense.background + text, rules.commonsense.rules
+            )
 
     def reset(self) -> None:
         """Begin a game. What has been learned stays."""
         self._finish()
-        self._episode, self._situation = Episode(), None
+        self._episode, self._chooser = Playthrough(), None
         if self._network:
             self._network.reset()
 
@@ -110,18 +116,18 @@ class TextAgent(Learner):
             raise LimitError(f"a turn may have {MAX_COMMANDS} commands and {MAX_TEXT} characters")
         if self._episode.over:
             self.reset()
-        episode, view = self._episode, reading.read(text, commands)
+        episode, view = self._episode, turns.read(text, commands)
         state = episode.observe(view, self._knowledge)
-        self._situation = situation = Situation(episode, self._knowledge, state, self._background)
-        if choice := situation.choose():
-            action, self.reason = choice.action, explain(choice, situation)
+        self._chooser = chooser = CommandChooser(episode, self._knowledge, state)
+        if choice := chooser.choose():
+            action, self.reason = choice.action, explain(choice, chooser)
             if self._network:
                 self._network.watch(text, list(commands), view.commands[action])
         else:
-            action = self._fall_back(text, view, situation)
-        rivals = {other: situation.case(other) for other in view.commands if other.rivals(action)}
+            action = self._fall_back(text, view, chooser)
+        rivals = {other: chooser.case(other) for other in view.commands if other.rivals(action)}
         is_means = bool(choice and (choice.action != choice.goal or choice.why == "scout"))
-        episode.take(Step(action, situation.case(action), view.room, state, rivals, is_means))
+        episode.take(GameStep(action, chooser.case(action), view.room, state, rivals, is_means))
         return view.commands[action]
 
     def learn(self, reward: float, done: bool) -> None:
@@ -142,60 +148,71 @@ class TextAgent(Learner):
     @property
     def facts(self) -> list[Struct]:
         """What the agent made of the last turn. With `theory`, these give its choice in clingo."""
-        return list(self._situation.facts(self._situation.options)) if self._situation else []
+        return self._chooser.facts() if self._chooser else []
 
     @property
     def theory(self) -> Theory:
         knowledge = self._knowledge
-        data_bits, raw_bits = storage.data_bits(knowledge)
-        frame = [*map(bridge, knowledge.tallies), format_facts(storage.glossary(knowledge))]
+        data_bits, raw_bits = printing.data_bits(knowledge)
         state = {
             "knowledge": storage.to_data(knowledge),
-            "background": self._background,
             "fallback": self._fallback if isinstance(self._fallback, str) else "explorer",
             "weights": self._network.to_data() if self._network else self._weights,
             "wasted": dict(self._explorer.wasted),
             "useful": dict(self._explorer.useful),
         }
         return Theory(
-            tuple(storage.scored_rules(knowledge)),
+            tuple(printing.scored_rules(knowledge)),
             self.kind,
-            background="\n".join([encodings.encoding("choose_command"), *frame, self._background]),
+            background=printing.whole_background(knowledge),
             data_bits=data_bits,
             raw_bits=raw_bits,
+            notes=tuple(dict.fromkeys(note for each in knowledge.notes.values() for note in each)),
             provenance={"seed": self.seed},
             state=state,
         )
 
     @classmethod
     def _restore(cls, theory: Theory) -> Self:
-        state = decode(theory.state, storage.State, "state")
+        state = decode(theory.state, storage.TextState, "state")
         seed = decode(theory.provenance.get("seed", 0), Int, "provenance.seed")
         agent = cls(fallback="explorer", seed=seed)
         with opening(field="state.knowledge"):
             agent._knowledge = knowledge = storage.from_data(state["knowledge"])
         agent._explorer.wasted = Counter(state["wasted"])
         agent._explorer.useful = Counter(state["useful"])
-        # A rule that was deleted from the file is forgotten, and one that was added is commonsense.
-        written = dict.fromkeys(format_rule(scored.rule) for scored in theory.rules)
-        learned = [(format_rule(rule), origin) for rule, origin in storage.rules(knowledge)]
-        for text, origin in learned:
-            if text not in written:
-                knowledge.forget(origin)
-        added = [text + "\n" for text in written if text not in dict(learned)]
-        agent._background = state["background"] + "".join(added)
-        if agent._background:  # refuse now what would not ground at the first turn
-            answer_set([Source("its background or an added rule", agent._background)])
+        was = storage.standings(state["knowledge"], knowledge)
+        printed = {text for text in was if was[text] != "deleted"}
+        agent._put_in_force(theory, was, keep=printed != {str(each.rule) for each in theory.rules})
         agent._weights = state["weights"]
         agent.fallback = "auto" if state["fallback"] == "neural" else state["fallback"]
         return agent
 
-    def _fall_back(self, text: str, view: View, situation: Situation) -> Action:
-        permitted = [a for a in view.commands if a not in situation.avoided] or list(view.commands)
-        allowed = [action for action in permitted if action not in situation.barred] or permitted
+    def _adopt(self, theory: Theory) -> None:
+        self._put_in_force(theory, self._knowledge.rules.standings(), keep=True)
+
+    def _put_in_force(self, theory: Theory, was: dict[str, Standing], keep: bool) -> None:
+        knowledge = self._knowledge
+        background = printing.users_background(theory.background, knowledge)
+        rules = knowledge.rules.edited(theory.rules, background, was, keep)
+        if keep:
+            things = {
+                t for each in knowledge.tallies.values() for case in each for t in case.things
+            }
+            met = {
+                fact.name for t in things for fact in thing_facts(t, knowledge.depth, rules.verbs)
+            }
+            rules.commonsense.check(rules.verbs, met)
+        knowledge.put_in_force(rules)
+
+    def _fall_back(self, text: str, view: TurnView, chooser: CommandChooser) -> Action:
+        permitted = [a for a in view.commands if a not in chooser.avoided] or list(view.commands)
+        allowed = [action for action in permitted if action not in chooser.barred] or permitted
         if not callable(self._fallback):
-            cases = {action: situation.case(action) for action in allowed}
-            allowed = self._explorer.shortlist(cases, self._episode.tries)
+            cases = {action: chooser.case(action) for action in allowed}
+            # What a deleted rule advised counts as tried, so the explorer does not stand in for it.
+            withdrawn = Counter(a for a in cases if chooser.rules.is_withdrawn(ADVISED, cases[a]))
+            allowed = self._explorer.shortlist(cases, self._episode.tries + withdrawn)
         offered = {view.commands[action]: action for action in allowed}
         if callable(self._fallback):
             name = getattr(self._fallback, "__name__", type(self._fallback).__name__)
@@ -203,7 +220,8 @@ class TextAgent(Learner):
             if not isinstance(command, str) or command not in offered:
                 raise InputError(f"the fallback {name} chose {command!r}, which was not on offer")
         elif self._network:
-            name, command = "LSTM-A2C", self._network.act(text, list(offered))
+            name = "LSTM-A2C" if len(offered) > 1 else "explorer"
+            command = self._network.act(text, list(offered))
         else:
             name, command = "explorer", self._rng.choice(list(offered))
         self.reason = Reason("fallback", name)

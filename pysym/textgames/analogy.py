@@ -17,7 +17,7 @@ from pysym.textgames.cases import (
     RELATIONS,
     REWARDED,
     UNREWARDED,
-    Case,
+    ActionCase,
     Thing,
     Trait,
     is_colour,
@@ -44,7 +44,7 @@ Matrix = NDArray[np.float64]
 
 
 class Analogy:
-    def __init__(self, evidence: Mapping[Case, int], depth: int) -> None:
+    def __init__(self, evidence: Mapping[ActionCase, int], depth: int) -> None:
         """Each case is weighted for (above 0) or against (below)."""
         ranked = sorted(evidence, key=lambda case: evidence[case] > 0)
         self.cases, self.depth = ranked[-MEMORY:], depth
@@ -60,29 +60,29 @@ class Analogy:
         self._weights = np.linalg.solve(kernel, self._rewarded - cues @ PRIOR)
         self._cue_weights = PRIOR + CUE_VARIANCE * self._weights @ cues
 
-    def chances(self, cases: Sequence[Case]) -> list[float]:
+    def chances(self, cases: Sequence[ActionCase]) -> list[float]:
         """A rough chance for each case. One that has itself been tried stands out either way."""
         chances = self._kernel(cases) @ self._weights + self._cues_of(cases) @ self._cue_weights
         own = [self._tried.get(case, 0) / REWARDED for case in cases]
         return [chance + more for chance, more in zip(chances.tolist(), own, strict=True)]
 
-    def precedent(self, case: Case) -> Case | None:
+    def precedent(self, case: ActionCase) -> ActionCase | None:
         """The rewarded case that is most like this one."""
         likeness = self._kernel([case])[0] * self._rewarded
         return self.cases[int(likeness.argmax())] if likeness.any() else None
 
-    def _kernel(self, cases: Sequence[Case]) -> Matrix:
+    def _kernel(self, cases: Sequence[ActionCase]) -> Matrix:
         kernel = np.ones((len(cases), len(self.cases)))
         for index, slot in enumerate(self._slots):
             kernel *= slot.likeness([case.things[index] for case in cases])
         return kernel
 
-    def _cues_of(self, cases: Sequence[Case]) -> Matrix:
+    def _cues_of(self, cases: Sequence[ActionCase]) -> Matrix:
         return np.array([_cues(case, self.depth) for case in cases], np.float64)
 
 
 @lru_cache(maxsize=1 << 13)
-def _cues(case: Case, depth: int) -> tuple[float, ...]:
+def _cues(case: ActionCase, depth: int) -> tuple[float, ...]:
     """Each relation; whether the second thing is a container; and the overlap of their glosses."""
     if len(case.things) != 2:
         return (0,) * len(PRIOR)

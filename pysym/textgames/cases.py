@@ -1,6 +1,5 @@
 """An action described by the traits of the things that it names: what rules are about."""
 
-from collections.abc import Container
 from functools import lru_cache
 from itertools import compress
 from typing import NamedTuple
@@ -8,7 +7,7 @@ from typing import NamedTuple
 from pysym import wordnet
 from pysym.textgames import lexicon
 from pysym.textgames.lexicon import Meaning
-from pysym.textgames.reading import Action
+from pysym.textgames.turns import Action, Verb
 from pysym.wordnet import Sense
 
 PAIR = -1
@@ -34,7 +33,7 @@ RELATIONS = tuple(
 and a `hat rack`), or in the second's definition; or its own definition mentions the second."""
 
 
-class Test(NamedTuple):
+class TraitTest(NamedTuple):
     """A condition on an action: the thing in this slot has, or lacks, the trait."""
 
     slot: int
@@ -54,13 +53,13 @@ class Thing(NamedTuple):
         return [mark for mark in self.marks if mark.family in ("listed", "told")]
 
 
-class Case(NamedTuple):
+class ActionCase(NamedTuple):
     verb: str
     things: tuple[Thing, ...]
     found_there: bool = False
 
     @property
-    def signature(self) -> tuple[str, int]:
+    def signature(self) -> Verb:
         return self.verb, len(self.things)
 
     @property
@@ -68,49 +67,32 @@ class Case(NamedTuple):
         return Action(self.verb, tuple(thing.name for thing in self.things))
 
 
-class Law(NamedTuple):
-    """A learned rule, before it is written as ASP."""
-
-    verb: str
-    arity: int
-    tests: tuple[Test, ...]
-    bits: float = 0.0
-
-    def passes(self, true: Container[Test]) -> bool:
-        """Whether the rule fires on a case that passes just these tests."""
-        for test in self.tests:
-            if Test(*test[:2]) in true if test.negated else test not in true:
-                return False
-        return True
-
-
-def class_trait(sense: Sense) -> Trait:
-    return Trait("class", sense.words[0])
-
-
 @lru_cache(maxsize=1 << 12)
 def ladder(thing: Thing, depth: int) -> dict[Trait, tuple[Sense, ...]]:
     """The thing's own noun and its classes, each with the hypernym path that leads to it."""
     head, paths = thing.meaning.head, thing.meaning.paths
     rungs = {Trait("class", lexicon.stem(head)): paths[0] if paths else ()} if head else {}
-    for path in paths if depth else ():
-        if len(path) <= depth + 1:
-            rungs.setdefault(class_trait(path[-1]), path)
+    for path in paths:
+        if depth and len(path) <= depth + 1:
+            rungs.setdefault(Trait("class", path[-1].words[0]), path)
     return rungs
 
 
 @lru_cache(maxsize=1 << 12)
 def traits(thing: Thing, depth: int) -> tuple[Trait, ...]:
+    """The thing's classes, the other words of its name, and its marks."""
     words = [word_trait(word) for word in thing.meaning.modifiers]
     return tuple(dict.fromkeys([*ladder(thing, depth), *words, *thing.marks]))
 
 
 def word_trait(word: str) -> Trait:
+    """The trait of a word that stands before a noun."""
     return Trait("adjective" if lexicon.is_adjective(word) else "word", word)
 
 
 @lru_cache(maxsize=1 << 12)
-def relations(case: Case, depth: int) -> tuple[Trait, ...]:
+def relations(case: ActionCase, depth: int) -> tuple[Trait, ...]:
+    """Those of `RELATIONS` that hold between the two things."""
     if len(case.things) != 2:
         return ()
     thing, place = case.things
@@ -126,17 +108,18 @@ def relations(case: Case, depth: int) -> tuple[Trait, ...]:
 
 
 @lru_cache(maxsize=1 << 13)
-def tests_of(case: Case, depth: int) -> dict[Test, None]:
+def tests_of(case: ActionCase, depth: int) -> dict[TraitTest, None]:
     """Every test that the case passes, in a fixed order."""
-    tests = [Test(PAIR, trait) for trait in relations(case, depth)]
+    tests = [TraitTest(PAIR, trait) for trait in relations(case, depth)]
     for slot, thing in enumerate(case.things):
-        tests += [Test(slot, trait) for trait in traits(thing, depth)]
-    tests += [Test(1, Trait("name", thing.name)) for thing in case.things[1:]]
+        tests += [TraitTest(slot, trait) for trait in traits(thing, depth)]
+    tests += [TraitTest(1, Trait("name", thing.name)) for thing in case.things[1:]]
     return dict.fromkeys(tests)
 
 
 @lru_cache(maxsize=1 << 12)
 def is_colour(word: str) -> bool:
+    """Whether the word's commonest sense as an adjective is a colour."""
     heads = (s.words[0] for sense in wordnet.senses(word, "a")[:1] for s in sense.similar)
     return any(head.endswith("chromatic") for head in heads) or word in ("black", "white")
 

@@ -1,21 +1,34 @@
 """One decision: describe the scene and its options as facts, and let clingo choose."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice, product
 from typing import NamedTuple
 
+from pysym.errors import InputError
 from pysym.logic.printer import format_facts
-from pysym.logic.terms import Struct, atom
-from pysym.solvers import asp, asp_source
+from pysym.logic.terms import Rule, Struct, Term, atom
+from pysym.solvers import asp, asp_source, encodings
 from pysym.textgames import lexicon
-from pysym.textgames.cases import Case, Thing, Trait, relations, traits, word_trait
-from pysym.textgames.episode import Episode
-from pysym.textgames.knowledge import Knowledge, Signature
+from pysym.textgames.cases import ActionCase, Thing, Trait, relations, word_trait
+from pysym.textgames.episode import Playthrough
+from pysym.textgames.knowledge import Knowledge
 from pysym.textgames.lexicon import Meaning
-from pysym.textgames.program import Writer, action_term, bridge, chooser_code
-from pysym.textgames.reading import MOVE, OPEN, TAKE, Action
+from pysym.textgames.predicates import (
+    ADVISED,
+    AVOID,
+    CHOOSER,
+    ENABLES,
+    INFORMS,
+    action_term,
+    bridge,
+    is_free,
+    read_action,
+    thing_facts,
+)
+from pysym.textgames.rulebook import topic_of
 from pysym.textgames.scene import EXIT, FIXTURE, PORTABLE
+from pysym.textgames.turns import MOVE, OPEN, TAKE, Action, Verb
 
 MAX_IMAGINED = 2000
 """The most actions of one verb that are considered before they are admissible."""
@@ -24,13 +37,16 @@ MAX_REPEATS = 3
 WORTH_A_GUESS = 0.25
 """The least chance at which a verb is guessed if it may lose the game, or its rules suffice."""
 SURE = 0.7
+"""Where verbs are guessed, advice with a lesser chance waits until the game is explored."""
+CERTAIN = 1000
 CONTEXT = 30
 """How many of the things around a word help to choose its sense."""
 
 
 @lru_cache(maxsize=1 << 12)
-def _fact_text(fact: Struct) -> str:
-    return format_facts([fact])  # most facts hold from one turn to the next
+def _text(item: Struct | Rule) -> str:
+    """Most facts and rules hold from one turn to the next, so each is printed once."""
+    return f"{item}\n" if isinstance(item, Rule) else format_facts([item])
 
 
 class Choice(NamedTuple):
@@ -49,97 +65,136 @@ class Option(NamedTuple):
     doubtful: bool = False
 
 
-class Situation:
+class CommandChooser:
     """One turn, as the rules see it."""
 
-    def __init__(self, episode: Episode, knowledge: Knowledge, state: str, background: str) -> None:
+    def __init__(self, episode: Playthrough, knowledge: Knowledge, state: str) -> None:
         self.episode, self.scene, self.knowledge = episode, episode.scene, knowledge
-        self.state, self.background = state, background
-        self.writer = Writer.beside(knowledge.tallies)
-        self.avoided: set[Action] = set()
+        self.state, self.rules, self._user = state, knowledge.rules, knowledge.rules.commonsense
         self._things: dict[str, Thing] = {}
-        self._cases: dict[Action, Case] = {}
-        self._goals = knowledge.goals()
-        self._tried = set(episode.tries)
+        self._cases: dict[Action, ActionCase] = {}
+        self._goals, self._tried = knowledge.goals(), set(episode.tries)
+        self._links = [rule for rule in self.rules if rule.head.signature == (ENABLES, 2)]
+        self._steps = {read_action(rule.head.args[0]).signature for rule in self._links}
+        self._steps |= {(MOVE, 1), (OPEN, 1)}
+        self._is_whole = self._user.is_entangled or encodings.is_replaced(CHOOSER)
+        """Whether clingo gets the whole program: the short cuts hold for the bundled chooser."""
+        self._is_plain = self._user.is_empty and not self._is_whole
+        """Whether only learned rules act, so that most verbs and facts can be left out."""
+        self.options = self._possible()
+        given = list(self._turn_facts(brief=self._is_plain))
+        if ("option", 1) in self._user.mentions:
+            given += [atom("option", action_term(*action)) for action in self.options]
+        self._conclusions, shown = self.rules.conclude(given)
+        if shown:
+            self._add_derived_traits({*shown} - {*given})
+        self.advised, self.scouts = self._concluded(ADVISED), self._concluded(INFORMS)
+        self.avoided = set(self._concluded(AVOID))
+        self._ordered = {a for a, rule in self.advised.items() if rule in self._user.rules}
+        """What the user's own rules advise. The analogy and past games have no say in it."""
         self.barred = {a for a in self.scene.offers[self.scene.room] if self._is_barred(a)}
-        if background:
-            self._add_derived_traits()
-        self.options = self._weigh(self._possible())
 
     def choose(self) -> Choice | None:
         """The best step that any rule or guess calls for."""
-        options = self.options if self.background else self._contenders()
-        facts = self.facts(options, brief=not self.background)
-        # Parsing is most of a decision's time, so verbs that are not in play are left out.
-        verbs = self.knowledge.tallies if self.background else {a.signature: 0 for a in options}
-        rules = [self.writer.verb_program(verb, self.knowledge) for verb in verbs]
-        program = "\n".join([chooser_code(), *map(bridge, verbs), *rules, ""])
-        actions, choice = list(options), None
-        for name, args in self._solve(program + "".join(map(_fact_text, facts))):
-            if name in ("choose", "stuck", "avoided"):
-                named = [actions[arg] for arg in args if isinstance(arg, int)]
-                if name == "choose":
-                    choice = Choice(named[0], named[1], str(args[2]))
-                else:
-                    (self.episode.stuck if name == "stuck" else self.avoided).update(named)
-        stuck = self.episode.stuck.intersection(a for a in options if options[a].chance is not None)
-        if stuck and not choice:  # their runners-up were left out
-            self.options |= {action: Option(*options[action][:2]) for action in stuck}
-            return self.choose()
+        self._weigh()
+        options = self.options if self._is_whole else self._contenders()
+        actions, choice = dict[Term, Action](enumerate(options)), None
+        for shown in self._solve(options):
+            named = [actions[arg] for arg in shown.args[:2] if arg in actions]
+            if shown.name == "stuck":
+                self.episode.stuck.update(named)
+            elif shown.name == "avoided":
+                self.avoided.update(named)
+            elif shown.signature == ("choose", 3):
+                if choice or len(named) < 2 or named[0] not in self.scene.offers[self.scene.room]:
+                    raise InputError(f"{CHOOSER}.lp must choose one admissible action, not {shown}")
+                choice = Choice(named[0], named[1], str(shown.args[2]))
+        if not choice and any(
+            a in self.episode.stuck for a in options if options[a].chance is not None
+        ):
+            return self.choose()  # the runners-up of the stuck goals were left out
         return choice
 
-    def facts(self, options: dict[Action, Option], brief: bool = False) -> Iterator[Struct]:
-        """The instance for `choose_command.lp`; if `brief`, only what the learned rules read."""
-        names = dict.fromkeys(thing for action in options for thing in action.things)
-        yield from self.scene.map_facts()
-        wanted = self.knowledge.mentioned() if brief else None
-        if brief:
-            yield from self._descriptions(names, wanted)
-        else:
-            yield from self.scene.place_facts()
-            yield from self._descriptions({**self.scene.kinds, **names})
-        for number, (action, option) in enumerate(options.items()):
-            yield atom("action", number, action_term(*action))
-            yield atom("site", number, option.room)
-            if option.ready:
-                yield atom("ready", number)
-            if action in self.barred:
-                yield atom("barred", number)
-            if action in self._tried:
-                yield atom("tried", number)
-            if option.chance is not None:
-                yield atom("likeness", number, option.chance)
-            if option.guessable:
-                yield atom("guessable", number)
-            if (
-                not option.ready
-                and action.things[1:]
-                and Action(OPEN, action.things[1:]) in options
-            ):
-                yield atom("shut", number, action.things[1])
-            if option.doubtful:
-                yield atom("doubtful", number)
-            for relation in relations(self.case(action), self.knowledge.depth):
-                if wanted is None or relation in wanted:
-                    yield atom(relation.value, *action.things)
+    def facts(self) -> list[Struct]:
+        """The whole instance for the rules and `choose_command.lp`."""
+        return [*self._turn_facts(), *self._option_facts(self.options)]
 
-    def case(self, action: Action) -> Case:
+    def is_contested(self, goal: Action) -> bool:
+        """Whether rules advise another place for the thing too, and the analogy put this first."""
+        chance = self.options[goal].chance or 0
+        rivals = (a for a in self.advised if a in self.options and a.rivals(goal))
+        others = (self.options[a].chance for a in rivals if a not in self.avoided)
+        return any(other is not None and other < chance for other in others)
+
+    def case(self, action: Action) -> ActionCase:
+        """The action with the traits of its things."""
         if action not in self._cases:
             things = action.things
             found_there = len(things) == 2 and self.scene.found_at.get(things[0]) == things[1]
-            self._cases[action] = Case(action.verb, tuple(map(self._thing, things)), found_there)
+            self._cases[action] = ActionCase(
+                action.verb, tuple(map(self._thing, things)), found_there
+            )
         return self._cases[action]
 
-    def _solve(self, program: str) -> list[Struct]:
-        if not self.background:
-            return asp.consequences(program)
-        return asp_source.consequences([asp_source.Source("background", self.background)], program)
+    def _solve(self, options: dict[Action, Option]) -> list[Struct]:
+        if not self._is_whole:
+            links = [rule for rule in self._links if rule not in self._user.rules]
+            own = [
+                *links,
+                *self._conclusions,
+                *self.scene.map_facts(),
+                *self._option_facts(options),
+            ]
+            return asp.consequences(encodings.encoding(CHOOSER) + "".join(map(_text, own)))
+        sources = self._user.sources
+        if not self._user.has_chooser:
+            sources = [encodings.source(CHOOSER), *sources]
+        elif encodings.is_replaced(CHOOSER):
+            raise InputError(f"{CHOOSER}.lp cannot be replaced: this model holds an edited copy")
+        learned = [rule for rule in self.rules if rule not in self._user.rules]
+        own = [*learned, *map(bridge, self.knowledge.tallies), *self.facts()]
+        return asp_source.consequences(sources, "".join(map(_text, own)))
+
+    def _concluded(self, aim: str) -> dict[Action, Rule | None]:
+        found = (item for item in self._conclusions.items() if item[0].name == aim)
+        return {read_action(arg): rule for head, rule in found for arg in head.args}
+
+    def _turn_facts(self, brief: bool = False) -> Iterator[Struct]:
+        names = dict.fromkeys(thing for action in self.options for thing in action.things)
+        if not brief:
+            yield from self.scene.map_facts()
+            yield from self.scene.place_facts()
+            names = dict.fromkeys([*self.scene.kinds, *names])
+        for name in names:
+            yield from thing_facts(self._thing(name), self.knowledge.depth, self.rules.verbs)
+        for action in self.options:
+            for relation in relations(self.case(action), self.knowledge.depth):
+                yield atom(relation.value, *action.things)
+
+    def _option_facts(self, options: dict[Action, Option]) -> Iterator[Struct]:
+        for number, (action, option) in enumerate(options.items()):
+            yield atom("action", number, action_term(*action))
+            yield atom("site", number, option.room)
+            flags = {
+                "ready": option.ready,
+                "guessable": option.guessable,
+                "doubtful": option.doubtful,
+                "barred": action in self.barred,
+                "tried": action in self._tried,
+            }
+            yield from (atom(name, number) for name, holds in flags.items() if holds)
+            if option.chance is not None:
+                yield atom("likeness", number, option.chance)
+            place = action.things[1:]
+            if place and not option.ready and Action(OPEN, place) in options:
+                yield atom("shut", number, *place)
 
     def _is_barred(self, action: Action) -> bool:
         """Whether the action would undo a reward, or has failed in this very state."""
         episode, key = self.episode, (self.state, action)
         undoes = action.verb == TAKE and not episode.settled.isdisjoint(action.things)
-        failed = key in episode.failed or key in self.knowledge.failed
+        failed_before = key in self.knowledge.failed and action not in self._ordered
+        failed = failed_before or key in episode.failed
         return undoes or failed or episode.repeats[key] >= MAX_REPEATS
 
     def _thing(self, name: str) -> Thing:
@@ -161,32 +216,25 @@ class Situation:
             meanings[name] = lexicon.interpret(name, context, self.knowledge.familiar)
         return meanings[name]
 
-    def _descriptions(
-        self, names: Iterable[str], wanted: set[Trait] | None = None
-    ) -> Iterator[Struct]:
-        for name in names:
-            yield atom("thing", name)
-            for trait in traits(self._thing(name), self.knowledge.depth):
-                if wanted is None or trait in wanted:
-                    yield self.writer.trait(trait, name)
-
-    def _add_derived_traits(self) -> None:
-        """Whatever the user's background says of a thing is a trait that rules may learn to use."""
-        given = list(self.facts({}))
-        for fact in sorted({*self._solve("".join(map(_fact_text, given)))} - {*given}, key=repr):
-            thing = self._things.get(str(fact.args[0])) if len(fact.args) == 1 else None
-            if thing and (trait := self.writer.read_trait(fact.name)):
+    def _add_derived_traits(self, derived: set[Struct]) -> None:
+        """Whatever the user's program says of a thing is a trait that rules may learn to use."""
+        classes = self._user.classes(self.rules.verbs)
+        for name, args in sorted(derived, key=repr):
+            thing = self._things.get(str(args[0])) if len(args) == 1 else None
+            if thing and name in classes and is_free(name):
+                word = name.replace("_", " ")
+                trait = Trait("adjective" if lexicon.is_adjective(word) else "class", word)
                 self._things[thing.name] = thing._replace(marks=(*thing.marks, trait))
+                self._cases.clear()
 
     def _possible(self) -> dict[Action, Option]:
         """The actions that are admissible somewhere, and those that might become so."""
         scene, knowledge = self.scene, self.knowledge
-        verbs = {*self._goals, *(link.step for link in knowledge.links), (MOVE, 1), (OPEN, 1)}
-        verbs.update(verb for verb, laws in knowledge.scouting.items() if laws)
+        verbs = {*self._goals, *self._steps, *(topic_of(rule)[1] for rule in self.rules)}
         options: dict[Action, Option] = {}
         for room in dict.fromkeys([scene.room, *scene.offers]):
             for action in scene.offers[room]:
-                if (self.background or action.signature in verbs) and (
+                if (not self._is_plain or action.signature in verbs) and (
                     room == scene.room or all(scene.rooms.get(t) == room for t in action.things)
                 ):
                     options.setdefault(action, Option(room, True))
@@ -204,7 +252,7 @@ class Situation:
     def _imagined(self) -> Iterator[Action]:
         scene, knowledge = self.scene, self.knowledge
         present = [t for t in (*scene.carried, *scene.rooms) if t not in self.episode.settled]
-        for verb in knowledge.tallies if self.background else self._goals:
+        for verb in self._goals if self._is_plain else {**self._goals, **knowledge.tallies}:
             if verb[1] == 2:
                 slots = [
                     [t for t in present if knowledge.fits(verb, slot, t, scene.kinds[t])]
@@ -213,38 +261,41 @@ class Situation:
                 pairs = islice(product(*slots), MAX_IMAGINED)
                 yield from (Action(verb[0], pair) for pair in pairs if pair[0] != pair[1])
 
-    def _weigh(self, options: dict[Action, Option]) -> dict[Action, Option]:
-        """Give each untried goal its chance of a reward."""
-        episode, groups = self.episode, dict[Signature, dict[Action, Case]]()
-        for action in options:
-            if self.background or action.signature in self._goals:
-                case = self.case(action)
-                if not (
-                    case in episode.missed or action in episode.stuck or episode.is_paid(action)
-                ):
-                    groups.setdefault(case.signature, {})[action] = case
+    def _weigh(self) -> None:
+        """Give each untried goal its chance of a reward. The user's rules leave no rival a goal."""
+        episode, groups = self.episode, dict[Verb, dict[Action, ActionCase]]()
+        self.options = options = {a: Option(o.room, o.ready) for a, o in self.options.items()}
+        untried = [
+            action
+            for action in options
+            if (not self._is_plain or action.signature in self._goals)
+            and self.case(action) not in episode.missed
+            and not (action in episode.stuck or episode.is_paid(action))
+        ]
+        claimed = {a.things[:1] for a in self._ordered.intersection(untried) - self.avoided}
+        for action in untried:
+            if action in self._ordered:
+                options[action] = options[action]._replace(chance=CERTAIN)
+            elif action.things[:1] not in claimed:
+                groups.setdefault(action.signature, {})[action] = self.case(action)
         for verb, cases in groups.items():
             analogy = self.knowledge.analogy(verb) if verb in self._goals else None
             chances = analogy.chances(list(cases.values())) if analogy else [0.5] * len(cases)
             anything = self._goals.get(verb, False) and not self.knowledge.is_risky(verb)
             for action, chance in zip(cases, chances, strict=True):
                 room, ready, *_ = options[action]
-                guessable = anything or (analogy is not None and chance > WORTH_A_GUESS)
+                guessable = analogy is not None and (anything or chance > WORTH_A_GUESS)
                 doubtful = anything and chance < SURE
-                options[action] = Option(room, ready, round(1000 * chance), guessable, doubtful)
-        return options
+                options[action] = Option(room, ready, round(CERTAIN * chance), guessable, doubtful)
 
     def _contenders(self) -> dict[Action, Option]:
         """The options without those that cannot win, to keep the grounding small."""
-        knowledge = self.knowledge
-        steps = {*(link.step for link in knowledge.links), (MOVE, 1), (OPEN, 1)}
-        kept, best = set[Action](), dict[object, tuple[int, Action]]()
+        kept, best = {*self.scouts, *self._concluded(ENABLES)}, dict[object, tuple[int, Action]]()
         for action, (room, ready, chance, guessable, doubtful) in self.options.items():
-            case = self.case(action)
-            advised = chance is not None and knowledge.advice(case) is not None
-            if action.signature in steps or knowledge.advice(case, scouting=True):
+            advised = action in self.advised
+            if action.signature in self._steps:
                 kept.add(action)
-            elif chance is not None and (advised or guessable):
+            elif chance is not None and (advised or guessable) and action not in self.avoided:
                 # Of the goals that need the same thing in the same room, only the best can win.
                 key = action.things[:1], room, ready, advised, doubtful
                 if action in self.barred or (advised and not ready):

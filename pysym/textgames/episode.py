@@ -4,20 +4,20 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from pysym.files import digest
-from pysym.textgames.cases import Case
-from pysym.textgames.knowledge import Knowledge, Link, Signature
+from pysym.textgames.cases import ActionCase
+from pysym.textgames.knowledge import Knowledge, Link
 from pysym.textgames.lexicon import Meaning
-from pysym.textgames.reading import Action, View
-from pysym.textgames.scene import PORTABLE, Scene
+from pysym.textgames.scene import PORTABLE, GameScene
+from pysym.textgames.turns import Action, TurnView
 
 
 @dataclass
-class Step:
+class GameStep:
     action: Action
-    case: Case
+    case: ActionCase
     room: str
     state: str
-    rivals: dict[Action, Case]
+    rivals: dict[Action, ActionCase]
     """The other admissible actions that would have done something else with the same thing."""
     is_means: bool
     """Whether it was taken for the sake of another action, and so was not expected to pay."""
@@ -29,16 +29,16 @@ class Step:
         return self.reward is not None and self.reward > 0
 
 
-class Episode:
+class Playthrough:
     def __init__(self) -> None:
-        self.scene = Scene()
+        self.scene = GameScene()
         self.meanings: dict[str, Meaning] = {}
-        self.steps: list[Step] = []
+        self.steps: list[GameStep] = []
         self.over = False
         self.tries = Counter[Action]()
         self.repeats = Counter[tuple[str, Action]]()
         self.failed: set[tuple[str, Action]] = set()
-        self.missed: set[Case] = set()
+        self.missed: set[ActionCase] = set()
         """The cases that went unrewarded."""
         self.stuck: set[Action] = set()
         """The goals that are given up until the next reward."""
@@ -52,7 +52,7 @@ class Episode:
         """A game is taken to pay once for a verb and its first thing."""
         return bool(action.things) and (action.verb, action.things[:1]) in self._paid
 
-    def observe(self, view: View, knowledge: Knowledge) -> str:
+    def observe(self, view: TurnView, knowledge: Knowledge) -> str:
         """Take in what the last step led to. Returns a digest of the state."""
         scene, held = self.scene, self.scene.carried
         last = self.steps[-1] if self.steps else None
@@ -72,7 +72,8 @@ class Episode:
                 self.failed.add((state, last.action))
         return state
 
-    def take(self, step: Step) -> None:
+    def take(self, step: GameStep) -> None:
+        """Add a step, whose reward is yet to come."""
         self.steps.append(step)
         self.tries[step.action] += 1
 
@@ -99,7 +100,7 @@ class Episode:
             knowledge.note_failure(step.state, action)
         return fatal
 
-    def close(self, knowledge: Knowledge) -> list[tuple[Step, bool]]:
+    def close(self, knowledge: Knowledge) -> list[tuple[GameStep, bool]]:
         """Credit the steps that revealed what a reward needed, and learn to take them.
 
         A note that is read after the reward counts too: it would have saved the guessing.
@@ -108,18 +109,18 @@ class Episode:
         self.over = True
         knowledge.longest = max(knowledge.longest, len(self.steps))
         needed = {thing for step in self.steps if step.paid for thing in step.action.things}
-        surprising, verdicts = dict[Signature, None](), []
+        verdicts = []
         for step in reversed(self.steps):
             informative = not needed.isdisjoint(step.revealed)
             if step.paid or informative:
                 needed |= {*step.action.things, step.room}
-            if not step.paid and knowledge.record_scouting(step.case, informative):
-                surprising[step.case.signature] = None
+            if not step.paid:
+                knowledge.record_scouting(step.case, informative)
             verdicts.append((step, step.paid or informative or step.action in self._enablers))
-        knowledge.revise_scouting(surprising)
+        knowledge.revise()
         return verdicts
 
-    def _pay(self, step: Step, done: bool, knowledge: Knowledge) -> None:
+    def _pay(self, step: GameStep, done: bool, knowledge: Knowledge) -> None:
         action = step.action
         knowledge.record(step.case, "rewarded")
         self._paid.add((action.verb, action.things[:1]))
@@ -130,7 +131,7 @@ class Episode:
         known = {action.signature, *knowledge.rivals.get(action.signature, ())}
         self._pass_over(step, knowledge, [a for a in step.rivals if done or a.signature in known])
 
-    def _pass_over(self, step: Step, knowledge: Knowledge, actions: list[Action]) -> None:
+    def _pass_over(self, step: GameStep, knowledge: Knowledge, actions: list[Action]) -> None:
         """The rivals that a rewarded step took off the table were probably wrong."""
         for action in actions:
             knowledge.record(step.rivals.pop(action), "passed_over")
@@ -149,4 +150,4 @@ class Episode:
                 if thing == other
             )
             if shared:
-                knowledge.links[Link(step.signature, goal.signature, shared)] += 1
+                knowledge.record_link(Link(step.signature, goal.signature, shared))

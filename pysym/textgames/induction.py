@@ -1,7 +1,7 @@
 """Rules for one verb from the cases in which it was, and was not, rewarded."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from itertools import product
 
@@ -9,71 +9,82 @@ from pysym.core import bits, bitsets
 from pysym.core.bitsets import Weights
 from pysym.core.candidates import Candidate, Examples
 from pysym.core.select import select
-from pysym.induce.sets import Condition, Search, grow
-from pysym.textgames.cases import LIFTS, PAIR, Case, Law, Test, is_colour, ladder, tests_of
+from pysym.errors import InputError
+from pysym.induce.bias import ConditionBias, read_bias
+from pysym.induce.conditions import Beam, Condition
+from pysym.induce.sets import grow
+from pysym.logic.terms import Rule
+from pysym.textgames.cases import LIFTS, PAIR, ActionCase, TraitTest, is_colour, ladder, tests_of
 
-Body = tuple[Test, ...]
+Body = tuple[TraitTest, ...]
+Learned = tuple[dict[Rule, float], tuple[str, ...]]
+"""Rules, each with its bits, and what a reader should know of how they were chosen."""
 
-ERROR_BITS = 10.0
-HEAD_BITS = 4.0
-WORD_BITS = 8.0
-MARK_BITS = 4.0
-"""A test on the game's state, such as a participle, is one of few, so it is cheap to name."""
-ANYTHING_BITS = 13.0
-"""To pick out one thing when a rule says nothing about it."""
-REFINED = 12
-"""How many rules that fire unrewarded are given exceptions."""
 WORDS = ("class", "adjective", "word", "name")
+KINDS = (*WORDS, "colour", "participle", "kind", "state", "listed", "told", "relation")
+REFINED, VARIANTS = 12, 3
+"""How many rules that fire unrewarded get exceptions, and in how many ways. More is slower."""
+GENERAL = 3
+"""The rewards that a rule needs before it may say nothing of one of its things."""
 
 
-def induce(evidence: Mapping[Case, int], lift: str) -> list[Law]:
-    """The rules for cases of one signature, each weighted for (above 0) or against (below)."""
+def text_bias() -> ConditionBias:
+    """What `text_bias.lp` allows."""
+    bias = read_bias("text_bias").refuse_unknown(KINDS)
+    if "name" in bias.negatable:
+        raise InputError("text_bias.lp: a name stands in a rule's head, so it is not negatable")
+    return bias
+
+
+def induce(evidence: Mapping[ActionCase, int], lift: str, write: Callable[[Body], Rule]) -> Learned:
+    """The rules for cases of one verb, each weighted for (above 0) or against (below)."""
     if not any(weight > 0 for weight in evidence.values()):
-        return []
-    problem = _Problem(evidence, LIFTS[lift], climb=lift == "mdl")
-    seeds = problem.seeds()
-    chosen = [c.rule for c in select(seeds + problem.refined(seeds), problem.examples).chosen]
+        return {}, ()
+    search = _RuleSearch(evidence, lift)
+    seeds = search.seeds()
+    selection = select(seeds + search.refined(seeds), search.examples, describe=write)
+    chosen = [candidate.rule for candidate in selection.chosen]
     if lift == "exhaustive":
-        chosen += [lifted for body in chosen for lifted in problem.lifted(body)]
+        chosen += [lifted for body in chosen for lifted in search.lifted(body)]
     elif lift.startswith("gain"):
-        chosen = [max([*problem.lifted(body)[::-1], body], key=problem.gain) for body in chosen]
-    verb, arity = problem.cases[0].signature
-    return [Law(verb, arity, body, _body_bits(body)) for body in dict.fromkeys(chosen)]
+        chosen = [max([*search.lifted(body)[::-1], body], key=search.gain) for body in chosen]
+    rules = {write(body): search.bits(body) for body in chosen}
+    if lift in ("mdl", "none") or not rules:
+        return rules, selection.notes
+    return approved(rules)
 
 
-def _test_bits(test: Test) -> float:
+def approved(rules: Mapping[Rule, float]) -> Learned:
+    """As many of the rules as `select.lp` allows. Each stands for one example of its own."""
+    candidates = [Candidate(rule, rules[rule], 1 << index) for index, rule in enumerate(rules)]
+    examples = Examples(bitsets.full(len(rules)), 0, 0)
+    selection = select(candidates, examples, exact=True, describe=lambda rule: rule)
+    chosen = {candidate.rule for candidate in selection.chosen}
+    return {rule: cost for rule, cost in rules.items() if rule in chosen}, selection.notes
+
+
+def _kind(test: TraitTest) -> str:
     family, value = test.trait
-    if family == "relation":
-        return WORD_BITS + 1 + test.negated
-    if family in ("listed", "told") and test.negated:
-        return WORD_BITS + 1
-    if family not in WORDS or (test.negated and family == "adjective" and _is_participle(value)):
-        return MARK_BITS + test.negated
-    # Other things being equal, a thing's colour is the least likely of its words to matter.
-    return WORD_BITS + test.negated + MARK_BITS * (family != "class" and is_colour(value))
+    if family in ("adjective", "word") and is_colour(value):
+        return "colour"
+    return "participle" if family == "adjective" and value.endswith("ed") else family
 
 
-def _is_participle(word: str) -> bool:
-    return word.endswith("ed") and not is_colour(word)
-
-
-def _body_bits(body: Body) -> float:
-    return HEAD_BITS + sum(map(_test_bits, body))
-
-
-class _Problem:
-    def __init__(self, evidence: Mapping[Case, int], depth: int, climb: bool) -> None:
-        self.cases, self.depth = list(evidence), depth
-        self.holds: dict[Test, int] = {}
+class _RuleSearch:
+    def __init__(self, evidence: Mapping[ActionCase, int], lift: str) -> None:
+        depth = LIFTS[lift]
+        self.cases, self.depth, self.bias = list(evidence), depth, text_bias()
+        self.holds: dict[TraitTest, int] = {}
         for index, case in enumerate(self.cases):
             for test in tests_of(case, depth):
                 self.holds[test] = self.holds.get(test, 0) | 1 << index
-        self.start_depth = depth if climb else 0
+        self.start_depth = depth if lift == "mdl" else 0
         """Unless selection itself climbs, it writes specific rules, which are lifted afterwards."""
         self.everything = bitsets.full(len(self.cases))
         positives = bitsets.from_flags([weight > 0 for weight in evidence.values()])
         weights = Weights([abs(weight) for weight in evidence.values()])
-        self.examples = Examples(positives, self.everything & ~positives, ERROR_BITS, weights)
+        error_bits = self.bias.price("error")
+        self.examples = Examples(positives, self.everything & ~positives, error_bits, weights)
         self.rewarded = [self.cases[index] for index in bitsets.members(positives)]
         self.sizes = {
             trait: math.log2(path[-1].size) if path else 0
@@ -82,10 +93,17 @@ class _Problem:
             for trait, path in ladder(thing, depth).items()
         }
 
+    def price(self, test: TraitTest) -> float:
+        kind = _kind(test)
+        return self.bias.conditions[kind] + (self.bias.negatable[kind] if test.negated else 0)
+
+    def bits(self, body: Body) -> float:
+        return self.bias.price("head") + sum(map(self.price, body))
+
     def covers(self, body: Body) -> int:
         mask = self.everything
         for slot, trait, negated in body:
-            holds = self.holds.get(Test(slot, trait), 0)
+            holds = self.holds.get(TraitTest(slot, trait), 0)
             mask &= ~holds if negated else holds
         return mask
 
@@ -96,18 +114,19 @@ class _Problem:
         """
         covers = self.covers(body)
         said = [t.trait for t in body if t.slot <= 0 and not t.negated and t.trait.family != "kind"]
+        unclassed = self.bias.price("unclassed")
         vagueness = min(
-            (self.sizes.get(trait, 10.0) if trait.family in WORDS else 0.0 for trait in said),
-            default=ANYTHING_BITS,
+            (self.sizes.get(trait, unclassed) if trait.family in WORDS else 0.0 for trait in said),
+            default=self.bias.price("anything"),
         )
         cases = (covers & self.examples.positives).bit_count()
-        return Candidate(body, _body_bits(body) + vagueness * cases / 2, covers)
+        return Candidate(body, self.bits(body) + vagueness * cases / 2, covers)
 
     def seeds(self) -> list[Candidate[Body]]:
         """For each reward: a class, another trait and a partner, or any part of the three."""
         bodies: dict[Body, None] = {}
         for case in self.rewarded:
-            tests = tests_of(case, self.start_depth)
+            tests = self._allowed(case)
             kinds = [(t,) for t in tests if t.slot == 0 and t.trait.family == "class"]
             others = [(t,) for t in tests if t.slot == 0 and t.trait.family != "class"]
             partners: list[Body] = [
@@ -122,12 +141,14 @@ class _Problem:
                 best[candidate.covers] = candidate
         return list(best.values())
 
+    def _allowed(self, case: ActionCase) -> list[TraitTest]:
+        return [t for t in tests_of(case, self.start_depth) if _kind(t) in self.bias.conditions]
+
     def _plausible(self, candidate: Candidate[Body]) -> bool:
-        """A rule that says nothing of the thing, or of its partner, needs three rewards."""
         slots = {test.slot for test in candidate.rule if test.trait.family != "kind"}
         rewards = (candidate.covers & self.examples.positives).bit_count()
         specific = slots >= {*range(len(self.cases[0].things))}
-        return specific or (rewards >= 3 and self.start_depth > 0)
+        return specific or (rewards >= GENERAL and self.start_depth > 0)
 
     def refined(self, seeds: list[Candidate[Body]]) -> list[Candidate[Body]]:
         """The most promising rules that fire unrewarded, with exceptions."""
@@ -142,18 +163,16 @@ class _Problem:
             part = replace(
                 self.examples, positives=seed.covers & positives, negatives=seed.covers & negatives
             )
-            for more in grow(list(self._exceptions(part)), part, search=Search(2, 3))[:3]:
-                found.append(self.candidate(seed.rule + more.rule))
+            grown = grow(list(self._exceptions(part)), part, search=Beam(width=2, depth=3))
+            found += [self.candidate(seed.rule + more.rule) for more in grown[:VARIANTS]]
         return found
 
-    def _exceptions(self, part: Examples) -> Iterator[Condition[Test]]:
-        tests: dict[Test, None] = {}
-        for index in bitsets.members(part.negatives):
-            tests |= tests_of(self.cases[index], self.start_depth)
-        for test in tests:
-            if test.trait.family != "name":
+    def _exceptions(self, part: Examples) -> Iterator[Condition[TraitTest]]:
+        cases = (self.cases[index] for index in bitsets.members(part.negatives))
+        for test in dict.fromkeys(test for case in cases for test in self._allowed(case)):
+            if _kind(test) in self.bias.negatable:
                 negated = test._replace(negated=True)
-                yield Condition(negated, _test_bits(negated), self.everything & ~self.holds[test])
+                yield Condition(negated, self.price(negated), self.everything & ~self.holds[test])
 
     def lifted(self, body: Body) -> list[Body]:
         """The rule with its noun replaced by each hypernym in reach, nearest first."""
@@ -162,7 +181,7 @@ class _Problem:
             return []
         thing = next(case for case in self.rewarded if nouns[0] in tests_of(case, 0)).things[0]
         return [
-            tuple(Test(0, trait) if test == nouns[0] else test for test in body)
+            tuple(TraitTest(0, trait) if test == nouns[0] else test for test in body)
             for trait in list(ladder(thing, self.depth))[1:]
         ]
 

@@ -1,32 +1,39 @@
 """What the agent carries from game to game: the evidence, and the rules drawn from it."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from pysym.logic.terms import Rule
 from pysym.textgames.analogy import Analogy
-from pysym.textgames.cases import (
-    LIFTS,
-    PASSED_OVER,
-    REWARDED,
-    UNREWARDED,
-    Case,
-    Law,
-    Trait,
-    tests_of,
+from pysym.textgames.cases import LIFTS, PASSED_OVER, REWARDED, UNREWARDED, ActionCase
+from pysym.textgames.induction import approved, induce, text_bias
+from pysym.textgames.predicates import (
+    ADVISED,
+    INFORMS,
+    action_rule,
+    conclusion,
+    enables_rule,
+    is_free,
+    read_action,
 )
-from pysym.textgames.induction import WORDS, induce
-from pysym.textgames.reading import Action
+from pysym.textgames.rulebook import LINKS, Rulebook, Topic, topic_of
+from pysym.textgames.turns import Action, Verb
 from pysym.wordnet import Sense
-
-Signature = tuple[str, int]
 
 MAX_CASES = 1500
 """For one verb. Past this, the oldest unrewarded cases are forgotten."""
 MAX_FAILURES = 5000
 FEW = 3
 """An argument that has named no more things than this is taken to admit no others."""
+# These were set by hand, and checked on the benchmark's games.
+LAPSES = 2
+"""After so many misses in a row, a case that was once rewarded counts against its rule."""
+FIND, MAX_SCOUTING = 4, 40
+"""How many fruitless looks one find makes up for, and the most that a case can weigh."""
+RISKY = 1 / 8
+"""A verb is not guessed freely if more than this share of its misses have lost a game."""
 
 
 @dataclass
@@ -40,40 +47,40 @@ class Tally:
     lapses: int = 0
     """How often it has gone unrewarded since it was last rewarded."""
 
-    @property
-    def reward_weight(self) -> int:
-        if self.rewarded and self.lapses < 2:
+    def weight(self, aim: str) -> int:
+        """The case as evidence that it is `advised`, or `informs`: for (above 0) or against."""
+        if aim == INFORMS:
+            balance = FIND * self.informative - self.uninformative
+            return max(-MAX_SCOUTING, min(balance, MAX_SCOUTING))
+        if self.rewarded and self.lapses < LAPSES:
             return REWARDED
-        return UNREWARDED if self.unrewarded else PASSED_OVER * bool(self.passed_over)
-
-    @property
-    def scouting_weight(self) -> int:
-        """Looking is cheap, so one find in five makes it worth while."""
-        return max(-40, min(4 * self.informative - self.uninformative, 40))
+        if self.unrewarded:
+            return UNREWARDED
+        return PASSED_OVER if self.passed_over else 0
 
 
 class Link(NamedTuple):
     """One action makes another possible. `shared` pairs the slots that name the same thing."""
 
-    step: Signature
-    goal: Signature
+    step: Verb
+    goal: Verb
     shared: tuple[tuple[int, int], ...]
 
 
 class Knowledge:
     def __init__(self, lift: str) -> None:
         self.lift, self.depth = lift, LIFTS[lift]
-        self.tallies: dict[Signature, dict[Case, Tally]] = {}
-        self.laws: dict[Signature, list[Law]] = {}
-        self.scouting: dict[Signature, list[Law]] = {}
+        self.tallies: dict[Verb, dict[ActionCase, Tally]] = {}
+        self.rules = Rulebook(self.depth)
+        self.notes: dict[Topic, tuple[str, ...]] = {}
         self.links = Counter[Link]()
         self.sites: dict[Action, str] = {}
         """The room of each rewarded action that names nothing to be carried there."""
-        self.fillers: dict[tuple[Signature, int], dict[str, str]] = {}
+        self.fillers: dict[tuple[Verb, int], dict[str, str]] = {}
         """For each argument of each verb, some things that it has named, with their kinds."""
-        self.rivals: dict[Signature, dict[Signature, None]] = {}
+        self.rivals: dict[Verb, dict[Verb, None]] = {}
         """The verbs that were passed over when this one was rewarded."""
-        self.endings = Counter[Signature]()
+        self.endings = Counter[Verb]()
         """How often each verb ended a game early with no reward."""
         self.failed: dict[tuple[str, Action], None] = {}
         """The attempts that lost a game or missed a reward, with the state in which they did."""
@@ -81,114 +88,141 @@ class Knowledge:
         """The most steps that an episode has had, which is taken to be the limit."""
         self.familiar = frozenset[Sense]()
         """The classes of the things that have earned rewards."""
-        self._analogies: dict[Signature, Analogy] = {}
-        self._surprised: dict[Signature, None] = {}
+        self._analogies: dict[Verb, Analogy] = {}
+        self._surprised: dict[Topic, None] = {}
 
-    def tally(self, case: Case) -> Tally:
-        tallies = self.tallies.setdefault(case.signature, {})
-        if case not in tallies and len(tallies) >= MAX_CASES:
-            del tallies[min(tallies, key=lambda old: tallies[old].rewarded > 0)]
-        return tallies.setdefault(case, Tally())
-
-    def record(self, case: Case, outcome: str) -> None:
+    def record(self, case: ActionCase, outcome: str) -> None:
         """Count an outcome: rewarded, unrewarded or passed_over."""
-        tally = self.tally(case)
-        before = tally.reward_weight
+        tally = self._tally(case)
+        before = tally.weight(ADVISED)
         setattr(tally, outcome, getattr(tally, outcome) + 1)
         tally.lapses = 0 if outcome == "rewarded" else tally.lapses + (outcome == "unrewarded")
-        if tally.reward_weight != before:
+        if (after := tally.weight(ADVISED)) != before:
             self._analogies.pop(case.signature, None)
-            if tally.reward_weight > 0 or before > 0 or self.advice(case):
-                self._surprised[case.signature] = None
+            if after > 0 or before > 0 or self.rules.fires(self.rules, ADVISED, case):
+                self._surprised[ADVISED, case.signature] = None
 
-    def record_scouting(self, case: Case, informative: bool) -> bool:
-        """Count whether an action revealed anything of use. Returns whether that is a surprise."""
-        tally = self.tally(case)
-        was_worth_it = tally.scouting_weight > 0
+    def record_scouting(self, case: ActionCase, informative: bool) -> None:
+        """Count whether an action revealed anything of use."""
+        tally = self._tally(case)
+        was_worth_it = tally.weight(INFORMS) > 0
         tally.informative += informative
         tally.uninformative += not informative
-        worth_it = tally.scouting_weight > 0
-        return worth_it != bool(self.advice(case, scouting=True)) or worth_it > was_worth_it
+        worth_it = tally.weight(INFORMS) > 0
+        if worth_it != self.rules.fires(self.rules, INFORMS, case) or worth_it > was_worth_it:
+            self._surprised[INFORMS, case.signature] = None
+
+    def record_link(self, link: Link) -> None:
+        """Count that one action made another possible."""
+        self.links[link] += 1
+        if self.links[link] == 1:
+            rules = [enables_rule(*each) for each in self.links]
+            found, self.notes[LINKS] = approved(dict.fromkeys(rules, text_bias().price("enables")))
+            self.rules.learn(LINKS, found)
+
+    def put_in_force(self, rules: Rulebook) -> None:
+        """Act by these rules from now on."""
+        self.rules = rules
+        self._analogies.clear()
+        self.revise()
 
     def revise(self) -> None:
-        """Learn again the rules of each verb that has surprised."""
-        for signature in self._surprised:
-            self.laws[signature] = induce(self.evidence(signature), self.lift)
+        """Learn again the rules of each topic that has surprised."""
+        for topic in self._surprised:
+            self._induce(topic)
         if self._surprised or not self.familiar:
-            cases = (c for verb in self.laws for c, t in self.tallies[verb].items() if t.rewarded)
+            cases = (c for each in self.tallies.values() for c, t in each.items() if t.rewarded)
             paths = (path for case in cases for t in case.things[:1] for path in t.meaning.paths)
             self.familiar = frozenset(path[-1] for path in paths)
         self._surprised.clear()
-        for signature in self.goals():
-            self.analogy(signature)
+        for verb in self.goals():
+            self.analogy(verb)
 
-    def revise_scouting(self, signatures: Iterable[Signature]) -> None:
-        for signature in signatures:
-            weights = {c: t.scouting_weight for c, t in self.tallies[signature].items()}
-            self.scouting[signature] = induce({c: w for c, w in weights.items() if w}, self.lift)
-
-    def evidence(self, signature: Signature) -> dict[Case, int]:
-        """Once some reward follows the game's notes, those won without reading them were luck."""
-        weights = {
-            c: w for c, t in self.tallies.get(signature, {}).items() if (w := t.reward_weight)
-        }
-        if any(weight > 0 and _noted(case) for case, weight in weights.items()):
+    def evidence(self, aim: str, verb: Verb) -> dict[ActionCase, int]:
+        """The weight of each case. What spoke for a rule that the user deleted counts no more."""
+        weights = {}
+        for case, tally in self.tallies.get(verb, {}).items():
+            weight = tally.weight(aim)
+            if weight < 0 or (weight > 0 and not self.rules.is_withdrawn(aim, case)):
+                weights[case] = weight
+        # Once some reward follows the game's notes, those won without reading them were luck.
+        if aim == ADVISED and any(weight > 0 and _noted(case) for case, weight in weights.items()):
             return {case: w for case, w in weights.items() if w < 0 or _noted(case)}
         return weights
 
-    def advice(self, case: Case, scouting: bool = False) -> Law | None:
-        laws = (self.scouting if scouting else self.laws).get(case.signature)
-        true = tests_of(case, self.depth) if laws else {}
-        return next((law for law in laws or () if law.passes(true)), None)
+    def analogy(self, verb: Verb) -> Analogy | None:
+        """The model that guesses for a verb, if there is any evidence."""
+        if verb not in self._analogies and (evidence := self.evidence(ADVISED, verb)):
+            self._analogies[verb] = Analogy(evidence, self.depth)
+        return self._analogies.get(verb)
 
-    def analogy(self, signature: Signature) -> Analogy | None:
-        if signature not in self._analogies and (evidence := self.evidence(signature)):
-            self._analogies[signature] = Analogy(evidence, self.depth)
-        return self._analogies.get(signature)
-
-    def goals(self) -> dict[Signature, bool]:
+    def goals(self) -> dict[Verb, bool]:
         """The verbs that may earn a reward, each with whether guessing is called for.
 
         It is when rules have to name kinds of thing, since the next thing may be of a new kind.
         """
-        goals = {signature: False for signature, laws in self.laws.items() if laws}
-        for signature in list(goals):
-            tests = (test for law in self.laws[signature] for test in law.tests)
-            if any(t.slot == 0 and t.trait.family in WORDS and not t.negated for t in tests):
-                goals |= dict.fromkeys([signature, *self.rivals.get(signature, ())], True)
+        advice = [(topic_of(rule), rule) for rule in self.rules]
+        goals = {verb: False for (aim, verb), _ in advice if aim == ADVISED}
+        for (aim, verb), rule in advice:
+            if aim == ADVISED and _names_a_kind(rule):
+                goals |= dict.fromkeys([verb, *self.rivals.get(verb, ())], True)
         return goals
 
-    def mentioned(self) -> set[Trait]:
-        laws = (law for each in (*self.laws.values(), *self.scouting.values()) for law in each)
-        return {test.trait for law in laws for test in law.tests}
-
-    def forget(self, rule: Law | Link) -> None:
-        if isinstance(rule, Link):
-            del self.links[rule]
-        for laws in (*self.laws.values(), *self.scouting.values()):
-            laws[:] = [law for law in laws if law is not rule]
-
     def note_failure(self, state: str, action: Action) -> None:
+        """Remember, for later games too, that an action failed in a state."""
         self.failed[state, action] = None
         if len(self.failed) > MAX_FAILURES:
             del self.failed[next(iter(self.failed))]
 
-    def is_risky(self, signature: Signature) -> bool:
+    def is_risky(self, signature: Verb) -> bool:
+        """Whether a wrong guess with this verb often loses the game."""
         failures = sum(tally.unrewarded for tally in self.tallies.get(signature, {}).values())
-        return self.endings[signature] > failures / 8
+        return self.endings[signature] > RISKY * failures
 
     def note_admissible(self, action: Action, kinds: Mapping[str, str]) -> None:
-        self.tallies.setdefault(action.signature, {})
+        """Take note of a command's verb, and of the things that it names."""
+        if action.signature not in self.tallies:
+            self.tallies[action.signature] = {}
+            self.rules.verbs |= {action.signature}
+            for topic, rules in self.rules.learned.items():  # its word is no longer a class's name
+                if any(each.atom.name == action.verb for rule in rules for each in rule.body):
+                    self._surprised[topic] = None
         for slot, name in enumerate(action.things):
             known = self.fillers.setdefault((action.signature, slot), {})
             if len(known) <= FEW or kinds[name] not in known.values():
                 known[name] = kinds[name]
 
-    def fits(self, signature: Signature, slot: int, name: str, kind: str) -> bool:
+    def fits(self, signature: Verb, slot: int, name: str, kind: str) -> bool:
+        """Whether a thing could stand in this slot of the verb."""
         known = self.fillers.get((signature, slot), {})
         few = len(known) <= FEW and slot == signature[1] - 1
         return name in known or (not few and kind in known.values())
 
+    def _tally(self, case: ActionCase) -> Tally:
+        tallies = self.tallies[case.signature]
+        if case not in tallies and len(tallies) >= MAX_CASES:
+            del tallies[min(tallies, key=lambda old: tallies[old].rewarded > 0)]
+        return tallies.setdefault(case, Tally())
 
-def _noted(case: Case) -> bool:
+    def _induce(self, topic: Topic) -> None:
+        """Learn the topic's rules from what the adopted rules leave unexplained."""
+        book, (aim, verb) = self.rules, topic
+        left = {
+            case: weight
+            for case, weight in self.evidence(aim, verb).items()
+            if weight < 0 or not book.fires(book.adopted, aim, case)
+        }
+        found, self.notes[topic] = induce(
+            left, self.lift, lambda body: action_rule(aim, verb, body, book.verbs)
+        )
+        book.learn(topic, found)
+
+
+def _names_a_kind(rule: Rule) -> bool:
+    first = read_action(conclusion(rule.head).args[0]).things[:1]
+    said = (a for a, negated in rule.body if not negated and read_action(a).things[:1] == first)
+    return any(is_free(atom.name) or atom.name in ("is_a", "word") for atom in said)
+
+
+def _noted(case: ActionCase) -> bool:
     return any(thing.notes for thing in case.things)

@@ -3,9 +3,10 @@
 from functools import lru_cache
 from typing import NamedTuple
 
+from pysym.logic.terms import Literal
 from pysym.textgames.cases import ladder
-from pysym.textgames.chooser import Choice, Situation
-from pysym.textgames.program import action_term
+from pysym.textgames.chooser import Choice, CommandChooser
+from pysym.textgames.predicates import X, action_term, trait_atom
 from pysym.wordnet import Sense
 
 
@@ -30,20 +31,22 @@ def _names(path: tuple[Sense, ...]) -> tuple[str, ...]:
     return tuple(sense.name for sense in path) if len(path) > 1 else ()
 
 
-def explain(choice: Choice, situation: Situation) -> Reason:
-    knowledge, case = situation.knowledge, situation.case(choice.goal)
+def explain(choice: Choice, chooser: CommandChooser) -> Reason:
+    """Credit a rule only if the rules alone single out the goal. Otherwise the analogy chose."""
+    knowledge, case = chooser.knowledge, chooser.case(choice.goal)
     goal = "" if choice.action == choice.goal else str(action_term(*choice.goal))
     rungs = ladder(case.things[0], knowledge.depth) if case.things else {}
-    if choice.why == "guess":
+    rule = {"rule": chooser.advised, "scout": chooser.scouts}.get(choice.why, {}).get(choice.goal)
+    if choice.why == "guess" or (choice.why == "rule" and chooser.is_contested(choice.goal)):
         analogy = knowledge.analogy(case.signature)
         precedent = analogy.precedent(case) if analogy else None
         if precedent is None:
             return Reason("guess", "nothing like it has been rewarded", (), goal)
         source, detail = "guess", f"like {action_term(*precedent.action)}"
         classes = [c for t in precedent.things[:1] for c in ladder(t, knowledge.depth)]
-    elif law := knowledge.advice(case, scouting=choice.why == "scout"):
-        source, detail = choice.why, str(situation.writer.law(law, choice.why == "scout"))
-        classes = [test.trait for test in law.tests if test.slot == 0 and not test.negated]
+    elif rule:
+        source, detail = choice.why, str(rule)
+        classes = [c for c in rungs if Literal(trait_atom(c, X, chooser.rules.verbs)) in rule.body]
     else:
         return Reason("background", str(action_term(*choice.goal)), (), goal)
     path = next((rungs[trait] for trait in classes if trait in rungs), ())

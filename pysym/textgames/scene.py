@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from pysym.logic.terms import Struct, atom
-from pysym.textgames.reading import CLOSE, DROP, MOVE, OPEN, TAKE, Action, View, exit_name
+from pysym.textgames.turns import CLOSE, DROP, MOVE, OPEN, TAKE, Action, TurnView, exit_name
 
 PORTABLE, CONTAINER, DOOR, FIXTURE, EXIT = "portable", "container", "door", "fixture", "exit"
 
@@ -12,7 +12,7 @@ _SIDES |= {"northwest": "southeast"}
 _OPPOSITE = _SIDES | {back: side for side, back in _SIDES.items()}
 
 
-class Scene:
+class GameScene:
     def __init__(self) -> None:
         self.room = ""
         self.kinds: dict[str, str] = {}
@@ -29,7 +29,7 @@ class Scene:
         self.notes: dict[str, dict[tuple[str, str], None]] = {}
         """For each name on a list: ("listed", heading), or ("told", verb) for an instruction."""
 
-    def update(self, view: View, last: Action | None) -> set[str]:
+    def update(self, view: TurnView, last: Action | None) -> set[str]:
         """Take in a turn. Returns the things and rooms of which something new was learned."""
         news = {view.room, *view.things, *view.exits} - {*self.kinds, *self.offers}
         if last and last.verb == MOVE and last.things:
@@ -51,7 +51,7 @@ class Scene:
                     news.add(name)
         return news
 
-    def _locate(self, view: View) -> None:
+    def _locate(self, view: TurnView) -> None:
         def objects(*verbs: str) -> list[str]:
             return [a.things[0] for a in view.commands if a.verb in verbs and len(a.things) == 1]
 

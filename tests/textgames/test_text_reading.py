@@ -2,8 +2,8 @@
 
 from pysym import wordnet
 from pysym.textgames.lexicon import interpret
-from pysym.textgames.reading import Action, read
-from pysym.textgames.scene import Scene
+from pysym.textgames.turns import Action, read
+from pysym.textgames.scene import GameScene
 
 KITCHEN = """-= Kitchen =-
 On the counter you see a raw red potato and a knife. There is a closed plain door leading north.
@@ -21,7 +21,7 @@ COMMANDS = ["take red potato from counter", "drop carrot", "open plain door", "g
 
 
 def test_a_turn_becomes_things_places_exits_and_a_recipe():
-    view, scene = read(KITCHEN, COMMANDS), Scene()
+    view, scene = read(KITCHEN, COMMANDS), GameScene()
     scene.update(view, None)
     assert view.commands[Action("take", ("red potato",))] == "take red potato from counter"
     assert scene.adjectives["carrot"] == ("sliced", "fried")

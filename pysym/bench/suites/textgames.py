@@ -12,7 +12,7 @@ from statistics import mean
 
 from pysym.baselines.scripted_tidier import ScriptedTidier
 from pysym.bench.jobs import Job, Options, Result
-from pysym.envs.text_game import Player, TextGame, play
+from pysym.envs.text_game import TextPlayer, TextGame, play
 from pysym.envs.textworld_games import COOKING_LEVELS, cooking_game, load_game
 from pysym.envs.tidy import LEVELS, TidyGame
 from pysym.textgames.agent import TextAgent
@@ -67,7 +67,7 @@ def run(job: Job) -> Result:
     return Result(overall, getattr(player, "parameters", 0), also=parts)
 
 
-def _player(job: Job) -> Player:
+def _player(job: Job) -> TextPlayer:
     if job.learner == SCRIPT:
         return ScriptedTidier(job.seed)
     if job.learner == TEXT_ONLY:
@@ -99,7 +99,7 @@ def _games(job: Job) -> tuple[Sequence[TextGame], Tests]:
 class _Timed:
     """A player whose decisions are timed."""
 
-    def __init__(self, player: Player, seconds: list[float]) -> None:
+    def __init__(self, player: TextPlayer, seconds: list[float]) -> None:
         self._player, self._seconds = player, seconds
 
     def reset(self) -> None:

@@ -19,13 +19,16 @@ _LIST = re.compile(r"^(\w[\w ]{0,40}):\n((?:[ \t]*\S.*\n?)+)", re.MULTILINE)
 _MODIFIERS = re.compile(r"\b(?:an?|some) ((?:[\w-]+ ){1,3})$")
 _NOT_MODIFIERS = frozenset({"and", "or", "a", "an", "the", "of", "in", "on", "for", "with"})
 
+Verb = tuple[str, int]
+"""A verb, and how many things it takes."""
+
 
 class Action(NamedTuple):
     verb: str
     things: tuple[str, ...] = ()
 
     @property
-    def signature(self) -> tuple[str, int]:
+    def signature(self) -> Verb:
         return self.verb, len(self.things)
 
     def rivals(self, other: "Action") -> bool:
@@ -34,7 +37,7 @@ class Action(NamedTuple):
         return alike and self != other
 
 
-class View(NamedTuple):
+class TurnView(NamedTuple):
     room: str
     commands: dict[Action, str]
     """Each admissible action, with the command that performs it."""
@@ -50,7 +53,8 @@ class View(NamedTuple):
     """Equal for two turns that nothing but chatter tells apart."""
 
 
-def read(text: str, commands: Sequence[str]) -> View:
+def read(text: str, commands: Sequence[str]) -> TurnView:
+    """Parse a turn."""
     room = header[1].lower() if (header := _ROOM.search(text)) else NOWHERE
     split = [command.strip().partition(" ")[::2] for command in commands]
     named = {rest for verb, rest in split if verb in (EXAMINE, DROP, OPEN, CLOSE)}
@@ -77,10 +81,11 @@ def read(text: str, commands: Sequence[str]) -> View:
     }
     seen = {name: _adjectives(name, text) for name in names}
     state = room if header else text, sorted(commands), sorted(seen.items())
-    return View(room, actions, seen, places, exits, lists, state)
+    return TurnView(room, actions, seen, places, exits, lists, state)
 
 
 def exit_name(room: str, direction: str) -> str:
+    """What a way out of a room is called."""
     return f"{direction} of {room}"
 
 

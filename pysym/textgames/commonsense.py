@@ -1,0 +1,76 @@
+"""What the user wrote, a background and rules: checking it, and solving it in the child."""
+
+from collections.abc import Iterable
+
+from pysym import wordnet
+from pysym.errors import InputError
+from pysym.logic.printer import format_facts
+from pysym.logic.program import Dependencies, atoms
+from pysym.logic.terms import Rule, Struct
+from pysym.solvers import asp_source
+from pysym.solvers.asp_source import Source
+from pysym.solvers.asp_syntax import read_program
+from pysym.textgames.predicates import (
+    AIMS,
+    AVOID,
+    INFORMS,
+    TURN_FACTS,
+    chooser_program,
+    read_action,
+)
+from pysym.textgames.turns import Verb
+
+
+class Commonsense:
+    """A background, and the rules that a user has written or changed."""
+
+    def __init__(self, background: str = "", rules: Iterable[Rule] = ()) -> None:
+        self.background, self.rules = background, tuple(rules)
+        self.sources = [Source("the background", background)]
+        self.sources += [Source(str(rule), str(rule)) for rule in self.rules]
+        self.is_empty = not background and not self.rules
+        if not self.is_empty:  # refuse now what would not ground at the first turn
+            asp_source.answer_set(self.sources)
+        program = read_program(asp_source.join(self.sources), "the background")
+        self.mentions = set(program.signatures)
+        self._uses = Dependencies(program.statements)
+        self.defines = {*self._uses.uses, *(fact.signature for fact in program.facts)}
+        self._reads = {used.signature for s in program.statements for used, _ in atoms(s.body)}
+        inner = set(chooser_program().signatures)
+        self.is_entangled = any(name not in AIMS for name, _ in self.defines & inner) or any(
+            name not in (AVOID, INFORMS) for name, _ in self._reads & inner - TURN_FACTS
+        )
+        """Whether it takes part in the chooser's own reasoning, and so must be solved with it."""
+        self.has_chooser = ("choose", 3) in self.defines
+
+    def solve(self, learned: list[Rule], facts: Iterable[Struct]) -> list[Struct]:
+        """The true atoms of the predicates that it mentions, beside these rules and facts."""
+        wanted = self.mentions | {each.atom.signature for rule in learned for each in rule.body}
+        own = [*map(str, learned), *(f"#show {name}/{arity}." for name, arity in self.mentions)]
+        given = format_facts(fact for fact in facts if fact.signature in wanted)
+        return asp_source.consequences(self.sources, "\n".join([*own, "#show.", given]))
+
+    def classes(self, verbs: frozenset[Verb]) -> set[str]:
+        """The predicates that learned rules may test: they must not rest on what those conclude."""
+        concluded = {*verbs, (INFORMS, 1)}
+        unary = (each for each in self.defines - concluded if each[1] == 1)
+        return {each[0] for each in unary if concluded.isdisjoint(self._uses.below(each))}
+
+    def check(self, verbs: frozenset[Verb], met: set[str]) -> None:
+        """Refuse a rule that could never act. `met` are the predicates of the things met so far."""
+        used = {*self._reads, *chooser_program().signatures}
+        for rule in self.rules:
+            head = rule.head
+            is_command = read_action(head).signature in verbs or (not verbs and len(head.args) < 3)
+            if not (is_command or head.signature in used or _is_word(head, met)):
+                raise InputError(f"{head} is no command met so far, and nothing uses it: {rule}")
+            for atom, _ in atoms(rule.body):
+                known = {*TURN_FACTS, *verbs, *self.defines, *chooser_program().signatures}
+                if atom.signature not in known and not _is_word(atom, met):
+                    raise InputError(f"no turn gives {atom}, and nothing defines it: {rule}")
+
+
+def _is_word(atom: Struct, met: set[str]) -> bool:
+    word = atom.name.replace("_", " ")
+    in_wordnet = any(wordnet.senses(word, part) for part in (wordnet.NOUN, wordnet.ADJECTIVE))
+    return len(atom.args) == 1 and (atom.name in met or in_wordnet or word.endswith("ed"))

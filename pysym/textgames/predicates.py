@@ -1,0 +1,114 @@
+"""Things, actions and learned rules as ASP."""
+
+from collections.abc import Iterable
+from functools import cache, lru_cache
+
+from pysym.logic.printer import is_name
+from pysym.logic.program import Program
+from pysym.logic.terms import Literal, Rule, Struct, Term, Var, atom, holds, variable
+from pysym.solvers import encodings
+from pysym.solvers.asp_syntax import read_program
+from pysym.textgames.cases import PAIR, RELATIONS, Thing, Trait, TraitTest, traits
+from pysym.textgames.turns import Action, Verb
+
+X, Y = Var("X"), Var("Y")
+CHOOSER = "choose_command"
+ADVISED, ENABLES, INFORMS, AVOID = AIMS = ("advised", "enables", "informs", "avoid")
+"""What rules may conclude of an action."""
+TURN_FACTS = {
+    *((name, 1) for name in ("thing", "carried", "here", "unexplored", "option")),
+    *((name, 2) for name in ("kind", "is_a", "word", "listed", "told", "at", "in_room")),
+    *((name, 2) for name in ("way", "leads", "door_of", *(each.value for each in RELATIONS))),
+}
+"""What rules may read, besides the words that are predicates of one argument."""
+
+
+@cache
+def bundled_chooser() -> str:
+    """The text of `choose_command.lp`, whether or not it is replaced."""
+    return (encodings.BUNDLED / f"{CHOOSER}.lp").read_text(encoding="utf-8")
+
+
+@cache
+def chooser_program() -> Program:
+    """The bundled chooser, parsed."""
+    return read_program(bundled_chooser(), CHOOSER)
+
+
+@lru_cache(maxsize=1 << 12)
+def is_free(name: str) -> bool:
+    """Whether a word of the game may be a predicate, with no meaning of its own in a program."""
+    reserved = {"command", *(name for name, _ in (*TURN_FACTS, *chooser_program().signatures))}
+    return is_name(name, "prolog") and is_name(name) and name not in reserved
+
+
+def action_term(verb: str, things: tuple[Term, ...]) -> Struct:
+    """An action as an atom, such as `take(apple)`, or `command(move,rug)` if the verb is taken."""
+    return Struct(verb, things) if is_free(verb) else Struct("command", (verb, *things))
+
+
+def read_action(term: Term) -> Action:
+    """The inverse of `action_term`."""
+    if not isinstance(term, Struct):
+        return Action(str(term))
+    args = tuple(map(str, term.args))
+    if term.name == "command" and args:
+        return Action(args[0], args[1:])
+    return Action(term.name, args)
+
+
+def conclusion(head: Struct) -> Struct:
+    """What a rule's head says: an action, such as `insert(a,b)`, stands for the advice to do it."""
+    return head if head.name in AIMS and head.args else atom(ADVISED, head)
+
+
+def bridge(verb: Verb) -> Rule:
+    """The rule that draws the `conclusion` in plain clingo."""
+    term = action_term(verb[0], (X, Y)[: verb[1]])
+    return Rule(conclusion(term), (Literal(term),))
+
+
+def trait_atom(trait: Trait, thing: Term, verbs: frozenset[Verb]) -> Struct:
+    """A word becomes a predicate, as in `apple(X)`, only if that cannot mean anything else."""
+    family, value = trait
+    if family == "state":
+        return atom(value, thing)
+    if family not in ("class", "adjective"):
+        return atom(family, thing, value)
+    name = value.replace(" ", "_").replace("-", "_")
+    if is_free(name) and (name, 1) not in verbs:
+        return atom(name, thing)
+    return atom("is_a" if family == "class" else "word", thing, value)
+
+
+@lru_cache(maxsize=1 << 12)
+def thing_facts(thing: Thing, depth: int, verbs: frozenset[Verb]) -> tuple[Struct, ...]:
+    """That it is a thing, and each of its traits."""
+    known = [trait_atom(trait, thing.name, verbs) for trait in traits(thing, depth)]
+    return atom("thing", thing.name), *known
+
+
+def action_rule(aim: str, verb: Verb, tests: Iterable[TraitTest], verbs: frozenset[Verb]) -> Rule:
+    """The rule that the verb is `advised`, or `informs`, where its things pass the tests."""
+    names = {slot: trait.value for slot, trait, _ in tests if trait.family == "name"}
+    args: tuple[Term, ...] = (names.get(0, X), names.get(1, Y))
+    body = []
+    for slot, trait, negated in tests:
+        if slot == PAIR:
+            body.append(Literal(atom(trait.value, *args), negated))
+        elif trait.family != "name":
+            body.append(Literal(trait_atom(trait, args[slot], verbs), negated))
+    args = args[: verb[1]]
+    bound = {arg for literal in body if not literal.negated for arg in literal.atom.args}
+    guards = [holds("thing", arg) for arg in args if isinstance(arg, Var) and arg not in bound]
+    head = action_term(verb[0], args)
+    ordered = sorted([*guards, *body], key=lambda literal: literal.negated)
+    return Rule(head if aim == ADVISED else atom(aim, head), tuple(ordered))
+
+
+def enables_rule(step: Verb, goal: Verb, shared: Iterable[tuple[int, int]]) -> Rule:
+    """The rule that one verb makes another possible. `shared` pairs the slots of one thing."""
+    wanted, slots = (X, Y)[: goal[1]], dict(shared)
+    args = tuple(wanted[slots[i]] if i in slots else variable(i) for i in range(step[1]))
+    first, second = action_term(step[0], args), action_term(goal[0], wanted)
+    return Rule(atom(ENABLES, first, second), (holds("option", second), holds("option", first)))

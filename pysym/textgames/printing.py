@@ -1,0 +1,86 @@
+"""The agent's knowledge as a theory: its rules with their figures, and the program around them."""
+
+from collections.abc import Iterator
+
+from pysym.core import bits
+from pysym.core.theory import ScoredRule
+from pysym.logic.printer import format_facts
+from pysym.logic.terms import Struct
+from pysym.solvers import encodings
+from pysym.textgames.cases import PASSED_OVER
+from pysym.textgames.knowledge import Knowledge
+from pysym.textgames.predicates import (
+    ADVISED,
+    CHOOSER,
+    ENABLES,
+    INFORMS,
+    bridge,
+    bundled_chooser,
+    thing_facts,
+)
+from pysym.textgames.rulebook import topic_of
+
+
+def scored_rules(knowledge: Knowledge) -> Iterator[ScoredRule]:
+    """Each rule, counted on the steps taken if it is about what the traits of a case decide."""
+    book = knowledge.rules
+    for rule in book:
+        aim, verb = topic_of(rule)
+        if aim == ENABLES or rule in book.commonsense.rules:
+            yield ScoredRule(rule, book.bits.get(rule, 0.0), None, None)
+            continue
+        tallies = knowledge.tallies.get(verb, {})
+        met = [tally for case, tally in tallies.items() if book.fires([rule], aim, case)]
+        if aim == INFORMS:
+            counts = sum(t.informative for t in met), sum(t.uninformative for t in met)
+        else:
+            counts = sum(t.rewarded for t in met), sum(t.unrewarded for t in met)
+        yield ScoredRule(rule, book.bits[rule], *counts)
+
+
+def data_bits(knowledge: Knowledge) -> tuple[float, float]:
+    """The cost of saying which tried cases were rewarded: with the rules, and without.
+
+    A user's rule may read more of a turn than a case remembers, so then neither is measured.
+    """
+    rules, weights = list(knowledge.rules), {}
+    if not knowledge.rules.commonsense.rules:
+        for verb in knowledge.tallies:
+            weights |= knowledge.evidence(ADVISED, verb)
+    paid = {case: weight > 0 for case, weight in weights.items() if weight != PASSED_OVER}
+    errors = sum(paid[case] != knowledge.rules.fires(rules, ADVISED, case) for case in paid)
+    return errors * bits.exception(len(paid)), sum(paid.values()) * bits.exception(len(paid))
+
+
+def whole_background(knowledge: Knowledge) -> str:
+    """The chooser, the lines that pysym writes for it, and the user's background."""
+    user = knowledge.rules.commonsense
+    chooser = "" if user.has_chooser else encodings.encoding(CHOOSER)
+    return "\n".join([chooser, *_own_lines(knowledge), "", user.background])
+
+
+def users_background(whole: str, knowledge: Knowledge) -> str:
+    """The inverse of `whole_background`. A chooser that was edited has become the user's."""
+    for chooser in (encodings.encoding(CHOOSER), bundled_chooser()):
+        whole = whole.replace(chooser.strip(), "", 1)
+    own, kept = set(_own_lines(knowledge)), []
+    for line in whole.split("\n"):
+        if line in own:
+            own.remove(line)
+        else:
+            kept.append(line)
+    text = "\n".join(kept).strip()
+    return text + "\n" if text else ""
+
+
+def glossary(knowledge: Knowledge) -> list[Struct]:
+    """What the things that earned rewards are, so that queries have answers without a game."""
+    cases = (c for each in knowledge.tallies.values() for c, t in each.items() if t.rewarded)
+    things = (thing._replace(marks=()) for case in cases for thing in case.things)
+    facts = (f for t in things for f in thing_facts(t, knowledge.depth, knowledge.rules.verbs))
+    return list(dict.fromkeys(facts))
+
+
+def _own_lines(knowledge: Knowledge) -> list[str]:
+    facts = format_facts(glossary(knowledge)).split("\n")[:-1]
+    return [*(str(bridge(verb)) for verb in knowledge.tallies), *facts]
