@@ -27,6 +27,20 @@ offer_library([]) :-
         load_text(library, pysym_offer, Directive, user)
     ).
 
+%!  load_sandboxed(+Text, -Reply) is det.
+%
+%   Load a program of which library(sandbox) must pass each directive, and each rule that is run.
+
+load_sandboxed(Text, []) :-
+    library_file(File),
+    use_module(File, []),
+    use_module(library(sandbox), []),
+    setup_call_cleanup(set_prolog_flag(sandboxed_load, true),
+                       pysym:load_theory_text(model, Text, user),
+                       set_prolog_flag(sandboxed_load, false)),
+    pysym_guard:refuse_halt,
+    pysym_guard:confine(_).
+
 %!  toplevel(+File, +Facts, +Trust, +Lifeline) is det.
 %
 %   Talk to the user, who may halt, about the program in File. Lifeline is a pipe that ends when
@@ -36,8 +50,10 @@ toplevel(File, Facts, Trust, Lifeline) :-
     open(Lifeline, read, Parent, [bom(false)]),
     thread_create(( get_char(Parent, _), halt(1) ), _, [detached(true)]),
     setup_call_cleanup(open(File, read, In, [encoding(utf8)]), read_string(In, _, Text), close(In)),
-    pysym_worker:prepare(Trust),
-    load_text(model, model, Text, user),
+    (   Trust == sandboxed
+    ->  pysym_worker:prepare(true), load_sandboxed(Text, _)
+    ;   pysym_worker:prepare(Trust), load_text(model, model, Text, user)
+    ),
     offer_library(_),
     add_facts(Facts, _),
     unwrap_predicate(system:halt(_), pysym_halt),

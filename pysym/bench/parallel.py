@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from pysym.errors import InputError, MissingExtraError, require
+from pysym.solvers import encodings
 from pysym.solvers.worker import watched
 
 CONNECT_SECONDS = 10
@@ -33,6 +34,8 @@ class Call(NamedTuple):
     function: Callable[[Any, Mapping[str, Path]], Any]
     argument: Any
     inputs: Mapping[str, Path]
+    replacements: encodings.Replacements = ()
+    """The encodings in force where the call was asked for. `spread` fills this in."""
 
 
 class Failure(NamedTuple):
@@ -45,6 +48,7 @@ def spread(
     calls: Sequence[Call], workers: int | None = None, scheduler: str | None = None
 ) -> Generator[tuple[int, Any], None, None]:
     """Each call's index, with its value or a `Failure`, in the order in which they finish."""
+    calls = [call._replace(replacements=encodings.replacements()) for call in calls]
     return _on_cluster(calls, scheduler) if scheduler else _on_this_machine(calls, workers)
 
 
@@ -174,7 +178,8 @@ def _serve() -> None:
     call, answers = pickle.load(sys.stdin.buffer), os.dup(1)
     os.dup2(2, 1)
     try:
-        value = call.function(call.argument, call.inputs)
+        with encodings.replacing(call.replacements):
+            value = call.function(call.argument, call.inputs)
     except InputError as error:
         value = Failure(str(error), "input")
     except MissingExtraError as error:

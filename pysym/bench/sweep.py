@@ -33,6 +33,7 @@ from pysym.bench.records import (
 )
 from pysym.core.outputs import Output, check
 from pysym.errors import InputError, did_you_mean
+from pysym.solvers import encodings
 
 LIBRARIES = (
     *("pysym", "clingo", "numpy", "numba", "scipy", "pandas", "sklearn"),
@@ -118,7 +119,7 @@ class Sweep:
         return [self.done[index] for index in sorted(self.done)]
 
     def _hashes(self, job: Job) -> dict[str, str]:
-        return {name: self._hash(path) for name, path in job.inputs.items()}
+        return {name: self._hash(path) for name, path in job.inputs.items()} | encodings.digests()
 
 
 def measure(

@@ -65,8 +65,8 @@ def execute(args: argparse.Namespace) -> int:
     if args.list:
         print("\n".join(map(_describe, jobs)))
         return DONE
-    out = args.out or Path("runs")
-    check_models(models := args.models or (args.out or Path()) / "models")
+    out, models = _folders(args)
+    check_models(models)
     sweep = Sweep(jobs, out, args.quick, args.fresh, args.reuse)
     if sweep.done:
         print(f"pysym: {len(sweep.done)} of {len(jobs)} runs are in {out}", file=sys.stderr)
@@ -86,6 +86,19 @@ def execute(args: argparse.Namespace) -> int:
     if failed:
         print(f"pysym: {failed} of {len(jobs)} runs failed", file=sys.stderr)
     return NO_ANSWER if failed else DONE
+
+
+def _folders(args: argparse.Namespace) -> tuple[Path, Path]:
+    """Where records and models go. Runs under other encodings are kept apart from the rest."""
+    from pysym.files import digest
+    from pysym.solvers import encodings
+
+    out, models = args.out or Path("runs"), (args.out or Path()) / "models"
+    if replaced := encodings.digests():
+        out /= f"encodings-{digest(str(replaced))[:12]}"
+        models = out / "models"
+        print(f"pysym: the records of these encodings go in {out}", file=sys.stderr)
+    return out, args.models or models
 
 
 def _jobs(args: argparse.Namespace) -> "list[Job]":

@@ -4,25 +4,68 @@ import argparse
 import json
 import os
 import sys
-from typing import TYPE_CHECKING
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 from pysym.cli.main import DONE, NO_ANSWER
+from pysym.files import read_text
 
 if TYPE_CHECKING:
+    from pysym.core.learner import Learner
     from pysym.core.theory import Theory
+
+_LEARNERS = {
+    "frames": "frames.model.FrameModel",
+    "lesson": "lessons.reasoner.Reasoner",
+    "policy": "worlds.policy.PolicyAgent",
+    "table": "tables.model.DecisionList",
+    "text": "textgames.agent.TextAgent",
+    "world": "worlds.agent.WorldAgent",
+}
+"""The class that takes up each kind of model. The other kinds are their theories and no more."""
 
 
 def positive_int(text: str) -> int:
+    """An option's type: a whole number from 1 up."""
     if not text.isdecimal() or not int(text):
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
     return int(text)
 
 
 def add_output(parser: argparse.ArgumentParser) -> None:
+    """The options that `deliver` obeys."""
     parser.add_argument(
         "-o", "--output", metavar="MODEL.json", help="save the model, with .lp and .pl beside it"
     )
     parser.add_argument("--json", action="store_true", help="print the theory as JSON")
+
+
+def add_rules(parser: argparse.ArgumentParser) -> None:
+    """The option that `adopt_rules` and `read_model` obey."""
+    parser.add_argument(
+        "--rules", metavar="FILE.lp", help="run with these rules, such as an edited export"
+    )
+
+
+def adopt_rules(learner: Any, args: argparse.Namespace) -> None:
+    """Put the rules of `--rules` in force, if it was given."""
+    if args.rules is not None:
+        learner.adopt(read_text(args.rules), args.rules)
+
+
+def read_model(args: argparse.Namespace) -> "Theory":
+    """The model that the command names, with the rules of `--rules`. Its file is not changed."""
+    from pysym.core.theory import load
+
+    theory = load(args.model)
+    if args.rules is None:
+        return theory
+    if theory.learner not in _LEARNERS:
+        return theory.edited(read_text(args.rules), args.rules)
+    module, _, name = _LEARNERS[theory.learner].rpartition(".")
+    learner: Learner = getattr(import_module(f"pysym.{module}"), name).from_theory(theory)
+    adopt_rules(learner, args)
+    return learner.theory
 
 
 def deliver(theory: "Theory", args: argparse.Namespace) -> int:

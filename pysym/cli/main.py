@@ -5,6 +5,7 @@ import gc
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 from importlib import import_module
 from typing import NoReturn
 
@@ -25,9 +26,12 @@ COMMANDS = {
     "bench": "measure the learners beside their controls",
     "report": "write the benchmark results as one HTML page",
 }
+_SOLVING = ("solve", "learn", "play", "label", "bench")
+"""The commands that learn or act, and so take --encodings."""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command, and give its exit status."""
     words = list(sys.argv[1:] if argv is None else argv)
     parser = argparse.ArgumentParser(
         prog="pysym",
@@ -45,15 +49,13 @@ def main(argv: Sequence[str] | None = None) -> int:
                 module = import_module(f"pysym.cli.{name}")
                 command.description = module.__doc__
                 module.configure(command)
+                if name in _SOLVING:
+                    _add_encodings(command)
         args = parser.parse_args(words)
         files_read.clear()
-        if any(getattr(args, name, None) for name in ("output", "dump", "plot", "record")):
-            streams.carry_on()
-            if args.command != "report":
-                from pysym.cli import precheck
-
-                precheck.check(args)
-        return int(module.execute(args))
+        with pysym.encodings(args.encodings) if "encodings" in args else nullcontext():
+            _check_outputs(args)
+            return int(module.execute(args))
     except (InputError, MissingExtraError) as error:
         print(f"pysym: error: {error}", file=sys.stderr)
         return BAD_INPUT
@@ -61,7 +63,31 @@ def main(argv: Sequence[str] | None = None) -> int:
         return INTERRUPTED
 
 
+def _add_encodings(parser: argparse.ArgumentParser) -> None:
+    """To the command, and to each of its actions if it has any."""
+    parser.add_argument(
+        "--encodings",
+        default=argparse.SUPPRESS,
+        metavar="DIR",
+        help="its .lp files replace the bundled ones of the same name",
+    )
+    for option in parser._actions:
+        if isinstance(option, argparse._SubParsersAction):
+            for action in option.choices.values():
+                _add_encodings(action)
+
+
+def _check_outputs(args: argparse.Namespace) -> None:
+    if any(getattr(args, name, None) for name in ("output", "dump", "plot", "record")):
+        streams.carry_on()
+        if args.command != "report":
+            from pysym.cli import precheck
+
+            precheck.check(args)
+
+
 def run() -> NoReturn:
+    """The `pysym` program."""
     # Idle BLAS threads would cost more CPU than most commands need in all.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     stdout = streams.install()

@@ -15,6 +15,7 @@ from pysym.cli.main import BAD_INPUT, DONE, NO_ANSWER
 from pysym.core import outputs, saving
 from pysym.core.theory import Theory
 from pysym.errors import InputError
+from pysym.files import files_read
 from pysym.logic.printer import format_comment
 from pysym.progress import progress
 
@@ -30,7 +31,7 @@ def solve(args: argparse.Namespace) -> int:
     targets = _targets(tasks, Path(args.output)) if args.output else [None] * len(tasks)
     for folder, target in zip(tasks, targets, strict=True):
         if target:
-            outputs.check(saving.exported(target, asp=not (folder / "bk.pl").exists()))
+            outputs.check(saving.exported(target, asp=not (folder / "bk.pl").exists()), _read())
     calls = [Call(_solve, settings, {"task": task}) for task in tasks]
     status, shown, texts = DONE, 0, {}
     with closing(spread(calls, args.workers, args.scheduler)) as outcomes:
@@ -100,12 +101,16 @@ def _keep(outcome: Theory | Failure, target: Path | None, exact: bool) -> int:
     if isinstance(outcome, Failure):
         raise InputError(outcome.message)
     if target and outcome.rules:
-        outcome.export(target)
+        saving.export(outcome, target, _read())
     return (
         NO_ANSWER
         if not outcome.rules or (exact and outcome.figures.get("exact") is False)
         else DONE
     )
+
+
+def _read() -> list[str]:
+    return list(files_read.values())
 
 
 def _as_text(task: str, outcome: Theory | Failure) -> str:

@@ -7,7 +7,7 @@ examples:
 
 import argparse
 
-from pysym.cli import frames, textgames, worlds
+from pysym.cli import common, frames, textgames, worlds
 from pysym.cli.common import positive_int
 from pysym.errors import InputError
 
@@ -19,14 +19,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--episodes", type=positive_int, default=1, help="how many (default 1)")
     parser.add_argument("--seed", type=int, default=0, help="the random seed (default 0)")
     parser.add_argument("--record", metavar="FILE.gif", help="save an animation of the play")
+    common.add_rules(parser)
     for door in (worlds, frames, textgames):
         door.configure_play(parser)
 
 
 def execute(args: argparse.Namespace) -> int:
-    from pysym.core.theory import load
-
-    theory = load(args.model)
+    theory = common.read_model(args)
     doors = {"world": worlds, "policy": worlds, "frames": frames, "text": textgames}
     if theory.learner not in doors:
         raise InputError(f"{args.model} is a {theory.learner} model, which does not act")

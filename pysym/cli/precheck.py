@@ -10,7 +10,7 @@ from pysym.files import StrPath, files_read
 
 _INPUT_OPTIONS = (
     *("task", "more", "test", "test_background", "sources", "background"),
-    *("model", "env", "commonsense"),
+    *("model", "rules", "env", "commonsense"),
 )
 
 

@@ -9,6 +9,7 @@ examples:
 import argparse
 import json
 
+from pysym.cli import common
 from pysym.cli.main import DONE, NO_ANSWER
 from pysym.errors import InputError
 
@@ -32,13 +33,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="let the model write files, run programs and open sockets",
     )
+    common.add_rules(parser)
 
 
 def execute(args: argparse.Namespace) -> int:
     from pysym.core import query
-    from pysym.core.theory import load
 
-    theory = load(args.model)
+    theory = common.read_model(args)
     if args.goal is None:
         if args.why or args.why_not or args.json:
             raise InputError("--why, --why-not and --json need a goal")

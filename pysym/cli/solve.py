@@ -60,9 +60,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
-    if (args.task is None) == (args.sequence is None):
-        raise InputError("give a TASK or --sequence, and not both")
-    if any(Path(path).is_dir() for path in args.more) or args.scheduler:
+    if args.task is None and args.sequence is None:
+        raise InputError("give a TASK or --sequence")
+    if args.scheduler or (args.sequence is None and any(Path(path).is_dir() for path in args.more)):
         from pysym.cli import many
 
         return many.solve(args)

@@ -1,7 +1,7 @@
 """Questions about a theory, answered by Prolog."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -11,37 +11,70 @@ from pysym.errors import InputError, did_you_mean
 from pysym.logic.parser import parse_atom
 from pysym.logic.printer import format_term
 from pysym.logic.terms import Dialect, Struct
-from pysym.solvers import prolog
+from pysym.solvers import confinement, prolog
 
 
 class Proof(NamedTuple):
+    """A goal, and the proofs of those that it rests on. No method recurses: proofs can be deep."""
+
     goal: str
     because: tuple["Proof", ...]
 
     def __str__(self) -> str:
-        lines, pending = [], [(self, 0)]
+        return "\n".join("  " * depth + proof.goal for depth, proof in self._walk())
+
+    def __repr__(self) -> str:
+        return f"<proof of {self.goal} in {len(self._steps())} steps>"
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, Proof):
+            return self._steps() == other._steps()
+        return (self.goal, self.because) == other
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash(self.goal)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _assembled, (self._steps(),)
+
+    def _walk(self, last_first: bool = False) -> Iterator[tuple[int, "Proof"]]:
+        pending = [(0, self)]
         while pending:
-            proof, depth = pending.pop()
-            lines.append("  " * depth + proof.goal)
-            pending += [(each, depth + 1) for each in reversed(proof.because)]
-        return "\n".join(lines)
+            depth, proof = pending.pop()
+            yield depth, proof
+            below = proof.because if last_first else reversed(proof.because)
+            pending += [(depth + 1, each) for each in below]
+
+    def _steps(self) -> list[tuple[str, int]]:
+        return [(each.goal, len(each.because)) for _, each in self._walk(last_first=True)][::-1]
 
 
-def answers(
-    theory: Theory, goal: str, facts: Facts = (), trust: bool = False
-) -> list[dict[str, Any]]:
-    return [dict(pairs) for pairs in _ask(theory, "answers", goal, facts, trust)]
-
-
-def why(theory: Theory, goal: str, facts: Facts = (), trust: bool = False) -> Proof | None:
+def _assembled(steps: Iterable[tuple[str, int]]) -> Proof | None:
+    """The proof in which each goal comes after those that prove it, with their number."""
     proved: list[Proof] = []
-    for text, count in _ask(theory, "why", goal, facts, trust):
+    for text, count in steps:
         start = len(proved) - count
         proved[start:] = [Proof(text, tuple(proved[start:]))]
     return proved[0] if proved else None
 
 
+def answers(
+    theory: Theory, goal: str, facts: Facts = (), trust: bool = False
+) -> list[dict[str, Any]]:
+    """See `Theory.query`."""
+    return [dict(pairs) for pairs in _ask(theory, "answers", goal, facts, trust)]
+
+
+def why(theory: Theory, goal: str, facts: Facts = (), trust: bool = False) -> Proof | None:
+    """See `Theory.why`."""
+    return _assembled(_ask(theory, "why", goal, facts, trust))
+
+
 def why_not(theory: Theory, goal: str, facts: Facts = (), trust: bool = False) -> list[str]:
+    """See `Theory.why_not`."""
     return [
         f"{literal} fails" + (f" after {', '.join(held)}" if held else "")
         for literal, held in _ask(theory, "why_not", goal, facts, trust)
@@ -49,10 +82,11 @@ def why_not(theory: Theory, goal: str, facts: Facts = (), trust: bool = False) -
 
 
 def toplevel(theory: Theory, facts: Facts = (), trust: bool = False) -> None:
+    """Let the user talk to Prolog about the theory."""
     if theory.dialect == "asp":  # with live rules, which follow what the user asserts
         prolog.toplevel(swipl_program(theory, _atoms(theory, facts)), [], trust)
     else:
-        prolog.toplevel(*_program(theory, facts), trust)
+        prolog.toplevel(*_program(theory, facts), _trust(theory, trust))
 
 
 def _ask(theory: Theory, kind: str, goal: str, facts: Facts, trust: bool) -> Any:
@@ -61,12 +95,19 @@ def _ask(theory: Theory, kind: str, goal: str, facts: Facts, trust: bool) -> Any
     program, added = _program(theory, facts)
     goal = prolog_goal(theory, goal)
     try:
-        return prolog.ask(program, kind, goal, added, trust)
+        return prolog.ask(program, kind, goal, added, _trust(theory, trust))
     except InputError as error:
         unknown = re.match(r"unknown predicate (\w+)/", str(error))
         known = set(re.findall(r"^(?!asp_|pysym_)[a-z]\w*", program, re.MULTILINE))
         hint = did_you_mean(unknown[1], known - {unknown[1]}) if unknown else ""
         raise InputError(f"{error}{hint}") from None
+
+
+def _trust(theory: Theory, trust: bool) -> prolog.Trust:
+    """Only a Prolog model from a file can hold a stranger's code: ASP is translated here."""
+    if trust or theory.dialect == "asp" or not theory.source or confinement.is_available():
+        return bool(trust)
+    return "sandboxed"
 
 
 def _program(theory: Theory, facts: Facts) -> tuple[str, list[str]]:

@@ -10,14 +10,13 @@ from typing import Any
 
 from pysym.errors import InputError
 from pysym.logic.printer import ASP_INTEGERS, is_name
-from pysym.logic.program import complement
+from pysym.logic.program import is_operation, negative
 from pysym.logic.terms import (
     ANY,
     ARITHMETIC,
     COMPARISONS,
     INFIMUM,
     SUPREMUM,
-    TUPLE,
     Literal,
     Rule,
     String,
@@ -145,12 +144,12 @@ def term_order(term: Term) -> tuple[Any, ...]:
     assert isinstance(term, Struct)
     if term in (INFIMUM, SUPREMUM):
         return (0,) if term == INFIMUM else (5,)
-    negative, name = term.name.startswith("-"), term.name.removeprefix("-")
+    is_negative, name = term.name.startswith("-"), term.name.removeprefix("-")
     if term.name == "-" and isinstance(term.args[0], Struct):  # a negated tuple
         term = term.args[0]
     if not term.args:
-        return 2, negative, name
-    return 4, negative, len(term.args), name, *map(term_order, term.args)
+        return 2, is_negative, name
+    return 4, is_negative, len(term.args), name, *map(term_order, term.args)
 
 
 def _compare(atom: Struct, bindings: Bindings) -> Bindings | None:
@@ -170,27 +169,15 @@ def _is_open(term: Term) -> bool:
 
 def _evaluated(operation: Struct) -> Term:
     if len(operation.args) == 1:
-        return _negative(operation.args[0])
+        if is_operation(opposite := negative(operation.args[0])):
+            raise UndefinedError(operation)
+        return opposite
     name, (left, right) = operation
     if not isinstance(left, int) or not isinstance(right, int):
         raise UndefinedError(operation)
     if (result := _OPERATIONS[name](left, right)) not in ASP_INTEGERS:
         raise InputError(f"{operation} does not fit clingo's 32-bit integers")
     return result
-
-
-def _negative(term: Term) -> Term:
-    if isinstance(term, int):
-        return -term
-    if isinstance(term, str) and is_name(term):
-        return Struct("-" + term)
-    if not isinstance(term, Struct) or term in (INFIMUM, SUPREMUM):
-        raise UndefinedError(term)
-    if term.name == TUPLE:
-        return Struct("-", (term,))
-    if term.name == "-":
-        return term.args[0]
-    return Struct(complement(term.name), term.args) if term.args else complement(term.name)
 
 
 def _quotient(left: int, right: int) -> int:

@@ -6,6 +6,7 @@ Operators are structs with their ASP names; an interval is `..` and an absolute 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TypeAlias
 
+from pysym.logic.printer import is_functor, is_name
 from pysym.logic.terms import COMPARISONS, TUPLE, Literal, String, Struct, Term
 
 Signature: TypeAlias = tuple[str, int]
@@ -88,6 +89,20 @@ def atoms(body: Iterable[Part], positive: bool = True) -> Iterator[tuple[Struct,
 def complement(name: str) -> str:
     """The name under classical negation."""
     return name[1:] if name.startswith("-") else "-" + name
+
+
+def negative(term: Term) -> Term:
+    """The term under a minus sign, which stays an operation if clingo has no such value."""
+    if isinstance(term, int) and term != -(2**31):
+        return -term
+    if isinstance(term, str) and is_name(term):
+        return Struct("-" + term)
+    if isinstance(term, Struct) and is_functor(term.name.removeprefix("-")):
+        name = complement(term.name)
+        return Struct(name, term.args) if term.args or not is_name(name) else name
+    if isinstance(term, Struct) and term.signature == ("-", 1) and is_tuple(term.args[0]):
+        return term.args[0]
+    return Struct("-", (term,))
 
 
 def is_operation(term: Term) -> bool:

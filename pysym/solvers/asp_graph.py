@@ -1,15 +1,20 @@
 """Which predicates of an ASP program depend on which."""
 
+import math
 import re
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
+from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
 from clingo import SymbolType, ast
 
-from pysym.solvers.asp_source import statements
+from pysym.logic.program import Signature
+from pysym.solvers.asp_text import statements
+from pysym.solvers.asp_tree import alternatives, literals, trees
 
-Signature = tuple[str, int]
+_UNBOUNDED = ("..", ";", "{", "#", "|", "&", "@", "=", "<", ">", "/", "\\")
 
 
 class Dependency(NamedTuple):
@@ -44,8 +49,8 @@ def outline(statement: str) -> Outline:
         or rule.head.atom.symbol.ast_type == ast.ASTType.UnaryOperation
     ):
         return found
-    head = next(_alternatives(rule.head.atom.symbol))
-    arguments = [next(_alternatives(each)) for each in head.arguments]
+    head = next(alternatives(rule.head.atom.symbol))
+    arguments = [next(alternatives(each)) for each in head.arguments]
     found = found._replace(head=(head.name, len(arguments)))
     if arguments:
         is_compound = arguments[0].ast_type == ast.ASTType.Function
@@ -60,20 +65,46 @@ def outline(statement: str) -> Outline:
 
 def parsed(statement: str) -> ast.AST | None:
     """One statement of checked text. None if it has a syntax error, which grounding will name."""
-    found: list[ast.AST] = []
     with suppress(RuntimeError):
-        ast.parse_string(statement, found.append, logger=lambda *_: None)
-        return found[-1]
+        return trees(statement)[-1]
     return None
 
 
 def dependency(statement: ast.AST) -> Dependency:
     """What a statement defines, and what its body and its conditions read."""
-    atoms = list(_atoms(statement, False))
-    return Dependency(
-        frozenset(signature for signature, in_head in atoms if in_head),
-        frozenset(signature for signature, in_head in atoms if not in_head),
-    )
+    is_rule = statement.ast_type == ast.ASTType.Rule
+    defined = Counter(_signatures(literals(statement.head, conditions=False) if is_rule else ()))
+    read = Counter(_signatures(literals(statement))) - defined
+    return Dependency(frozenset(defined), frozenset(read))
+
+
+def grounding_bound(program: str) -> float:
+    """At least the size of the ground program, if it has only facts and joins.
+
+    Infinite for anything else: recursion, pools, intervals, choices, aggregates, comparisons.
+    """
+    sizes: dict[str, float] = defaultdict(float)
+    rules: dict[str, list[tuple[int, list[str]]]] = defaultdict(list)
+    for start, end, code in statements(program):
+        if any(sign in code for sign in _UNBOUNDED):
+            return math.inf
+        if ":" not in code:
+            sizes[code.partition("(")[0].strip("-. \t\n")] += 1
+            continue
+        rule = parsed(program[start:end]) if code.count(":") == code.count(":-") else None
+        if rule is None:
+            return math.inf
+        names = [name for name, _ in _signatures(literals(rule))]
+        head = names.pop(0) if list(literals(rule.head)) else ""
+        # A term can grow by as much as the head has places to repeat it.
+        rules[head].append((code.partition(":-")[0].count(",") + 1, names))
+    graph = {head: {name for _, body in own for name in body} for head, own in rules.items()}
+    with suppress(CycleError):
+        for head in TopologicalSorter(graph).static_order():
+            for places, body in rules[head]:
+                sizes[head] += places * math.prod(max(sizes[name], 1.0) for name in body)
+        return sum(sizes.values())
+    return math.inf
 
 
 def dependencies(program: str) -> list[Dependency]:
@@ -95,29 +126,10 @@ def dependants(rules: Iterable[Dependency], predicates: Iterable[Signature]) -> 
     return reached
 
 
-def _alternatives(term: ast.AST) -> Iterator[ast.AST]:
-    """The terms that a pool stands for, without their classical negation."""
-    if term.ast_type == ast.ASTType.Pool:
-        for each in term.arguments:
-            yield from _alternatives(each)
-    elif term.ast_type == ast.ASTType.UnaryOperation:
-        yield from _alternatives(term.argument)
-    else:
-        yield term
-
-
-def _atoms(node: ast.AST, in_head: bool) -> Iterator[tuple[Signature, bool]]:
-    if node.ast_type == ast.ASTType.SymbolicAtom:
-        for each in _alternatives(node.symbol):
-            if each.ast_type == ast.ASTType.Function:
-                yield (each.name, len(each.arguments)), in_head
-        return
-    for key in node.child_keys:
-        child = getattr(node, key)
-        is_condition = key == "condition" and not isinstance(child, ast.AST)
-        inside = key == "head" or (in_head and not is_condition)
-        for each in [child] if isinstance(child, ast.AST) else child or ():
-            yield from _atoms(each, inside)
+def _signatures(nodes: Iterable[ast.AST]) -> list[Signature]:
+    terms = (each for node in nodes for each in alternatives(node.atom.symbol))
+    functions = (each for each in terms if each.ast_type == ast.ASTType.Function)
+    return [(each.name, len(each.arguments)) for each in functions]
 
 
 def _name(term: ast.AST) -> str | None:

@@ -5,12 +5,12 @@ from contextlib import suppress
 from itertools import pairwise, product
 from math import prod
 
-from clingo import SymbolType, ast
+from clingo import SymbolType
 from clingo.ast import AST, ASTType, Sign
 
 from pysym.errors import InputError
 from pysym.logic.parser import parse_atom, parse_rule, parse_term
-from pysym.logic.printer import is_functor, is_name
+from pysym.logic.printer import is_name
 from pysym.logic.program import (
     Aggregate,
     AnyOf,
@@ -26,13 +26,14 @@ from pysym.logic.program import (
     complement,
     has_interval,
     is_operation,
-    is_tuple,
     is_value,
+    negative,
     subterms,
 )
 from pysym.logic.terms import ANY, Literal, Rule, Struct, Term, Var, atom, holds
 from pysym.logic.translate import Signature
-from pysym.solvers.asp_source import Source, fault, refuse_unsafe
+from pysym.solvers.asp_text import Source, fault, refuse_unsafe
+from pysym.solvers.asp_tree import literals, trees
 
 MAX_SPREAD = 10_000
 """The most facts made of one with intervals: each can be retracted, but a rule is shorter."""
@@ -133,13 +134,10 @@ def _has_semicolon(goal: str, body: Sequence[AST]) -> bool:
 def parse(program: str, name: str) -> list[AST]:
     """clingo's syntax trees of the statements. A syntax error is named by file and line."""
     refuse_unsafe(program, name)  # the parser would follow an #include
-    nodes: list[AST] = []
-    messages: list[str] = []
     try:
-        ast.parse_string(program, nodes.append, logger=lambda _, text: messages.append(text))
-    except RuntimeError:
-        raise InputError(fault(messages[0], [Source(name, program)])) from None
-    return [node for node in nodes if node.ast_type != ASTType.Comment]
+        return trees(program)
+    except RuntimeError as error:
+        raise InputError(fault(str(error), [Source(name, program)])) from None
 
 
 def _as_rules(node: AST) -> list[Rule]:
@@ -175,30 +173,6 @@ def _values(term: Term) -> list[Term] | None:
     if is_operation(term) or prod(map(len, options)) > MAX_SPREAD:
         return None
     return [Struct(term.name, args) for args in product(*options)]
-
-
-def _literals(node: AST) -> Iterator[AST]:
-    """The ordinary literals anywhere in a node."""
-    if node.ast_type == ASTType.Literal and node.atom.ast_type == ASTType.SymbolicAtom:
-        yield node
-        return
-    for key in node.child_keys:
-        child = getattr(node, key)
-        for each in [child] if isinstance(child, AST) else child or ():
-            yield from _literals(each)
-
-
-def _negative(term: Term) -> Term:
-    if isinstance(term, int):
-        return -term if term != -(2**31) else atom("-", term)
-    if isinstance(term, str) and is_name(term):
-        return Struct("-" + term)
-    if isinstance(term, Struct) and is_functor(term.name.removeprefix("-")):
-        name = complement(term.name)
-        return Struct(name, term.args) if term.args or not is_name(name) else name
-    if isinstance(term, Struct) and term.signature == ("-", 1) and is_tuple(term.args[0]):
-        return term.args[0]
-    return atom("-", term)
 
 
 class _Reader:
@@ -298,7 +272,7 @@ class _Reader:
         return (AnyOf(opposites) if len(chain) > 1 else Literal(opposites[0]),)
 
     def opaque(self, node: AST) -> Opaque:
-        return Opaque(self.body(_literals(node)))
+        return Opaque(self.body(literals(node)))
 
     def atom(self, node: AST) -> Struct:
         if node.ast_type == ASTType.UnaryOperation:
@@ -319,7 +293,7 @@ class _Reader:
             return self.replaced(parse_term(str(symbol)))
         if kind == ASTType.UnaryOperation:
             name, argument = _UNARY[node.operator_type], self.term(node.argument)
-            return _negative(argument) if name == "-" else atom(name, argument)
+            return negative(argument) if name == "-" else atom(name, argument)
         if kind == ASTType.Function:
             if node.external:
                 return _UNDEFINED
@@ -336,7 +310,7 @@ class _Reader:
         if not isinstance(term, Struct):
             return term
         if not term.args and term.name.startswith("-") and is_name(term.name[1:]):
-            return _negative(self.replaced(term.name[1:]))
+            return negative(self.replaced(term.name[1:]))
         return self.replaced_in(term)
 
     def replaced_in(self, struct: Struct) -> Struct:

@@ -18,13 +18,14 @@ import clingo
 from pysym.solvers import overflow
 
 _LINE = re.compile(r"<block>:(\d+):")
+_UNDEFINED = " info: atom does not occur in any rule head:"
 _DEEPEST_CALLS = 20_000
 """Checking a long sum, `a+b+c+...`, takes a few nested calls for each operand."""
 _RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
 def reply_to(request: dict[str, Any]) -> dict[str, Any]:
-    """The answer sets, each as lines of text, and clingo's messages; or else an error."""
+    """The answer sets, each as lines of text, and the undefined predicates; or else an error."""
     messages: list[str] = []
     started, lines = time.monotonic(), request["program"].count("\n") + 1
 
@@ -56,7 +57,7 @@ def reply_to(request: dict[str, Any]) -> dict[str, Any]:
     return {
         "models": list(map(_lines, models)),
         "exhausted": exhausted and not overflows,
-        "messages": messages,
+        "undefined": [_undefined(text) for text in messages if _UNDEFINED in text],
         "predicates": _predicates(control) if request["only"] == [] else [],
     }
 
@@ -83,6 +84,16 @@ def _solve(
         if not search.wait(max(0.0, started + request["seconds"] - time.monotonic())):
             search.cancel()
         return models, search.get().exhausted
+
+
+def _undefined(message: str) -> tuple[str, str]:
+    """The `name/arity` of the atom in such a message, and its place."""
+    from pysym.solvers.asp_tree import alternatives, trees
+
+    place, _, atom = (part.strip() for part in message.partition(_UNDEFINED))
+    # clingo's own variables, such as #Anon0, start with a sign that its parser refuses.
+    function = next(alternatives(trees(atom.replace("#", "") + ".")[-1].head.atom.symbol))
+    return f"{atom.partition('(')[0]}/{len(function.arguments)}", place
 
 
 def _predicates(control: clingo.Control) -> list[tuple[str, int]]:

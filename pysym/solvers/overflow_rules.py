@@ -18,6 +18,7 @@ import clingo
 from clingo import ast
 from clingo.ast import AST, ASTType, BinaryOperator, ComparisonOperator, Sign, UnaryOperator
 
+from pysym.solvers.asp_tree import children, trees
 from pysym.solvers.overflow import LARGE_SUM, OPERATION, SUMMAND
 
 _SYMBOLS = {
@@ -45,9 +46,7 @@ _AGGREGATES = (ASTType.BodyAggregate, ASTType.Aggregate)
 @lru_cache(maxsize=1 << 12)
 def checks(line: int, text: str) -> str:
     """The checks for the statement that starts on this line."""
-    parsed: list[AST] = []
-    ast.parse_string(text, parsed.append, logger=lambda code, message: None)
-    statements = [each for statement in parsed for each in statement.unpool()]
+    statements = [each for statement in trees(text) for each in statement.unpool()]
     rules = _Checker(line, ordered=True).rules(statements)
     # clingo knows more ways to bind a variable than are told apart here. A whole body is safe.
     return rules if _is_safe(rules) else _Checker(line, ordered=False).rules(statements)
@@ -74,7 +73,7 @@ class _Checker:
         for each in statements:
             statement = _Apart(_variables(each), self._fresh)(each)
             body = list(statement.body) if "body" in statement.child_keys else []
-            self._scope(body, list(_children(statement, but="body")), [], set())
+            self._scope(body, list(children(statement, but="body")), [], set())
         return "".join(dict.fromkeys(self._rules))
 
     def _scope(
@@ -143,7 +142,7 @@ class _Checker:
             results = [*element.terms, element.condition.literal]
             condition = list(element.condition.condition)
         else:
-            results, condition = list(_children(element, but="condition")), list(element.condition)
+            results, condition = list(children(element, but="condition")), list(element.condition)
         self._scope(condition, results, body, bound)
 
     def _sum(self, aggregate: AST, body: list[str], bound: set[str]) -> None:
@@ -250,18 +249,10 @@ def _assigned(literal: AST) -> set[str]:
     return set[str]().union(*(_variables(guard) for guard in equal))
 
 
-def _children(node: AST, but: str = "") -> Iterator[AST]:
-    for child in (getattr(node, key) for key in node.child_keys if key != but):
-        if isinstance(child, AST):
-            yield child
-        elif child is not None:
-            yield from child
-
-
 def _walk(node: AST, elements: bool = False) -> Iterator[AST]:
     """Each node, inner ones first. The insides of aggregates' elements come only if asked for."""
     if elements or node.ast_type not in _ELEMENTS:
-        for child in _children(node):
+        for child in children(node):
             yield from _walk(child, elements)
     yield node
 

@@ -8,13 +8,13 @@ import sys
 import threading
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import pysym.prolog
 from pysym.deadline import NEVER, Deadline
 from pysym.errors import InputError, MissingExtraError
 from pysym.logic.printer import format_term
-from pysym.solvers.worker import Worker
+from pysym.solvers.worker import Worker, started
 
 QUERY_INFERENCES = 100_000_000
 REQUEST_SECONDS = 60
@@ -25,6 +25,10 @@ LIBRARY = Path(pysym.prolog.__file__).parent
 _MARK = "\x1e"
 _ENCODING = re.compile(r"^:-\s*encoding\(\w+\)\s*\.", re.MULTILINE)
 
+Trust = bool | Literal["sandboxed"]
+"""The last is for a stranger's program where the kernel cannot confine it: library(sandbox) must
+pass each of its directives and rules."""
+
 
 class Prolog:
     """A fresh Prolog with the requests of one of pysym's modules, for one program.
@@ -33,7 +37,9 @@ class Prolog:
     """
 
     def __init__(self, modules: Sequence[str], trust: bool) -> None:
-        self.worker = Worker(_command("pysym_worker:serve", modules), "SWI-Prolog")
+        self.worker = Worker(
+            _command("pysym_worker:serve", modules), "SWI-Prolog", confine=not trust
+        )
         self.worker.send(f"prepare({str(trust).lower()}).")
         self._unanswered = 1
 
@@ -71,18 +77,22 @@ class _Questions:
 
     def reset(self) -> None:
         self._lock = threading.Lock()
-        self._loaded: tuple[str, bool] | None = None
+        self._loaded: tuple[str, Trust] | None = None
         self._prolog: Prolog | None = None
 
-    def ask(self, program: str, trust: bool, request: str) -> list[Any]:
+    def ask(self, program: str, trust: Trust, request: str) -> list[Any]:
         with self._lock:
             if not self._prolog or self._prolog.worker.closed or self._loaded != (program, trust):
                 if self._prolog:
                     self._prolog.worker.close()
-                self._prolog, self._loaded = Prolog(["pysym_query"], trust), None
+                self._prolog, self._loaded = Prolog(["pysym_query"], bool(trust)), None
             try:
                 if self._loaded is None:
-                    self._prolog.load("model", "model", program)
+                    if trust == "sandboxed":
+                        text = quoted(without_encoding(program))
+                        self._prolog.ask(f"pysym_query:load_sandboxed({text}).")
+                    else:
+                        self._prolog.load("model", "model", program)
                     self._prolog.ask("pysym_query:offer_library.")
                     self._loaded = program, trust
                 return self._prolog.ask(request, seconds=QUERY_SECONDS)
@@ -95,7 +105,7 @@ class _Questions:
 _questions = _Questions()
 
 
-def ask(program: str, kind: str, goal: str, facts: Sequence[str], trust: bool) -> Any:
+def ask(program: str, kind: str, goal: str, facts: Sequence[str], trust: Trust) -> Any:
     """One question of `prolog/pysym_query.pl`. What the goal prints goes to standard output."""
     request = f"pysym_query:ask({kind},{quoted(goal)},{_list(facts)},{QUERY_INFERENCES})."
     printed, value = _questions.ask(program, trust, request)
@@ -104,7 +114,7 @@ def ask(program: str, kind: str, goal: str, facts: Sequence[str], trust: bool) -
     return value
 
 
-def toplevel(program: str, facts: Sequence[str], trust: bool) -> None:
+def toplevel(program: str, facts: Sequence[str], trust: Trust) -> None:
     """Talk to Prolog about the program until the end of input."""
     import subprocess
     from contextlib import suppress
@@ -117,7 +127,7 @@ def toplevel(program: str, facts: Sequence[str], trust: bool) -> None:
         file.flush()
         given = f"{quoted(file.name)},{_list(facts)},{str(trust).lower()},'/dev/fd/{lifeline}'"
         command = _command(f"pysym_query:toplevel({given})", ["pysym_query"])
-        with subprocess.Popen(command, pass_fds=[lifeline]) as process:
+        with started(lambda: subprocess.Popen(command, pass_fds=[lifeline]), not trust) as process:
             while process.returncode is None:
                 with suppress(KeyboardInterrupt):  # it is for Prolog, which shares the terminal
                     process.wait()

@@ -5,7 +5,7 @@ import select
 import signal
 import subprocess
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from types import TracebackType
 from typing import Self
@@ -34,10 +34,12 @@ class Worker:
     parent, and the copy is `closed`.
     """
 
-    def __init__(self, command: Sequence[str], name: str, memory: int = MEMORY_BYTES) -> None:
+    def __init__(
+        self, command: Sequence[str], name: str, memory: int = MEMORY_BYTES, confine: bool = False
+    ) -> None:
         self.name, self.memory = name, memory
         self._unsent, self._unread = bytearray(), bytearray()
-        solver = _shell(_LIMITED, str(memory >> 10), *command)
+        solver = started(lambda: _shell(_LIMITED, str(memory >> 10), *command), confine)
         self._processes = [solver]
         self._end = weakref.finalize(self, _kill, self._processes)
         _workers.add(self)
@@ -118,6 +120,16 @@ class Worker:
         self, kind: type[BaseException] | None, error: object, trace: TracebackType | None
     ) -> None:
         self.close()
+
+
+def started(start: Callable[[], subprocess.Popen[bytes]], confine: bool) -> subprocess.Popen[bytes]:
+    """A new process. With `confine` it can change no file and open no socket, on Linux."""
+    if confine:
+        from pysym.solvers import confinement
+
+        if confinement.is_available():
+            return confinement.confined(start)
+    return start()
 
 
 @contextmanager

@@ -44,7 +44,7 @@ print(child.receive(NEVER, 20), flush=True)
 
 
 def double(number):
-    return evaluate([Source("bk.lp", f"p(2*{number}).")]).atoms[0].args[0]
+    return evaluate([Source("bk.lp", f"p(2*{number}..2*{number}).")]).atoms[0].args[0]
 
 
 def running(pid):
@@ -190,3 +190,26 @@ def test_an_endless_background_inside_a_lesson_model(impatient):
     with pytest.raises(LimitError):
         edited = replace(theory, background=theory.background + "\n" + ENDLESS)
         pysym.Reasoner.from_theory(edited).answer(texts[0], choices[0])
+
+
+def test_a_few_facts_and_joins_need_no_child():
+    asp_source._idle.clear()
+    found = evaluate([Source("bias.pl", "c(a). t(P,(x,)) :- c(P), not -d(P,_).")])
+    assert list(map(str, found.atoms)) == ["c(a)", "t(a,(x,))"]
+    assert found.undefined == {"-d/2": "bias.pl:1"}
+    assert not asp_source._idle
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        "n(z). n(s(X)) :- n(X).",
+        "n(1..9).",
+        "n(1;2).",
+        "n(1). m(X/Y) :- n(X), n(Y).",
+        "".join(f"n({i})." for i in range(30)) + "m :- n(A), n(B), n(C), n(D).",
+        "p0(a)." + "".join(f"p{i + 1}(f(X,X)) :- p{i}(X)." for i in range(40)),
+    ],
+)
+def test_what_may_grow_is_left_to_the_child(program):
+    assert not asp_source._is_small(program)
