@@ -18,14 +18,14 @@ if TYPE_CHECKING:
     from pysym.tasks.solve import solve as solve
     from pysym.textgames.agent import TextAgent as TextAgent
     from pysym.worlds.agent import WorldAgent as WorldAgent
-    from pysym.worlds.policy import PolicyAgent as PolicyAgent
+    from pysym.worlds.policy.agent import PolicyAgent as PolicyAgent
 
 # Each name is imported on first use, so that `import pysym` loads no solver or environment.
 _HOMES = {
     "FrameModel": "frames.model",
     "InputError": "errors",
     "Labeler": "labels.labeler",
-    "PolicyAgent": "worlds.policy",
+    "PolicyAgent": "worlds.policy.agent",
     "Reasoner": "lessons.reasoner",
     "RuleClassifier": "tables.classifier",
     "TextAgent": "textgames.agent",

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _LEARNERS = {
     "frames": "frames.model.FrameModel",
     "lesson": "lessons.reasoner.Reasoner",
-    "policy": "worlds.policy.PolicyAgent",
+    "policy": "worlds.policy.agent.PolicyAgent",
     "table": "tables.model.DecisionList",
     "text": "textgames.agent.TextAgent",
     "world": "worlds.agent.WorldAgent",

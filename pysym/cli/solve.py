@@ -7,6 +7,7 @@ examples:
   pysym solve examples/tables/expenses.csv --target decision
   pysym solve examples/lessons/multiples.jsonl examples/lessons/divides.lp
   pysym solve --sequence 1,1,2,3,5
+  pysym solve --sequence 31,28,31,30,31 examples/sequences/months.lp
 """
 
 import argparse

@@ -194,9 +194,9 @@ def test_an_endless_background_inside_a_lesson_model(impatient):
 
 def test_a_few_facts_and_joins_need_no_child():
     asp_source._idle.clear()
-    found = evaluate([Source("bias.pl", "c(a). t(P,(x,)) :- c(P), not -d(P,_).")])
+    found = evaluate([Source("bias.pl", "c(a). t(P,(x,)) :- c(P), not -d(P,P), not e(_).")])
     assert list(map(str, found.atoms)) == ["c(a)", "t(a,(x,))"]
-    assert found.undefined == {"-d/2": "bias.pl:1"}
+    assert found.undefined == {"-d/2": "bias.pl:1", "e/1": "bias.pl:1"}
     assert not asp_source._idle
 
 
