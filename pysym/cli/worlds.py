@@ -91,8 +91,8 @@ def learn(args: argparse.Namespace) -> "Theory":
 
 def play(theory: "Theory", args: argparse.Namespace) -> int:
     from pysym.worlds.agent import WorldAgent
-    from pysym.worlds.perceive.observations import actions_of
     from pysym.worlds.film import Film
+    from pysym.worlds.perceive.observations import actions_of
     from pysym.worlds.policy.agent import PolicyAgent
 
     agent: WorldAgent | PolicyAgent

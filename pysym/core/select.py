@@ -4,6 +4,7 @@ Its choice stands. The theory that local search has in hand is only where its se
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -112,6 +113,20 @@ def select_list(
     found = _choose("select_list", candidates, start, facts, describe, conflicts, deadline)
     wrong = weights.of(list_errors(found.chosen, everything, default))
     return found._replace(bits=sum(each.bits for each in found.chosen) + error_bits * wrong)
+
+
+def admits(rule: Rule) -> bool:
+    """Whether `select.lp` lets a theory have this rule, so that a search can look for others."""
+    return not encodings.is_replaced("select") or _admits(rule, encodings.replacements())
+
+
+@lru_cache(maxsize=1 << 12)
+def _admits(rule: Rule, _: encodings.Replacements) -> bool:
+    picked = f"candidate(0,0). pick(0). {description(0, rule)}"
+    if encodings.answer_sets("select", picked, 1, ["--opt-mode=ignore"]):
+        return True
+    # An encoding that demands some rule cannot be asked about one rule alone.
+    return not encodings.answer_sets("select", "", 1, ["--opt-mode=ignore"])
 
 
 def selection_facts(

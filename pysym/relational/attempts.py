@@ -39,7 +39,7 @@ class Attempt:
         self.flat = RuleSearch(problem.sweeper, objective)
         self.structured: Hypothesis | None = None
         """A recursive or inventive program, while it is cheaper than the plain rules."""
-        self.recursion_proved = not problem.bias.allows("enable_recursion")
+        self.recursion_proved = not problem.language.recursion
         self._taken: dict[Attempt, float] = {}
         self._patches: tuple[object, int] = ((), 0)
 
@@ -104,7 +104,7 @@ class Attempt:
         """Whether recursion and invention, where the bias has them, can do no better."""
         if self.cost <= SMALLEST_STRUCTURE:
             return True
-        return self.recursion_proved and not self.problem.bias.allows("enable_pi")
+        return self.recursion_proved and not self.problem.language.invention
 
     def best(self) -> Hypothesis:
         """The theory as local search has it. `pysym.relational.choice` makes the final choice."""

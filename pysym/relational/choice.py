@@ -28,9 +28,9 @@ class FinalChoice(NamedTuple):
 
 def offers(attempt: Attempt) -> tuple[list[Offer], list[Offer]]:
     """The plain rules on offer, and the theory that local search has in hand."""
-    pool = {entry.covers: entry for entry in (*attempt.flat.pool.values(), *attempt.flat.chosen)}
-    plain: dict[int, Offer] = {covers: Candidate(*entry) for covers, entry in pool.items()}
-    start = [plain[entry.covers] for entry in attempt.flat.chosen]
+    pool = (*attempt.flat.pool.values(), *attempt.flat.chosen)
+    plain: dict[RulePart, Offer] = {entry.rule: Candidate(*entry) for entry in pool}
+    start = [plain[entry.rule] for entry in attempt.flat.chosen]
     if attempt.structured and attempt.is_structured:
         found, objective = attempt.structured, attempt.objective
         bits = (found.cost - objective.data_cost(found.covers)) * objective.literal_bits

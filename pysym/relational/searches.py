@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from functools import cached_property
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from pysym.relational.attempts import SMALLEST_STRUCTURE, Attempt
@@ -22,6 +22,8 @@ UNEXPLAINED = 10
 """Errors and literals of patches past which single examples are worth explaining."""
 PATCHWORK = 30
 """With more literals of patches than this, new predicates would only memorise more briefly."""
+HEAD_START = 0.01 * SECOND
+"""The unit in which searches wait for the others: about one sweep of plain rules."""
 SLICE = 0.01 * SECOND
 """One turn of a search whose steps are tiny. Shorter turns spend more on choosing the next."""
 
@@ -79,7 +81,7 @@ class PlainRules(Turns):
 class Skim(Turns):
     """Constants and thresholds let the first few joins fit any data: this looks at many others."""
 
-    head_start = 0.05 * SECOND
+    head_start = 5 * HEAD_START
 
     def share(self) -> float:
         attempt = self.attempt
@@ -95,12 +97,17 @@ class Skim(Turns):
 class Paths(Turns):
     """Long chains of joins, abduced from single examples that nothing shorter explains."""
 
-    head_start = 0.1 * SECOND
+    head_start = 10 * HEAD_START
 
     def share(self) -> float:
         attempt = self.attempt
         wanted = attempt.errors + attempt.patches > UNEXPLAINED and not attempt.is_structured
-        return float(wanted and not self.worked and self.problem.target[1] > 1)
+        return float(
+            wanted
+            and not self.worked
+            and self.problem.target[1] > 1
+            and not self.problem.background.has_contexts
+        )
 
     def step(self, allowed: float) -> bool:
         self.attempt.flat.abduce()
@@ -108,83 +115,69 @@ class Paths(Turns):
 
 
 class RecursiveRules(Turns):
-    """Recursive clauses with their base cases, in the whole language."""
+    """Recursive clauses with their base cases: in narrower languages first, then in the whole."""
 
     def __init__(self, attempt: Attempt) -> None:
         super().__init__(attempt)
-        self._declared = "enable_recursion" in self.bias.flags
-        self.head_start = 0.01 * SECOND if self._declared else 0.03 * SECOND
+        self._is_declared = "enable_recursion" in self.bias.flags
+        self.head_start = HEAD_START * (1 if attempt.objective.needs_all else 10)
+        self._languages = self._narrow_first()
+        self._recursion: Recursion | None = None
+        self._is_whole = False
 
     def share(self) -> float:
         attempt = self.attempt
-        if not self.bias.allows("enable_recursion") or attempt.cost <= SMALLEST_STRUCTURE:
+        if not self.problem.language.recursion or attempt.cost <= SMALLEST_STRUCTURE:
             return 0.0
-        share = 2.0 if attempt.objective.needs_all else 1.0
-        if self._declared:
-            return share
-        if attempt.is_convincing and attempt.size <= TIDY:
-            return 0.1 * share
-        return 0.1 * share if attempt.errors and attempt.objective.needs_all else 0.5 * share
+        if not self._is_whole and self._is_doubtful:
+            return 0.5 if attempt.errors and attempt.objective.needs_all else 1.0
+        if not self._is_whole and attempt.is_structured:
+            return 3.0
+        if self._is_declared:
+            return 2.0 if attempt.objective.needs_all else 1.0
+        return 0.5 if attempt.patches or attempt.size > TIDY else 0.2
 
     def step(self, allowed: float) -> bool:
-        if not self._recursion:
-            return False
-        worked = self._recursion.advance(self.attempt.cost, min(allowed, SLICE), allowed)
-        if type(self) is RecursiveRules:
+        self._recursion = self._recursion or next(self._languages)
+        did_work = self._recursion.advance(self.attempt.cost, min(allowed, SLICE), allowed)
+        if self._is_whole:
             self.attempt.recursion_proved = self._recursion.proved
-        return worked
+            return did_work
+        if not did_work or allowed <= SLICE:  # the next language gets an allowance of its own
+            self._recursion, self.fruitless = None, 0.0
+        return True
 
     def prove(self) -> None:
+        if not self._is_whole:
+            self._recursion = self._whole()
         while self.share() and self._recursion and self._recursion.tester.lossless:
             if not self.step(math.inf):
                 break
 
-    def narrowed(self) -> Problem | None:
-        """The problem in the language that is searched; None if there is no such language."""
-        return self.problem
+    @property
+    def _is_doubtful(self) -> bool:
+        """Whether the theory is patched, or so long that it could fit these examples by chance."""
+        is_long = self.attempt.literals >= max(SHORT, self.problem.pos.size / 2)
+        return not self.attempt.is_convincing or (is_long and not self.attempt.is_structured)
 
-    @cached_property
-    def _recursion(self) -> "Recursion | None":
+    def _narrow_first(self) -> Iterator["Recursion"]:
+        from pysym.relational.recursion.modes import directed, plain
+
+        problem, language = self.problem, self.problem.language
+        if self._is_doubtful and (guess := directed(problem)):
+            yield self._within(guess)
+        if self._is_doubtful and self.bias.is_open:
+            yield self._within(plain(problem, language.head, language.relations))
+        yield self._whole()
+
+    def _whole(self) -> "Recursion":
+        self._is_whole = True
+        return self._within(self.problem)
+
+    def _within(self, problem: Problem) -> "Recursion":
         from pysym.relational.recursion.agenda import Recursion
 
-        problem = self.narrowed()
-        return Recursion(problem, self.attempt.objective, self.attempt.offer) if problem else None
-
-
-class NarrowRecursion(RecursiveRules, ABC):
-    """Recursion in a smaller language, which finds the usual programs sooner."""
-
-    def share(self) -> float:
-        attempt = self.attempt
-        # So long a theory could fit these examples by chance.
-        is_long = attempt.literals > max(SHORT - 1, self.problem.pos.size / 2)
-        if not self.bias.allows("enable_recursion") or (attempt.is_convincing and not is_long):
-            return 0.0
-        return 1.0
-
-    def prove(self) -> None:
-        """A proof must cover the whole language."""
-
-
-class DirectedRecursion(NarrowRecursion):
-    """With the directions and types that a Prolog background seems to be written for."""
-
-    def narrowed(self) -> Problem | None:
-        from pysym.relational.recursion.modes import directed
-
-        return directed(self.problem)
-
-
-class ConstantFreeRecursion(NarrowRecursion):
-    """Without the constants that an open bias allows."""
-
-    def share(self) -> float:
-        return 0.5 * super().share() if self.bias.is_open and self.attempt.objective.is_exact else 0
-
-    def narrowed(self) -> Problem | None:
-        from pysym.relational.recursion.modes import plain
-
-        return plain(self.problem, self.problem.language.head, self.problem.language.relations)
+        return Recursion(problem, self.attempt.objective, self.attempt.offer)
 
 
 class Invention(Turns):
@@ -194,7 +187,7 @@ class Invention(Turns):
 
     def share(self) -> float:
         attempt = self.attempt
-        if self.worked or not self.bias.allows("enable_pi"):
+        if self.worked or not self.problem.language.invention:
             return 0.0
         if "enable_pi" in self.bias.flags:
             return 1.0 if attempt.errors else 10.0
@@ -212,12 +205,4 @@ class Invention(Turns):
         return True
 
 
-SEARCHES = (
-    PlainRules,
-    Skim,
-    Paths,
-    DirectedRecursion,
-    ConstantFreeRecursion,
-    RecursiveRules,
-    Invention,
-)
+SEARCHES = (PlainRules, Skim, Paths, RecursiveRules, Invention)

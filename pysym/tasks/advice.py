@@ -60,7 +60,7 @@ def _wider_biases(attempts: Attempts) -> Iterator[tuple[str, Bias]]:
         for limits in (body, variables, body | variables):
             words = " and ".join(f"{name} to {limit}" for name, limit in limits.items())
             yield f"Raising {words}", replace(bias, limits=bias.limits | limits)
-    if not bias.allows("enable_negation"):
+    if not language.negation:
         yield "Adding enable_negation.", replace(bias, flags=bias.flags | {"enable_negation"})
     if not bias.is_open:
         yield "Dropping the bias, so that constants and thresholds are in play,", Bias()

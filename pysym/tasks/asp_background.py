@@ -1,156 +1,53 @@
-"""An `.lp` background: its one answer set, as stored relations."""
+"""An `.lp` task, grounded: its background's facts and its examples."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Mapping, Sequence
 
 from pysym.deadline import Deadline
-from pysym.errors import InputError, LimitError
-from pysym.logic.printer import format_facts, format_rule, format_term
-from pysym.logic.terms import Rule, Struct, Term, atom, holds, variable
-from pysym.logic.translate import Signature
-from pysym.relational.knowledge.background import STUCK, Background, RuleSet, as_columns
-from pysym.relational.knowledge.relations import Ids, Relation, Stored
-from pysym.solvers import asp_graph
-from pysym.solvers.asp_source import (
-    NoAnswerSetError,
-    SeveralAnswerSetsError,
-    Source,
-    evaluate,
-    labelled,
-)
+from pysym.errors import InputError
+from pysym.logic.terms import Struct
+from pysym.relational.knowledge.facts import FactBase
+from pysym.solvers.asp_source import Source, evaluate, labelled
 
-_ASKED, _DERIVED, _COUNT = "_pysym_asked", "_pysym_derived", "_pysym_count"
 _EXAMPLES = [(sign, arity) for sign in ("pos", "neg") for arity in (1, 2)]
 
 
-class AspBackground(Background):
-    dialect = "asp"
+def asp_background(
+    background: Sequence[Source],
+    examples: Sequence[Source],
+    constants: Mapping[str, object],
+    deadline: Deadline,
+) -> FactBase:
+    """Solve the background with the examples, which its rules may help to derive."""
+    result = evaluate([*background, *examples], constants, deadline)
+    given = [fact for fact in result.atoms if fact.signature in _EXAMPLES]
+    facts = [fact for fact in result.atoms if fact.signature not in _EXAMPLES]
+    if any(re.search(r"\b(?:pos|neg)\b", text) for _, text in background):
+        # The saved model has no examples, so rules may use only what holds without them.
+        facts = evaluate(background, constants, deadline).atoms
+        own = set(facts)
+        given = [fact for fact in given if fact not in own]
+    deadline.check()
+    base = FactBase(facts, background, constants, deadline)
+    overrides = "".join(f"#const {k}={v}. [override]\n" for k, v in constants.items())
+    base.text = labelled(background) + overrides
+    for sign in ("pos", "neg"):
+        base.set_examples(sign, _weights([fact for fact in given if fact.name == sign]))
+    expected = {f"{name}/{arity}" for name, arity in (*base.positives, *base.negatives)}
+    for indicator, where in result.undefined.items():
+        if indicator not in expected:
+            base.undefined(indicator, where)
+    return base
 
-    def __init__(
-        self,
-        background: Sequence[Source],
-        examples: Sequence[Source],
-        constants: Mapping[str, object],
-        deadline: Deadline,
-    ) -> None:
-        super().__init__(deadline)
-        self._sources, self._constants = list(background), constants
-        overrides = "".join(f"#const {k}={v}. [override]\n" for k, v in constants.items())
-        self.text = labelled(background) + overrides
-        self._ids: dict[Term, int] = {}
-        self._terms: list[Term] = []
-        self._facts: dict[Signature, list[Struct]] = defaultdict(list)
-        result = evaluate([*background, *examples], constants, deadline)
-        given = [fact for fact in result.atoms if fact.signature in _EXAMPLES]
-        facts = [fact for fact in result.atoms if fact.signature not in _EXAMPLES]
-        if self._mentions("pos") or self._mentions("neg"):
-            # The saved model has no examples, so rules may use only what holds without them.
-            facts = evaluate(background, constants, deadline).atoms
-            own = set(facts)
-            given = [fact for fact in given if fact not in own]
-        deadline.check()
-        for fact in facts:
-            self._facts[fact.signature].append(fact)
-        self.positives = self._examples("pos", given)
-        self.negatives = self._examples("neg", given)
-        self.defined = sorted(self._facts)
-        expected = {f"{name}/{arity}" for name, arity in (*self.positives, *self.negatives)}
-        for indicator, where in result.undefined.items():
-            if indicator not in expected:
-                self.undefined(indicator, where)
 
-    def relation(self, signature: Signature) -> Relation | None:
-        self.deadline.check()
-        facts = self._facts.get(signature)
-        return Stored(signature[0], self._columns(facts)) if facts else None
-
-    def terms(self, ids: Sequence[int]) -> list[Term]:
-        if len(self._terms) < len(self._ids):
-            self._terms = list(self._ids)
-        return [self._terms[number - 1] for number in ids]
-
-    def dependants(self, targets: Iterable[Signature]) -> set[Signature]:
-        if not (targets := [target for target in targets if self._mentions(target[0])]):
-            return set()
-        used = {each for rule in self._rules for each in rule.defines | rule.reads}
-        used |= {(name.removeprefix("-"), arity) for name, arity in self.defined}
-        return asp_graph.dependants(self._rules, targets) | used.intersection(targets)
-
-    def run(self, program: RuleSet, name: str, examples: Ids, final: bool = False) -> list[int]:
-        atoms = self.atoms(name, examples)
-        called = {literal.atom.signature for rule in program.rules for literal in rule.body}
-        # A rule that nothing else reads is grounded for the examples alone, which is far cheaper.
-        rules = [
-            rule
-            for rule in program.rules
-            if rule.head.signature in called or self._mentions(rule.head.name)
-        ]
-        rules += [
-            Rule(atom(_DERIVED, head, i), (holds(_ASKED, head), *body))
-            for i, (head, body) in enumerate(program.rules)
-        ]
-        asked = format_facts(atom(_ASKED, each) for each in atoms)
-        try:
-            found = self._solve(rules, asked, [(_DERIVED, 2), (name, len(examples))])
-        except (NoAnswerSetError, SeveralAnswerSetsError):
-            if final:
-                raise
-            return [STUCK] * len(atoms)
-        outcomes: dict[Term, int] = defaultdict(int)
-        for fact in found:
-            head, rule = fact.args if fact.name == _DERIVED else (fact, None)
-            bits = 2 << rule | 1 if isinstance(rule, int) else 1
-            outcomes[Struct(head) if isinstance(head, str) else head] |= bits
-        return [outcomes[each] for each in atoms]
-
-    def count(self, program: RuleSet, signature: Signature) -> int | None:
-        goal = format_term(Struct(signature[0], tuple(map(variable, range(signature[1])))))
-        counting = f"{_COUNT}(N) :- N = #count {{ {goal} : {goal} }}."
-        try:
-            ((_, (count,)),) = self._solve(program.rules, counting, [(_COUNT, 1)])
-        except LimitError:
-            return None
-        return count if isinstance(count, int) else None
-
-    def _solve(self, rules: Iterable[Rule], more: str, only: list[Signature]) -> list[Struct]:
-        theory = Source("the theory", "\n".join([*map(format_rule, rules), more]))
-        return evaluate([*self._sources, theory], self._constants, self.deadline, only).atoms
-
-    @cached_property
-    def _rules(self) -> list[asp_graph.Dependency]:
-        return [rule for _, text in self._sources for rule in asp_graph.dependencies(text)]
-
-    def _mentions(self, name: str) -> bool:
-        """Whether the name stands anywhere in the background, in whatever role."""
-        word = re.compile(rf"\b{re.escape(name.removeprefix('-'))}\b")
-        return any(
-            name.removeprefix("-") in text and word.search(text) for _, text in self._sources
-        )
-
-    def _numbers(self, start: int) -> tuple[int, Iterable[tuple[int, float]]]:
-        return len(self._ids), [(i, term) for term, i in self._ids.items() if type(term) is int]
-
-    def _examples(self, sign: str, given: Sequence[Struct]) -> dict[Signature, Ids]:
-        groups: dict[Signature, dict[Struct, None]] = defaultdict(dict)
-        for fact in (fact for fact in given if fact.name == sign):
-            first, *weights = fact.args
-            example = Struct(first) if isinstance(first, str) else first
-            if not isinstance(example, Struct) or not example.name:
-                raise InputError(f"{fact}: an example is an atom, as in {sign}(name(a,b))")
-            groups[example.signature][example] = None
-            for weight in weights:
-                if not isinstance(weight, int) or weight < 1:
-                    raise InputError(f"{fact}: an example's weight is a whole number above 0")
-                key = sign, example.signature, tuple(self._numbered(example.args))
-                self.weights[key] = max(weight, self.weights.get(key, 1))
-        return {signature: self._columns(list(atoms)) for signature, atoms in groups.items()}
-
-    def _columns(self, atoms: Sequence[Struct]) -> Ids:
-        flat = self._numbered(term for each in atoms for term in each.args)
-        return as_columns(flat, len(atoms), len(atoms[0].args))
-
-    def _numbered(self, terms: Iterable[Term]) -> list[int]:
-        ids = self._ids
-        return [ids.setdefault(term, len(ids) + 1) for term in terms]
+def _weights(signed: Sequence[Struct]) -> dict[Struct, int]:
+    weights: dict[Struct, int] = {}
+    for fact in signed:
+        first, weight = (*fact.args, 1)[:2]
+        example = Struct(first) if isinstance(first, str) else first
+        if not isinstance(example, Struct) or not example.name:
+            raise InputError(f"{fact}: an example is an atom, as in {fact.name}(name(a,b))")
+        if not isinstance(weight, int) or weight < 1:
+            raise InputError(f"{fact}: an example's weight is a whole number above 0")
+        weights[example] = max(weight, weights.get(example, 1))
+    return weights

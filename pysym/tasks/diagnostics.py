@@ -14,7 +14,7 @@ from pysym.relational.search.objective import Hypothesis
 from pysym.relational.search.problem import Problem
 from pysym.tasks.advice import advice
 from pysym.tasks.counts import Stop
-from pysym.tasks.verify import Outcomes, examples_of
+from pysym.tasks.verify import Outcomes
 
 _SHOWN = 10
 
@@ -82,13 +82,13 @@ def _certainty(attempts: Attempts, findings: Findings, stop: Stop) -> str:
     language, flat = attempts.problem.language, attempts.choice.flat
     limits = f"max_vars {language.max_vars}, max_body {language.max_body}"
     if findings.optimal:
-        if attempts.problem.bias.allows("enable_recursion") and attempts.choice.size > 3:
+        if language.recursion and attempts.choice.size > 3:
             limits += ", two recursive clauses, no left recursion"
         return f"Proved optimal within the bias ({limits})."
     cause = "" if stop is Stop.FINISHED else f": {stop.value}"
     text = f"Best found, not proved optimal{cause}."
     # With constants or thresholds the bound is on their bits too, and says nothing of literals.
-    if findings.sound and flat.bound > 2 and not language.has_values:
+    if findings.sound and flat.bound > 2 and not language.has_extras:
         scope = "" if attempts.choice.structure_proved else " without recursion or invention"
         text += f" An exact theory{scope} needs {math.ceil(flat.bound - 1e-6)} or more literals."
     return text
@@ -110,7 +110,7 @@ def _departures(problem: Problem, hypothesis: Hypothesis) -> Iterator[str]:
 def _errors(attempts: Attempts, findings: Findings, as_noise: bool, stop: Stop) -> Iterator[str]:
     """Name the examples that the theory gets wrong, and what would get more of them right."""
     problem = attempts.problem
-    pos, neg = examples_of(problem.background, problem.target)
+    pos, neg = problem.background.examples(problem.target)
     missed = pos[:, np.array(findings.outcomes.positives, object) == 0]
     derived = neg[:, np.array(findings.outcomes.negatives, object) > 0]
     if as_noise:

@@ -14,11 +14,11 @@ from pysym.files import StrPath, digest, files_read
 from pysym.logic.printer import format_facts
 from pysym.logic.terms import Dialect, Struct
 from pysym.relational.attempts import Attempts, Fit
-from pysym.relational.bias.directives import read_bias
 from pysym.relational.knowledge.background import Background
 from pysym.relational.loop import search
 from pysym.relational.search.problem import Problem, find_relations, find_targets
 from pysym.solvers.asp_source import Source, evaluate
+from pysym.tasks.bias_file import read_directives
 from pysym.tasks.counts import Stop
 from pysym.tasks.reading import Given, Task, held_out, read_task
 from pysym.tasks.result import check_test, report, tested, untested
@@ -77,7 +77,7 @@ def solve(
                 background.deadline = Deadline(
                     max(deadline.left() - max(checking, 0), deadline.left() / 2)
                 )
-            rules = read_bias(given.bias, given.background * (dialect == "asp"), deadline)
+            rules = read_directives(given.bias, given.background * (dialect == "asp"), deadline)
             limits = {"max_vars": max_vars, "max_body": max_body}
             rules.limits |= {name: limit for name, limit in limits.items() if limit}
             targets = find_targets(rules, background, (given.examples or given.background)[0].name)
@@ -119,9 +119,9 @@ def _saturate(
     task: Task, constants: Mapping[str, object] | None, deadline: Deadline, trust: bool
 ) -> Background:
     if task.dialect == "asp":
-        from pysym.tasks.asp_background import AspBackground
+        from pysym.tasks.asp_background import asp_background
 
-        return AspBackground(task.background, task.examples, constants or {}, deadline)
+        return asp_background(task.background, task.examples, constants or {}, deadline)
     from pysym.tasks.prolog_background import PrologBackground
 
     sources = list(task.background)

@@ -7,7 +7,6 @@ import numpy as np
 
 from pysym.logic.translate import Signature
 from pysym.relational.knowledge.background import Background, RuleSet
-from pysym.relational.knowledge.relations import Ids
 from pysym.solvers.asp_source import NoAnswerSetError, SeveralAnswerSetsError
 from pysym.tasks.counts import Counts
 
@@ -26,15 +25,9 @@ class Outcomes(NamedTuple):
         return Counts.of(self.positives, self.negatives)
 
 
-def examples_of(background: Background, target: Signature) -> tuple[Ids, Ids]:
-    """A target's positive and negative examples, as they were given."""
-    none: Ids = np.zeros((target[1], 0), np.int32)
-    return background.positives.get(target, none), background.negatives.get(target, none)
-
-
 def outcomes(background: Background, program: RuleSet, target: Signature) -> Outcomes:
     """Solve the background and the program together, and look up each example."""
-    pos, neg = examples_of(background, target)
+    pos, neg = background.examples(target)
     found = background.run(program, target[0], np.hstack([pos, neg]), final=True)
     return Outcomes(found[: pos.shape[1]], found[pos.shape[1] :])
 
@@ -97,7 +90,7 @@ def new_atoms(
 
 
 def _distinct_derived(background: Background, target: Signature, found: Outcomes) -> int:
-    rows = map(tuple, examples_of(background, target)[0].T.tolist())
+    rows = map(tuple, background.examples(target)[0].T.tolist())
     return len({row for row, outcome in zip(rows, found.positives, strict=True) if outcome > 0})
 
 

@@ -13,7 +13,7 @@ from pysym.relational.bias.goals import Goal, constant, lift
 from pysym.relational.joins.rows import Rows
 from pysym.relational.knowledge.background import RuleSet
 from pysym.solvers.asp_source import Source
-from pysym.tasks.asp_background import AspBackground
+from pysym.tasks.asp_background import asp_background
 
 VARS, BODY = 3, 3
 BIAS = f"""head_pred(f,1). max_vars({VARS}). max_body({BODY}).
@@ -102,7 +102,7 @@ def test_bitsets_clingo_and_prolog_agree_on_random_theories(seed):
     rng, nodes = random.Random(seed), list(range(9))
     relations = world(rng, nodes)
     examples = Source("exs", "".join(f"pos(f(n{n})).\n" for n in nodes))
-    background = AspBackground([Source("bk", text_of(relations))], [examples], {}, NEVER)
+    background = asp_background([Source("bk", text_of(relations))], [examples], {}, NEVER)
     stored = [background.relation(signature) for signature in background.defined]
     columns, covered, rules = background.positives["f", 1], 0, []
     for _ in range(3):

@@ -147,14 +147,13 @@ class Constraints:
             if fact.name == "type" and isinstance(fact.args[1], Struct)
             for position, kind in enumerate(fact.args[1].args)
         ]
-        return "\n".join(
-            [encodings.encoding("bias"), format_facts([*self._facts, *type_facts]), _BAD_BODY]
-        )
+        return format_facts([*self._facts, *type_facts]) + _BAD_BODY
 
     @cached_property
     def _rules(self) -> list[Source]:
         checks = [_headed(part, index) for index, part in enumerate(self._checks)]
-        return _sources([*(part for part in self._parts if part.head), *checks])
+        own = _sources([*(part for part in self._parts if part.head), *checks])
+        return [encodings.source("rule_constraints"), *own]
 
     def _solve(self, rules: Sequence[Source], own: str) -> list[Struct]:
         return consequences(rules, own, Deadline(max(self._deadline.left(), _LEAST_SECONDS)))

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from pysym.logic.terms import Literal, Rule, Struct, Term, Var, instantiate, variable, variables
+from pysym.logic.terms import Literal, Rule, Struct, Term, Var, variable
+from pysym.logic.unification import standardised, substituted
 from pysym.relational.knowledge.background import Background
 from pysym.relational.knowledge.relations import Comparison, Mode, Relation
 
@@ -85,23 +86,12 @@ def lift(head: Struct, body: Sequence[Goal], background: Background) -> Rule:
             assert isinstance(args[0], Var)
             bindings[args[0]] = args[1]
         else:
-            args += [] if goal.threshold is None else [goal.threshold]
+            if goal.threshold is not None:
+                args.append(goal.threshold)
+            if goal.relation.in_context:
+                del args[0]
             literals.append(Literal(Struct(goal.relation.name, tuple(args)), goal.negated))
     rule = Rule(head, tuple(literals))
     for _ in bindings:
         rule = substituted(rule, bindings)
-    return tidy(rule)
-
-
-def substituted(rule: Rule, bindings: dict[Var, Term]) -> Rule:
-    body = tuple(Literal(instantiate(atom, bindings), negated) for atom, negated in rule.body)
-    return Rule(instantiate(rule.head, bindings), body)
-
-
-def tidy(rule: Rule) -> Rule:
-    """Name the variables A, B, ... in order, with those that print as `_` last."""
-    atoms = (rule.head, *(literal.atom for literal in rule.body))
-    uses = [var for atom in atoms for var in variables(atom)]
-    head = set(variables(rule.head))
-    order = sorted(dict.fromkeys(uses), key=lambda var: var not in head and uses.count(var) == 1)
-    return substituted(rule, {var: variable(index) for index, var in enumerate(order)})
+    return standardised(rule)

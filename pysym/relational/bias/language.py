@@ -6,11 +6,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
 from pysym.core import bits
+from pysym.core.select import admits
 from pysym.logic.terms import Rule, Struct, variable
 from pysym.relational.bias.directives import Bias
 from pysym.relational.bias.goals import Body, Goal, is_constant, is_local, lift
+from pysym.relational.bias.types import CONTEXT, fits
+from pysym.relational.bias.vocabulary import allowed
 from pysym.relational.knowledge.background import Background
 from pysym.relational.knowledge.relations import Comparison, Computed, Relation, Stored
+from pysym.solvers import encodings
 
 MAX_VARS = 6
 MAX_BODY = 10
@@ -66,15 +70,22 @@ class Language:
     ) -> None:
         """`head` holds the examples' arguments, and the target's types and directions."""
         self.head, self.bias, self.background = head, bias, background
-        self.relations = list(relations)
+        self.allowed = allowed(bias, relations)
+        self.relations = relations = [each for each in relations if self.allowed.has(each)]
         widest = max((relation.arity for relation in relations), default=1)
-        roomy = max(MAX_VARS, head.arity + widest - 1, head.arity + 2)
-        self.max_vars = bias.limits.get("max_vars", roomy)
+        hidden, shown = int(head.in_context), head.signature[1]
+        roomy = max(MAX_VARS, shown + widest - 1, shown + 2)
+        self.max_vars = hidden + bias.limits.get("max_vars", roomy)
         self.max_body = bias.limits.get("max_body", MAX_BODY)
-        self.negation = bias.allows("enable_negation")
-        self.has_constants = bias.is_open or bool(bias.constant_types)
-        self.compares = bias.is_open or bool(bias.numeric_types)
+        features = self.allowed.features
+        self.negation, self.inequality = bool(self.allowed.negatable), "inequality" in features
+        self.recursion, self.invention = "recursion" in features, "invention" in features
+        self._any_constant, self._any_number = "constants" in features, "comparisons" in features
+        self.has_constants = self._any_constant or bool(bias.constant_types)
+        self.compares = self._any_number or bool(bias.numeric_types)
         self.has_values = self.has_constants or self.compares
+        self.has_extras = self.has_values or self.allowed.has_surcharges
+        """Whether some literals cost more than others."""
         self.whole = widest <= WIDE
         """Whether `patterns` leaves nothing out."""
         self.comparisons = {
@@ -84,6 +95,7 @@ class Language:
         self.must_bind = (
             (1 << head.arity) - 1 if safe else bias.constraints.required & (1 << head.arity) - 1
         )
+        self.must_bind &= ~hidden
         """The head's variables that a positive goal has to mention."""
         self.outputs = (
             0
@@ -93,7 +105,11 @@ class Language:
         # A variable is named among those of its type. The head's bits say how long the body is.
         spare = max(0, self.max_vars - head.arity)
         spellings = sum(
-            math.prod(spare + sum(fits(kind, own) for own in head.types) for kind in relation.types)
+            math.prod(
+                spare + sum(fits(kind, own) for own in head.types)
+                for kind in relation.types
+                if kind != CONTEXT
+            )
             for relation in relations
         )
         self.literal_bits = bits.choice(max(spellings, self.max_body + 1)) + self.negation
@@ -106,8 +122,10 @@ class Language:
             head.types.count(kind) < limit < self.max_vars
             for kind, limit in self._type_limits.items()
         )
+        self.asks_clingo = bias.constraints.opaque or encodings.is_replaced("select")
+        """Whether only the solver can tell, rule by rule, what may be chosen."""
         self.checks_whole_rules = bool(
-            self.outputs or self.limits_types or "max_magic" in bias.limits
+            self.asks_clingo or self.outputs or self.limits_types or "max_magic" in bias.limits
         )
         self.patterns = cache(self._patterns)
         self.value_bits = cache(self._value_bits)
@@ -173,7 +191,7 @@ class Language:
         )
 
     def takes_constants(self, kind: str | None) -> bool:
-        return self.bias.is_open or kind in self.bias.constant_types
+        return self._any_constant or kind in self.bias.constant_types
 
     def head_takes_constants(self, position: int) -> bool:
         """Unless the bias says so, only an argument that is a kind of label, never an identity."""
@@ -182,14 +200,15 @@ class Language:
         values = len(self.head.domains[position])
         examples = self.head.tuples.shape[1]
         return (
-            self.bias.is_open
-            and self.head.arity > 1
+            self._any_constant
+            and self.head.types[position] != CONTEXT
+            and self.head.signature[1] > 1
             and values <= _FEW_VALUES
             and (values * values <= examples / 2 or values == 1)
         )
 
     def is_numeric(self, kind: str | None) -> bool:
-        return self.bias.is_open or kind in self.bias.numeric_types
+        return self._any_number or kind in self.bias.numeric_types
 
     def _value_bits(self, kind: str | None) -> float:
         """Name one constant of a type."""
@@ -203,12 +222,13 @@ class Language:
         return 1 + bits.choice(len(set().union(*columns)) if columns else 256)
 
     def extra_bits(self, goal: Goal, types: Types) -> float:
-        """What a goal's constants and threshold cost, on top of the literal."""
+        """What a goal's constants, threshold and predicate cost, on top of the literal."""
         if isinstance(goal.relation, Comparison):
             valued = goal.threshold is not None or is_constant(goal.args[-1])
             return self.value_bits(types[goal.args[0]]) if valued else 0.0
         kinds = zip(goal.args, goal.relation.types, strict=True)
-        return sum(self.value_bits(kind) for arg, kind in kinds if is_constant(arg))
+        constants = sum(self.value_bits(kind) for arg, kind in kinds if is_constant(arg))
+        return constants + self.allowed.surcharge(goal.relation, goal.negated)
 
     def types_of(self, body: Iterable[Goal]) -> Types:
         """The types of a rule's variables."""
@@ -225,7 +245,9 @@ class Language:
         return literals * self.literal_bits + sum(self.extra_bits(goal, types) for goal in body)
 
     def rule(self, body: Body) -> Rule:
-        head = Struct(self.head.name, tuple(map(variable, range(self.head.arity))))
+        head = Struct(
+            self.head.name, tuple(map(variable, range(int(self.head.in_context), self.head.arity)))
+        )
         return lift(head, body, self.background)
 
     def _binds(self, goal: Goal) -> int:
@@ -249,10 +271,11 @@ class Language:
             return False
         if self.outputs and self.in_call_order(body) is None:
             return False
-        constraints = self.bias.constraints
-        return not (constraints.opaque or self.limits_types) or not constraints.violated(
-            [self.rule(body)]
-        )
+        return not (self.asks_clingo or self.limits_types) or not self.forbids([self.rule(body)])
+
+    def forbids(self, rules: Sequence[Rule]) -> bool:
+        """Whether the bias's constraints, or those of the selection, rule out these clauses."""
+        return bool(self.bias.constraints.violated(rules)) or not all(map(admits, rules))
 
     def in_reading_order(self, body: Body) -> Body:
         """From the head's first variable onwards, each test as soon as it can be made.
@@ -298,10 +321,6 @@ class Language:
             ordered.append(goal)
             bound.update(goal.args)
         return tuple(ordered)
-
-
-def fits(kind: str | None, other: str | None) -> bool:
-    return kind is None or other is None or kind == other
 
 
 def _is_filter(goal: Goal) -> bool:

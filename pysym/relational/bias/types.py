@@ -5,14 +5,28 @@ from collections.abc import Mapping, Sequence
 from pysym.logic.translate import Signature
 from pysym.relational.knowledge.relations import Relation, Stored
 
+CONTEXT = "_context"
+
 
 def assign_types(
     relations: Sequence[Relation], declared: Mapping[Signature, tuple[str, ...]]
 ) -> None:
     """Give every relation its types. What no value tells about is left to fit anything."""
     for relation in relations:
-        relation.types = declared.get((relation.name, relation.arity), relation.types)
-    stored = [relation for relation in relations if isinstance(relation, Stored)]
+        if (types := declared.get(relation.signature)) is not None:
+            relation.types = (CONTEXT, *types) if relation.in_context else types
+    _infer([relation for relation in relations if isinstance(relation, Stored)], bool(declared))
+    for relation in relations:
+        if relation.in_context:
+            relation.types = (CONTEXT, *relation.types[1:])
+
+
+def fits(one: str | None, other: str | None) -> bool:
+    """Whether a variable of one type may stand for the other. None fits all but a context."""
+    return one == other or (None in (one, other) and CONTEXT not in (one, other))
+
+
+def _infer(stored: Sequence[Stored], some_declared: bool) -> None:
     untyped = [relation for relation in stored if None in relation.types]
     if not untyped:
         return
@@ -34,7 +48,7 @@ def assign_types(
             if not domain.isdisjoint(values)
         }
         # Declared types that no value confirms may still belong to a computed predicate.
-        fallback = None if declared else f"_{index}"
+        fallback = None if some_declared else f"_{index}"
         kind = met_types.pop() if len(met_types) == 1 else None if met_types else fallback
         for relation, position in columns:
             relation.types = (*relation.types[:position], kind, *relation.types[position + 1 :])

@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from pysym.core import bitsets
+from pysym.core.select import admits
 from pysym.logic.terms import Literal, Rule, Struct, variable
 from pysym.relational.bias.goals import Body, Goal, lift
-from pysym.relational.bias.language import Types, fits
+from pysym.relational.bias.language import Types
+from pysym.relational.bias.types import fits
 from pysym.relational.invention.factoring import factorings
 from pysym.relational.knowledge.background import STUCK, RuleSet
 from pysym.relational.knowledge.relations import Computed, Key, Mode, Relation
@@ -60,7 +62,7 @@ def invent(problem: Problem, objective: Objective, best: Hypothesis, budget: flo
     winner = _factored(problem, best)
     limit = problem.meter.spent + budget
     called = {goal.atom.signature for rule in best.program.rules for goal in rule.body}
-    used = [each for each in problem.language.relations if (each.name, each.arity) in called]
+    used = [each for each in problem.language.relations if each.signature in called]
     others = (
         each for each in _proposals(problem, problem.language.relations) if not each.within(used)
     )
@@ -78,13 +80,14 @@ def invent(problem: Problem, objective: Objective, best: Hypothesis, budget: flo
 def _proposals(problem: Problem, relations: Sequence[Relation]) -> Iterator[Invented]:
     """Unions of two like predicates, then closures of one or two, then chains of two."""
     new = partial(Invented, _fresh_name(problem, RuleSet(())), problem=problem)
+    relations = [relation for relation in relations if not relation.in_context]
     for first, second in itertools.combinations(relations, 2):
         if first.arity == second.arity > 0 and all(map(fits, first.types, second.types)):
             union = new(first.types, first)
             union.bodies = [(Goal(each, tuple(range(first.arity))),) for each in (first, second)]
             yield union
     binary = [relation for relation in relations if relation.arity == 2]
-    recursive = problem.bias.allows("enable_recursion")
+    recursive = problem.language.recursion
     loops = [relation for relation in binary if recursive and fits(*relation.types)]
     for links in (*itertools.combinations(loops, 1), *itertools.combinations(loops, 2)):
         if fits(links[0].types[0], links[-1].types[0]):
@@ -156,6 +159,8 @@ def _confirmed(
     """The program, if the bias allows it and the solver finds that it covers what `like` does."""
     bias, language = problem.bias, problem.language
     if len(program.rules) > bias.limits.get("max_clauses", len(program.rules)):
+        return None
+    if not all(map(admits, program.rules)):
         return None
     outcomes = problem.run(program)
     if (

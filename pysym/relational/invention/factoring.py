@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from pysym.logic.terms import COMPARISONS, Literal, Rule, Struct, Term, Var, instantiate, variables
-from pysym.relational.bias.goals import tidy
+from pysym.logic.unification import standardised
 
 _LONGEST = 6
 
@@ -47,7 +47,7 @@ def _shared_conjunctions(rules: Sequence[Rule], name: str) -> Iterator[list[Rule
         rewritten = [
             Rule(r.head, tuple(filter(None, b))) for r, b in zip(rules, bodies, strict=True)
         ]
-        yield [*map(tidy, rewritten), tidy(definition)]
+        yield [*map(standardised, rewritten), standardised(definition)]
 
 
 def _shared_contexts(rules: Sequence[Rule], name: str) -> Iterator[list[Rule]]:
@@ -71,10 +71,10 @@ def _shared_contexts(rules: Sequence[Rule], name: str) -> Iterator[list[Rule]]:
             first = rules[uses[0].rule]
             kept = (first.body[place] for place in sorted(uses[0].places))
             others = [rule for i, rule in enumerate(rules) if all(use.rule != i for use in uses)]
-            merged = tidy(Rule(first.head, (*kept, Literal(heads[0]))))
+            merged = standardised(Rule(first.head, (*kept, Literal(heads[0]))))
             yield [
                 *sorted([merged, *others], key=lambda r: _first_place(rules, r)),
-                *map(tidy, definitions),
+                *map(standardised, definitions),
             ]
 
 

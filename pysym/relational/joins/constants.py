@@ -6,7 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from pysym.relational.bias.goals import Goal, constant, is_local
-from pysym.relational.bias.language import WIDE, GoalPattern, Language, Types, fits
+from pysym.relational.bias.language import WIDE, GoalPattern, Language, Types
+from pysym.relational.bias.types import fits
 from pysym.relational.joins.rows import CHUNK_ROWS, Rows
 from pysym.relational.knowledge.relations import Computed, Ids, Stored, fingerprints
 
@@ -53,7 +54,7 @@ class ValueProposer:
         for v in range(since, len(types)):
             for u in range(v):
                 alike = fits(types[u], types[v])
-                if alike and language.negation:
+                if alike and language.inequality:
                     yield Goal(compare["!="], (u, v))
                 if u in numeric and v in numeric and (alike or language.bias.is_open):
                     for name in ("<", "<="):

@@ -131,7 +131,7 @@ class JoinTable:
         every = language.patterns(self.types, self.since)
         self.joiner.meter.add(10 + len(every) * (1 + len(self.steps)))
         plain = [p for p in every if self._in_order(p) and not self._echoes(p.goal)]
-        negated = list(every) if language.negation else []
+        negated = [p for p in every if language.allowed.negates(p.goal.relation)]
         if language.has_constants:
             self.joiner.meter.add(100 * len(plain), 0.3 * self.pos.size * len(plain))
             plain += [each for p in plain for each in proposer.with_constants(p, self.pos)]
@@ -240,7 +240,7 @@ class JoinTable:
 
     def _valued_goals(self) -> Iterator[Goal]:
         language, proposer = self.joiner.language, self.joiner.proposer
-        if language.compares or language.negation:
+        if language.compares or language.inequality:
             yield from proposer.comparisons(self.types, self.since, self.pos)
         wide = bool(self.joins) and self.joins[-1].relation.arity > WIDE
         yield from proposer.bindings(self.types, self.since, self.pos, wide)
@@ -263,7 +263,7 @@ class JoinTable:
     def _test(self, goal: Goal) -> Filter:
         language = self.joiner.language
         touches = sum({1 << arg for arg in goal.args if arg >= 0})
-        extra = language.extra_bits(goal, self.types) if language.has_values else 0.0
+        extra = language.extra_bits(goal, self.types) if language.has_extras else 0.0
         return Filter(
             goal, int(not goal.is_binding), touches, goal.locals, language.binds(goal), extra
         )

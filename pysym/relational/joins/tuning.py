@@ -1,10 +1,9 @@
 """Thresholds set exactly, and then rounded within the gap that the examples leave."""
 
-import math
-
 import numpy as np
 from numpy.typing import NDArray
 
+from pysym.induce.thresholds import roundest
 from pysym.relational.bias.goals import Body
 from pysym.relational.joins.rows import Rows
 from pysym.relational.knowledge.relations import Numbers
@@ -35,22 +34,9 @@ def tuned(
         inside = numbers.ordered[int(sign * cuts[best])]
         if wrong[best] < len(bad):
             outside = numbers.ordered[int(sign * bad[wrong[best]])]
-            inside = sign * roundest(sign * inside, sign * outside)
+            inside = -sign * roundest(-sign * outside, -sign * inside)
         body = (*body[:place], goal._replace(threshold=inside), *body[place + 1 :])
     return tuple(dict.fromkeys(body))  # two thresholds may have met
-
-
-def roundest(low: float, high: float) -> float:
-    """The number in [low, high) with the fewest digits, nearest the middle."""
-    whole = isinstance(low, int) and isinstance(high, int)
-    middle = (low + high) // 2 if whole else (low + high) / 2
-    for digits in range(-int(math.log10(max(abs(low), abs(high), 1))) - 1, 1 if whole else 16):
-        step = 10**-digits
-        near = round(middle, digits)
-        for number in (near, round(near - step, digits), round(near + step, digits)):
-            if low <= number < high:
-                return number + 0
-    return low
 
 
 def _nearest(

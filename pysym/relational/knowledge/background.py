@@ -27,6 +27,8 @@ class Background(ABC):
     """A background, evaluated, with the examples that came with it."""
 
     dialect: Dialect
+    has_contexts = False
+    """Whether the first column of each example says which context it is in."""
 
     def __init__(self, deadline: Deadline) -> None:
         self.deadline = deadline
@@ -78,6 +80,11 @@ class Background(ABC):
 
     def close(self) -> None:  # noqa: B027
         """Release the solver."""
+
+    def examples(self, target: Signature) -> tuple[Ids, Ids]:
+        """A target's positive and negative examples, as they were given."""
+        none: Ids = np.zeros((target[1], 0), np.int32)
+        return self.positives.get(target, none), self.negatives.get(target, none)
 
     def atoms(self, name: str, examples: Ids) -> list[Struct]:
         terms = np.empty(examples.size, object)

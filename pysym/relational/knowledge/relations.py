@@ -78,10 +78,21 @@ class Relation:
         self.inputs: Mode | None = None
         """The positions that must be bound, where the bias says so."""
         self.rank = 0
+        self.in_context = False
+        """Whether its first column is a context, which rules do not show."""
         self._answers: dict[Mode, Answers] = {}
 
     def __repr__(self) -> str:
-        return f"{self.name}/{self.arity}"
+        return "{}/{}".format(*self.signature)
+
+    @property
+    def signature(self) -> tuple[str, int]:
+        """The predicate as rules show it."""
+        return self.name, self.arity - int(self.in_context)
+
+    def direct(self, inputs: Mode | None) -> None:
+        """Say which of the arguments that rules show must be bound. A context always must."""
+        self.inputs = (0, *(i + 1 for i in inputs or ())) if self.in_context else inputs
 
     def lookup(self, mode: Mode, columns: Sequence[Ids], rows: int) -> tuple[Index, Ids]:
         """An index, and in it the group of answers for each row of bound arguments."""

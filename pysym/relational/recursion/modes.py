@@ -13,7 +13,7 @@ from typing import TypeVar
 
 from pysym.errors import InputError
 from pysym.logic.terms import LIST, Struct
-from pysym.relational.bias.language import fits
+from pysym.relational.bias.types import fits
 from pysym.relational.knowledge.relations import Computed, Key, Mode, Relation, Stored
 from pysym.relational.search.problem import Problem
 
@@ -41,7 +41,7 @@ def directed(problem: Problem) -> Problem | None:
 
 def plain(problem: Problem, head: Stored, relations: Sequence[Relation]) -> Problem:
     """The problem as if its bias listed these relations, so that it has no constants unasked."""
-    bias = replace(problem.bias, bodies=[(each.name, each.arity) for each in relations])
+    bias = replace(problem.bias, bodies=[each.signature for each in relations])
     narrow = copy.copy(problem)
     narrow.language = problem.language.varied(head, relations, bias)
     return narrow

@@ -10,7 +10,8 @@ from functools import cache, cached_property
 from operator import itemgetter
 
 from pysym.relational.bias.goals import Body, Goal, constant, is_constant
-from pysym.relational.bias.language import Language, Types, fits
+from pysym.relational.bias.language import Language, Types
+from pysym.relational.bias.types import fits
 from pysym.relational.joins.meter import Meter
 from pysym.relational.knowledge.relations import Comparison, Key, Mode, Relation, Stored
 
@@ -46,7 +47,7 @@ class ClauseSpace:
         goals += [
             Goal(equal, (v, u))
             for u, v in itertools.permutations(range(self.arity), 2)
-            if self.language.bias.allows("non_datalog")
+            if (self.language.bias.is_open or "non_datalog" in self.language.bias.flags)
             and u in self.inputs
             and (v in self.outputs or u < v)
             and fits(types[u], types[v])
@@ -250,11 +251,11 @@ class Clause:
     def tests(self) -> list["Clause"]:
         language = self.space.language
         goals = list(self._goals[1])
-        if language.negation:
-            goals += [goal._replace(negated=True) for goal in goals if not goal.is_binding]
+        goals += [g._replace(negated=True) for g in goals if language.allowed.negates(g.relation)]
         for u, v in itertools.permutations(self.bound, 2):
             if fits(self.types[u], self.types[v]):
-                goals += [Goal(language.comparisons["!="], (u, v))] * (language.negation and u < v)
+                if language.inequality and u < v:
+                    goals.append(Goal(language.comparisons["!="], (u, v)))
                 if language.is_numeric(self.types[u]):
                     goals += [Goal(language.comparisons[name], (u, v)) for name in ("<", "<=")]
         return self._with(goals)

@@ -56,7 +56,7 @@ class StepTester:
         self.language, self.meter = problem.language, problem.meter
         self.max_clauses = problem.bias.limits.get("max_clauses", MAX_CLAUSES)
         self.cost = math.inf
-        self.lossless = objective.is_exact and not self.language.has_values
+        self.lossless = objective.is_exact and not self.language.has_extras
         self._atoms: list[Key] = [
             tuple(row) for side in (problem.pos, problem.neg) for row in side.columns.T.tolist()
         ]
@@ -242,7 +242,7 @@ class StepTester:
         if language.bias.is_open and named * _EXAMPLES_A_CONSTANT > problem.pos.size:
             return False
         rules = tuple(language.rule(clause.body) for clause in clauses)
-        if problem.bias.constraints.violated(rules):
+        if language.forbids(rules):
             return False
         # Over stored facts a table costs little, and keeps the program safe on cyclic data.
         computes = any(isinstance(g.relation, Computed) for clause in clauses for g in clause.body)

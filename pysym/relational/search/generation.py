@@ -3,7 +3,7 @@
 import heapq
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 from pysym.core import bitsets
 from pysym.core.candidates import Candidate
@@ -35,7 +35,7 @@ class RuleSearch:
     def __init__(self, sweeper: Sweeper, objective: Objective) -> None:
         self.sweeper, self.objective, self.meter = sweeper, objective, sweeper.meter
         self.examples = objective.examples
-        self.pool: dict[int, Entry] = {}
+        self.pool: dict[Hashable, Entry] = {}
         self.chosen: Sequence[Entry] = ()
         self.cost = objective.data_cost(0)
         self.ceiling = math.inf
@@ -212,7 +212,7 @@ class RuleSearch:
     @property
     def _resolution(self) -> float:
         """By how much a better theory is at least cheaper."""
-        return 1e-3 if self.sweeper.language.has_values else 1 - 1e-6
+        return 1e-3 if self.sweeper.language.has_extras else 1 - 1e-6
 
     @property
     def _miss_price(self) -> float:
@@ -262,6 +262,9 @@ class RuleSearch:
     def _literals(self, rule: RulePart) -> float:
         return 1 + rule.size + rule.extra_bits * self.objective.extra_rate
 
+    def _identity(self, rule: RulePart) -> Hashable:
+        return rule.identity(self.sweeper.language)
+
     def _covers(self, rule: RulePart) -> int:
         return rule.pos | rule.neg << self.objective.positives
 
@@ -285,7 +288,7 @@ class RuleSearch:
             return prices.worth(rule.pos) - self._literals(rule) - false_cost * wrong
 
         def is_new(rule: RulePart) -> bool:
-            known = self.pool.get(self._covers(rule))
+            known = self.pool.get(self._identity(rule))
             return not known or self._literals(rule) < self._literals(known.rule)
 
         self.meter.add(4 * len(rules))
@@ -298,15 +301,15 @@ class RuleSearch:
         exact = self.objective.needs_all
         fresh = entries[:_TAKEN] + greedy([*self.chosen, *entries], self.examples, exact)
         for entry in fresh:
-            if entry.covers not in self.pool or entry.bits < self.pool[entry.covers].bits:
-                self.pool[entry.covers] = entry
+            if is_new(entry.rule):
+                self.pool[self._identity(entry.rule)] = entry
         pool = list(self.pool.values())
         self.meter.add(
             len(entries) * (3 + len(self.chosen)) + 10 * len(pool) * (2 + len(self.chosen))
         )
         self._offer(improve(self.chosen, pool, self.examples, exact, leads=fresh[:4]))
         kept = heapq.nlargest(_POOL, pool, key=lambda entry: profit(entry.rule))
-        self.pool = {entry.covers: entry for entry in (*kept, *self.chosen)}
+        self.pool = {self._identity(entry.rule): entry for entry in (*kept, *self.chosen)}
         self._unselected = True
 
     def _tuned(self, rule: RulePart, prices: Prices) -> RulePart:

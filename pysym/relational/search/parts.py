@@ -2,7 +2,7 @@
 
 import heapq
 import itertools
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from math import log2
 from typing import NamedTuple
@@ -34,6 +34,12 @@ class RulePart(NamedTuple):
     """Besides the head's."""
     binds: int
     parts: tuple[Body, ...]
+
+    def identity(self, language: Language) -> Hashable:
+        """Of rules that share this, only the cheapest matters. A user's encoding may part more."""
+        if not language.asks_clingo:
+            return self.pos, self.neg
+        return self.pos, self.neg, frozenset(goal.relation for part in self.parts for goal in part)
 
 
 @dataclass(slots=True)
@@ -136,8 +142,9 @@ class Miner:
         self.meter.add(200 * len(body), 2 * (self.pos.size + self.neg.size) * len(body))
         covers = self.pos.covered(body), self.neg.covered(body)
         binds = bitsets.union(map(language.binds, body))
+        extra = sum(language.extra_bits(goal, types) for goal in body)
         self._keep(
-            RulePart(*covers, len(body), 0.0, len(types) - language.head.arity, binds, (body,))
+            RulePart(*covers, len(body), extra, len(types) - language.head.arity, binds, (body,))
         )
 
     def _keep_head_tests(self) -> None:
@@ -234,9 +241,7 @@ class Miner:
         return part._replace(pos=pos, neg=neg)
 
     def _keep(self, part: RulePart) -> None:
-        key: object = (part.pos, part.neg, part.binds)
-        if self.language.bias.constraints.opaque:
-            key = (key, frozenset(goal.relation for goal in part.parts[0]))
+        key = part.identity(self.language), part.binds
         if len(self._parts) >= self.capacity and key not in self._parts:
             self.overfull = True
             return

@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from pysym.core.abduce import abduce
 from pysym.logic.terms import atom
 from pysym.relational.bias.goals import Body, Goal
-from pysym.relational.bias.language import Language, fits
+from pysym.relational.bias.language import Language
+from pysym.relational.bias.types import fits
 from pysym.relational.joins.meter import Meter
 from pysym.relational.knowledge.relations import Key, Relation, Stored
 

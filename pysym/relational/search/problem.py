@@ -17,7 +17,6 @@ from pysym.relational.joins.rows import Rows
 from pysym.relational.knowledge.background import Background, RuleSet
 from pysym.relational.knowledge.relations import Ids, Relation, Stored, fingerprints
 from pysym.relational.search.sweep import Sweeper
-from pysym.tasks.verify import examples_of
 
 ASSUMED_NEGATIVES = 5000
 WEIGHT_COPIES = 20_000
@@ -31,8 +30,8 @@ class Problem:
         relations: Sequence[Relation],
         bias: Bias,
         background: Background,
-        seed: int,
-        show: Callable[[], None],
+        seed: int = 0,
+        show: Callable[[], None] = lambda: None,
     ) -> None:
         self.target, self.bias, self.background = target, bias, background
         self._seed, self._show = seed, show
@@ -41,7 +40,9 @@ class Problem:
         """The targets that the background defines or uses, and what it defines from them."""
         positives, negatives = self._weighted()
         head = Stored(target[0], np.hstack([positives, negatives]))
-        head.inputs = bias.inputs.get(target)
+        head.in_context = background.has_contexts
+        if target in bias.inputs:
+            head.direct(bias.inputs[target])
         for relation in relations:
             relation.types = (None,) * relation.arity
         assign_types([head, *relations], bias.types)
@@ -67,7 +68,7 @@ class Problem:
 
     def weights(self, sign: str) -> NDArray[np.int64]:
         """The weight of each given example of one sign."""
-        examples = examples_of(self.background, self.target)[sign == "neg"]
+        examples = self.background.examples(self.target)[sign == "neg"]
         if not (given := self.background.weights):
             return np.ones(examples.shape[1], np.int64)
         keys = [(sign, self.target, tuple(row)) for row in examples.T.tolist()]
@@ -87,9 +88,7 @@ class Problem:
         scale = min(1.0, WEIGHT_COPIES / max(1, sum(int((each - 1).sum()) for each in weights)))
         return [
             examples.repeat(1 + ((each - 1) * scale).astype(np.intp), axis=1)
-            for examples, each in zip(
-                examples_of(self.background, self.target), weights, strict=True
-            )
+            for examples, each in zip(self.background.examples(self.target), weights, strict=True)
         ]
 
 
@@ -125,7 +124,8 @@ def find_relations(
         if (relation := background.relation(signature)) is None:
             background.undefined(f"{name}/{arity}", bias.where(name), bias.bodies)
         elif not isinstance(relation, Stored) or relation.tuples.shape[1]:
-            relation.inputs, relation.rank = bias.inputs.get(signature), len(relations)
+            relation.direct(bias.inputs.get(signature))
+            relation.rank = len(relations)
             relations.append(relation)
     return relations
 

@@ -1,6 +1,7 @@
 """One sweep of the rule space: mine parts, then conjoin them into rules that can pay."""
 
 import heapq
+from collections.abc import Hashable
 
 from pysym.core import bitsets
 from pysym.relational.bias.goals import Body, concatenate
@@ -28,7 +29,7 @@ class Sweeper:
             self.miner.sampled
             or self.miner.overfull
             or self.miner.joiner.proposer.truncated
-            or language.bias.constraints.opaque
+            or language.asks_clingo
             or language.limits_types
             or misses_constants(language)
         )
@@ -55,14 +56,17 @@ class Sweeper:
             for p in self.miner.parts()
         ]
         self.meter.add(len(options))
-        rules: dict[tuple[int, int], Conjunct] = {}
-        checked = language.bias.constraints.opaque or language.checks_whole_rules
+        rules: dict[Hashable, Conjunct] = {}
+        checked = language.checks_whole_rules
+
+        def identity(node: Conjunct) -> Hashable:
+            return _whole(node).identity(language) if language.asks_clingo else (node.pos, node.neg)
 
         def report(node: Conjunct, hits: int, misses: int, earned: float) -> bool:
             if language.must_bind & ~node.binds:
                 return False
             wrong = bounds.false_cost * misses.bit_count() if misses else 0
-            rival = rules.get((hits, misses))
+            rival = rules.get(identity(node))
             if len(rules) >= _MAX_RULES and (misses or len(rules) >= 2 * _MAX_RULES):
                 walk.complete = False
                 return True
@@ -74,7 +78,7 @@ class Sweeper:
                 admitted = self._admissible(node, options) if checked else node
                 if not admitted:
                     return False
-                rules[admitted.pos, admitted.neg] = admitted
+                rules[identity(admitted)] = admitted
             return not misses
 
         pos, neg = bitsets.full(self.pos.size), bitsets.full(self.neg.size)
@@ -85,10 +89,10 @@ class Sweeper:
     def _admissible(self, node: Conjunct, options: list[Conjunct]) -> Conjunct | None:
         """The rule if the bias admits it, or else with one more part that makes it do so."""
         language = self.language
-        self.meter.add(1000 if language.bias.constraints.opaque else 20)
+        self.meter.add(1000 if language.asks_clingo else 20)
         if language.admits(self.body(_whole(node))):
             return node
-        if not language.bias.constraints.opaque:
+        if not language.asks_clingo:
             return None
         fitting = [
             option
