@@ -4,7 +4,8 @@
 %        piece(X,I,C)   the string X has C at position I
 %        label(Y)       Y may be a label
 %        asked(X)       X needs a label
-%        counting(K)    what may be counted: value, length or symbol
+%        counting(K)    which of value, length and symbol to count; an amount that you add
+%                       is tried beside it
 % Shows  counts(F): F is value, length or symbol(C); parity(P,Y); predicts(X,Y)
 
 #defined example/2. #defined piece/3. #defined label/1. #defined asked/1. #defined counting/1.
@@ -12,10 +13,12 @@
 point(X) :- example(X,_).
 point(X) :- asked(X).
 
-amount(value,X,|X|) :- counting(value), point(X), X < ().
-amount(length,X,N) :- counting(length), piece(X,_,_), N = #count { I : piece(X,I,_) }.
+skipped(K) :- K = (value; length; symbol), not counting(K).
+
+amount(value,X,|X|) :- not skipped(value), point(X), X < ().
+amount(length,X,N) :- not skipped(length), piece(X,_,_), N = #count { I : piece(X,I,_) }.
 amount(symbol(C),X,N) :-
-    counting(symbol), piece(X,_,_), piece(_,_,C), N = #count { I : piece(X,I,C) }.
+    not skipped(symbol), piece(X,_,_), piece(_,_,C), N = #count { I : piece(X,I,C) }.
 
 1 { counts(F) : amount(F,_,_) } 1.
 1 { parity(P,Y) : label(Y) } 1 :- P = 0..1.

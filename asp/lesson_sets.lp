@@ -1,5 +1,6 @@
 % Counts, sums and extrema of the set called `this`. A theory has a copy of a line for each set
 % that needs it, under that set's name, so that a set defined from another still grounds to facts.
+% The search knows these four; an edited rule may also use one that you add.
 %
 % Reads    element(this,A,X)  X is in the set when A is the choice; for a sum, X is (Number,Row)
 %          choice(A)

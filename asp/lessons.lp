@@ -1,6 +1,6 @@
 % The background library of lessons: general views of an episode, for rules to be built from.
-% The first argument of each names the sequence, term or table that it is about. A theory keeps
-% only the paragraphs that it uses, so each paragraph must stand alone.
+% The first argument of each names the sequence, term or table that it is about. The search may use
+% each predicate that is shown, and a theory keeps only the rules that it needs.
 %
 % Reads  item(S,I,V)     V is at position I of S: a list, a term's leaves, or a spelt-out string
 %        node(S,N,P,L)   node N of term S has the parent P (-1 at the root) and the label L

@@ -20,7 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def solve(args: argparse.Namespace) -> "Theory":
-    from pysym.lessons.files import solve_lesson
+    from pysym.lessons.jsonl import solve_lesson
     from pysym.lessons.reasoner import Reasoner
 
     reasoner = Reasoner(args.more, effort=args.effort, seed=args.seed)

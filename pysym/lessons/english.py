@@ -15,11 +15,11 @@ from typing import NamedTuple, Self, cast
 from pysym.core import bits
 from pysym.deadline import NEVER, Deadline
 from pysym.errors import InputError
-from pysym.lessons.notation import Record, Tree, to_word
+from pysym.lessons.symbolic import Fields, Tree, to_word
 from pysym.logic.terms import Struct, anti_unify
 
 Words = tuple[str, ...]
-Pattern = tuple[str | None, ...]
+Wording = tuple[str | None, ...]
 """A clause with None in each slot."""
 
 MIN_SUPPORT = 3
@@ -43,7 +43,7 @@ class Form(NamedTuple):
     """The sentences that share an opening."""
 
     opening: Words
-    patterns: tuple[Pattern, ...]
+    patterns: tuple[Wording, ...]
     plural: bool
     """Whether an episode can have several such clauses."""
 
@@ -67,7 +67,8 @@ class Grammar:
         for sentences in deadline.watch(episodes):
             for opening, found in _by_opening(sentences, openings).items():
                 clauses[opening] += found
-                plural |= {opening} if len(found) > 1 else set()
+                if len(found) > 1:
+                    plural.add(opening)
         return cls(
             tuple(
                 Form(
@@ -80,9 +81,10 @@ class Grammar:
             )
         )
 
-    def parse(self, text: str, where: str) -> Record:
+    def parse(self, text: str, where: str) -> Fields:
+        """The fields of an episode. `where` names it in errors."""
         said = _by_opening(_sentences(text), [form.opening for form in self.forms])
-        record: Record = {}
+        record: Fields = {}
         for form in self.forms:
             terms = [_read(clause, form) for clause in said.get(form.opening, ())]
             name = "_".join(form.opening).lower() or "says"
@@ -105,8 +107,10 @@ class Grammar:
         return record
 
     def describe(self) -> list[str]:
+        """Each pattern as text, with `_` for a slot."""
         return [
-            " ".join(word or "_" for word in (*form.opening, *pattern)) + "; ..." * form.plural
+            " ".join(word or "_" for word in (*form.opening, *pattern))
+            + ("; ..." if form.plural else "")
             for form in self.forms
             for pattern in form.patterns or [("...",)]
         ]
@@ -184,7 +188,7 @@ def _can_frame(word: str, content: Collection[str]) -> bool:
 
 def _patterns(
     clauses: Sequence[Words], content: Collection[str], deadline: Deadline
-) -> list[Pattern]:
+) -> list[Wording]:
     word_bits = bits.choice(len({word for clause in clauses for word in clause})) + bits.END
 
     def cost(group: Sequence[Words]) -> float:
@@ -195,7 +199,7 @@ def _patterns(
             total += len(counts) * word_bits + sum(n * math.log2(len(group) / n) for n in counts)
         return total
 
-    def divide(group: Sequence[Words]) -> list[Pattern]:
+    def divide(group: Sequence[Words]) -> list[Wording]:
         whole = _generalise(group, content)
         best, parts = cost(group), []
         for at in (at for at, word in enumerate(whole) if word is None):
@@ -210,7 +214,7 @@ def _patterns(
                     best, parts = split, [inside, outside]
         if parts:
             return [pattern for part in parts for pattern in divide(part)]
-        return [whole] * (len(group) >= MIN_SUPPORT)
+        return [whole] if len(group) >= MIN_SUPPORT else []
 
     by_length = defaultdict(list)
     for clause in clauses:
@@ -219,7 +223,7 @@ def _patterns(
     return sorted(found, key=lambda pattern: pattern.count(None))
 
 
-def _generalise(group: Sequence[Words], content: Collection[str]) -> Pattern:
+def _generalise(group: Sequence[Words], content: Collection[str]) -> Wording:
     general = Struct("clause", group[0])
     for clause in dict.fromkeys(group):
         general = cast(Struct, anti_unify(general, Struct("clause", clause), {}))

@@ -12,37 +12,43 @@ from typing import NamedTuple
 
 from pysym.core.abduce import abduce
 from pysym.deadline import NEVER, Deadline
-from pysym.lessons.facts import Episode, Value, pieces, to_value
-from pysym.lessons.notation import Word
+from pysym.errors import InputError
+from pysym.lessons.episode_facts import FlatEpisode, Value, pieces, to_value
+from pysym.lessons.symbolic import Word
 from pysym.logic.terms import Struct, Term, atom
 
 KINDS = frozenset({"threshold", "parity", "successor", "lexicon"})
-MAX_SOURCES = 8
+FILES = frozenset(f"lesson_{kind}" for kind in KINDS)
+MAX_SITES = 8
 MAX_HYPOTHESES = 2000
 PRIOR_EPISODES = 120
+"""These three bound the time: each site costs a call of clingo in each episode."""
+MAX_LABELS = 8
+"""A column with more words than this holds data, and one with fewer may hold labels."""
 MAX_WORDS = 40
 """The most words, or meanings, in the lexicon of one episode."""
 
 
-class Column(NamedTuple):
+class Argument(NamedTuple):
     """One argument of the listed terms that have a given head."""
 
     field: str
     head: str
     at: int
 
-    def cells(self, episode: Episode) -> Iterator[tuple[tuple[Word, ...], Value]]:
+    def cells(self, episode: FlatEpisode) -> Iterator[tuple[tuple[Word, ...], Value]]:
+        """Each such term's words, with the value of this argument."""
         for field, words, listed in episode.rows:
             if listed and (field, words[0]) == self[:2] and self.at < len(words) - 1:
                 yield words, to_value(words[self.at])
 
 
-class Source(NamedTuple):
+class Site(NamedTuple):
     """Where in an episode to look for one kind of hypothesis."""
 
     kind: str
-    inputs: Column
-    outputs: Column
+    inputs: Argument
+    outputs: Argument
     variant: Value | None = None
     """For a parity, what is counted. For a lexicon, the word that marks a successful use."""
     prior: Mapping[str, float] = {}
@@ -60,14 +66,15 @@ class Source(NamedTuple):
 
 
 def sources(
-    episodes: Sequence[Episode], choices: Sequence[Sequence[Value]], deadline: Deadline = NEVER
-) -> list[Source]:
+    episodes: Sequence[FlatEpisode], choices: Sequence[Sequence[Value]], deadline: Deadline = NEVER
+) -> list[Site]:
     """The places whose shape suits some kind of hypothesis. The search decides which are of use."""
-    values: dict[Column, list[Value]] = defaultdict(list)
+    values: dict[Argument, list[Value]] = defaultdict(list)
     for episode in deadline.watch(episodes):
         for field, words, listed in episode.rows:
-            for at in range(1, len(words) - 1) if listed else ():
-                values[Column(field, str(words[0]), at)].append(to_value(words[at]))
+            if listed:
+                for at in range(1, len(words) - 1):
+                    values[Argument(field, str(words[0]), at)].append(to_value(words[at]))
     values = {column: seen for column, seen in values.items() if len(seen) > len(episodes)}
     vocabulary = {
         c: {w for value in set(seen) for w in _words(value)} for c, seen in values.items()
@@ -76,11 +83,11 @@ def sources(
     found = []
     for given, result in deadline.watch(permutations(values, 2)):
         together = given[:2] == result[:2]
-        if together and vocabulary[result] <= answers and len(vocabulary[result]) <= 8:
-            numeric = all(isinstance(value, int) for value in values[given])
-            found += [Source("threshold", given, result)] * numeric
-            counted = ["value"] if numeric else ["symbol", "length"] * (len(vocabulary[given]) > 8)
-            found += [Source("parity", given, result, what) for what in counted]
+        if together and vocabulary[result] <= answers and len(vocabulary[result]) <= MAX_LABELS:
+            if all(isinstance(value, int) for value in values[given]):
+                found += [Site("threshold", given, result), Site("parity", given, result, "value")]
+            elif len(vocabulary[given]) > MAX_LABELS:
+                found += [Site("parity", given, result, what) for what in ("symbol", "length")]
         # New words are those that change from one episode to the next.
         new = len(vocabulary[given]) > len(episodes) / 2
         keyed = min(given.at, result.at) > 1 and any(
@@ -95,22 +102,22 @@ def sources(
                 for mark in sorted(words, key=str)
             ]
             if len(vocabulary[result]) > 2:
-                found += [Source("lexicon", given, result, mark) for mark in marks or [None]]
+                found += [Site("lexicon", given, result, mark) for mark in marks or [None]]
     for field in dict.fromkeys(field for episode in episodes for field in episode.sequences):
         members = [episode.sequences.get(field, []) for episode in episodes]
         repeats = sum(len(words) - len(set(words)) for words in members)
         if repeats > 2 * len(episodes) and answers & {w for words in members for w in words}:
-            found.append(Source("successor", Column(field, "", 0), Column(field, "", 0)))
+            found.append(Site("successor", Argument(field, "", 0), Argument(field, "", 0)))
     found.sort(key=lambda source: not answers & vocabulary.get(source.outputs, answers))
-    return [_with_prior(source, episodes, choices, deadline) for source in found[:MAX_SOURCES]]
+    return [_with_prior(source, episodes, choices, deadline) for source in found[:MAX_SITES]]
 
 
 def _with_prior(
-    source: Source,
-    episodes: Sequence[Episode],
+    source: Site,
+    episodes: Sequence[FlatEpisode],
     choices: Sequence[Sequence[Value]],
     deadline: Deadline,
-) -> Source:
+) -> Site:
     """Share each episode among the hypotheses that it allows."""
     if source.kind not in ("threshold", "parity"):
         return source
@@ -126,35 +133,53 @@ def _name(hypothesis: Sequence[Struct]) -> str:
     return " ".join(str(each) for each in hypothesis if each.name != "predicts")
 
 
-def conclusions(source: Source, episode: Episode, choices: Sequence[Value]) -> list[Struct]:
-    """Every meaning that some lexicon allows, or the weighted vote of other hypotheses."""
+def conclusions(
+    source: Site, episode: FlatEpisode, choices: Sequence[Value], dissent: bool = False
+) -> list[Struct]:
+    """Every meaning that some lexicon allows, or the weighted vote of other hypotheses.
+
+    With `dissent`, the losers of the vote are believed.
+    """
     found = hypotheses(source, episode, choices, whole=False)
     if source.kind == "lexicon":
         return [atom(name, source.label, *args) for each in found for name, args in each]
-    votes: dict[tuple[Term, ...], float] = defaultdict(float)
-    most: dict[Term, float] = defaultdict(float)
+    votes: dict[Term, dict[Term, float]] = defaultdict(lambda: defaultdict(float))
     for hypothesis in found:
-        for pair in (args for name, args in hypothesis if name == "predicts"):
-            votes[pair] += 1 + source.prior.get(_name(hypothesis), 0)
-            most[pair[0]] = max(most[pair[0]], votes[pair])
-    name = f"by_{source.kind}"
-    return [atom(name, source.label, *pair) for pair, n in votes.items() if n == most[pair[0]]]
+        for prediction in (each for each in hypothesis if each.name == "predicts"):
+            if len(prediction.args) != 2:
+                raise InputError(f"lesson_{source.kind}.lp: {prediction} must be predicts(X,Y)")
+            asked, label = prediction.args
+            votes[asked][label] += 1 + source.prior.get(_name(hypothesis), 0)
+    winning = min if dissent else max
+    return [
+        atom(f"by_{source.kind}", source.label, asked, label)
+        for asked, tally in votes.items()
+        for label, weight in tally.items()
+        if weight == winning(tally.values())
+    ]
 
 
 def hypotheses(
-    source: Source, episode: Episode, choices: Sequence[Value], whole: bool = True
+    source: Site, episode: FlatEpisode, choices: Sequence[Value], whole: bool = True
 ) -> list[tuple[Struct, ...]]:
     """The hypotheses that agree with the episode, each as the atoms of an answer set."""
     if source.kind == "lexicon":
         facts = _scenes(source, episode, choices)
-        facts += [atom("whole")] * (whole and bool(facts))
+        if whole and facts:
+            facts.append(atom("whole"))
     elif source.kind == "successor":
         members = episode.sequences.get(source.inputs.field, ())
         facts = [atom("piece", at, to_value(word)) for at, word in enumerate(members)]
     else:
         facts = _examples(source, episode, choices)
-        facts += [atom("counting", source.variant)] if facts and source.variant else []
+        if facts and source.variant:
+            facts.append(atom("counting", source.variant))
     return abduce(facts, f"lesson_{source.kind}", limit=MAX_HYPOTHESES) if facts else []
+
+
+def meanings(lexicon: Sequence[Struct]) -> dict[Term, Term]:
+    """The entries of a whole lexicon."""
+    return {each.args[0]: each.args[1] for each in lexicon if each.signature == ("means", 2)}
 
 
 def _words(value: Value) -> list[Value]:
@@ -162,7 +187,7 @@ def _words(value: Value) -> list[Value]:
     return [to_value(word) for word in pieces(str(value))] if phrase else [value]
 
 
-def _examples(source: Source, episode: Episode, choices: Sequence[Value]) -> list[Struct]:
+def _examples(source: Site, episode: FlatEpisode, choices: Sequence[Value]) -> list[Struct]:
     pairs = [
         (value, to_value(words[source.outputs.at]))
         for words, value in source.inputs.cells(episode)
@@ -185,7 +210,7 @@ def _examples(source: Source, episode: Episode, choices: Sequence[Value]) -> lis
     return facts if asked else []
 
 
-def _scenes(source: Source, episode: Episode, choices: Sequence[Value]) -> list[Struct]:
+def _scenes(source: Site, episode: FlatEpisode, choices: Sequence[Value]) -> list[Struct]:
     """A scene is one row, or the rows of two tables that share their first argument."""
     together = source.inputs[:2] == source.outputs[:2]
     facts, distinct = [], {"said": set[Value](), "meant": set[Value]()}

@@ -14,17 +14,20 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 from pysym.core.abduce import abduce
 from pysym.deadline import NEVER, Deadline
-from pysym.lessons.facts import Episode, Row, Value
-from pysym.lessons.notation import Word
+from pysym.lessons.episode_facts import FlatEpisode, FlatTerm, Value
+from pysym.lessons.hypotheses import meanings
+from pysym.lessons.symbolic import Word
 from pysym.logic.terms import atom
 
 if TYPE_CHECKING:
     from pysym.wordnet import Sense
 
 MAX_VOCABULARY = 40
+"""A place with more words than this is open: a new word there is no synonym."""
 MAX_LEXICONS = 1000
 MAX_READINGS = 64
 MAX_STEPS = 3
+"""Lexicons ranked, readings run and links of WordNet followed: each trades time for recall."""
 MAX_ECHO = 3
 FADE = 0.5
 """How much of a likeness is left after each link of WordNet."""
@@ -35,14 +38,15 @@ RULED_OUT = 1e-4
 Reading = dict[str, str]
 
 
-class Vocabulary(NamedTuple):
+class KnownWords(NamedTuple):
     slots: dict[str, list[str]]
     """The words of each place whose vocabulary training seems to have exhausted."""
     echoes: dict[str, list[float]]
     """For a place in a question, or two: the odds on a word, by how many listed rows repeat it."""
 
     @classmethod
-    def learn(cls, episodes: Sequence[Episode], deadline: Deadline = NEVER) -> Self:
+    def learn(cls, episodes: Sequence[FlatEpisode], deadline: Deadline = NEVER) -> Self:
+        """Find the closed places, and how often a word asked about recurs in the scene."""
         seen: dict[str, Counter[Word]] = defaultdict(Counter)
         for row in (row for episode in deadline.watch(episodes) for row in episode.rows):
             for slot, word in _slots(row):
@@ -63,7 +67,9 @@ class Vocabulary(NamedTuple):
         echoes = {key: _odds(actual[key], chance[key], "+" in key) for key in actual}
         return cls(slots, echoes)
 
-    def readings(self, episode: Episode, choices: Collection[Value]) -> list[tuple[float, Reading]]:
+    def readings(
+        self, episode: FlatEpisode, choices: Collection[Value]
+    ) -> list[tuple[float, Reading]]:
         """The ways to read the unknown words, each with its weight, the likeliest first."""
         places: dict[Word, set[str]] = defaultdict(set)
         for slot, word in (pair for row in episode.rows for pair in _slots(row)):
@@ -83,7 +89,7 @@ class Vocabulary(NamedTuple):
             facts += [atom("said", word, 0, word), *(atom("meant", word, 0, m) for m in best)]
         ranked: list[tuple[float, Reading]] = []
         for lexicon in abduce(facts, "lesson_lexicon"):
-            reading = {str(word): str(meaning) for _, (word, meaning) in lexicon}
+            reading = {str(word): str(meaning) for word, meaning in meanings(lexicon).items()}
             weight = math.prod(options[word][meaning] for word, meaning in reading.items())
             read = reworded(episode._replace(sequences={}, nodes=[]), reading)
             for key, _, words in _groups(read, self.slots):
@@ -92,14 +98,16 @@ class Vocabulary(NamedTuple):
         return sorted(ranked, key=lambda each: -each[0])[:MAX_READINGS] or [(1.0, {})]
 
 
-def reworded(episode: Episode, reading: Mapping[str, str]) -> Episode:
+def reworded(episode: FlatEpisode, reading: Mapping[str, str]) -> FlatEpisode:
+    """The episode with known words in place of the unknown."""
+
     def read(word: Word) -> Word:
         return reading.get(word, word) if isinstance(word, str) else word
 
     if not reading:
         return episode
-    return Episode(
-        [Row(field, tuple(map(read, words)), listed) for field, words, listed in episode.rows],
+    return FlatEpisode(
+        [FlatTerm(field, tuple(map(read, words)), listed) for field, words, listed in episode.rows],
         {name: list(map(read, words)) for name, words in episode.sequences.items()},
         [(*node[:3], read(node[3])) for node in episode.nodes],
     )
@@ -145,7 +153,7 @@ def _neighbours(word: str, defining: bool) -> dict["Sense", float]:
     return found
 
 
-def _slots(row: Row) -> Iterator[tuple[str, Word]]:
+def _slots(row: FlatTerm) -> Iterator[tuple[str, Word]]:
     field, words, listed = row
     for at, word in enumerate(words):
         if at or len(words) == 1:
@@ -153,7 +161,7 @@ def _slots(row: Row) -> Iterator[tuple[str, Word]]:
 
 
 def _groups(
-    episode: Episode, slots: Collection[str]
+    episode: FlatEpisode, slots: Collection[str]
 ) -> Iterator[tuple[str, tuple[str, ...], tuple[Word, ...]]]:
     """The known places outside lists, singly and in pairs: a key, the places and their words."""
     for row in (row for row in episode.rows if not row.listed):
@@ -163,7 +171,7 @@ def _groups(
             yield "+".join(places), places, words
 
 
-def _echo(episode: Episode, words: Sequence[Word]) -> int:
+def _echo(episode: FlatEpisode, words: Sequence[Word]) -> int:
     rows = sum(row.listed and all(word in row.words for word in words) for row in episode.rows)
     return min(rows, MAX_ECHO)
 

@@ -10,7 +10,7 @@ from pysym import Reasoner
 from pysym.envs.lessons import generate
 from pysym.errors import DamageError, InputError
 from pysym.lessons import reasoner as reasoning
-from pysym.lessons.files import read_lesson, solve_lesson
+from pysym.lessons.jsonl import read_lesson, solve_lesson
 
 
 def columns(name, count, form="symbols"):

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from pysym.envs.lessons import generate
 from pysym.errors import InputError
 from pysym.lessons.english import Grammar
-from pysym.lessons.facts import flatten, to_facts
-from pysym.lessons.notation import parse
+from pysym.lessons.episode_facts import flatten, to_facts
+from pysym.lessons.symbolic import parse
 from pysym.logic.printer import format_facts
 from pysym.solvers import asp, encodings
 

@@ -19,14 +19,29 @@ Masks: TypeAlias = NDArray[Any]
 
 MAX_CHOICES = 32
 MAX_TAGS = 12
+"""A list whose terms have more heads than this is one table, and not one for each head."""
 MAX_ROWS = 2000
 """A table with more rows than this in one episode is left out of the search."""
+
+# Each of these trades what the search can find for the number of expressions of each size.
+# They were checked on the benchmark's lessons.
 SMALL_NUMBERS = 6
-MAX_JOINS = 5
+"""Rules may name the numbers below this."""
+MAX_CONSTANTS, RARE_CONSTANT, USUAL_CONSTANT = 24, 0.15, 0.8
+"""And so many symbols: none in less than the first share of episodes, dearer below the second."""
+RARE_TABLE = 12
+"""A table is left out unless one episode in so many has it."""
+FEW_VARIANTS = 8
+"""A derived table with no more variants says nothing that a case split does not."""
+MAX_JOINS, MAX_JOINED_COLUMNS = 5, 6
+"""Joins on several columns at once, and the widest table that may have them."""
+SHARED_SYMBOLS, SHARED_NUMBERS, REPEATED = 0.2, 0.6, 0.25
+"""The share of values that such a join must match. Numbers meet by chance more often."""
 POSITION_COST = 2
+"""What the use of a row's position adds to the size of an expression."""
 
 
-class Relation(NamedTuple):
+class TableName(NamedTuple):
     """The facts of one predicate; with a tag, only those whose first argument it is."""
 
     name: str
@@ -34,7 +49,7 @@ class Relation(NamedTuple):
     tag: Term | None = None
 
 
-class Case(NamedTuple):
+class Saturated(NamedTuple):
     facts: Sequence[Struct]
     choices: Sequence[Term]
     answer: Term
@@ -64,16 +79,16 @@ class Sort:
 
 
 @dataclass(eq=False)
-class Table:
-    relation: Relation
+class ArrayTable:
+    relation: TableName
     cost: int
     rows: Masks
-    columns: list["Column"] = field(default_factory=list)
+    columns: list["ArrayColumn"] = field(default_factory=list)
 
 
 @dataclass(eq=False)
-class Column:
-    table: Table
+class ArrayColumn:
+    table: ArrayTable
     at: tuple[int, ...]
     """One argument, or several whose values are taken together."""
     sort: Sort
@@ -86,9 +101,11 @@ class Column:
     """[copy, member, episode]: where the rows with that value are in a flattened set of rows."""
 
     def having(self, values: Masks) -> Masks:
+        """The rows whose value is in the set."""
         return values.take(self.values)
 
     def project(self, rows: Masks) -> Masks:
+        """The values that these rows have."""
         held = rows.take(self.holders)
         found: Masks = held[0] if len(held) == 1 else np.bitwise_or.reduce(held)
         return found
@@ -98,16 +115,16 @@ _Rows: TypeAlias = list[list[tuple[Term, ...]]]
 _Cells: TypeAlias = list[list[Term]]
 
 
-class _Key(NamedTuple):
-    relation: Relation
+class _ColumnKey(NamedTuple):
+    relation: TableName
     at: tuple[int, ...]
     numeric: bool
 
 
-class World:
+class EpisodeArrays:
     """The training episodes, padded to a multiple of eight so that arrays can be read as words."""
 
-    def __init__(self, cases: Sequence[Case], roles: Mapping[str, Role]) -> None:
+    def __init__(self, cases: Sequence[Saturated], roles: Mapping[str, Role]) -> None:
         self.cases, self.width = cases, -(-len(cases) // 8) * 8
         self.most_choices = max(len(case.choices) for case in cases)
         self.dtype = np.min_scalar_type((1 << self.most_choices) - 1)
@@ -116,7 +133,7 @@ class World:
         relations = dict(_relations(cases, roles))
         cells = dict(_columns(relations, roles))
         tallest = max(len(each) for _, rows in relations.values() for each in rows)
-        sorts: dict[_Key, Sort] = {}
+        sorts: dict[_ColumnKey, Sort] = {}
         for group in _overlapping(cells):
             sort = self._sort([cells[key] for key in group], group[0].numeric, tallest)
             sorts |= dict.fromkeys(group, sort)
@@ -126,17 +143,20 @@ class World:
         self.numbers = next(sort for sort in self.sorts if sort.numeric)
         self.tables = []
         for relation, (cost, rows) in relations.items():
-            table = Table(relation, cost, self.first([len(each) for each in rows]))
+            table = ArrayTable(relation, cost, self.first([len(each) for each in rows]))
             for key in (key for key in cells if key.relation == relation):
                 mixed = key._replace(numeric=not key.numeric) in cells
                 if mixed or _varies(cells[key]):
-                    cost = POSITION_COST * _is_position(relation, key.at[0], roles)
+                    cost = POSITION_COST if _is_position(relation, key.at[0], roles) else 0
                     indices = self._indices(rows, key.at, sorts[key], len(table.rows))
-                    table.columns.append(Column(table, key.at, sorts[key], mixed, cost, *indices))
+                    table.columns.append(
+                        ArrayColumn(table, key.at, sorts[key], mixed, cost, *indices)
+                    )
             self.tables.append(table)
-        self.homes: list[Sort | Table] = [*self.tables, *self.sorts]
+        self.homes: list[Sort | ArrayTable] = [*self.tables, *self.sorts]
 
     def masks(self, each: Sequence[int]) -> Masks:
+        """One word for each episode, padded."""
         return np.array([*each, *[0] * (self.width - len(each))], self.dtype)
 
     def first(self, counts: Sequence[int]) -> Masks:
@@ -169,7 +189,7 @@ class World:
             dict.fromkeys(value for column in columns for value in column[episode])
             for episode in range(len(self.cases))
         ]
-        constants: dict[Term, int] = {n: 1 + (n > 2) for n in range(SMALL_NUMBERS)}
+        constants: dict[Term, int] = {n: 2 if n > 2 else 1 for n in range(SMALL_NUMBERS)}
         if numeric:
             members = [
                 sorted({*each, *constants, *range(tallest + 2)}, key=_number) for each in present
@@ -177,15 +197,16 @@ class World:
         else:
             counts = Counter(value for each in present for value in each)
             constants = {
-                value: 1 + (count < 0.8 * len(present))
-                for value, count in counts.most_common(24)
-                if count >= max(0.15 * len(present), 3) and not isinstance(value, Struct)
+                value: 2 if count < USUAL_CONSTANT * len(present) else 1
+                for value, count in counts.most_common(MAX_CONSTANTS)
+                if count >= max(RARE_CONSTANT * len(present), 3) and not isinstance(value, Struct)
             }
             members = [list(constants | each) for each in present]
         everything = self.first([len(each) for each in members])
         numbers = np.full(everything.shape, np.nan)
-        for episode, each in enumerate(members if numeric else ()):
-            numbers[: len(each), episode] = each
+        if numeric:
+            for episode, each in enumerate(members):
+                numbers[: len(each), episode] = each
         slots = [{value: slot for slot, value in enumerate(each)} for each in members]
         return Sort(numeric, slots, everything, constants, numbers)
 
@@ -212,17 +233,17 @@ def _number(value: Term) -> int:
 
 
 def _relations(
-    cases: Sequence[Case], roles: Mapping[str, Role]
-) -> Iterator[tuple[Relation, tuple[int, _Rows]]]:
+    cases: Sequence[Saturated], roles: Mapping[str, Role]
+) -> Iterator[tuple[TableName, tuple[int, _Rows]]]:
     """The tables worth searching, with their costs and their rows in each episode."""
-    found: dict[Relation, _Rows] = defaultdict(lambda: [[] for _ in cases])
+    found: dict[TableName, _Rows] = defaultdict(lambda: [[] for _ in cases])
     for episode, case in enumerate(cases):
         for name, args in dict.fromkeys(case.facts):
             role = roles.get(name, Role())
-            if role.tagged or role.listed:
-                found[Relation(name, len(args), args[0])][episode].append(args)
+            if args and (role.tagged or role.listed):
+                found[TableName(name, len(args), args[0])][episode].append(args)
             if not role.tagged:
-                found[Relation(name, len(args))][episode].append(args)
+                found[TableName(name, len(args))][episode].append(args)
     tags = Counter(relation[:2] for relation in found if relation.tag is not None)
     for relation, rows in found.items():
         role, heads = roles.get(relation.name, Role()), tags[relation[:2]]
@@ -230,19 +251,19 @@ def _relations(
         if role.listed and relation.tag is None:
             if heads == 1:
                 continue
-            cost += heads <= MAX_TAGS
+            if heads <= MAX_TAGS:
+                cost += 1
         elif role.listed and heads > MAX_TAGS:
             continue
         variants = len({frozenset(each) for each in rows})
-        # A derived table with few variants says nothing that a case split does not.
-        enough = min(8, len(cases) // 4) if role.cost else 1
-        rare = sum(map(bool, rows)) < len(cases) / 12
+        enough = min(FEW_VARIANTS, len(cases) // 4) if role.cost else 1
+        rare = sum(map(bool, rows)) < len(cases) / RARE_TABLE
         varied = variants > enough or (not role.cost and _recurs(rows, cases, relation))
         if relation.name == "choice" or (varied and not rare and max(map(len, rows)) <= MAX_ROWS):
-            yield relation, (cost + (relation.name == "choice"), rows)
+            yield relation, (1 if relation.name == "choice" else cost, rows)
 
 
-def _recurs(rows: _Rows, cases: Sequence[Case], relation: Relation) -> bool:
+def _recurs(rows: _Rows, cases: Sequence[Saturated], relation: TableName) -> bool:
     """Whether a table that never changes is still a look-up table, and not mere wording."""
     values = {value for row in rows[0] for value in row[relation.tag is not None :]}
     return len(rows[0]) > 1 and (
@@ -251,26 +272,29 @@ def _recurs(rows: _Rows, cases: Sequence[Case], relation: Relation) -> bool:
 
 
 def _columns(
-    relations: Mapping[Relation, tuple[int, _Rows]], roles: Mapping[str, Role]
-) -> Iterator[tuple[_Key, _Cells]]:
+    relations: Mapping[TableName, tuple[int, _Rows]], roles: Mapping[str, Role]
+) -> Iterator[tuple[_ColumnKey, _Cells]]:
     """The numbers and the symbols of each argument; then groups of arguments that join tables."""
-    groups: dict[_Key, _Cells] = {}
+    groups: dict[_ColumnKey, _Cells] = {}
     for relation, (cost, rows) in relations.items():
         varying = []
         for at in range(relation.tag is not None, relation.arity):
             values = [[row[at] for row in each] for each in rows]
-            varying += [at] * (_varies(values) and not _is_position(relation, at, roles))
+            if _varies(values) and not _is_position(relation, at, roles):
+                varying.append(at)
             for numeric in (False, True):
                 found = [[v for v in each if isinstance(v, int) == numeric] for each in values]
                 if any(found):
-                    yield _Key(relation, (at,), numeric), found
-        if not cost and len(varying) <= 6 and relation.name != "item":
+                    yield _ColumnKey(relation, (at,), numeric), found
+        if not cost and len(varying) <= MAX_JOINED_COLUMNS and relation.name != "item":
             for group in (*permutations(varying, 2), *combinations(varying, 3)):
-                groups[_Key(relation, group, False)] = [[cell(r, group) for r in e] for e in rows]
+                groups[_ColumnKey(relation, group, False)] = [
+                    [cell(r, group) for r in e] for e in rows
+                ]
     yield from ((key, groups[key]) for key in _joining(groups))
 
 
-def _joining(groups: Mapping[_Key, _Cells]) -> list[_Key]:
+def _joining(groups: Mapping[_ColumnKey, _Cells]) -> list[_ColumnKey]:
     """The groups of arguments whose values most often turn up together in a second place."""
     seen = {key: {(e, v) for e, each in enumerate(c) for v in each} for key, c in groups.items()}
     links = []
@@ -278,20 +302,20 @@ def _joining(groups: Mapping[_Key, _Cells]) -> list[_Key]:
         apart = left.relation != right.relation
         if left.at == tuple(sorted(left.at)) and (apart or set(left.at) == set(right.at)):
             shared = len(seen[left] & seen[right]) / min(len(seen[left]), len(seen[right]))
-            # Numbers meet by chance more often than symbols do.
             sample = next(value for each in groups[left] for value in each)
             numbers = isinstance(sample, Struct) and all(isinstance(v, int) for v in sample.args)
-            if shared >= (0.6 if numbers else 0.2):
+            if shared >= (SHARED_NUMBERS if numbers else SHARED_SYMBOLS):
                 links.append((-shared, (left, right)))
     for key, cells in groups.items():
         repeated = 1 - len(seen[key]) / sum(map(len, cells))
-        if key.at == tuple(sorted(key.at)) and len(key.at) == 2 and repeated >= 0.25:
+        if key.at == tuple(sorted(key.at)) and len(key.at) == 2 and repeated >= REPEATED:
             links.append((-repeated / 2, (key, key)))
     links.sort(key=lambda link: link[0])
     return list(dict.fromkeys(key for _, pair in links[:MAX_JOINS] for key in pair))
 
 
 def cell(row: tuple[Term, ...], at: tuple[int, ...]) -> Term:
+    """The row's value in a column: a tuple, if that is several arguments."""
     return row[at[0]] if len(at) == 1 else Struct(TUPLE, tuple([row[index] for index in at]))
 
 
@@ -299,12 +323,12 @@ def _varies(cells: _Cells) -> bool:
     return len({value for each in cells for value in each}) > 1
 
 
-def _is_position(relation: Relation, at: int, roles: Mapping[str, Role]) -> bool:
+def _is_position(relation: TableName, at: int, roles: Mapping[str, Role]) -> bool:
     return roles.get(relation.name, Role()).listed and at == relation.arity - 1
 
 
-def _overlapping(cells: Mapping[_Key, _Cells]) -> list[list[_Key]]:
-    groups: list[tuple[list[_Key], set[Term]]] = []
+def _overlapping(cells: Mapping[_ColumnKey, _Cells]) -> list[list[_ColumnKey]]:
+    groups: list[tuple[list[_ColumnKey], set[Term]]] = []
     for key, found in cells.items():
         keys, values = [key], {0 if key.numeric else value for each in found for value in each}
         for group in [group for group in groups if group[1] & values]:

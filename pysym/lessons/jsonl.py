@@ -8,14 +8,14 @@ from pysym.core.theory import Theory
 from pysym.deadline import NEVER, Deadline, TimeUpError
 from pysym.errors import InputError, did_you_mean
 from pysym.files import StrPath, read_json_lines
-from pysym.lessons.reader import value_of
-from pysym.lessons.reasoner import SCORING_SECONDS, TOO_LATE, Reasoner, Verdict
+from pysym.lessons.episode_reader import value_of
+from pysym.lessons.reasoner import SCORING_SECONDS, TOO_LATE, LessonAnswer, Reasoner
 from pysym.progress import progress
 
 TEXT_FIELDS = ("episode", "symbols", "english", "text")
 
 
-class Line(NamedTuple):
+class LessonLine(NamedTuple):
     where: str
     text: str
     answer: Any
@@ -24,7 +24,9 @@ class Line(NamedTuple):
     split: str
 
 
-def read_lesson(path: StrPath, form: str | None = None, deadline: Deadline = NEVER) -> list[Line]:
+def read_lesson(
+    path: StrPath, form: str | None = None, deadline: Deadline = NEVER
+) -> list[LessonLine]:
     """The episodes of a `.jsonl` or `.jsonl.gz` file. `form` is the field that has their text."""
     lines = []
     for where, record in deadline.watch(read_json_lines(path)):
@@ -44,7 +46,7 @@ def read_lesson(path: StrPath, form: str | None = None, deadline: Deadline = NEV
             raise InputError(f"{where}: an answer or a choice must be one string or number")
         split = "" if record.get("split") is None else str(record["split"]).strip()
         split = "train" if split.lower() in ("", "train") else split
-        lines.append(Line(where, record[field], answer, choices, split))
+        lines.append(LessonLine(where, record[field], answer, choices, split))
     return lines
 
 
@@ -79,23 +81,28 @@ def solve_lesson(
             f"There was time to answer only {len(verdicts)} of the {len(others)} other episodes."
         )
     for line, verdict in (each for each in verdicts if each[0].answer is None):
-        questions[line.where] = {"answer": verdict.answer, "candidates": verdict.candidates}
+        questions[line.where] = {
+            "answer": verdict.answer,
+            "candidates": verdict.candidates,
+            "guessed": verdict.guessed,
+        }
         unsure = f"undecided among {', '.join(map(str, verdict.candidates))}"
-        notes.append(f"{line.where}: {unsure if verdict.answer is None else verdict.answer}")
+        said = f"{verdict.answer}, a guess" if verdict.guessed else verdict.answer
+        notes.append(f"{line.where}: {unsure if verdict.answer is None else said}")
     figures = {**theory.figures, "accuracy": scores, "questions": questions}
     return replace(theory, notes=(*theory.notes, *notes), figures=figures)
 
 
 def _verdicts(
-    reasoner: Reasoner, lines: Sequence[Line], deadline: Deadline
-) -> list[tuple[Line, Verdict]]:
+    reasoner: Reasoner, lines: Sequence[LessonLine], deadline: Deadline
+) -> list[tuple[LessonLine, LessonAnswer]]:
     return [
         (line, reasoner.explain(line.text, line.choices, line.where))
         for line in deadline.until(progress(lines, "answering"))
     ]
 
 
-def _accuracies(verdicts: Sequence[tuple[Line, Verdict]]) -> dict[str, float]:
+def _accuracies(verdicts: Sequence[tuple[LessonLine, LessonAnswer]]) -> dict[str, float]:
     """A split that was answered only in part has the accuracy of that part."""
     marks: dict[str, list[bool]] = {}
     for line, verdict in verdicts:

@@ -10,14 +10,14 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from decimal import Decimal
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 from pysym.deadline import NEVER, Deadline
-from pysym.lessons.notation import Record, Tree, Word, to_word
+from pysym.lessons.standard_rules import bundled_predicates
+from pysym.lessons.symbolic import Fields, Tree, Word, to_word
 from pysym.logic.printer import is_name
 from pysym.logic.terms import Struct, Term
-from pysym.solvers import encodings
 
 Value: TypeAlias = int | str
 
@@ -28,7 +28,7 @@ MAX_SPELLING = 1000
 ABDUCED = frozenset({"by_threshold", "by_parity", "by_successor", "means", "moves"})
 
 
-class Row(NamedTuple):
+class FlatTerm(NamedTuple):
     """One flattened term."""
 
     field: str
@@ -36,26 +36,29 @@ class Row(NamedTuple):
     listed: bool
 
 
-class Episode(NamedTuple):
-    rows: list[Row]
+class FlatEpisode(NamedTuple):
+    rows: list[FlatTerm]
     sequences: dict[str, list[Word]]
     """The members of each list of words, and the leaves of each term."""
     nodes: list[tuple[str, int, int, Word]]
     """Field, number, parent's number and label of each node of each term."""
 
     def words(self) -> Iterator[Word]:
+        """Every word, as often as it occurs."""
         yield from (word for row in self.rows for word in row.words)
         yield from (word for words in self.sequences.values() for word in words)
 
 
-def flatten(record: Record) -> Episode:
-    episode = Episode([], {}, [])
+def flatten(record: Fields) -> FlatEpisode:
+    """The rows, sequences and nodes of all the fields."""
+    episode = FlatEpisode([], {}, [])
     for name, tree in record.items():
         _add_field(episode, predicate(name), tree)
     return episode
 
 
 def to_value(word: Word) -> Value:
+    """The word as clingo can hold it."""
     return round(word * DECIMAL_SCALE) if isinstance(word, Decimal) else word
 
 
@@ -69,7 +72,7 @@ def pieces(text: str) -> list[Word]:
     return [to_word(piece) for piece in (text.split() if " " in text else text[:MAX_SPELLING])]
 
 
-def places_to_spell(episodes: Sequence[Episode], deadline: Deadline = NEVER) -> list[str]:
+def places_to_spell(episodes: Sequence[FlatEpisode], deadline: Deadline = NEVER) -> list[str]:
     """The arguments whose values vary much and recur nowhere, so that only spelling can matter."""
     values: dict[str, list[str]] = defaultdict(list)
     for episode in deadline.watch(episodes):
@@ -88,7 +91,10 @@ def places_to_spell(episodes: Sequence[Episode], deadline: Deadline = NEVER) -> 
     )
 
 
-def to_facts(episode: Episode, choices: Iterable[Value], spelt: Collection[str]) -> list[Struct]:
+def to_facts(
+    episode: FlatEpisode, choices: Iterable[Value], spelt: Collection[str]
+) -> list[Struct]:
+    """The episode and its choices. The places in `spelt` are also sequences of their pieces."""
     facts = [Struct("choice", (choice,)) for choice in choices]
     sequences = dict(episode.sequences)
     phrases = {fact.args[0]: None for fact in facts}
@@ -127,14 +133,8 @@ def predicate(field: str) -> str:
     """A field's name as a predicate that is not one of the library's."""
     name = "".join(c if c.isascii() else f"u{ord(c):x}" for c in re.sub(r"\W+", "_", field.lower()))
     name = name if is_name(name, "prolog") and is_name(name) else f"field_{name}"
-    return f"{name}_" if name in _reserved() else name
-
-
-@cache
-def _reserved() -> frozenset[str]:
-    files = ("lessons", "lesson_answer", "lesson_sets", "first_match")
-    names = re.findall(r"\b([a-z]\w*)\(", "".join(map(encodings.encoding, files)))
-    return frozenset(names) | ABDUCED
+    reserved = {"found", *ABDUCED, *(each for each, _ in bundled_predicates())}
+    return f"{name}_" if name in reserved else name
 
 
 def _scaled(word: Word, decimal: bool) -> Term:
@@ -142,7 +142,7 @@ def _scaled(word: Word, decimal: bool) -> Term:
     return to_value(Decimal(word) if fits else word)
 
 
-def _add_field(episode: Episode, field: str, tree: Tree) -> None:
+def _add_field(episode: FlatEpisode, field: str, tree: Tree) -> None:
     if isinstance(tree, dict):
         for name, part in tree.items():
             _add_field(episode, predicate(f"{field}_{name}"), part)
@@ -156,23 +156,28 @@ def _add_field(episode: Episode, field: str, tree: Tree) -> None:
         episode.sequences[field] = []
         _add_node(episode, field, tree, -1, len(episode.nodes))
     else:
-        episode.rows.append(Row(field, (tree,), False))
+        episode.rows.append(FlatTerm(field, (tree,), False))
 
 
-def _add_node(episode: Episode, field: str, tree: Tree, parent: int, first: int) -> None:
+def _add_node(episode: FlatEpisode, field: str, tree: Tree, parent: int, first: int) -> None:
     number = len(episode.nodes) - first
     if isinstance(tree, Word):
         episode.nodes.append((field, number, parent, tree))
         episode.sequences[field].append(tree)
     elif isinstance(tree, tuple) and tree:
-        headed = isinstance(tree[0], Word)
-        episode.nodes.append((field, number, parent, tree[0] if isinstance(tree[0], Word) else ""))
-        for child in tree[headed:]:
+        label, children = (tree[0], tree[1:]) if isinstance(tree[0], Word) else ("", tree)
+        episode.nodes.append((field, number, parent, label))
+        for child in children:
             _add_node(episode, field, child, number, first)
 
 
 def _add_list(
-    episode: Episode, field: str, members: list[Tree], tag: str, mark: str, keys: tuple[Word, ...]
+    episode: FlatEpisode,
+    field: str,
+    members: list[Tree],
+    tag: str,
+    mark: str,
+    keys: tuple[Word, ...],
 ) -> None:
     """`tag` heads the members that are bare words; `mark` tells one term's lists apart."""
     for position, member in enumerate(members):
@@ -184,20 +189,20 @@ def _add_list(
 
 
 def _add_term(
-    episode: Episode, field: str, term: Tree, keys: tuple[Word, ...], position: int | None
+    episode: FlatEpisode, field: str, term: Tree, keys: tuple[Word, ...], position: int | None
 ) -> None:
     """The term's row. Rows of its inner lists carry its first argument, or else its position."""
     parts = list(_spread(term))
     words = [part for part in parts if not isinstance(part, list)]
     ending = () if position is None else (position,)
     if 0 < len(words) <= MAX_ARITY:
-        episode.rows.append(Row(field, (words[0], *keys, *words[1:], *ending), bool(ending)))
+        episode.rows.append(FlatTerm(field, (words[0], *keys, *words[1:], *ending), bool(ending)))
     if ending:
         named = len(parts) > 1 and not isinstance(parts[1], list)
         keys = (*keys, *(words[1:2] if named else ending))
     for index, members in enumerate(part for part in parts if isinstance(part, list)):
         tag = f"{words[0]}_has" if words else "has"
-        _add_list(episode, field, members, tag, f"_{index + 1}" * bool(index), keys)
+        _add_list(episode, field, members, tag, f"_{index + 1}" if index else "", keys)
 
 
 def _spread(tree: Tree) -> Iterator[Word | list[Tree]]:

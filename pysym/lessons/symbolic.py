@@ -10,7 +10,7 @@ from pysym.logic.parser import MAX_NESTING
 Word: TypeAlias = int | Decimal | str
 Tree: TypeAlias = "Word | tuple[Tree, ...] | list[Tree] | dict[str, Tree]"
 """A tuple is a term, whose first member is its head."""
-Record: TypeAlias = dict[str, Tree]
+Fields: TypeAlias = dict[str, Tree]
 
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[^\s()\[\]{},"]+|[^\s,]|$', re.DOTALL)
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
@@ -20,6 +20,7 @@ _DECIMAL = re.compile(r"-?[0-9]{1,6}\.[0-9]+")
 
 
 def is_symbolic(text: str) -> bool:
+    """Whether the text opens with a bracket, as English does not."""
     return text.lstrip()[:1] in _CLOSERS
 
 
@@ -30,9 +31,9 @@ def to_word(text: str) -> Word:
     return Decimal(text) if _DECIMAL.fullmatch(text) else text
 
 
-def parse(text: str, where: str) -> Record:
+def parse(text: str, where: str) -> Fields:
     """The fields of an episode. `where` names it in errors."""
-    parser = _Parser(text, where)
+    parser = _SymbolicParser(text, where)
     if parser.token not in _CLOSERS:
         parser.fail("an episode in symbols, opening with '{',")
     tree = parser.tree(0)
@@ -41,7 +42,7 @@ def parse(text: str, where: str) -> Record:
     return tree if isinstance(tree, dict) else {"episode": tree}
 
 
-class _Parser:
+class _SymbolicParser:
     def __init__(self, text: str, where: str) -> None:
         self.text, self.where = text, where
         self.token, self.position = "", 0
@@ -80,8 +81,8 @@ class _Parser:
         self.advance()
         return tuple(members) if token == "(" else members
 
-    def record(self, depth: int) -> Record:
-        fields: Record = {}
+    def record(self, depth: int) -> Fields:
+        fields: Fields = {}
         while self.token != "}":
             quoted = self.token.startswith('"')
             name = self.token if quoted else self.token.partition(":")[0]

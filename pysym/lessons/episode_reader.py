@@ -2,18 +2,28 @@
 
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from pysym.deadline import NEVER, Deadline
 from pysym.errors import InputError, LimitError
-from pysym.lessons import hypotheses, notation
+from pysym.lessons import hypotheses, symbolic
 from pysym.lessons.english import Grammar
-from pysym.lessons.facts import Episode, Value, flatten, places_to_spell, to_facts, to_value
-from pysym.lessons.hypotheses import Source
-from pysym.lessons.synonyms import Vocabulary
+from pysym.lessons.episode_facts import (
+    FlatEpisode,
+    Value,
+    flatten,
+    places_to_spell,
+    to_facts,
+    to_value,
+)
+from pysym.lessons.hypotheses import Site
+from pysym.lessons.synonyms import KnownWords
 from pysym.logic.terms import Struct
+from pysym.solvers import encodings
+from pysym.solvers.asp_source import Source
 
 MAX_CHARACTERS = 100_000
 COUNTS = range(21)
@@ -22,27 +32,32 @@ COUNTS = range(21)
 Choices = Sequence[Any]
 
 
-class Example(NamedTuple):
-    episode: Episode
+class Graded(NamedTuple):
+    episode: FlatEpisode
     choices: list[Value]
     answer: Value
 
 
 @dataclass(frozen=True)
-class Reader:
+class EpisodeReader:
     grammar: Grammar | None = None
     """None for a lesson in symbols."""
     spelt: Sequence[str] = ()
-    sources: Sequence[Source] = ()
-    vocabulary: Vocabulary = field(default_factory=lambda: Vocabulary({}, {}))
+    sources: Sequence[Site] = ()
+    vocabulary: KnownWords = field(default_factory=lambda: KnownWords({}, {}))
     answers: Sequence[Any] = ()
     """What is on offer in every episode that comes without choices."""
+    fields: Sequence[tuple[str, int]] | None = None
+    """The predicates of the training episodes, if they are known."""
+    abductions: Mapping[str, str] = field(default_factory=dict)
+    """The user's versions of abduction files, on which the meaning of the rules depends."""
 
-    def read(self, text: str, where: str) -> Episode:
+    def read(self, text: str, where: str) -> FlatEpisode:
+        """Parse an episode. `where` names it in errors."""
         _check(text, where)
-        return flatten((self.grammar.parse if self.grammar else notation.parse)(text, where))
+        return flatten((self.grammar.parse if self.grammar else symbolic.parse)(text, where))
 
-    def offer(self, episode: Episode, choices: Choices | None) -> dict[Value, Any]:
+    def offer(self, episode: FlatEpisode, choices: Choices | None) -> dict[Value, Any]:
         """Each choice as the user gave it, by its value in a program."""
         if isinstance(choices, str):
             raise InputError(f"choices must be a list, not the text {choices[:40]!r}")
@@ -55,19 +70,41 @@ class Reader:
             offered.setdefault(value_of(choice), choice)
         return offered
 
-    def facts(self, episode: Episode, choices: Sequence[Value]) -> list[Struct]:
+    def facts(
+        self, episode: FlatEpisode, choices: Sequence[Value], dissent: bool = False
+    ) -> list[Struct]:
+        """What the episode states, and what its hypotheses conclude."""
         facts = to_facts(episode, choices, self.spelt)
-        for source in self.sources:
-            facts += hypotheses.conclusions(source, episode, choices)
+        with self.abducing():
+            for source in self.sources:
+                facts += hypotheses.conclusions(source, episode, choices, dissent)
         return facts
 
+    def abducing(self) -> AbstractContextManager[None]:
+        """Put the abduction files of training in force, unless others are."""
+        stored = {name: Source(f"{name}.lp", text) for name, text in self.abductions.items()}
+        return encodings.replacing((*stored.items(), *encodings.replacements()))
+
+    def beside(self, earlier: Self) -> Self:
+        """This reader, giving also the facts on which rules written for an earlier one rely."""
+        sites = {(site.kind, site.label): site for site in (*earlier.sources, *self.sources)}
+        return replace(
+            self,
+            spelt=sorted({*earlier.spelt, *self.spelt}),
+            sources=list(sites.values()),
+            fields=sorted({*(earlier.fields or ()), *(self.fields or ())}),
+            abductions={**earlier.abductions, **self.abductions},
+        )
+
     def to_data(self) -> dict[str, Any]:
-        data = vars(self) | {"grammar": self.grammar and self.grammar.forms}
+        """The reader as JSON data."""
+        data = vars(self) | {"grammar": self.grammar.forms if self.grammar else None}
         return dict(json.loads(json.dumps(data)))
 
 
 def value_of(choice: Any) -> Value:
-    return to_value(notation.to_word(str(choice)))
+    """A choice or an answer as a program has it."""
+    return to_value(symbolic.to_word(str(choice)))
 
 
 def learn_to_read(
@@ -76,11 +113,12 @@ def learn_to_read(
     choices: Sequence[Choices | None],
     names: Sequence[str],
     deadline: Deadline = NEVER,
-) -> tuple[Reader, list[Example]]:
+) -> tuple[EpisodeReader, list[Graded]]:
+    """The reader that suits these episodes, and the episodes as it reads them."""
     for text, name in zip(texts, names, strict=True):
         _check(text, name)
-    reader = Reader(answers=_standing_offer(answers))
-    if sum(map(notation.is_symbolic, texts)) < len(texts) / 2:
+    reader = EpisodeReader(answers=_standing_offer(answers))
+    if sum(map(symbolic.is_symbolic, texts)) < len(texts) / 2:
         content = {str(word) for each in (answers, *choices) for word in each or ()}
         reader = replace(reader, grammar=Grammar.induce(texts, content, deadline))
     examples = []
@@ -90,13 +128,15 @@ def learn_to_read(
         offered = list(reader.offer(episode, given))
         if truth not in offered and given is not None:
             raise InputError(f"{name}: the answer {answer!r} is not among its choices")
-        examples.append(Example(episode, offered + [truth] * (truth not in offered), truth))
+        examples.append(Graded(episode, list(dict.fromkeys([*offered, truth])), truth))
     episodes = [example.episode for example in examples]
     return replace(
         reader,
         spelt=places_to_spell(episodes, deadline),
         sources=hypotheses.sources(episodes, [example.choices for example in examples], deadline),
-        vocabulary=Vocabulary.learn(episodes, deadline),
+        vocabulary=KnownWords.learn(episodes, deadline),
+        fields=sorted({(row.field, len(row.words)) for each in episodes for row in each.rows}),
+        abductions={n: text for n, (_, text) in encodings.replacements() if n in hypotheses.FILES},
     ), examples
 
 
@@ -110,6 +150,6 @@ def _check(text: object, where: str) -> None:
 def _standing_offer(answers: Sequence[Any]) -> list[Any]:
     plain = [answer if isinstance(answer, int) else str(answer) for answer in answers]
     recurring = [answer for answer, count in Counter(plain).most_common(100) if count > 1]
-    if any(isinstance(notation.to_word(str(answer)), int) for answer in plain):
+    if any(isinstance(symbolic.to_word(str(answer)), int) for answer in plain):
         recurring += [n if isinstance(plain[0], int) else str(n) for n in COUNTS]
     return recurring

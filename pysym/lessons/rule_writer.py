@@ -1,13 +1,12 @@
-"""Clauses as ASP rules, and in words."""
+"""The rules that the search finds, in ASP and in words."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from itertools import count
 
-from pysym.lessons.conditions import ARITHMETIC
-from pysym.lessons.expressions import Expression
-from pysym.lessons.search import Clause, Test
-from pysym.lessons.tables import Column, Relation, cell
+from pysym.lessons.answering import GUESS
+from pysym.lessons.arrays import ArrayColumn, TableName, cell
+from pysym.lessons.choice_tests import ARITHMETIC, AnswerRule, ChoiceTest
+from pysym.lessons.set_expressions import Expression
 from pysym.logic.printer import format_term
 from pysym.logic.terms import (
     TUPLE,
@@ -19,11 +18,9 @@ from pysym.logic.terms import (
     atom,
     fails,
     holds,
-    instantiate,
-    variable,
     variables,
 )
-from pysym.solvers import encodings
+from pysym.logic.unification import standardised, without_equations
 
 CHOICE = Var("A")
 _ROW_OPS = frozenset({"rows", "where", "unless", "under", "over", "top", "bottom"})
@@ -32,25 +29,25 @@ _EXTREMES = {"top": "greatest", "bottom": "least"}
 Body = list[Literal]
 
 
-class Writer:
-    """Writes the clauses of one program, and the helper rules that they need."""
+class RuleWriter:
+    """Writes the rules of one program, with helpers whose names are none of those `taken`."""
 
-    def __init__(self) -> None:
+    def __init__(self, taken: Collection[Term] = ()) -> None:
         self._variables = (Var(f"V{number}") for number in count())
         self._helpers: list[Rule] = []
-        self._numbers = count(1)
+        self._names = (name for n in count(1) if (name := f"s{n}") not in taken)
 
-    def rules(self, number: int, clause: Clause) -> list[Rule]:
-        """The clause's own rule, then its helpers."""
+    def rules(self, number: int, clause: AnswerRule) -> list[Rule]:
+        """The rule itself, then its helpers."""
         self._helpers = []
         body = [literal for test in clause.tests for literal in self._test(test)]
-        head = atom("fits", number, CHOICE)
+        head = atom("fits", GUESS if clause.guess else number, CHOICE)
         if clause.preference:
             score = self._value(clause.preference.score.expression, body)
             head = atom(clause.preference.head, number, CHOICE, score)
         return [_tidy(head, body), *self._helpers]
 
-    def _test(self, test: Test) -> Body:
+    def _test(self, test: ChoiceTest) -> Body:
         (op, args), negated = test
         body: Body = []
         if op == "some":
@@ -61,7 +58,7 @@ class Writer:
         else:
             left, right = (self._value(argument, body) for argument in args)
             body += [holds("<", left, right)] if op == "less" else _equal(left, right)
-        return self._not(body, CHOICE) if negated else body
+        return self._not(body) if negated else body
 
     def _outside(self, values: Expression, term: Term) -> Body:
         body: Body = []
@@ -71,16 +68,16 @@ class Writer:
         name = self._set(member, body)
         return [fails("element", name, CHOICE, term)]
 
-    def _not(self, body: Body, choice: Var) -> Body:
-        _, (_, *literals) = _simplified(atom("head", choice), body)
+    def _not(self, body: Body) -> Body:
+        literals = without_equations(Rule(atom("found"), tuple(body)), keep=[CHOICE]).body
         if len(literals) == 1 and literals[0].atom.name == "=":
             return [holds("!=", *literals[0].atom.args)]
-        name = f"s{next(self._numbers)}"
-        self._helpers.append(_tidy(atom("found", name, choice), body))
-        return [fails("found", name, choice)]
+        name = next(self._names)
+        self._helpers.append(_tidy(atom("found", name, CHOICE), body))
+        return [fails("found", name, CHOICE)]
 
     def _set(self, member: Term, body: Body) -> str:
-        name = f"s{next(self._numbers)}"
+        name = next(self._names)
         self._helpers.append(_tidy(atom("element", name, CHOICE, member), body))
         return name
 
@@ -120,7 +117,7 @@ class Writer:
         return result
 
     def _distance(self, difference: Term, body: Body) -> Term:
-        result, name = next(self._variables), f"s{next(self._numbers)}"
+        result, name = next(self._variables), next(self._names)
         for member in (difference, atom("-", 0, difference)):
             sign = holds("=", result, member)
             self._helpers.append(_tidy(atom("element", name, CHOICE, result), [*body, sign]))
@@ -148,7 +145,7 @@ class Writer:
             body.append(holds("<" if op == "under" else ">", self._cell(row, args[1], body), value))
         return row
 
-    def _cell(self, row: Struct, column: Column, body: Body) -> Term:
+    def _cell(self, row: Struct, column: ArrayColumn, body: Body) -> Term:
         value = cell(row.args, column.at)
         if column.mixed:
             # In clingo's order, numbers come before the empty tuple and symbols after it.
@@ -162,50 +159,20 @@ def _equal(left: Term, right: Term) -> Body:
     return [holds("=", left, right)]
 
 
-def _simplified(head: Struct, body: Sequence[Literal]) -> Rule:
-    """The rule with its equations between plain terms solved."""
-    literals = [holds("choice", CHOICE), *body]
-    for index in range(len(literals)):
-        (name, args), negated = literals[index]
-        if name == "=" and not negated and not isinstance(args[1], Struct):
-            free = [term for term in args[::-1] if isinstance(term, Var) and term != CHOICE]
-            if free:
-                bindings = {free[0]: args[0] if free[0] == args[1] else args[1]}
-                head = instantiate(head, bindings)
-                literals = [Literal(instantiate(a, bindings), n) for a, n in literals]
-    kept = [x for x in literals if x.atom.name != "=" or x.atom.args[0] != x.atom.args[1]]
-    return Rule(head, tuple(dict.fromkeys(kept)))
-
-
 def _tidy(head: Struct, body: Sequence[Literal]) -> Rule:
-    head, literals = _simplified(head, body)
-    uses = [var for each in (head, *(x.atom for x in literals)) for var in variables(each)]
-    order = sorted(
-        dict.fromkeys([CHOICE, *uses]), key=lambda var: uses.count(var) == 1 and var != CHOICE
-    )
-    names: dict[Var, Term] = {var: variable(index) for index, var in enumerate(order)}
-    return Rule(
-        instantiate(head, names), tuple(Literal(instantiate(a, names), n) for a, n in literals)
-    )
+    rule = without_equations(Rule(head, (holds("choice", CHOICE), *body)), keep=[CHOICE])
+    return standardised(rule, first=[CHOICE])
 
 
-def background(rules: Iterable[Rule], primitives: str) -> str:
-    """The parts of the library that the rules or the user's primitives need, and the primitives."""
-    atoms = [literal.atom for rule in rules for literal in rule.body]
-    used = {each.name for each in atoms} | set(re.findall(r"\w+", primitives))
-    parts = [encodings.encoding("first_match"), encodings.encoding("lesson_answer")]
-    for paragraph in encodings.encoding("lessons").split("\n\n")[1:]:
-        if used & set(re.findall(r"^(\w+)\(", paragraph, re.MULTILINE)):
-            parts.append(re.sub(r"#show.*", "", paragraph).strip() + "\n")
-    summaries = re.findall(r"^(\w+)(\(this.*)", encodings.encoding("lesson_sets"), re.MULTILINE)
-    for name, rest in summaries:
-        for label in dict.fromkeys(each.args[0] for each in atoms if each.name == name):
-            parts.append(name + rest.replace("this", format_term(label)))
-    return "\n".join([*parts, primitives])
+def as_one_rule(clause: AnswerRule) -> Rule:
+    """The rule with its helpers' literals in its body, for an encoding to speak of."""
+    rules = RuleWriter().rules(1, clause)
+    return Rule(rules[0].head, tuple(literal for rule in rules for literal in rule.body))
 
 
-def gloss(clause: Clause) -> str:
-    text = "the choice"
+def gloss(clause: AnswerRule) -> str:
+    """The rule in words."""
+    text = "a guess: the choice" if clause.guess else "the choice"
     if clause.preference:
         text += f" with the {clause.preference.head} {_say(clause.preference.score.expression)}"
     tests = [("not: " if negated else "") + _say(test) for test, negated in clause.tests]
@@ -235,14 +202,14 @@ _PHRASES = {
 
 
 def _say(part: object) -> str:
-    if isinstance(part, Column):
+    if isinstance(part, ArrayColumn):
         return "+".join(f"arg{at}" for at in part.at)
     if not isinstance(part, Expression):
         return str(part)
     if part.op == "const":
         return format_term(part.args[0])
     if part.op == "rows":
-        relation: Relation = part.args[0].relation
+        relation: TableName = part.args[0].relation
         tag = "" if relation.tag is None else f" {format_term(relation.tag)}"
         return f"{relation.name}{tag}"
     inner = [

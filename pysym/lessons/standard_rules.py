@@ -1,0 +1,105 @@
+"""The bundled rules that run beside a lesson's own: the answer, sets, and the library."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from clingo import Function, ast
+
+from pysym.logic.printer import format_term
+from pysym.logic.program import Signature, atoms
+from pysym.logic.terms import Rule, Struct
+from pysym.solvers import asp, asp_source, asp_syntax, encodings
+from pysym.solvers.asp_source import Source
+
+FILES = ("first_match", "lesson_answer", "lesson_sets", "lessons")
+INPUTS = frozenset({("choice", 1), ("item", 3), ("node", 4), ("cell", 4), ("word", 3)})
+"""The facts that any episode may have, whatever its fields."""
+
+_DECLARATIONS = (ast.ASTType.ShowSignature, ast.ASTType.ShowTerm, ast.ASTType.Defined)
+
+
+class _Definition(NamedTuple):
+    text: str
+    heads: set[Signature]
+    mentions: set[Signature]
+
+
+@cache
+def bundled_predicates() -> frozenset[Signature]:
+    """Those of the files as shipped: stored rules rely on which names a field cannot take."""
+    texts = [(encodings.BUNDLED / f"{name}.lp").read_text("utf-8") for name in FILES]
+    return predicates_of("".join(texts))
+
+
+def predicates_of(own: str) -> frozenset[Signature]:
+    """The predicates in a program that pysym wrote."""
+    with asp.grounded(own) as control:
+        return frozenset(each[:2] for each in control.symbolic_atoms.signatures)
+
+
+def library_views() -> set[str]:
+    """The predicates that `asp/lessons.lp` offers to the search."""
+    nodes = asp_syntax.parse(encodings.encoding("lessons"), "lessons.lp")
+    return {node.name for node in nodes if node.ast_type == ast.ASTType.ShowSignature}
+
+
+def heads_and_goals(rules: Iterable[Rule], background: str) -> tuple[list[Struct], list[Struct]]:
+    """The atoms that the background defines, and those that it and the rules use."""
+    program = asp_syntax.read_program(background, "the background")
+    heads = [*program.facts, *(each.head for each in program.statements if each.head)]
+    return heads, [goal for each in (*rules, *program.statements) for goal, _ in atoms(each.body)]
+
+
+def completed(background: str, rules: Sequence[Rule]) -> str:
+    """The background, after those of the standard rules that it and these rules need and lack."""
+    heads, goals = heads_and_goals(rules, background)
+    parts = []
+    if not any(head.signature == ("answer", 1) for head in heads):
+        # These are a user's primitives, which add to the library and replace none of it.
+        parts, heads = [encodings.encoding("first_match"), encodings.encoding("lesson_answer")], []
+    needed = {goal.signature for goal in goals} - {head.signature for head in heads}
+    parts += _library_for(needed, {head.signature for head in heads})
+    copied = {(head.name, head.args[:1]) for head in heads}
+    for goal in goals:
+        if goal.args and (goal.name, goal.args[:1]) not in copied:
+            copied.add((goal.name, goal.args[:1]))
+            parts += _summary(goal)
+    return "\n".join([*parts, background])
+
+
+def _library_for(needed: set[Signature], defined: set[Signature]) -> list[str]:
+    """What defines the needed predicates, with whatever that uses, and the file's constraints."""
+    library = _definitions(encodings.source("lessons"))
+    while True:
+        kept = [each for each in library if each.heads & needed or not (each.heads or defined)]
+        if not (new := set().union(*(each.mentions for each in kept)) - defined - needed):
+            return [each.text for each in kept]
+        needed = needed | new
+
+
+def _summary(goal: Struct) -> Iterator[str]:
+    """The rules of `asp/lesson_sets.lp` for a goal such as `size(s1,A,N)`, with its set's name."""
+    for definition in _definitions(encodings.source("lesson_sets")):
+        if goal.signature in definition.heads and isinstance(name := goal.args[0], str):
+            yield str(_Naming(format_term(name))(asp_syntax.parse(definition.text, "")[-1]))
+
+
+class _Naming(ast.Transformer):
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def visit_SymbolicTerm(self, node: ast.AST) -> ast.AST:
+        is_this = node.symbol == Function("this")
+        return node.update(symbol=Function(self.name)) if is_this else node
+
+
+@lru_cache(maxsize=4)
+def _definitions(source: Source) -> list[_Definition]:
+    found = []
+    for start, end, _ in asp_source.statements(source.text):
+        text = source.text[start:end]
+        if asp_syntax.parse(text, source.name)[-1].ast_type not in _DECLARATIONS:
+            heads, goals = heads_and_goals((), text)
+            found.append(_Definition(text, *({a.signature for a in x} for x in (heads, goals))))
+    return found
