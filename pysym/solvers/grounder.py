@@ -92,8 +92,10 @@ def _undefined(message: str) -> tuple[str, str]:
 
     place, _, atom = (part.strip() for part in message.partition(_UNDEFINED))
     # clingo's own variables, such as #Anon0, start with a sign that its parser refuses.
-    function = next(alternatives(trees(atom.replace("#", "") + ".")[-1].head.atom.symbol))
-    return f"{atom.partition('(')[0]}/{len(function.arguments)}", place
+    (term,) = trees(f"atom({atom.replace('#', '')}).")[-1].head.atom.symbol.arguments
+    function = next(alternatives(term))
+    arity = len(function.arguments) if "arguments" in function.child_keys else 0
+    return f"{atom.lstrip('(').partition('(')[0].rstrip(')')}/{arity}", place
 
 
 def _predicates(control: clingo.Control) -> list[tuple[str, int]]:

@@ -194,10 +194,18 @@ def test_an_endless_background_inside_a_lesson_model(impatient):
 
 def test_a_few_facts_and_joins_need_no_child():
     asp_source._idle.clear()
-    found = evaluate([Source("bias.pl", "c(a). t(P,(x,)) :- c(P), not -d(P,P), not e(_).")])
+    found = evaluate([Source("bias.pl", "c(a). t(P,(x,)) :- c(P), not d(P,P), not e(_).")])
     assert list(map(str, found.atoms)) == ["c(a)", "t(a,(x,))"]
-    assert found.undefined == {"-d/2": "bias.pl:1", "e/1": "bias.pl:1"}
+    assert found.undefined == {"d/2": "bias.pl:1", "e/1": "bias.pl:1"}
     assert not asp_source._idle
+
+
+def test_undefined_predicates_are_named_whatever_their_arguments():
+    program = (
+        'n(1). a :- n(X), b, -c, -d(X,"#,)"), e(X+1,1..2,(X,)), not f(_,g(_)), h(@k(X),|X|,#sup).'
+    )
+    found = evaluate([Source("bk.lp", program)]).undefined
+    assert set(found) == {"b/0", "-c/0", "-d/2", "e/3", "f/2", "h/3"}
 
 
 @pytest.mark.parametrize(
