@@ -7,14 +7,17 @@ from numpy.typing import ArrayLike, NDArray
 
 
 def full(size: int) -> int:
+    """The set of all of so many members."""
     return (1 << size) - 1
 
 
 def from_flags(flags: ArrayLike) -> int:
+    """The set of the positions whose flag is true."""
     return int.from_bytes(np.packbits(np.asarray(flags), bitorder="little").tobytes(), "little")
 
 
 def from_members(indices: Iterable[int]) -> int:
+    """The set of these members, out of so many."""
     chosen = np.fromiter(indices, np.int64)
     return from_flags(np.bincount(chosen) > 0) if len(chosen) else 0
 
@@ -28,14 +31,17 @@ def to_matrix(masks: Sequence[int], size: int) -> NDArray[np.bool_]:
 
 
 def to_flags(mask: int, size: int) -> NDArray[np.bool_]:
+    """For each possible member, whether it is in the set."""
     return to_matrix([mask], size).reshape(size)
 
 
 def members(mask: int) -> Iterator[int]:
+    """The members, in order."""
     return iter(np.flatnonzero(to_flags(mask, mask.bit_length())).tolist())
 
 
 def union(masks: Iterable[int]) -> int:
+    """The members of any of the sets."""
     total = 0
     for mask in masks:
         total |= mask

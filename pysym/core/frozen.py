@@ -63,8 +63,9 @@ def frozen_parts(
 def frozen_clauses(parts: Sequence[Frozen], answer_set: Sequence[Struct] | str) -> str:
     """The clauses for these parts. In place of the answer set may stand why there is none."""
     extensions = defaultdict(list)
-    for each in () if isinstance(answer_set, str) else answer_set:
-        extensions[each.signature].append(encode_atom(each))
+    if not isinstance(answer_set, str):
+        for each in answer_set:
+            extensions[each.signature].append(encode_atom(each))
     lines = [_SUPPORT]
     for number, (predicates, statements, is_global) in enumerate(parts, 1):
         texts = dict.fromkeys(each.text for each in statements if each.text)

@@ -1,11 +1,12 @@
 """Replace calls to helper predicates by their definitions, until only given predicates are left."""
 
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import count
 
 from pysym.errors import LimitError
-from pysym.logic.terms import ANY, Literal, Rule, Struct, Term, Var, atom, instantiate, variables
+from pysym.logic.terms import ANY, Literal, Rule, Struct, Term, Var, atom, substitute, variables
+from pysym.logic.unification import renamed_apart, substituted, unify
 
 MAX_LITERALS = 100
 
@@ -26,7 +27,7 @@ def unfold(rule: Rule, definitions: Sequence[Rule], limit: int) -> list[Rule]:
             continue
         call, number = rule.body[position].atom, next(fresh)
         for definition in defined[call.signature]:
-            if resolved := _resolve(rule, position, _renamed(definition, number)):
+            if resolved := _resolve(rule, position, renamed_apart(definition, number)):
                 waiting.append(resolved)
         if len(done) + len(waiting) > limit or number > 4 * limit or rule.size > MAX_LITERALS:
             raise LimitError(
@@ -40,26 +41,21 @@ def _resolve(rule: Rule, position: int, definition: Rule) -> Rule | None:
     bindings: dict[Var, Term] = {}
     tests = []
     for pair in zip(definition.head.args, rule.body[position].atom.args, strict=True):
-        own, given = instantiate(Struct("", pair), bindings).args
-        if own == given or ANY in (own, given):
-            continue
-        name, term = (own, given) if isinstance(own, Var) else (given, own)
-        if isinstance(name, Var) and not any(variables(term) if isinstance(term, Struct) else ()):
-            values = instantiate(Struct("", tuple(bindings.values())), {name: term}).args
-            bindings = dict(zip(bindings, values, strict=True)) | {name: term}
-        elif isinstance(own, Struct) or isinstance(given, Struct):  # it may be arithmetic
-            tests.append(Literal(atom("=", name, term)))
-        else:
+        own, given = (substitute(term, bindings) for term in pair)
+        if own != given and ANY not in (own, given) and _may_compute(own, given):
+            sides = (own, given) if isinstance(own, Var) else (given, own)
+            tests.append(Literal(atom("=", *sides)))
+        elif (extended := unify(own, given, bindings)) is None:
             return None
+        else:
+            bindings = extended
     body = (*rule.body[:position], *rule.body[position + 1 :], *definition.body, *tests)
-    return _instance(Rule(rule.head, body), bindings)
+    return substituted(Rule(rule.head, body), bindings)
 
 
-def _renamed(rule: Rule, number: int) -> Rule:
-    found = variables(Struct("", (rule.head, *(literal.atom for literal in rule.body))))
-    return _instance(rule, {var: Var(f"{var.name}_{number}") for var in found})
-
-
-def _instance(rule: Rule, bindings: Mapping[Var, Term]) -> Rule:
-    body = (Literal(instantiate(fact, bindings), negated) for fact, negated in rule.body)
-    return Rule(instantiate(rule.head, bindings), tuple(body))
+def _may_compute(*pair: Term) -> bool:
+    """Whether only evaluating can tell if the two are equal."""
+    structs = [term for term in pair if isinstance(term, Struct)]
+    if any(isinstance(term, Var) for term in pair):
+        return any(any(variables(each)) for each in structs)
+    return bool(structs)

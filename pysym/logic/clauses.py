@@ -127,8 +127,12 @@ class _Translator:
         def step(bound: set[Var]) -> _Ready:
             args, later = list(goal.args), []
             # A caller's term could grow without end in a recursive call, as in p(X) :- p(f(X)).
-            for index, arg in enumerate(args if literal.signature in self.loop else ()):
-                if isinstance(arg, Struct) and not _is_bound(arg, bound):
+            for index, arg in enumerate(args):
+                if (
+                    literal.signature in self.loop
+                    and isinstance(arg, Struct)
+                    and not _is_bound(arg, bound)
+                ):
                     args[index] = self.fresh()
                     later.append(atom("=", args[index], arg))
             return _Ready([Struct(goal.name, tuple(args)), *later], variables(goal))

@@ -49,6 +49,7 @@ _SYNONYMS |= {"is": "=", "==": "=", "\\=": "!="}
 
 
 def parse_term(text: str, dialect: Dialect = "asp") -> Term:
+    """One term, such as `f(a,X+1)`."""
     return _Parser(text, dialect).whole(_Parser.term)
 
 
@@ -66,6 +67,7 @@ def parse_body(text: str, dialect: Dialect = "asp") -> tuple[Literal, ...]:
 
 
 def parse_rule(text: str, dialect: Dialect = "asp") -> Rule:
+    """One normal rule or fact."""
     return _Parser(text, dialect).whole(_Parser.rule)
 
 

@@ -68,6 +68,7 @@ def display(write: Callable[[T, Dialect], str], item: T) -> str:
 
 
 def format_term(term: Term, dialect: Dialect = "asp") -> str:
+    """The term as program text, quoted where it must be."""
     if isinstance(term, str):
         return term if is_name(term, dialect) else _quote(term, "'", dialect)
     if isinstance(term, Struct):
@@ -80,6 +81,7 @@ def format_term(term: Term, dialect: Dialect = "asp") -> str:
 
 
 def format_literal(literal: Literal, dialect: Dialect = "asp") -> str:
+    """The literal, with the dialect's own negation and comparisons."""
     name, args = literal.atom
     if name in COMPARISONS and len(args) == 2:
         if dialect == "prolog":
@@ -105,6 +107,7 @@ def format_rule(rule: Rule, dialect: Dialect = "asp") -> str:
 
 
 def format_facts(facts: Iterable[Struct], dialect: Dialect = "asp") -> str:
+    """One line for each fact."""
     return "".join(f"{_format_struct(fact, dialect)}.\n" for fact in facts)
 
 

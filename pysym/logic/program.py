@@ -113,6 +113,7 @@ def is_operation(term: Term) -> bool:
 
 
 def is_tuple(term: Term) -> bool:
+    """Whether the term is one such as `(a,b)`."""
     return isinstance(term, Struct) and term.name == TUPLE
 
 
@@ -124,6 +125,7 @@ def is_value(term: Term) -> bool:
 
 
 def subterms(term: Term) -> Iterator[Term]:
+    """The term and all those inside it."""
     yield term
     if isinstance(term, Struct):
         for arg in term.args:
@@ -131,6 +133,7 @@ def subterms(term: Term) -> Iterator[Term]:
 
 
 def has_interval(term: Term) -> bool:
+    """Whether `..` occurs in the term."""
     return any(isinstance(each, Struct) and each.name == ".." for each in subterms(term))
 
 

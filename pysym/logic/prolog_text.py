@@ -70,6 +70,7 @@ def encode(term: Term) -> Term:
 
 
 def encode_atom(struct: Struct) -> Struct:
+    """The atom under its Prolog name, with its arguments encoded."""
     return Struct(predicate_name(*struct.signature), tuple(map(encode, struct.args)))
 
 
@@ -81,6 +82,7 @@ def needs_evaluating(term: Term) -> bool:
 
 
 def conjunction(goals: Sequence[Struct]) -> Struct:
+    """The goals as one."""
     if not goals:
         return atom("true")
     return goals[0] if len(goals) == 1 else Struct(",", tuple(goals))

@@ -77,14 +77,17 @@ class Rule(NamedTuple):
 
 
 def atom(name: str, *args: Term) -> Struct:
+    """`atom("at", 1, 2)` is `at(1,2)`."""
     return Struct(name, args)
 
 
 def holds(name: str, *args: Term) -> Literal:
+    """A positive literal."""
     return Literal(Struct(name, args))
 
 
 def fails(name: str, *args: Term) -> Literal:
+    """A negated literal."""
     return Literal(Struct(name, args), negated=True)
 
 
@@ -104,12 +107,14 @@ def variables(term: Term) -> Iterator[Var]:
 
 
 def substitute(term: Term, bindings: Mapping[Var, Term]) -> Term:
+    """The term with its variables replaced, once."""
     if isinstance(term, Struct):
         return instantiate(term, bindings)
     return bindings.get(term, term) if isinstance(term, Var) else term
 
 
 def instantiate(struct: Struct, bindings: Mapping[Var, Term]) -> Struct:
+    """`substitute`, for an atom."""
     return Struct(struct.name, tuple(substitute(arg, bindings) for arg in struct.args))
 
 

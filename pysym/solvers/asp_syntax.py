@@ -207,7 +207,9 @@ class _Reader:
             return
         # Bounds and disjunctions also rule out answer sets, as a constraint does.
         yield Statement(None, (*body, self.opaque(head)), text)
-        for element in head.elements if head.ast_type != ASTType.TheoryAtom else ():
+        if head.ast_type == ASTType.TheoryAtom:
+            return
+        for element in head.elements:
             choice = element.condition if head.ast_type == ASTType.HeadAggregate else element
             literal = choice.literal
             if literal.atom.ast_type == ASTType.SymbolicAtom and literal.sign == Sign.NoSign:

@@ -119,8 +119,10 @@ def constant_names(text: str) -> list[str]:
 def computing(source: Source, constants: frozenset[str]) -> list[tuple[int, str]]:
     """Refuse unsafe text. Return the statements that may compute, each with its line."""
     refuse_unsafe(source.text, source.name)
+    if not _COMPUTES.search(source.text):
+        return []
     found, line, position, grounded = [], 1, 0, True
-    for start, end, code in statements(source.text) if _COMPUTES.search(source.text) else ():
+    for start, end, code in statements(source.text):
         if code.startswith("#program"):
             grounded = code.replace(".", " ").split()[1:] == ["base"]
         elif grounded and _may_overflow(code, constants):

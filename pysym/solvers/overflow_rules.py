@@ -120,8 +120,8 @@ class _Checker:
             return [literal.update(atom=literal.atom.update(elements=elements))]
         if not _is_positive(literal, ASTType.SymbolicAtom):
             return [literal]
-        naming = _Naming(self._fresh)
-        return [naming(literal), *naming.equations]
+        flattening = _Flattening(self._fresh)
+        return [flattening(literal), *flattening.equations]
 
     def _check(self, nodes: Iterable[AST], body: list[str], bound: set[str]) -> None:
         for node in (inner for each in nodes for inner in _walk(each)):
@@ -302,7 +302,7 @@ class _Apart(ast.Transformer):
         return renamed
 
 
-class _Naming(ast.Transformer):
+class _Flattening(ast.Transformer):
     """Replaces each computed argument by a variable, and keeps the equation that defines it."""
 
     def __init__(self, fresh: Iterator[int]) -> None:

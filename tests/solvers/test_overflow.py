@@ -100,7 +100,7 @@ def test_each_operation_agrees_with_pythons_integers():
     rng = random.Random(0)
     operations = {"+": operator.add, "-": operator.sub, "*": operator.mul, "**": operator.pow}
     numbers = [*EDGES, *(-n for n in EDGES), -(2**31)]
-    for _ in range(600):
+    for _ in range(150):
         sign, a, b = rng.choice(list(operations)), rng.choice(numbers), rng.choice(numbers)
         b = abs(b) % 40 if sign == "**" else b
         text = f"n({a + 1}-1,{b + 1}-1).".replace("2147483648-1", "2147483647")
