@@ -98,6 +98,11 @@ class ListSearch:
         """Whether the time or the work has run out."""
         return self.vocabulary.work >= self.budget or not self.deadline.left()
 
+    @property
+    def is_short(self) -> bool:
+        """Whether the rules and their shorter forms are few enough for clingo to weigh them all."""
+        return sum(len(rule.rule[0]) + 1 for rule in self.rules) <= SHORTER_FORMS
+
     def cost(self) -> float:
         """The bits of the rules and of their errors."""
         return sum(rule.bits for rule in self.rules) + self.error_bits * self.weigh(self.errors())
@@ -194,8 +199,7 @@ class ListSearch:
     def select(self, describe: Callable[[tuple[Any, ...], int], Rule]) -> tuple[str, ...]:
         """Let clingo choose the list from the rules and their shorter forms. Returns its notes."""
         pool, start, default = list[ListCandidate](), set[int](), self.outcomes[self.default]
-        size = sum(len(rule.rule[0]) + 1 for rule in self.rules)
-        if size <= SHORTER_FORMS or encodings.is_replaced("select_list"):
+        if self.is_short or encodings.is_replaced("select_list"):
             for rule in self.rules:
                 body, outcome = rule.rule
                 start.add(len(pool))

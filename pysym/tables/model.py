@@ -13,9 +13,10 @@ from pysym.core.learner import Learner
 from pysym.core.theory import EDITED, ScoredRule, Theory
 from pysym.deadline import TimeUpError
 from pysym.errors import InputError, LimitError
+from pysym.induce.bias import read_bias
 from pysym.induce.rules import PropositionalRule
 from pysym.logic.printer import format_rule
-from pysym.logic.terms import Struct, Term
+from pysym.logic.terms import Struct, Term, atom
 from pysym.solvers.asp_source import Source
 from pysym.tables import knowledge
 from pysym.tables.knowledge import DECIDED_BY, OUTCOME, background_of, derive, knowledge_in
@@ -62,6 +63,9 @@ class DecisionList(Learner):
                 f"{self.target} has {len(self.classes):,} values;"
                 f" the limit is {MAX_CLASSES:,} classes"
             )
+        for name in read_bias("tables_bias").prices:
+            if isinstance(name, Struct) and name not in [atom("column", c) for c in self.formats]:
+                raise InputError(f"tables_bias.lp prices {name}, which this table does not have")
         self.rules = _in_order(self.syntax.from_scored(adopted, adopted=True))
         try:
             derive(table, knowledge_in(self.background), settings.deadline)

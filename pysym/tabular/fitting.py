@@ -33,7 +33,8 @@ LARGE = 100_000
 """Above so many rows the beam is narrower, and covering is thriftier, to save time."""
 COVERING, COVERING_LARGE = 1.5, 0.5
 """An error's price while rules are first grown, as a multiple of its code length: editing can drop
-rules, but adds none. The first was checked on the ten tables of the benchmark."""
+rules, but adds none. The first gains most on small tables, as checked on samples of 60 to 800
+rows of the benchmark's."""
 EXACT_BITS, EXACT_CUTS = 1000, 8 * CUTS
 """When every row is to be explained: an error's price, and the thresholds tried in a column."""
 BUDGET = 1e10
@@ -74,14 +75,16 @@ def learn_list(
     table, labels = table.take(order), labels[order]
     search = _best_search(table, labels, settings)
     notes = (CUT_SHORT,) if search.stopped else ()
-    search = _rebuilt(_tuned(search, table), table, search.outcomes, search)
-    search.edit()
-    search.reorder()
 
     def describe(body: tuple[Check, ...], outcome: int) -> Rule:
         head = atom("rule", Var("N"), ROW, names[outcome] if names else outcome)
         return Rule(head, to_body(body))
 
+    if search.is_short:
+        search.select(describe)  # before a needless condition can bend the thresholds beside it
+    search = _rebuilt(_tuned(search, table), table, search.outcomes, search)
+    search.edit()
+    search.reorder()
     remarks = search.select(describe)
     rules = [
         PropositionalRule(outcome, search.vocabulary.keys(body), cost)

@@ -78,7 +78,7 @@ def to_body(checks: Sequence[Check]) -> tuple[Literal, ...]:
 def to_checks(
     body: Sequence[Literal], row: Term, derived: bool | Collection[tuple[str, int]] = ()
 ) -> tuple[Check, ...]:
-    """The checks that a body makes of `row`. `derived` are the background's predicates."""
+    """The checks that a body makes of `row`. `derived`: the background's predicates; True: any."""
     checks: list[Check] = []
     readings: dict[Term, Struct] = {}
     for literal in sorted(body, key=lambda literal: literal.atom.name in COMPARISONS):
