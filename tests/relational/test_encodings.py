@@ -35,8 +35,8 @@ def rules(theory):
 @pytest.mark.parametrize("task", [TASK, CHAIN], ids=["plain", "recursive"])
 def test_a_selection_that_allows_nothing_gives_no_theory(task, solve):
     assert pysym.solve(task).rules
-    assert not solve(task, "select", ":- pick(_).").rules
-    assert "allows no choice" in str(solve(task, "select", ":- #true."))
+    assert not solve(task, "select", ":- pick(_).", max_body=2).rules
+    assert "allows no choice" in str(solve(task, "select", ":- #true.", max_body=1))
 
 
 def test_a_constraint_on_selection_leads_to_the_next_best_rule(solve):

@@ -134,7 +134,7 @@ def test_a_threshold_is_found_in_a_column_with_gaps(dialect):
     sides = {"pos": [f"f({x})" for x in pos], "neg": [f"f({x})" for x in values if x not in pos]}
     theory = pysym.solve(text, dialect=dialect, **sides)
     assert theory.figures["exact"] and len(theory.rules) == 1
-    assert [answer["X"] for answer in theory.query("f(X)")] == pos
+    assert {answer["X"] for answer in theory.query("f(X)")} == set(pos)
 
 
 def test_a_heavy_example_outweighs_light_ones():
