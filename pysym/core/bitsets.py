@@ -17,7 +17,7 @@ def from_flags(flags: ArrayLike) -> int:
 
 
 def from_members(indices: Iterable[int]) -> int:
-    """The set of these members, out of so many."""
+    """The set of these members."""
     chosen = np.fromiter(indices, np.int64)
     return from_flags(np.bincount(chosen) > 0) if len(chosen) else 0
 
