@@ -143,6 +143,8 @@ def evaluator(expression: Term) -> Evaluator:
         return lambda n, k, call: call(name, last(n, k, call), 0)
     left = evaluator(first)
     if binary := OPERATORS.get(name) or library.BINARY.get(name):
+        if first == N and isinstance(number := args[-1], int):  # the commonest case by far
+            return lambda n, k, call: binary(n, number)
         return lambda n, k, call: binary(left(n, k, call), last(n, k, call))
     return lambda n, k, call: call(name, left(n, k, call), last(n, k, call))
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from itertools import pairwise
 
 from pysym.core import bits
@@ -99,9 +100,15 @@ class _Completed:
                     self.bound = program_bits(program)
 
 
+def _plain_drafts(part: Terms) -> list[Equations]:
+    """What is tried on every part, at every depth and bound."""
+    simple = recurrences.simple(sample_of(part), confirmations=1 if len(part) > 2 else 0)
+    return [*simple, *formulas.closed_forms(part, thorough=False)]
+
+
 class _Drafter:
     def __init__(self, deadline: Deadline) -> None:
-        self._deadline = deadline
+        self._deadline, self._plain = deadline, cache(_plain_drafts)
         self._parts: dict[tuple[Terms, int], tuple[float, Equations | None]] = {}
 
     def improve(self, pool: _Completed, depth: int) -> None:
@@ -122,7 +129,7 @@ class _Drafter:
         """The drafts that need no view, in batches, the quickest first."""
         terms, thorough = sample.values, depth == DEPTH
         if not thorough:
-            yield recurrences.simple(sample, confirmations=int(len(terms) > 2))
+            yield self._plain(terms)
         if depth and len(terms) > 3:
             yield recurrences.modular(sample)
             yield recurrences.sparse(sample, thorough)
@@ -130,7 +137,7 @@ class _Drafter:
             yield recurrences.dense(sample)
             yield recurrences.cases(sample)
             yield triangles.segments(terms)
-        yield formulas.closed_forms(terms, thorough)
+            yield formulas.closed_forms(terms, thorough)
         if depth:
             yield members.members(terms, thorough)
         if thorough:

@@ -1,0 +1,231 @@
+"""Each of a lesson's encodings binds, edited rules are run, and a guess is owned up to."""
+
+import json
+import random
+
+import pytest
+
+import pysym
+from pysym import InputError, Reasoner
+from pysym.envs.lessons import generate
+from pysym.solvers.encodings import BUNDLED
+
+ROOM = (
+    "{room: [(object x0 red car) (object x1 red hat) (object x2 blue hat)], query: (find red hat)}"
+)
+THINGS = ["x0", "x1", "x2"]
+
+
+def lesson(name, count=30):
+    return list(
+        zip(*((e.symbols, e.answer, e.choices) for e in generate(name, count)), strict=True)
+    )
+
+
+def drawn(episode, count=30):
+    rng = random.Random(0)
+    return list(zip(*(episode(rng) for _ in range(count)), strict=True))
+
+
+def fit(data, **options):
+    return Reasoner(effort=0.02, **options).fit(*data)
+
+
+def text(reasoner):
+    return " ".join(str(scored.rule) for scored in reasoner.theory.rules)
+
+
+@pytest.fixture
+def changed(tmp_path_factory):
+    def encodings(name, added="", old="", new=""):
+        folder, source = tmp_path_factory.mktemp("encodings"), (BUNDLED / name).read_text()
+        assert old in source
+        (folder / name).write_text(source.replace(old, new) + added)
+        return pysym.encodings(folder)
+
+    return encodings
+
+
+def absent(rng):
+    names = rng.sample("abcdefgh", 4)
+    return f"{{here: [{' '.join(names[1:])}]}}", names[0], sorted(names)
+
+
+def commonest(rng):
+    names = rng.sample("abcdefgh", 3)
+    votes = rng.sample([*names * rng.randint(1, 3), names[0]], k=4) + names * 2 + [names[0]] * 3
+    rng.shuffle(votes)
+    return f"{{votes: [{' '.join(f'(for {v})' for v in votes)}]}}", names[0], sorted(names)
+
+
+def cycle(rng):
+    *shown, following = (rng.sample("abcde", rng.randint(2, 4)) * 6)[: rng.randint(9, 12)]
+    return f"{{seen: [{' '.join(shown)}]}}", following, list("abcde")
+
+
+def thirds(rng):
+    numbers, labels = rng.sample(range(99), 9), rng.sample(["in", "out"], 2)
+    known = " ".join(f"(ex {n} {labels[n % 3 == 0]})" for n in (3, 4, *numbers[1:]))
+    return f"{{known: [{known}], ask: {numbers[0]}}}", labels[numbers[0] % 3 == 0], ["in", "out"]
+
+
+def test_a_constraint_on_selection(changed):
+    assert "query(_,B,C)" in text(fit(lesson("reference")))
+    with changed("select_list.lp", ":- pick(C), body(C,query(_,var(X),var(Y))), X < Y."):
+        assert "query(_,B,C)" not in text(fit(lesson("reference")))
+    with changed("select_list.lp", ":- not pick(999)."):
+        assert "allows no choice" in str(fit(drawn(absent)).theory)
+
+
+def test_the_bias_prices_and_forbids(changed):
+    plain = fit(drawn(absent)).theory
+    with changed("lesson_bias.lp", old="less),250)", new="less),450)"):
+        assert fit(drawn(absent)).theory.theory_bits == pytest.approx(plain.theory_bits + 2)
+    with changed("lesson_bias.lp", old="price(margin,300)", new="price(margin,30000)"):
+        assert not fit(drawn(absent)).theory.rules
+    with changed("lesson_bias.lp", old="(given;abduced))", new="(given;abduced)), P != query"):
+        assert "query(_" not in text(fit(lesson("reference")))
+    with changed("lesson_bias.lp", old="negatable((some; meets; within; less),1)."):
+        rules = fit(drawn(absent)).theory.rules
+    assert "not:" in plain.rules[0].gloss
+    assert not any("not:" in scored.gloss for scored in rules)
+
+
+@pytest.mark.parametrize("added", ["operation(cube).", "condition(cube,1).", "table(cube,-1)."])
+def test_the_bias_is_checked(changed, added):
+    with changed("lesson_bias.lp", added), pytest.raises(InputError, match="cube"):
+        fit(drawn(absent))
+
+
+def test_a_view_added_to_the_library_is_used_and_kept(changed):
+    def vowel(rng):
+        names = [rng.choice("aeiou"), *rng.sample("bcdfghjk", 3)]
+        return f"{{seen: [{' '.join(rng.sample(names, 4))}]}}", names[0], sorted(names)
+
+    added = "open(a;e;i;o;u). vowel(S,V) :- item(S,_,V), open(V). #show vowel/2."
+    with changed("lessons.lp", added):
+        reasoner = fit(drawn(vowel))
+    assert "vowel(" in text(reasoner)
+    assert "follows" not in reasoner.theory.background
+    assert reasoner.answer("{seen: [z u y]}", list("uyz")) == "u"
+
+
+def test_sets_and_answers_mean_what_their_files_say(changed):
+    rule = "highest(1,A,N) :- size(s1,A,N). element(s1,A,I) :- votes(for,A,I)."
+    episode = "{votes: [(for a) (for b) (for a)]}", ["a", "b"]
+    assert Reasoner().adopt(rule).answer(*episode) == "a"
+    with changed("lesson_sets.lp", old="size(this,A,N)", new="size(this,A,-N)"):
+        assert Reasoner().adopt(rule).answer(*episode) == "b"
+    assert fit(drawn(commonest)).answer(*episode) == "a"
+    with changed("lesson_answer.lp", old="outcome(episode,A).", new="outcome(episode,A), A != a."):
+        assert fit(drawn(commonest)).answer(*episode) is None
+
+
+def test_a_new_explanation_is_used_and_stored(changed, tmp_path):
+    data = drawn(thirds, 40)
+    assert fit(data).theory.figures["training_accuracy"] < 0.9
+    added = "amount(third,X,1) :- point(X), X\\3 = 0. amount(third,X,0) :- point(X), X\\3 > 0."
+    with changed("lesson_parity.lp", added):
+        fit(data).save(tmp_path / "model.json")
+    episode = "{known: [(ex 3 in) (ex 4 out) (ex 6 in) (ex 7 out)], ask: 12}"
+    assert Reasoner.load(tmp_path / "model.json").answer(episode, ["in", "out"]) == "in"
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "added"),
+    [
+        ("threshold", lesson("threshold"), ":- cut(_)."),
+        ("lexicon", lesson("naming"), ":- sense(_,_)."),
+        ("successor", drawn(cycle), ":- memory(_)."),
+    ],
+    ids=["threshold", "lexicon", "successor"],
+)
+def test_an_explanation_can_be_ruled_out(changed, name, data, added):
+    reasoner = fit(data)
+    assert reasoner.explain(data[0][0], data[2][0]).rule == 1
+    with changed(f"lesson_{name}.lp", added):
+        assert reasoner.explain(data[0][0], data[2][0]).rule != 1
+
+
+def test_a_prediction_of_another_shape_is_refused(changed):
+    with (
+        changed("lesson_successor.lp", "predicts(a,b,c). #show predicts/3."),
+        pytest.raises(InputError, match=r"predicts\(a,b,c\)"),
+    ):
+        fit(drawn(cycle))
+
+
+def test_a_vote_between_thresholds_is_a_guess():
+    def sized(rng):
+        cut, (asked, *numbers) = rng.randint(30, 70), rng.sample(range(100), 9)
+        label = {n: "big" if n >= cut else "small" for n in (asked, 0, 99, *numbers)}
+        known = " ".join(f"(ex {n} {label[n]})" for n in (0, 99, *numbers))
+        return f"{{known: [{known}], ask: {asked}}}", label[asked], ["big", "small"]
+
+    reasoner, choices = fit(drawn(sized, 40)), ["big", "small"]
+    episode = "{known: [(ex 10 small) (ex 90 big)], ask: 80}"
+    assert reasoner.explain(episode, choices) == ("big", choices, None, {}, True)
+    assert reasoner.explain(episode.replace("80", "95"), choices) == ("big", ["big"], 1, {}, False)
+
+
+def test_a_last_rule_that_is_no_better_than_chance_is_a_guess():
+    def told(rng):
+        answer, hint = rng.choice("pq"), rng.random() < 0.75
+        return f"{{hint: {answer if hint else 'none'}}}", answer, ["p", "q"]
+
+    reasoner = fit(drawn(told, 60))
+    unsure = reasoner.explain("{hint: none}", ["p", "q"])
+    assert unsure.guessed and unsure.rule is None and unsure.candidates == ["p", "q"]
+    assert unsure.answer in "pq" and "fits(guess,A)" in text(reasoner)
+    assert reasoner.explain("{hint: q}", ["p", "q"])[::2] == ("q", 1, False)
+
+
+def test_an_adopted_rule_may_use_the_library():
+    reasoner = fit(drawn(absent)).adopt("fits(1,A) :- from_end(here,0,A).")
+    assert reasoner.answer("{here: [a b c]}", list("abcd")) == "c"
+    assert reasoner.theory.rules[0].support is None
+
+
+@pytest.mark.parametrize(
+    ("rule", "named"),
+    [
+        ("fits(1,A) :- rooms(object,A,_,_,_).", r"rooms\(object.*did you mean room"),
+        ("fits(1,A) :- room(object,A).", r"room\(object,A\)"),
+        ("fits(1,A) :- by_parity(room,_,A).", "by_parity"),
+        ("fit(1,A) :- choice(A).", r"fit\(1,A\)"),
+        ("fits(one,A) :- choice(A).", r"fits\(one,A\)"),
+    ],
+)
+def test_what_cannot_run_is_named(rule, named):
+    reasoner = fit(lesson("reference"))
+    with pytest.raises(InputError, match=named):
+        reasoner.adopt(rule)
+    assert reasoner.answer(ROOM, THINGS) == "x1"
+
+
+def test_learning_adds_after_a_rule_edited_in_the_json(tmp_path):
+    fit(lesson("reference")).save(path := tmp_path / "model.json")
+    data = json.loads(path.read_text())
+    data["rules"][0]["rule"] = "fits(1,A) :- query(_,red,_), room(object,A,_,_,0)."
+    path.write_text(json.dumps(data))
+    reasoner = Reasoner.load(path)
+    assert reasoner.theory.rules[0].support is None
+    for _ in range(2):
+        first, second = reasoner.fit(*lesson("reference")).theory.rules
+        assert first.errors and not second.errors
+        assert reasoner.explain(ROOM, THINGS)[::2] == ("x0", 1, False)
+        assert reasoner.explain(ROOM.replace("find red", "find blue"), THINGS).rule == 2
+
+
+def test_a_loaded_model_learns_again_with_its_background():
+    data = drawn(
+        lambda rng: (
+            "{a: b}",
+            n := 7 * rng.randint(1, 50),
+            [n - 1, n, n + 3][:: rng.choice([1, -1])],
+        )
+    )
+    theory = fit(data, background="week(A) :- choice(A), A \\ 7 = 0.").theory
+    again = Reasoner.from_theory(theory).fit(*data)
+    assert again.theory.background.count("week(A)") == 1
+    assert again.answer("{a: b}", [699, 701, 707]) == 707
