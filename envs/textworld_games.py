@@ -97,6 +97,7 @@ class TextWorldGame:
 
 
 def cache_folder() -> Path:
+    """Where compiled games are kept."""
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "pysym", "textworld")
 
 
@@ -137,7 +138,7 @@ def cooking_game(level: int, seed: int, unseen: bool = False) -> TextWorldGame:
                 stack.enter_context(patch.dict(cooking.FOOD_PREPARATIONS_SPLITS, test={}))
             return cooking.make({**settings, "split": split}, options)
 
-    name = f"cooking:{level}{':unseen' * unseen} #{seed}"
+    name = f"cooking:{level}{':unseen' if unseen else ''} #{seed}"
     return TextWorldGame(name, f"{name} {settings}", design)
 
 

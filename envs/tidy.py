@@ -108,7 +108,7 @@ class TidyGame:
                     moves[form.format(thing, place)] = thing, place
             elif room == self._room and at not in self._shut:
                 moves[f"examine {thing}"] = thing, ""
-                moves[f"take {thing}" + f" from {at}" * (at != FLOOR)] = thing, HANDS
+                moves[f"take {thing}" if at == FLOOR else f"take {thing} from {at}"] = thing, HANDS
         for place in self._containers.intersection(places):
             moves[f"{'open' if place in self._shut else 'close'} {place}"] = LID, place
         return moves
@@ -121,7 +121,7 @@ class TidyGame:
     def _turn(self, feedback: str, reward: float = 0) -> Turn:
         lines = [f"-= {self._room.title()} =-"]
         lines += [
-            f"You see the {p}{', which is shut' * (p in self._shut)}."
+            f"You see the {p}{', which is shut' if p in self._shut else ''}."
             for p, room in self._places.items()
             if room == self._room
         ]

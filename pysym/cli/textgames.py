@@ -26,11 +26,13 @@ _SOURCES = (
 
 
 def accepts(source: str) -> bool:
+    """Whether the source names text games."""
     generated = source.partition(":")[0] in GENERATORS
     return generated or Path(source).suffix in SUFFIXES or bool(_files(Path(source)))
 
 
 def configure_learn(parser: argparse.ArgumentParser) -> None:
+    """Add this door's options to `learn`."""
     group = parser.add_argument_group(
         "text games", f"SOURCE is {_SOURCES}. The default is {EPISODES} episodes of 50 steps."
     )
@@ -44,6 +46,7 @@ def configure_learn(parser: argparse.ArgumentParser) -> None:
 
 
 def configure_play(parser: argparse.ArgumentParser) -> None:
+    """Add this door's options to `play`."""
     group = parser.add_argument_group("text games", f"ENV is {_SOURCES}")
     _add_fallback(group, None, "as in training")
     group.add_argument(
@@ -56,6 +59,7 @@ def configure_play(parser: argparse.ArgumentParser) -> None:
 
 
 def learn(args: argparse.Namespace) -> Theory:
+    """Train a new agent on the sources in turn."""
     from dataclasses import replace
 
     from pysym.envs import text_game

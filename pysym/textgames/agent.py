@@ -95,10 +95,10 @@ class TextAgent(Learner):
     def add_background(self, paths: StrPath | Iterable[StrPath]) -> None:
         """Take in commonsense from `.lp` files."""
         text = read_background([paths] if isinstance(paths, str | os.PathLike) else paths)
-        rules = self._knowledge.rules
+        book = self._knowledge.book
         if text:
-            rules.commonsense = Commonsense(
-                rules.commonsense.background + text, rules.commonsense.rules
+            book.commonsense = Commonsense(
+                book.commonsense.background + text, book.commonsense.rules
             )
 
     def reset(self) -> None:
@@ -189,21 +189,21 @@ class TextAgent(Learner):
         return agent
 
     def _adopt(self, theory: Theory) -> None:
-        self._put_in_force(theory, self._knowledge.rules.standings(), keep=True)
+        self._put_in_force(theory, self._knowledge.book.standings(), keep=True)
 
     def _put_in_force(self, theory: Theory, was: dict[str, Standing], keep: bool) -> None:
         knowledge = self._knowledge
         background = printing.users_background(theory.background, knowledge)
-        rules = knowledge.rules.edited(theory.rules, background, was, keep)
+        book = knowledge.book.edited(theory.rules, background, was, keep)
         if keep:
             things = {
                 t for each in knowledge.tallies.values() for case in each for t in case.things
             }
             met = {
-                fact.name for t in things for fact in thing_facts(t, knowledge.depth, rules.verbs)
+                fact.name for t in things for fact in thing_facts(t, knowledge.depth, book.verbs)
             }
-            rules.commonsense.check(rules.verbs, met)
-        knowledge.put_in_force(rules)
+            book.commonsense.check(book.verbs, met)
+        knowledge.put_in_force(book)
 
     def _fall_back(self, text: str, view: TurnView, chooser: CommandChooser) -> Action:
         permitted = [a for a in view.commands if a not in chooser.avoided] or list(view.commands)
@@ -211,7 +211,7 @@ class TextAgent(Learner):
         if not callable(self._fallback):
             cases = {action: chooser.case(action) for action in allowed}
             # What a deleted rule advised counts as tried, so the explorer does not stand in for it.
-            withdrawn = Counter(a for a in cases if chooser.rules.is_withdrawn(ADVISED, cases[a]))
+            withdrawn = Counter(a for a in cases if chooser.book.is_withdrawn(ADVISED, cases[a]))
             allowed = self._explorer.shortlist(cases, self._episode.tries + withdrawn)
         offered = {view.commands[action]: action for action in allowed}
         if callable(self._fallback):

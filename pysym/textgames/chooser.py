@@ -26,7 +26,7 @@ from pysym.textgames.predicates import (
     read_action,
     thing_facts,
 )
-from pysym.textgames.rulebook import topic_of
+from pysym.textgames.rulebook import AS_LEARNED, LINKS
 from pysym.textgames.scene import EXIT, FIXTURE, PORTABLE
 from pysym.textgames.turns import MOVE, OPEN, TAKE, Action, Verb
 
@@ -70,12 +70,13 @@ class CommandChooser:
 
     def __init__(self, episode: Playthrough, knowledge: Knowledge, state: str) -> None:
         self.episode, self.scene, self.knowledge = episode, episode.scene, knowledge
-        self.state, self.rules, self._user = state, knowledge.rules, knowledge.rules.commonsense
+        self.state, self.book, self._user = state, knowledge.book, knowledge.book.commonsense
         self._things: dict[str, Thing] = {}
         self._cases: dict[Action, ActionCase] = {}
         self._goals, self._tried = knowledge.goals(), set(episode.tries)
-        self._links = [rule for rule in self.rules if rule.head.signature == (ENABLES, 2)]
-        self._steps = {read_action(rule.head.args[0]).signature for rule in self._links}
+        self._steps = {
+            read_action(rule.head.args[0]).signature for rule in self.book.rules(topic=LINKS)
+        }
         self._steps |= {(MOVE, 1), (OPEN, 1)}
         self._is_whole = self._user.is_entangled or encodings.is_replaced(CHOOSER)
         """Whether clingo gets the whole program: the short cuts hold for the bundled chooser."""
@@ -85,7 +86,7 @@ class CommandChooser:
         given = list(self._turn_facts(brief=self._is_plain))
         if ("option", 1) in self._user.mentions:
             given += [atom("option", action_term(*action)) for action in self.options]
-        self._conclusions, shown = self.rules.conclude(given)
+        self._conclusions, shown = self.book.conclude(given)
         if shown:
             self._add_derived_traits({*shown} - {*given})
         self.advised, self.scouts = self._concluded(ADVISED), self._concluded(INFORMS)
@@ -109,10 +110,10 @@ class CommandChooser:
                 if choice or len(named) < 2 or named[0] not in self.scene.offers[self.scene.room]:
                     raise InputError(f"{CHOOSER}.lp must choose one admissible action, not {shown}")
                 choice = Choice(named[0], named[1], str(shown.args[2]))
-        if not choice and any(
-            a in self.episode.stuck for a in options if options[a].chance is not None
-        ):
-            return self.choose()  # the runners-up of the stuck goals were left out
+        stuck = self.episode.stuck.intersection(a for a in options if options[a].chance is not None)
+        if stuck and not choice:  # their runners-up were left out
+            self.options = self._possible()
+            return self.choose()
         return choice
 
     def facts(self) -> list[Struct]:
@@ -138,7 +139,7 @@ class CommandChooser:
 
     def _solve(self, options: dict[Action, Option]) -> list[Struct]:
         if not self._is_whole:
-            links = [rule for rule in self._links if rule not in self._user.rules]
+            links = self.book.rules(AS_LEARNED, LINKS)
             own = [
                 *links,
                 *self._conclusions,
@@ -151,8 +152,7 @@ class CommandChooser:
             sources = [encodings.source(CHOOSER), *sources]
         elif encodings.is_replaced(CHOOSER):
             raise InputError(f"{CHOOSER}.lp cannot be replaced: this model holds an edited copy")
-        learned = [rule for rule in self.rules if rule not in self._user.rules]
-        own = [*learned, *map(bridge, self.knowledge.tallies), *self.facts()]
+        own = [*self.book.rules(AS_LEARNED), *map(bridge, self.knowledge.tallies), *self.facts()]
         return asp_source.consequences(sources, "".join(map(_text, own)))
 
     def _concluded(self, aim: str) -> dict[Action, Rule | None]:
@@ -166,7 +166,7 @@ class CommandChooser:
             yield from self.scene.place_facts()
             names = dict.fromkeys([*self.scene.kinds, *names])
         for name in names:
-            yield from thing_facts(self._thing(name), self.knowledge.depth, self.rules.verbs)
+            yield from thing_facts(self._thing(name), self.knowledge.depth, self.book.verbs)
         for action in self.options:
             for relation in relations(self.case(action), self.knowledge.depth):
                 yield atom(relation.value, *action.things)
@@ -218,7 +218,7 @@ class CommandChooser:
 
     def _add_derived_traits(self, derived: set[Struct]) -> None:
         """Whatever the user's program says of a thing is a trait that rules may learn to use."""
-        classes = self._user.classes(self.rules.verbs)
+        classes = self._user.classes(self.book.verbs)
         for name, args in sorted(derived, key=repr):
             thing = self._things.get(str(args[0])) if len(args) == 1 else None
             if thing and name in classes and is_free(name):
@@ -230,7 +230,11 @@ class CommandChooser:
     def _possible(self) -> dict[Action, Option]:
         """The actions that are admissible somewhere, and those that might become so."""
         scene, knowledge = self.scene, self.knowledge
-        verbs = {*self._goals, *self._steps, *(topic_of(rule)[1] for rule in self.rules)}
+        verbs = {
+            *self._goals,
+            *self._steps,
+            *(topic[1] for topic in self.book.topics if self.book.rules(topic=topic)),
+        }
         options: dict[Action, Option] = {}
         for room in dict.fromkeys([scene.room, *scene.offers]):
             for action in scene.offers[room]:
@@ -264,7 +268,7 @@ class CommandChooser:
     def _weigh(self) -> None:
         """Give each untried goal its chance of a reward. The user's rules leave no rival a goal."""
         episode, groups = self.episode, dict[Verb, dict[Action, ActionCase]]()
-        self.options = options = {a: Option(o.room, o.ready) for a, o in self.options.items()}
+        options = self.options
         untried = [
             action
             for action in options

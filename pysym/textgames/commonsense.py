@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from pysym import wordnet
 from pysym.errors import InputError
 from pysym.logic.printer import format_facts
-from pysym.logic.program import Dependencies, atoms
-from pysym.logic.terms import Rule, Struct
+from pysym.logic.program import Dependencies, atoms, subterms
+from pysym.logic.terms import Rule, String, Struct
 from pysym.solvers import asp_source
 from pysym.solvers.asp_source import Source
 from pysym.solvers.asp_syntax import read_program
@@ -26,8 +26,8 @@ class Commonsense:
 
     def __init__(self, background: str = "", rules: Iterable[Rule] = ()) -> None:
         self.background, self.rules = background, tuple(rules)
-        self.sources = [Source("the background", background)]
-        self.sources += [Source(str(rule), str(rule)) for rule in self.rules]
+        written = "\n".join(map(str, self.rules))
+        self.sources = [Source("the background", background), Source("the rules", written)]
         self.is_empty = not background and not self.rules
         if not self.is_empty:  # refuse now what would not ground at the first turn
             asp_source.answer_set(self.sources)
@@ -64,6 +64,9 @@ class Commonsense:
             is_command = read_action(head).signature in verbs or (not verbs and len(head.args) < 3)
             if not (is_command or head.signature in used or _is_word(head, met)):
                 raise InputError(f"{head} is no command met so far, and nothing uses it: {rule}")
+            terms = subterms(Struct("", (head, *(each.atom for each in rule.body))))
+            if quoted := [term.text for term in terms if isinstance(term, String)]:
+                raise InputError(f'a name of one word has no quotes, unlike "{quoted[0]}": {rule}')
             for atom, _ in atoms(rule.body):
                 known = {*TURN_FACTS, *verbs, *self.defines, *chooser_program().signatures}
                 if atom.signature not in known and not _is_word(atom, met):

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from pysym.logic.terms import Rule
+from pysym.logic.terms import Rule, variables
 from pysym.textgames.analogy import Analogy
 from pysym.textgames.cases import LIFTS, PASSED_OVER, REWARDED, UNREWARDED, ActionCase
 from pysym.textgames.induction import approved, induce, text_bias
@@ -13,12 +13,10 @@ from pysym.textgames.predicates import (
     ADVISED,
     INFORMS,
     action_rule,
-    conclusion,
     enables_rule,
     is_free,
-    read_action,
 )
-from pysym.textgames.rulebook import LINKS, Rulebook, Topic, topic_of
+from pysym.textgames.rulebook import ADOPTED, LINKS, Rulebook, Topic
 from pysym.textgames.turns import Action, Verb
 from pysym.wordnet import Sense
 
@@ -71,7 +69,7 @@ class Knowledge:
     def __init__(self, lift: str) -> None:
         self.lift, self.depth = lift, LIFTS[lift]
         self.tallies: dict[Verb, dict[ActionCase, Tally]] = {}
-        self.rules = Rulebook(self.depth)
+        self.book = Rulebook(self.depth)
         self.notes: dict[Topic, tuple[str, ...]] = {}
         self.links = Counter[Link]()
         self.sites: dict[Action, str] = {}
@@ -99,7 +97,7 @@ class Knowledge:
         tally.lapses = 0 if outcome == "rewarded" else tally.lapses + (outcome == "unrewarded")
         if (after := tally.weight(ADVISED)) != before:
             self._analogies.pop(case.signature, None)
-            if after > 0 or before > 0 or self.rules.fires(self.rules, ADVISED, case):
+            if after > 0 or before > 0 or self.book.covers(ADVISED, case):
                 self._surprised[ADVISED, case.signature] = None
 
     def record_scouting(self, case: ActionCase, informative: bool) -> None:
@@ -109,7 +107,7 @@ class Knowledge:
         tally.informative += informative
         tally.uninformative += not informative
         worth_it = tally.weight(INFORMS) > 0
-        if worth_it != self.rules.fires(self.rules, INFORMS, case) or worth_it > was_worth_it:
+        if worth_it != self.book.covers(INFORMS, case) or worth_it > was_worth_it:
             self._surprised[INFORMS, case.signature] = None
 
     def record_link(self, link: Link) -> None:
@@ -118,11 +116,11 @@ class Knowledge:
         if self.links[link] == 1:
             rules = [enables_rule(*each) for each in self.links]
             found, self.notes[LINKS] = approved(dict.fromkeys(rules, text_bias().price("enables")))
-            self.rules.learn(LINKS, found)
+            self.book.learn(LINKS, found)
 
-    def put_in_force(self, rules: Rulebook) -> None:
+    def put_in_force(self, book: Rulebook) -> None:
         """Act by these rules from now on."""
-        self.rules = rules
+        self.book = book
         self._analogies.clear()
         self.revise()
 
@@ -143,7 +141,7 @@ class Knowledge:
         weights = {}
         for case, tally in self.tallies.get(verb, {}).items():
             weight = tally.weight(aim)
-            if weight < 0 or (weight > 0 and not self.rules.is_withdrawn(aim, case)):
+            if weight < 0 or (weight > 0 and not self.book.is_withdrawn(aim, case)):
                 weights[case] = weight
         # Once some reward follows the game's notes, those won without reading them were luck.
         if aim == ADVISED and any(weight > 0 and _noted(case) for case, weight in weights.items()):
@@ -161,10 +159,12 @@ class Knowledge:
 
         It is when rules have to name kinds of thing, since the next thing may be of a new kind.
         """
-        advice = [(topic_of(rule), rule) for rule in self.rules]
-        goals = {verb: False for (aim, verb), _ in advice if aim == ADVISED}
-        for (aim, verb), rule in advice:
-            if aim == ADVISED and _names_a_kind(rule):
+        advice = {
+            v: self.book.rules(topic=(aim, v)) for aim, v in self.book.topics if aim == ADVISED
+        }
+        goals = {verb: False for verb, rules in advice.items() if rules}
+        for verb, rules in advice.items():
+            if any(map(_names_a_kind, rules)):
                 goals |= dict.fromkeys([verb, *self.rivals.get(verb, ())], True)
         return goals
 
@@ -183,9 +183,10 @@ class Knowledge:
         """Take note of a command's verb, and of the things that it names."""
         if action.signature not in self.tallies:
             self.tallies[action.signature] = {}
-            self.rules.verbs |= {action.signature}
-            for topic, rules in self.rules.learned.items():  # its word is no longer a class's name
-                if any(each.atom.name == action.verb for rule in rules for each in rule.body):
+            self.book.verbs |= {action.signature}
+            for topic in self.book.topics:  # its word can no longer be the name of a class
+                bodies = (rule.body for rule in self.book.rules(["learned"], topic))
+                if any(each.atom.name == action.verb for body in bodies for each in body):
                     self._surprised[topic] = None
         for slot, name in enumerate(action.things):
             known = self.fillers.setdefault((action.signature, slot), {})
@@ -206,11 +207,11 @@ class Knowledge:
 
     def _induce(self, topic: Topic) -> None:
         """Learn the topic's rules from what the adopted rules leave unexplained."""
-        book, (aim, verb) = self.rules, topic
+        book, (aim, verb) = self.book, topic
         left = {
             case: weight
             for case, weight in self.evidence(aim, verb).items()
-            if weight < 0 or not book.fires(book.adopted, aim, case)
+            if weight < 0 or not book.covers(aim, case, ADOPTED)
         }
         found, self.notes[topic] = induce(
             left, self.lift, lambda body: action_rule(aim, verb, body, book.verbs)
@@ -219,8 +220,8 @@ class Knowledge:
 
 
 def _names_a_kind(rule: Rule) -> bool:
-    first = read_action(conclusion(rule.head).args[0]).things[:1]
-    said = (a for a, negated in rule.body if not negated and read_action(a).things[:1] == first)
+    first = tuple(variables(rule.head))[:1]
+    said = (atom for atom, negated in rule.body if not negated and atom.args[:1] == first)
     return any(is_free(atom.name) or atom.name in ("is_a", "word") for atom in said)
 
 

@@ -7,10 +7,11 @@ from pysym.core.theory import ScoredRule
 from pysym.logic.printer import format_facts
 from pysym.logic.terms import Struct
 from pysym.solvers import encodings
-from pysym.textgames.cases import PASSED_OVER
+from pysym.textgames.cases import PASSED_OVER, ActionCase
 from pysym.textgames.knowledge import Knowledge
 from pysym.textgames.predicates import (
     ADVISED,
+    AIMS,
     CHOOSER,
     ENABLES,
     INFORMS,
@@ -18,24 +19,28 @@ from pysym.textgames.predicates import (
     bundled_chooser,
     thing_facts,
 )
-from pysym.textgames.rulebook import topic_of
 
 
 def scored_rules(knowledge: Knowledge) -> Iterator[ScoredRule]:
-    """Each rule, counted on the steps taken if it is about what the traits of a case decide."""
-    book = knowledge.rules
-    for rule in book:
-        aim, verb = topic_of(rule)
-        if aim == ENABLES or rule in book.commonsense.rules:
-            yield ScoredRule(rule, book.bits.get(rule, 0.0), None, None)
-            continue
-        tallies = knowledge.tallies.get(verb, {})
-        met = [tally for case, tally in tallies.items() if book.fires([rule], aim, case)]
-        if aim == INFORMS:
-            counts = sum(t.informative for t in met), sum(t.uninformative for t in met)
-        else:
-            counts = sum(t.rewarded for t in met), sum(t.unrewarded for t in met)
-        yield ScoredRule(rule, book.bits[rule], *counts)
+    """What earns a reward, what makes that possible, and what is worth finding out.
+
+    A case does not record enough of its turn to count an `enables` rule, or one of the user's.
+    """
+    book = knowledge.book
+    for aim, verb in sorted(book.topics, key=lambda topic: AIMS.index(topic[0])):
+        for rule, cost, standing in book.topics[aim, verb]:
+            if standing == "deleted":
+                continue
+            if aim == ENABLES or standing == "written":
+                yield ScoredRule(rule, cost, None, None)
+                continue
+            tallies = knowledge.tallies.get(verb, {})
+            met = [tally for case, tally in tallies.items() if book.fires([rule], case)]
+            if aim == INFORMS:
+                counts = sum(t.informative for t in met), sum(t.uninformative for t in met)
+            else:
+                counts = sum(t.rewarded for t in met), sum(t.unrewarded for t in met)
+            yield ScoredRule(rule, cost, *counts)
 
 
 def data_bits(knowledge: Knowledge) -> tuple[float, float]:
@@ -43,18 +48,18 @@ def data_bits(knowledge: Knowledge) -> tuple[float, float]:
 
     A user's rule may read more of a turn than a case remembers, so then neither is measured.
     """
-    rules, weights = list(knowledge.rules), {}
-    if not knowledge.rules.commonsense.rules:
+    weights = dict[ActionCase, int]()
+    if not knowledge.book.commonsense.rules:
         for verb in knowledge.tallies:
             weights |= knowledge.evidence(ADVISED, verb)
     paid = {case: weight > 0 for case, weight in weights.items() if weight != PASSED_OVER}
-    errors = sum(paid[case] != knowledge.rules.fires(rules, ADVISED, case) for case in paid)
+    errors = sum(paid[case] != knowledge.book.covers(ADVISED, case) for case in paid)
     return errors * bits.exception(len(paid)), sum(paid.values()) * bits.exception(len(paid))
 
 
 def whole_background(knowledge: Knowledge) -> str:
     """The chooser, the lines that pysym writes for it, and the user's background."""
-    user = knowledge.rules.commonsense
+    user = knowledge.book.commonsense
     chooser = "" if user.has_chooser else encodings.encoding(CHOOSER)
     return "\n".join([chooser, *_own_lines(knowledge), "", user.background])
 
@@ -77,7 +82,7 @@ def glossary(knowledge: Knowledge) -> list[Struct]:
     """What the things that earned rewards are, so that queries have answers without a game."""
     cases = (c for each in knowledge.tallies.values() for c, t in each.items() if t.rewarded)
     things = (thing._replace(marks=()) for case in cases for thing in case.things)
-    facts = (f for t in things for f in thing_facts(t, knowledge.depth, knowledge.rules.verbs))
+    facts = (f for t in things for f in thing_facts(t, knowledge.depth, knowledge.book.verbs))
     return list(dict.fromkeys(facts))
 
 

@@ -43,10 +43,10 @@ def explain(choice: Choice, chooser: CommandChooser) -> Reason:
         if precedent is None:
             return Reason("guess", "nothing like it has been rewarded", (), goal)
         source, detail = "guess", f"like {action_term(*precedent.action)}"
-        classes = [c for t in precedent.things[:1] for c in ladder(t, knowledge.depth)]
+        classes = (c for t in precedent.things[:1] for c in ladder(t, knowledge.depth))
     elif rule:
         source, detail = choice.why, str(rule)
-        classes = [c for c in rungs if Literal(trait_atom(c, X, chooser.rules.verbs)) in rule.body]
+        classes = (c for c in rungs if Literal(trait_atom(c, X, chooser.book.verbs)) in rule.body)
     else:
         return Reason("background", str(action_term(*choice.goal)), (), goal)
     path = next((rungs[trait] for trait in classes if trait in rungs), ())

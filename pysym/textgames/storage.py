@@ -38,7 +38,7 @@ def to_data(knowledge: Knowledge) -> dict[str, Any]:
         "verbs": list(knowledge.tallies),
         "things": list(things),
         "cases": cases,
-        "standings": knowledge.rules.standings(),
+        "standings": knowledge.book.standings(),
         "links": list(knowledge.links.items()),
         "sites": list(knowledge.sites.items()),
         "fillers": list(knowledge.fillers.items()),
@@ -98,7 +98,7 @@ def from_data(data: _StoredKnowledge) -> Knowledge:
         case = ActionCase(row[0], tuple(things[number] for number in row[1]), row[2])
         check(case.signature in verbs, "cases", f"{case.verb!r} is not among the verbs")
         verbs[case.signature][case] = Tally(*row[3:])
-    knowledge.rules.verbs = frozenset(verbs)
+    knowledge.book.verbs = frozenset(verbs)
     for (step, goal, shared), count in data["links"]:
         fits = all(here < step[1] and there < goal[1] for here, there in shared)
         check(fits, "links", f"{step[0]!r} and {goal[0]!r} share an argument that one lacks")
@@ -118,7 +118,7 @@ def standings(data: _StoredKnowledge, knowledge: Knowledge) -> dict[str, Standin
     for aim, laws in ((ADVISED, data.get("laws", [])), (INFORMS, data.get("scouting", []))):
         for verb, arity, tests, _ in laws:
             body = [TraitTest(*test) for test in tests]
-            rules.append(action_rule(aim, (verb, arity), body, knowledge.rules.verbs))
+            rules.append(action_rule(aim, (verb, arity), body, knowledge.book.verbs))
     return dict.fromkeys(map(str, rules), "learned")
 
 

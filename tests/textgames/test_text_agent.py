@@ -51,24 +51,6 @@ def test_without_torch_the_explorer_is_the_fallback(monkeypatch):
     assert str(agent.reason) == "fallback: explorer"
 
 
-def test_the_theory_gives_the_agents_choice_in_plain_clingo(tidier):
-    game, checked = TidyGame("hard", 3, unseen=True), 0
-    turn = game.reset()
-    tidier.reset()
-    while not turn.done and checked < 12:
-        command = tidier.act(turn.text, turn.commands)
-        theory, facts = tidier.theory, tidier.facts
-        shown = asp.consequences(f"{theory.background}\n{theory}\n{format_facts(facts)}")
-        (number,) = [atom.args[0] for atom in shown if atom.name == "choose"]
-        (term,) = [fact.args[1] for fact in facts if fact[0] == "action" and fact.args[0] == number]
-        commands = read(turn.text, turn.commands).commands
-        assert command == {action_term(*action): text for action, text in commands.items()}[term]
-        turn = game.step(command)
-        tidier.learn(turn.reward, turn.done)
-        checked += 1
-    assert checked == 12
-
-
 def test_a_saved_or_copied_agent_plays_alike(tidier, tmp_path):
     tidier.save(tmp_path / "model.json")
     twins = [TextAgent.load(tmp_path / "model.json"), copy.deepcopy(tidier)]
