@@ -55,7 +55,7 @@ class TidyGame:
     ) -> None:
         if level not in LEVELS:
             raise InputError(f"tidy has the levels {', '.join(LEVELS)}, not {level!r}")
-        self.name = f"tidy:{level}{':unseen' * unseen} #{seed}"
+        self.name = f"tidy:{level}{':unseen' if unseen else ''} #{seed}"
         house, rng = house or default_house(unseen), random.Random(self.name)
         things, rooms = LEVELS[level]
         self._rooms = rng.sample(sorted(house.rooms), min(rooms, len(house.rooms)))

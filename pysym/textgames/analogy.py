@@ -127,7 +127,8 @@ def _vector(thing: Thing, slot: int, depth: int) -> tuple[NDArray[np.int64], Mat
     """The thing's hashed features and their values: blocks, each scaled to its share."""
     classes: Block = {lexicon.stem(thing.meaning.head): 1.0}
     gloss: Block = {}
-    for sense, chance in thing.meaning.senses if depth else ():
+    senses = thing.meaning.senses if depth else ()
+    for sense, chance in senses:
         for path in lexicon.classes(sense):
             if len(path) <= depth + 1:
                 classes[path[-1].id] = classes.get(path[-1].id, 0) + chance

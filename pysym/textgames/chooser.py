@@ -147,11 +147,13 @@ class CommandChooser:
                 *self._option_facts(options),
             ]
             return asp.consequences(encodings.encoding(CHOOSER) + "".join(map(_text, own)))
-        sources = self._user.sources
+        sources, chooser = self._user.sources, encodings.source(CHOOSER)
         if not self._user.has_chooser:
-            sources = [encodings.source(CHOOSER), *sources]
-        elif encodings.is_replaced(CHOOSER):
-            raise InputError(f"{CHOOSER}.lp cannot be replaced: this model holds an edited copy")
+            sources = [chooser, *sources]
+        elif encodings.is_replaced(CHOOSER) and chooser.text.strip() not in self._user.background:
+            raise InputError(
+                f"{chooser.name} cannot be used: this model holds a chooser of its own"
+            )
         own = [*self.book.rules(AS_LEARNED), *map(bridge, self.knowledge.tallies), *self.facts()]
         return asp_source.consequences(sources, "".join(map(_text, own)))
 

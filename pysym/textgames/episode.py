@@ -95,7 +95,7 @@ class Playthrough:
             self.failed.add((step.state, action))
         # The agent is not told of a step limit, so the longest game so far stands in for it.
         fatal = done and len(self.steps) < knowledge.longest
-        knowledge.endings[action.signature] += fatal
+        knowledge.endings[action.signature] += int(fatal)
         if fatal or reward < 0 or (len(action.things) == 2 and not step.is_means):
             knowledge.note_failure(step.state, action)
         return fatal

@@ -104,8 +104,10 @@ class Knowledge:
         """Count whether an action revealed anything of use."""
         tally = self._tally(case)
         was_worth_it = tally.weight(INFORMS) > 0
-        tally.informative += informative
-        tally.uninformative += not informative
+        if informative:
+            tally.informative += 1
+        else:
+            tally.uninformative += 1
         worth_it = tally.weight(INFORMS) > 0
         if worth_it != self.book.covers(INFORMS, case) or worth_it > was_worth_it:
             self._surprised[INFORMS, case.signature] = None

@@ -65,9 +65,9 @@ def whole_background(knowledge: Knowledge) -> str:
 
 
 def users_background(whole: str, knowledge: Knowledge) -> str:
-    """The inverse of `whole_background`. A chooser that was edited has become the user's."""
-    for chooser in (encodings.encoding(CHOOSER), bundled_chooser()):
-        whole = whole.replace(chooser.strip(), "", 1)
+    """The inverse of `whole_background`. A chooser that is not the bundled one is the user's."""
+    if not encodings.is_replaced(CHOOSER) or encodings.encoding(CHOOSER).strip() not in whole:
+        whole = whole.replace(bundled_chooser().strip(), "", 1)
     own, kept = set(_own_lines(knowledge)), []
     for line in whole.split("\n"):
         if line in own:

@@ -11,10 +11,6 @@ import pysym
 from pysym import InputError, TextAgent
 from pysym.envs.text_game import play
 from pysym.envs.tidy import TidyGame
-from pysym.logic.printer import format_facts
-from pysym.solvers import asp
-from pysym.textgames.predicates import action_term
-from pysym.textgames.turns import read
 
 
 def transcript(agent, game):

@@ -211,7 +211,9 @@ def test_the_bias_decides_what_rules_test(replaced, teach):
 
 def test_the_chooser_may_be_replaced_or_edited_in_an_export(taught, replaced, kitchen):
     taught.fallback = "explorer"
-    edited = asp_program(taught.theory).replace("advised(A), not avoid(A).", "advised(A), never.", 1)
+    edited = asp_program(taught.theory).replace(
+        "advised(A), not avoid(A).", "advised(A), never.", 1
+    )
     with replaced("choose_command.lp", "barred(N) :- action(N,insert(_,fridge))."):
         assert first_move(taught, kitchen("apple")) == ("insert apple into bin", "guess")
     with replaced("choose_command.lp", "choose(99,99,rule)."), pytest.raises(InputError):
@@ -223,7 +225,7 @@ def test_the_chooser_may_be_replaced_or_edited_in_an_export(taught, replaced, ki
 
 def test_play_takes_an_edited_export(tmp_path, capsys):
     model, export = tmp_path / "m.json", tmp_path / "m.lp"
-    learn = ["learn", "tidy:easy", "--episodes", "1", "--fallback", "explorer", "-o", str(model)]
+    learn = ["learn", "tidy:easy", "--episodes", "3", "--fallback", "explorer", "-o", str(model)]
     assert main(learn) == 0
     export.write_text("informs(look).\n" + export.read_text())
     capsys.readouterr()

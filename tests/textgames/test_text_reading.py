@@ -2,8 +2,8 @@
 
 from pysym import wordnet
 from pysym.textgames.lexicon import interpret
-from pysym.textgames.turns import Action, read
 from pysym.textgames.scene import GameScene
+from pysym.textgames.turns import Action, read
 
 KITCHEN = """-= Kitchen =-
 On the counter you see a raw red potato and a knife. There is a closed plain door leading north.

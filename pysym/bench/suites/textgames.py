@@ -41,10 +41,12 @@ def jobs(options: Options) -> Iterable[Job]:
         for learner in ("MDL", "rules", SCRIPT):
             size = {"episodes": 18, "tests": 3} if options.quick else {"episodes": 60, "tests": 20}
             yield job("tidy", learner, seed, **size)
-        for learner in (*ARMS, TEXT_ONLY, SCRIPT) if options.find("twc") else ():
-            yield job("TWC", learner, seed, episodes=TWC_EPISODES)
-        for learner in () if options.quick else ("MDL", TEXT_ONLY):
-            yield job("TW-Cooking", learner, seed, episodes=COOKING_EPISODES, tests=20)
+        if options.find("twc"):
+            for learner in (*ARMS, TEXT_ONLY, SCRIPT):
+                yield job("TWC", learner, seed, episodes=TWC_EPISODES)
+        if not options.quick:
+            for learner in ("MDL", TEXT_ONLY):
+                yield job("TW-Cooking", learner, seed, episodes=COOKING_EPISODES, tests=20)
 
 
 def run(job: Job) -> Result:
