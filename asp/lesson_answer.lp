@@ -5,8 +5,8 @@
 %          lowest(R,A,N)   the same, for the lowest
 % Derives  allows(R,A), answer(A)
 %
-% R is a number, or `guess`, which sorts last. A rule's helpers
-% are found(Name,A), a test that it negates, and element(Name,A,X), a set.
+% R is a number, or `guess`, which sorts last.
+% A rule's helpers are found(Name,A), a test that it negates, and element(Name,A,X), a set.
 
 #defined fits/2. #defined highest/3. #defined lowest/3.
 

@@ -74,15 +74,19 @@ def search(
 def written(
     chosen: Sequence[Candidate[AnswerRule]], adopted: Sequence[ScoredRule]
 ) -> list[ScoredRule]:
-    """The rules in ASP, numbered after the adopted ones and with helpers of other names."""
+    """The rules in ASP, numbered after the adopted ones and with helpers of other names.
+
+    A rule shares its bits with its helpers.
+    """
     numbers = [number_of(each.rule) for each in adopted]
     last = max((number for number in numbers if isinstance(number, int)), default=0)
     writer, rules = RuleWriter({arg for each in adopted for arg in each.rule.head.args[:1]}), []
     for number, (rule, cost, *_) in enumerate(chosen, last + 1):
         if not (rule.guess and GUESS in numbers):
             main, *helpers = writer.rules(number, rule)
-            rules.append(ScoredRule(main, cost, None, None, gloss(rule)))
-            rules += [ScoredRule(helper, 0.0, None, None) for helper in helpers]
+            share = cost / (1 + len(helpers))
+            rules.append(ScoredRule(main, share, None, None, gloss(rule)))
+            rules += [ScoredRule(helper, share, None, None) for helper in helpers]
     return rules
 
 

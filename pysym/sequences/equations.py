@@ -8,7 +8,7 @@ from typing import NamedTuple
 from pysym.core import bits
 from pysym.logic.terms import Struct, Term, atom
 from pysym.sequences.integer_terms import TERM, N, evaluator, price
-from pysym.sequences.library import MAX_BITS, UndefinedError, demand
+from pysym.sequences.library import MAX_BITS, NoValueError, demand
 from pysym.sequences.primitives import bits_of, in_use
 
 HEAD = atom(TERM, N)
@@ -118,7 +118,7 @@ class Interpreter:
                 del self._known[key]
                 raise
         if (value := self._known[key]) is None:
-            raise UndefinedError
+            raise NoValueError
         return value
 
     def _apply(self, name: str, n: int, k: int) -> int:
@@ -127,7 +127,7 @@ class Interpreter:
                 found = value(n, k, self._call)
                 self.uses[position] += 1
                 return found
-        raise UndefinedError
+        raise NoValueError
 
 
 def complete(draft: Equations, terms: Terms, bound: float) -> Equations | None:

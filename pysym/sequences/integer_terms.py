@@ -153,7 +153,7 @@ def _next_such(test: str, after: int, call: Call) -> int:
     for number in range(after + 1, after + MAX_GAP):
         if call(test, number, 0):
             return number
-    raise library.UndefinedError
+    raise library.NoValueError
 
 
 def _place(lengths: str, index: int, call: Call) -> tuple[int, int]:

@@ -20,14 +20,14 @@ OVER = "over"
 AND, OR = "and", "or"
 
 
-class UndefinedError(ArithmeticError):
+class NoValueError(ArithmeticError):
     """The expression has no value here."""
 
 
 def demand(condition: bool) -> None:
     """Leave the expression undefined unless the condition holds."""
     if not condition:
-        raise UndefinedError
+        raise NoValueError
 
 
 def _quotient(a: int, b: int) -> int:

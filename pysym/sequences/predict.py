@@ -90,7 +90,7 @@ def _theory(sequence: _Sequence, deadline: Deadline, files: Sequence[asp_source.
         notes.append("time ran out: there may be a shorter program")
     if rules and sequence.alphabet:
         notes.append(f"letters count from {sequence.alphabet[0]} = 0")
-        rules.append(ScoredRule(_letter_rule(sequence.alphabet), 0.0, None, None))
+        rules.append(ScoredRule(_letter_rule(sequence.alphabet), 0.0, count, 0))
     inputs = [("sequence", ",".join(map(str, sequence.terms))), *files]
     return Theory(
         tuple(rules),

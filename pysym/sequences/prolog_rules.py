@@ -19,7 +19,7 @@ _HOOKS = {NEXT: "passes", **dict.fromkeys(PLACES, "width")}
 def scored_rules(program: Equations, uses: Mapping[int, int]) -> list[ScoredRule]:
     """The rules, those of one predicate together. `uses` counts the terms that each one gives.
 
-    A helper gives no term by itself, so it has no support.
+    The rules of one equation share its bits. A helper gives no term, so it has no support.
     """
     rules, tags = [], (f"f{number}" for number in count(1))
     hooks = dict(pair for equation in program for pair in _hooked(equation.value))
@@ -27,13 +27,14 @@ def scored_rules(program: Equations, uses: Mapping[int, int]) -> list[ScoredRule
         support = errors = None
         if equation.head.name == TERM:
             support, errors = 1 if equation.is_fact else uses.get(position, 0), 0
-        cases = _alternatives(equation.value)
-        for value in cases:
-            rule, *helpers = _Translation(hooks, tags).rules(equation._replace(value=value))
-            rules.append(
-                ScoredRule(rule, equation.bits / len(cases), support, errors, _gloss(equation))
-            )
-            rules += [ScoredRule(helper, 0.0, None, None) for helper in helpers]
+        first, *others = [
+            rule
+            for value in _alternatives(equation.value)
+            for rule in _Translation(hooks, tags).rules(equation._replace(value=value))
+        ]
+        share = equation.bits / (1 + len(others))
+        rules.append(ScoredRule(first, share, support, errors, _gloss(equation)))
+        rules += [ScoredRule(rule, share, None, None) for rule in others]
     order = list(dict.fromkeys(scored.rule.head.name for scored in rules))
     return sorted(rules, key=lambda scored: order.index(scored.rule.head.name))
 

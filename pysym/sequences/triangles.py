@@ -51,17 +51,15 @@ def triangles(terms: Terms) -> Iterator[Equations]:
             yield (*frame, Equation(_CELL, moved, bits_of("outline") + bits.END + price(value)))
         for value in _from_neighbours(points, values, first, growth):
             width, top = frame[-1].value, enumerate(values[:first], 1)
+            # There are few cells to name, so names cost half. Three equations share the price.
+            share = price(value) / 2 / 3
+            inside = atom(">", N, 1), atom(">", K, 0), atom("<=", K, width)
             yield (
                 *frame,
                 *(Equation(atom("cell", 1, c), each, fact_bits(each)) for c, each in top),
-                Equation(_CELL, 0, 0.0, (atom("<=", K, 0),)),
-                Equation(_CELL, 0, 0.0, (atom(">", K, width),)),
-                Equation(
-                    _CELL,
-                    value,
-                    price(value) / 2,  # there are few cells to name, so names are short
-                    (atom(">", N, 1), atom(">", K, 0), atom("<=", K, width)),
-                ),
+                Equation(_CELL, 0, share, (atom("<=", K, 0),)),
+                Equation(_CELL, 0, share, (atom(">", K, width),)),
+                Equation(_CELL, value, share, inside),
             )
 
 

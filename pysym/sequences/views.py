@@ -80,10 +80,10 @@ def views(terms: Terms, thorough: bool) -> Iterator[Decomposition]:
     for transform in _TRANSFORMS:
         common = transform.role in ("step", "ratio")
         if (common or len(terms) > _FEW_TERMS) and (part := _inverse(transform, terms)):
-            frame = formula(
-                over(transform.value, transform.divisor), bits_of(f"view({transform.role})")
-            )
-            yield Decomposition((*frame, *transform.helpers), {transform.role: part})
+            share = bits_of(f"view({transform.role})") / (1 + len(transform.helpers))
+            frame = formula(over(transform.value, transform.divisor), share)
+            frame += tuple(helper._replace(bits=share) for helper in transform.helpers)
+            yield Decomposition(frame, {transform.role: part})
     for strands in range(2, min(MAX_STRANDS if thorough else 2, len(terms) // 2) + 1):
         yield _interleaved(terms, strands)
     yield from _runs(terms)

@@ -53,7 +53,7 @@ def absent(rng):
 
 def commonest(rng):
     names = rng.sample("abcdefgh", 3)
-    votes = rng.sample([*names * rng.randint(1, 3), names[0]], k=4) + names * 2 + [names[0]] * 3
+    votes = [*names * rng.randint(1, 3), *names[: rng.randint(1, 2)], names[0]]
     rng.shuffle(votes)
     return f"{{votes: [{' '.join(f'(for {v})' for v in votes)}]}}", names[0], sorted(names)
 
@@ -98,16 +98,19 @@ def test_the_bias_is_checked(changed, added):
 
 
 def test_a_view_added_to_the_library_is_used_and_kept(changed):
-    def vowel(rng):
-        names = [rng.choice("aeiou"), *rng.sample("bcdfghjk", 3)]
-        return f"{{seen: [{' '.join(rng.sample(names, 4))}]}}", names[0], sorted(names)
+    def tripled(rng):
+        names = rng.sample(range(10, 999), 4)
+        names[1] = 3 * names[0]
+        return f"{{seen: [{' '.join(map(str, rng.sample(names, 4)))}]}}", names[0], sorted(names)
 
-    added = "open(a;e;i;o;u). vowel(S,V) :- item(S,_,V), open(V). #show vowel/2."
+    added = (
+        "thrice(S,V,3*V) :- item(S,_,V). third(S,V) :- thrice(S,V,W), item(S,_,W). #show third/2."
+    )
     with changed("lessons.lp", added):
-        reasoner = fit(drawn(vowel))
-    assert "vowel(" in text(reasoner)
+        reasoner = fit(drawn(tripled))
+    assert "third(" in text(reasoner)
     assert "follows" not in reasoner.theory.background
-    assert reasoner.answer("{seen: [z u y]}", list("uyz")) == "u"
+    assert reasoner.answer("{seen: [21 5 7]}", [5, 7, 21]) == 7
 
 
 def test_sets_and_answers_mean_what_their_files_say(changed):
@@ -157,9 +160,9 @@ def test_a_prediction_of_another_shape_is_refused(changed):
 
 def test_a_vote_between_thresholds_is_a_guess():
     def sized(rng):
-        cut, (asked, *numbers) = rng.randint(30, 70), rng.sample(range(100), 9)
-        label = {n: "big" if n >= cut else "small" for n in (asked, 0, 99, *numbers)}
-        known = " ".join(f"(ex {n} {label[n]})" for n in (0, 99, *numbers))
+        cut, (asked, *numbers) = rng.randint(30, 70), rng.sample(range(20, 80), 9)
+        label = {n: "big" if n >= cut else "small" for n in (asked, 19, 99, *numbers)}
+        known = " ".join(f"(ex {n} {label[n]})" for n in (19, 99, *numbers))
         return f"{{known: [{known}], ask: {asked}}}", label[asked], ["big", "small"]
 
     reasoner, choices = fit(drawn(sized, 40)), ["big", "small"]

@@ -43,7 +43,7 @@ def test_the_bias_forbids_prices_and_is_checked(changed):
     plain = sequence_theory(SQUARES)
     with changed("sequence_bias.lp", old='"**",520; '):
         theory = sequence_theory(SQUARES)
-    assert "**" in str(plain) and "**" not in str(theory)
+    assert "^" in str(plain) and "^" not in str(theory)
     assert theory.figures["next_term"] == 49
     with changed("sequence_bias.lp", old='"N",268', new='"N",368'):
         assert sequence_theory(SQUARES).bits == pytest.approx(plain.bits + 1)
@@ -114,5 +114,6 @@ def test_only_the_rules_that_give_terms_have_support():
     theory = sequence_theory([n for n in range(1, 51) if n % 3 == 0 or n % 5 == 0])
     counted = [scored for scored in theory.rules if scored.support is not None]
     assert {scored.rule.head.name for scored in counted} == {"term"}
+    assert "edited" not in str(theory)
     assert len(counted) < len(theory.rules)
     assert sum(scored.support for scored in counted) == theory.figures["terms"]
