@@ -17,6 +17,7 @@ GRACE_SECONDS = 1
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    """Add the options for tables to `solve`."""
     group = parser.add_argument_group("tables (with --target)")
     group.add_argument(
         "--ignore", action="append", default=[], metavar="COLUMN", help="a column not to use"
@@ -43,10 +44,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def solve(args: argparse.Namespace) -> "Theory":
+    """Learn a list from the table that the command names."""
     from pysym.tables.solve import solve_table
-    from pysym.tabular.files import TableFiles
     from pysym.tabular.fitting import Settings
     from pysym.tabular.reader import Reader
+    from pysym.tabular.table_files import TableFiles
 
     if args.detail is not None and not args.detail > 0:
         raise InputError("--detail must be above 0")

@@ -160,7 +160,7 @@ class Vocabulary(Generic[K]):
             used = used[np.linspace(0, len(used) - 1, SAMPLE_WORDS, dtype=np.intp)]
             scale = mask.bit_count() / int(np.bitwise_count(words[used]).sum())
         self.work += (len(used) + 8) * len(self.conditions) + 4 * len(words) + 10_000
-        return count(self._matrix, words, used) * scale
+        return np.multiply(count(self._matrix, words, used), scale, dtype=np.float64)
 
 
 def _below(mask: int, size: int) -> int:

@@ -13,8 +13,8 @@ from pysym.deadline import Deadline
 from pysym.errors import InputError, require
 from pysym.files import StrPath
 from pysym.logic.terms import Struct
-from pysym.tables.knowledge import background_of, knowledge_in
 from pysym.tables.model import DecisionList, read_rules
+from pysym.tables.row_knowledge import background_of, knowledge_in
 from pysym.tabular.cells import as_text
 from pysym.tabular.fitting import Settings
 from pysym.tabular.reader import Reader

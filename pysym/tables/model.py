@@ -18,8 +18,8 @@ from pysym.induce.rules import PropositionalRule
 from pysym.logic.printer import format_rule
 from pysym.logic.terms import Struct, Term, atom
 from pysym.solvers.asp_source import Source
-from pysym.tables import knowledge
-from pysym.tables.knowledge import DECIDED_BY, OUTCOME, background_of, derive, knowledge_in
+from pysym.tables import row_knowledge
+from pysym.tables.row_knowledge import DECIDED_BY, OUTCOME, background_of, derive, knowledge_in
 from pysym.tables.syntax import ListHead, TableRule, TableSyntax, to_term
 from pysym.tabular.checks import all_hold, first_holding
 from pysym.tabular.columns import Table
@@ -52,6 +52,7 @@ class DecisionList(Learner):
 
     @property
     def syntax(self) -> TableSyntax:
+        """How this list's rules are printed and read."""
         return TableSyntax(self.classes, self.formats, self.target, knowledge_in(self.background))
 
     def fit(
@@ -110,7 +111,7 @@ class DecisionList(Learner):
         used = {check.column for rule in self.rules for check in rule.body}
         derived = any(check.kind == "derived" for rule in self.rules for check in rule.body)
         formats = self.formats
-        if not derived and knowledge.is_first_match(background_of(self.background)):
+        if not derived and row_knowledge.is_first_match(background_of(self.background)):
             formats = {name: form for name, form in formats.items() if name in used}
         table = (reader or Reader()).read(to_sheet(data, formats), formats)
         if derived:
@@ -119,16 +120,16 @@ class DecisionList(Learner):
 
     def deciding(self, table: Table) -> NDArray[np.intp]:
         """For each row, the position of the rule that decides it."""
-        if knowledge.is_first_match(background_of(self.background)):
+        if row_knowledge.is_first_match(background_of(self.background)):
             return first_holding([rule.body for rule in self.rules], table)
         return self._solved(table)
 
     def _solved(self, table: Table) -> NDArray[np.intp]:
         """Ask clingo, since the background has its own way to decide among the rules."""
-        rows, said = knowledge.row_names(table), dict[tuple[Term, str], list[Term]]()
+        rows, said = row_knowledge.row_names(table), dict[tuple[Term, str], list[Term]]()
         text = "\n".join(format_rule(each.rule) for each in self.syntax.to_scored(self.rules))
         program = [Source("background", background_of(self.background)), Source("rules", text)]
-        for fact in knowledge.evaluate(program, table, self._facts(table, list(rows))):
+        for fact in row_knowledge.evaluate(program, table, self._facts(table, list(rows))):
             if fact.signature in (DECIDED_BY, OUTCOME):
                 said.setdefault((fact.args[0], fact.name), []).append(fact.args[1])
         positions: dict[tuple[Term, ...], int] = {
@@ -158,10 +159,10 @@ class DecisionList(Learner):
     def _facts(self, table: Table, names: Sequence[Term]) -> Iterator[Struct]:
         checks = [check for rule in self.rules for check in rule.body]
         places, wanted = places_of(checks), set(ARITIES)
-        mentioned = knowledge.mentioned(knowledge_in(background_of(self.background)))
+        mentioned = row_knowledge.mentioned(knowledge_in(background_of(self.background)))
         if mentioned:
             for name in table.columns:
-                places.setdefault(name, set()).update(knowledge.PLACES)
+                places.setdefault(name, set()).update(row_knowledge.PLACES)
         if ("spelt", 3) not in mentioned and all(check.kind != "spelt" for check in checks):
             wanted.remove("spelt")
         yield from to_facts(table, names, places, wanted)
@@ -269,7 +270,7 @@ def _with_helpers(theory: Theory) -> tuple[list[ScoredRule], str]:
     """The rules of the list, and the background with the theory's other rules added to it."""
     rules, background = [], background_of(theory.background)
     called = {literal.atom.signature for each in theory.rules for literal in each.rule.body}
-    called |= knowledge.mentioned(knowledge_in(background))
+    called |= row_knowledge.mentioned(knowledge_in(background))
     for scored in theory.rules:
         signature = scored.rule.head.signature
         if signature in ARITIES.items():

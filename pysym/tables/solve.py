@@ -12,13 +12,13 @@ from pysym.deadline import TimeUpError
 from pysym.errors import InputError, LimitError
 from pysym.files import StrPath, digest, read_text
 from pysym.solvers.asp_source import read_background
-from pysym.tables.classes import among, to_classes
-from pysym.tables.knowledge import background_of
 from pysym.tables.model import DecisionList, read_rules
+from pysym.tables.row_knowledge import background_of
 from pysym.tabular.cells import find, fold
-from pysym.tabular.files import TableFiles
+from pysym.tabular.classes import among, to_classes
 from pysym.tabular.fitting import Settings
 from pysym.tabular.reader import Reader
+from pysym.tabular.table_files import TableFiles
 
 
 def solve_table(

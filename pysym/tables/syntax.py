@@ -8,7 +8,7 @@ from pysym.errors import InputError, did_you_mean
 from pysym.induce.rules import PropositionalRule, RuleSyntax
 from pysym.logic.printer import ASP_INTEGERS
 from pysym.logic.terms import Rule, String, Term, atom
-from pysym.tables.knowledge import mentioned
+from pysym.tables.row_knowledge import mentioned
 from pysym.tabular.checks import ORDERED, Check, in_words
 from pysym.tabular.literals import ROW, to_body, to_checks
 from pysym.tabular.reader import Format

@@ -53,6 +53,7 @@ class Amount(NamedTuple):
 
     @property
     def doubtful(self) -> bool:
+        """Whether its value depends on a decimal mark that it does not settle."""
         return not self.style and self.point != self.comma
 
     def value(self, mark: str = ".") -> float:
@@ -101,7 +102,9 @@ def _parse(cell: str) -> Amount | None:
     if not (found := _AMOUNT.fullmatch(text)) or (found["inner"] == "(") != (found["close"] == ")"):
         return None
     sign, before, inner, digits, exponent, close, after = found.groups("")
-    signs = sign + inner + close.strip(")") + "-" * negative
+    signs = sign + inner + close.strip(")")
+    if negative:
+        signs += "-"
     currency = _currency(before.rstrip(".")) if before else ""
     is_code = before.isalpha() and inner == "-" and f"{before}-" in text and digits.isdigit()
     if len(signs) > 1 or (before and not currency) or is_code:

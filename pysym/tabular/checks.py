@@ -27,6 +27,7 @@ class Check(NamedTuple):
     """A negated `number` or `date` means below the value: it too fails where a cell is missing."""
 
     def holds(self, table: Table) -> NDArray[np.bool_]:
+        """The rows that pass."""
         if self.kind == "derived":
             flags = table.derived.get(self.value, np.zeros(table.size, np.bool_))
             return ~flags if self.negated else flags
@@ -59,6 +60,7 @@ class Check(NamedTuple):
 
 
 def all_hold(checks: Iterable[Check], table: Table) -> NDArray[np.bool_]:
+    """The rows that pass every check."""
     flags = np.ones(table.size, np.bool_)
     for check in checks:
         flags &= check.holds(table)
@@ -74,6 +76,7 @@ def first_holding(bodies: Sequence[Iterable[Check]], table: Table) -> NDArray[np
 
 
 def in_words(checks: Iterable[Check]) -> str:
+    """A conjunction for a reader."""
     return " and ".join(map(str, checks))
 
 
@@ -83,6 +86,7 @@ def in_digits(number: float) -> str:
 
 
 def to_date(days: float) -> datetime.date:
+    """The date so many days after the start of 1970."""
     return EPOCH + datetime.timedelta(math.floor(days))
 
 

@@ -39,6 +39,7 @@ class Column:
         return self._postings
 
     def take(self, rows: NDArray[np.intp]) -> "Column":
+        """Only these rows, in this order."""
         spelt = self.spelt and Column("text", self.spelt.values[rows], self.spelt.texts)
         if self.kind != "text" or len(rows) == len(self.values):
             return Column(self.kind, self.values[rows], self.texts, spelt)
@@ -57,6 +58,7 @@ class Column:
         return np.take(wanted, self.values)
 
     def missing(self) -> NDArray[np.bool_]:
+        """The rows whose cell has no value."""
         return self.holds("value", "") if self.kind == "text" else np.asarray(np.isnan(self.values))
 
     @cached_property
@@ -72,5 +74,6 @@ class Table:
     """For each atom of the user's background, with `R` for the row, where it holds."""
 
     def take(self, rows: NDArray[np.intp]) -> "Table":
+        """Only these rows, in this order."""
         columns = {name: column.take(rows) for name, column in self.columns.items()}
         return Table(len(rows), columns, {atom: on[rows] for atom, on in self.derived.items()})

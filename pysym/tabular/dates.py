@@ -33,6 +33,7 @@ class Day(NamedTuple):
 
     @property
     def doubtful(self) -> bool:
+        """Whether its day depends on an order that it does not settle."""
         return not self.style and self.dmy != self.mdy
 
     def value(self, order: str) -> float:

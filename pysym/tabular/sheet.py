@@ -27,6 +27,7 @@ class Cells:
         return len(self.given)
 
     def take(self, rows: Rows) -> "Cells":
+        """Only these rows, in this order."""
         if hasattr(self.given, "take"):
             return type(self)(self.given.take(rows))
         return Cells([self.given[row] for row in rows.tolist()])
@@ -78,9 +79,11 @@ class Sheet:
     notes: list[str] = field(default_factory=list)
 
     def line(self, row: int) -> str:
+        """A row's place in its file, for a message."""
         return f"row {self.lines[row] if len(self.lines) else row + 1}"
 
     def take(self, rows: Rows) -> "Sheet":
+        """Only these rows, in this order."""
         columns = {name: cells.take(rows) for name, cells in self.columns.items()}
         lines = np.asarray(self.lines)[rows] if len(self.lines) else rows + 1
         return Sheet(len(rows), columns, lines, self.decimal, self.notes)

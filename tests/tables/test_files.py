@@ -11,9 +11,9 @@ from pysym.deadline import Deadline
 from pysym.errors import LimitError
 from pysym.tables.solve import solve_table
 from pysym.tabular import delimited
-from pysym.tabular.files import TableFiles
 from pysym.tabular.fitting import Settings
 from pysym.tabular.reader import Reader
+from pysym.tabular.table_files import TableFiles
 
 CLEAN = "day,city,price,label\n2024-01-15,Zürich,1234.5,none\n2024-02-03,Köln,0.75,NA\n"
 SAVED = {

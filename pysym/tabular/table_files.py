@@ -132,7 +132,9 @@ def _labelled(sheet: Sheet, target: str) -> Sheet:
 def _count(sheet: Sheet, rows: Rows, test: Any) -> Rows:
     """For each of these rows, how many of its cells pass a test of their column's name and text."""
     counts = np.zeros(len(rows), np.intp)
-    for name, cells in sheet.columns.items() if len(rows) else ():
+    if not len(rows):
+        return counts
+    for name, cells in sheet.columns.items():
         distinct, codes = cells.take(rows).distinct
         counts += np.array([test(name, as_text(cell)) for cell in distinct], np.intp)[codes]
     return counts
