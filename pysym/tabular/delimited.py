@@ -17,7 +17,7 @@ from pysym.tabular.amounts import DOUBTFUL, PLAIN
 from pysym.tabular.cells import BLANKS, find
 from pysym.tabular.dialect import (
     HEADER_LINES,
-    FileLayout,
+    Layout,
     encoding_of,
     find_layout,
     refuse_repeats,
@@ -57,7 +57,7 @@ def read_delimited(data: bytes, target: str, encoding: str | None, deadline: Dea
     return sheet
 
 
-def _by_line(lines: list[str], layout: FileLayout, large: bool, deadline: Deadline) -> Sheet:
+def _by_line(lines: list[str], layout: Layout, large: bool, deadline: Deadline) -> Sheet:
     width, numbers = len(layout.names), []
     columns: list[list[Any]] = [[] for _ in layout.names]
     records = split(lines, layout.delimiter, layout.start)
@@ -82,7 +82,7 @@ def _by_line(lines: list[str], layout: FileLayout, large: bool, deadline: Deadli
     return Sheet(len(numbers), named, numbers)
 
 
-def _by_arrow(data: bytes, offset: int, layout: FileLayout, deadline: Deadline) -> Sheet | None:
+def _by_arrow(data: bytes, offset: int, layout: Layout, deadline: Deadline) -> Sheet | None:
     """None if Arrow might not read it as `split` does, or has a fault to report."""
     import pyarrow as pa
     from pyarrow import csv

@@ -30,7 +30,7 @@ _MOST_BYTES = 1 << 22  # how much of a file chardet is shown
 csv.field_size_limit(max(csv.field_size_limit(), 1 << 30))
 
 
-class FileLayout(NamedTuple):
+class Layout(NamedTuple):
     start: int
     """How many lines come before the first row."""
     delimiter: str
@@ -103,7 +103,7 @@ def _misquoted(lines: Sequence[str], delimiter: str) -> str:
     return ""
 
 
-def find_layout(lines: Sequence[str], target: str = "") -> FileLayout | None:
+def find_layout(lines: Sequence[str], target: str = "") -> Layout | None:
     """The delimiter is that under which a header names the target, and most rows fit it."""
     lines, options = lines[:HEADER_LINES], []
     filled = [line.strip() for line in lines if line.strip()]
@@ -117,7 +117,7 @@ def find_layout(lines: Sequence[str], target: str = "") -> FileLayout | None:
             start = records[header + 1].start if header + 1 < len(records) else len(lines)
             fitting = sum(len(record.cells) == len(names) for record in records[header:])
             merit = (bool(target) and fold(target) in names, len(names) > 1, fitting, len(names))
-            options.append((merit, FileLayout(start, delimiter, names)))
+            options.append((merit, Layout(start, delimiter, names)))
     return max(options, key=lambda option: option[0])[1] if options else None
 
 
