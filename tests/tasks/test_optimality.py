@@ -9,8 +9,8 @@ import pysym
 from pysym.core.theory import ScoredRule, Theory
 from pysym.deadline import NEVER
 from pysym.logic.terms import atom, variable
-from pysym.relational.bias.goals import Goal, constant, lift
-from pysym.relational.joins.rows import Rows
+from pysym.relational.bias.bodies import Goal, constant, lift
+from pysym.relational.joins.bindings import Rows
 from pysym.relational.knowledge.background import RuleSet
 from pysym.solvers.asp_source import Source
 from pysym.tasks.asp_background import asp_background

@@ -1,15 +1,16 @@
 """A bias's constraints on the shape of rules, checked by clingo."""
 
-import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from pysym.deadline import NEVER, Deadline
-from pysym.logic.printer import format_facts, is_name
-from pysym.logic.terms import COMPARISONS, TUPLE, Rule, Struct, Term, Var, atom
+from pysym.logic.printer import format_facts
+from pysym.logic.program import Aggregate, Body, atoms
+from pysym.logic.terms import COMPARISONS, TUPLE, Literal, Rule, Struct, Term, Var, atom
 from pysym.solvers import encodings
 from pysym.solvers.asp_source import Source, answer_set, consequences
+from pysym.solvers.asp_syntax import read_program
 
 _TYPE_COUNTS = frozenset({"clause", "clause_var", "var_type"})
 RULE_VOCABULARY = _TYPE_COUNTS | {
@@ -23,7 +24,7 @@ RULE_VOCABULARY = _TYPE_COUNTS | {
     "var_pos",
     "vars",
 }
-_MUST_USE = re.compile(r":-\s*not\s+body_var\(\s*_\s*,\s*(\d)\s*\)\s*\.")
+_MAX_ARITY = 64
 _BAD_BODY = "_violated(-1) :- body_literal(_,P,_,Vars), bad_body(P,Vars).\n"
 _SHOW = "#show _violated/1.\n"
 _LEAST_SECONDS = 1.0
@@ -71,22 +72,17 @@ class Constraints:
             fact.name == "bad_body" for fact in self._facts
         )
         self._bad: dict[LiteralShape, bool] = {}
-        uses = [_MUST_USE.fullmatch(part.text) for part in self._checks]
-        self.required = sum({1 << int(use[1]) for use in uses if use})
+        bodies = {part: _body(part) for part in self._checks}
+        self._counted = {part: _counted_type(body) for part, body in bodies.items()}
+        required = {part: _required_variable(body) for part, body in bodies.items()}
+        self.required = sum({1 << v for v in required.values() if v is not None})
         """The head's variables that must occur in the body."""
-        self.opaque = any(
-            not use and not self._counts_types(part)
-            for part, use in zip(self._checks, uses, strict=True)
-        )
+        self.opaque = any(required[part] is None and not self._counted[part] for part in bodies)
         """Whether some constraint is known only by asking clingo about each rule."""
 
     def type_limit(self, kind: str, head_types: Sequence[str | None], most: int) -> int:
         """How many variables of a type a rule may have, by the constraints that count types."""
-        relevant = [
-            part
-            for part in self._checks
-            if self._counts_types(part) and re.search(rf"\b{re.escape(kind)}\s*\)", part.text)
-        ]
+        relevant = [part for part in self._checks if self._counted[part] == kind]
         if not relevant:
             return most
         # Clause n stands for a rule with n more variables of the type than its head has.
@@ -122,11 +118,8 @@ class Constraints:
         facts, tuples = [], []
         for clause, rule in enumerate(rules):
             numbers: dict[Term, int] = {}
-            atoms = [
-                rule.head,
-                *(each.atom for each in rule.body if each.atom.name not in COMPARISONS),
-            ]
-            for place, (name, args) in enumerate(atoms):
+            goals = [each.atom for each in rule.body if each.atom.name not in COMPARISONS]
+            for place, (name, args) in enumerate([rule.head, *goals]):
                 # To the bias, a constant is a variable of its own that has been given a value.
                 keys = [
                     a if isinstance(a, Var) else Var(f"_{place}_{i}") for i, a in enumerate(args)
@@ -158,17 +151,30 @@ class Constraints:
     def _solve(self, rules: Sequence[Source], own: str) -> list[Struct]:
         return consequences(rules, own, Deadline(max(self._deadline.left(), _LEAST_SECONDS)))
 
-    @staticmethod
-    def _counts_types(part: BiasStatement) -> bool:
-        """Whether it only limits how many variables of one named type each clause C has."""
-        return bool(
-            part.body <= _TYPE_COUNTS
-            and re.fullmatch(
-                r":-\s*clause\(C\)\s*,\s*#count\s*\{[^{}]*\}\s*[!<>=]+\s*\d+\s*\.", part.text
-            )
-            and len(kinds := re.findall(r"var_type\(\s*C\s*,\s*\w+\s*,\s*(\w+)", part.text)) == 1
-            and is_name(kinds[0])
-        )
+
+def _body(constraint: BiasStatement) -> Body:
+    """The constraint's body; empty if pools make several of it."""
+    statements = read_program(constraint.text, constraint.file).statements
+    return statements[0].body if len(statements) == 1 else ()
+
+
+def _required_variable(body: Body) -> int | None:
+    """The N of `:- not body_var(_,N).`"""
+    match body:
+        case [Literal(Struct("body_var", (Var("_"), int(number))), negated=True)]:
+            return number if 0 <= number < _MAX_ARITY else None
+    return None
+
+
+def _counted_type(body: Body) -> str | None:
+    """The T of `:- clause(C), #count { V : var_type(C,V,T) } > N.`, or a constraint like it."""
+    match body:
+        case [Literal(Struct("clause", (Var("C"),)), False), Aggregate("count", _, [(_, int())])]:
+            read = [each for each, _ in atoms(body)]
+            match [each.args for each in read if each.name == "var_type"]:
+                case [(Var("C"), _, str(kind))] if all(each.name in _TYPE_COUNTS for each in read):
+                    return kind
+    return None
 
 
 def _headed(constraint: BiasStatement, label: int | str) -> BiasStatement:

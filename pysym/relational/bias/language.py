@@ -5,26 +5,37 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
-from pysym.core import bits
+from pysym.core import bits, bitsets
 from pysym.core.select import admits
 from pysym.logic.terms import Rule, Struct, variable
+from pysym.relational.bias.allowed import allowed
+from pysym.relational.bias.bodies import (
+    Body,
+    Goal,
+    from_first_variable,
+    in_call_order,
+    is_constant,
+    is_local,
+    lift,
+)
 from pysym.relational.bias.directives import Bias
-from pysym.relational.bias.goals import Body, Goal, is_constant, is_local, lift
 from pysym.relational.bias.types import CONTEXT, fits
-from pysym.relational.bias.vocabulary import allowed
 from pysym.relational.knowledge.background import Background
 from pysym.relational.knowledge.relations import Comparison, Computed, Relation, Stored
 from pysym.solvers import encodings
 
-MAX_VARS = 6
-MAX_BODY = 10
+MAX_VARS, MAX_BODY = 6, 10
+"""The limits on a rule where the bias sets none."""
 WIDE = 5
 """Past this arity, a goal has at most two bound arguments and gets constants after the join."""
 _FEW_VALUES = 24
-_NARROW = 12
+"""A head argument with more values is taken for an identity, which a constant would memorise."""
+_UNKNOWN_VALUES = 256
+"""How many values a type is taken to have if no stored relation shows them."""
 
 Types = tuple[str | None, ...]
 Order = tuple[float, int, tuple[int, ...]]
+"""A sort key for joins: answers a call, the relation, and its bound arguments."""
 
 
 class GoalPattern:
@@ -53,14 +64,12 @@ class GoalPattern:
         if count not in self._orders:
             relation, args = self.goal[:2]
             mode = self.goal.mode(count)
-            usable = (self.mask & ((1 << count) - 1) or not self.mask) and set(
-                relation.inputs or ()
-            ) <= set(mode)
-            known = tuple(arg if i in mode else -1 for i, arg in enumerate(args))
-            pure = isinstance(relation, Stored) or count >= self.top
-            self._orders[count] = (
-                (round(relation.fanout(mode), 1), relation.rank, known) if usable and pure else None
-            )
+            is_joined = not self.mask or self.mask & bitsets.full(count)
+            is_pure = isinstance(relation, Stored) or count >= self.top
+            self._orders[count] = None
+            if is_joined and is_pure and set(relation.inputs or ()) <= set(mode):
+                known = tuple(arg if i in mode else -1 for i, arg in enumerate(args))
+                self._orders[count] = round(relation.fanout(mode), 1), relation.rank, known
         return self._orders[count]
 
 
@@ -91,17 +100,13 @@ class Language:
         self.comparisons = {
             name: Comparison(name, background.numbers) for name in ("=", "!=", "<", "<=", ">=")
         }
-        safe = "non_datalog" not in bias.flags or background.dialect == "asp"
-        self.must_bind = (
-            (1 << head.arity) - 1 if safe else bias.constraints.required & (1 << head.arity) - 1
-        )
-        self.must_bind &= ~hidden
+        everything = bitsets.full(head.arity)
+        self.must_bind = everything & ~hidden
         """The head's variables that a positive goal has to mention."""
-        self.outputs = (
-            0
-            if head.inputs is None
-            else sum(1 << i for i in range(head.arity) if i not in head.inputs)
-        )
+        if "non_datalog" in bias.flags and background.dialect != "asp":
+            self.must_bind &= bias.constraints.required
+        self._inputs = range(head.arity) if head.inputs is None else head.inputs
+        self.outputs = everything & ~bitsets.union(1 << v for v in self._inputs)
         # A variable is named among those of its type. The head's bits say how long the body is.
         spare = max(0, self.max_vars - head.arity)
         spellings = sum(
@@ -112,8 +117,10 @@ class Language:
             )
             for relation in relations
         )
-        self.literal_bits = bits.choice(max(spellings, self.max_body + 1)) + self.negation
+        self.literal_bits = bits.choice(max(spellings, self.max_body + 1))
         """Every literal costs the same, so the fewest bits are also the fewest literals."""
+        if self.negation:
+            self.literal_bits += 1
         self._type_limits = {
             kind: bias.constraints.type_limit(kind, head.types, self.max_vars)
             for kind in dict.fromkeys(k for r in (head, *relations) for k in r.types if k)
@@ -153,11 +160,10 @@ class Language:
         ]
 
     def _arguments(self, relation: Relation, types: Types, since: int) -> Iterator[tuple[int, ...]]:
-        choices = [
-            [v for v, kind in enumerate(types) if fits(kind, wanted)]
-            + [-1] * (position not in (relation.inputs or ()))
-            for position, wanted in enumerate(relation.types)
-        ]
+        choices = [[v for v, kind in enumerate(types) if fits(kind, t)] for t in relation.types]
+        for position, each in enumerate(choices):
+            if position not in (relation.inputs or ()):
+                each.append(-1)
         if not since and self._stands_alone(relation) and all(-1 in each for each in choices):
             yield from _name_locals((-1,) * relation.arity, relation.types)
         if max((v for each in choices for v in each), default=-1) < since:
@@ -191,6 +197,7 @@ class Language:
         )
 
     def takes_constants(self, kind: str | None) -> bool:
+        """Whether a constant may stand for a variable of this type."""
         return self._any_constant or kind in self.bias.constant_types
 
     def head_takes_constants(self, position: int) -> bool:
@@ -208,6 +215,7 @@ class Language:
         )
 
     def is_numeric(self, kind: str | None) -> bool:
+        """Whether variables of this type may be compared by size."""
         return self._any_number or kind in self.bias.numeric_types
 
     def _value_bits(self, kind: str | None) -> float:
@@ -219,7 +227,7 @@ class Language:
             for position, other in enumerate(relation.types)
             if fits(kind, other)
         ]
-        return 1 + bits.choice(len(set().union(*columns)) if columns else 256)
+        return 1 + bits.choice(len(set().union(*columns)) if columns else _UNKNOWN_VALUES)
 
     def extra_bits(self, goal: Goal, types: Types) -> float:
         """What a goal's constants, threshold and predicate cost, on top of the literal."""
@@ -240,36 +248,32 @@ class Language:
         return tuple(types[index] for index in range(len(types)))
 
     def rule_bits(self, body: Body) -> float:
+        """The code length of a rule, its head included."""
         types = self.types_of(body)
         literals = 1 + sum(not goal.is_binding for goal in body)
         return literals * self.literal_bits + sum(self.extra_bits(goal, types) for goal in body)
 
     def rule(self, body: Body) -> Rule:
-        head = Struct(
-            self.head.name, tuple(map(variable, range(int(self.head.in_context), self.head.arity)))
-        )
-        return lift(head, body, self.background)
+        """The target's rule with this body. A context is not shown."""
+        shown = range(self.head.arity - self.head.signature[1], self.head.arity)
+        return lift(Struct(self.head.name, tuple(map(variable, shown))), body, self.background)
 
     def _binds(self, goal: Goal) -> int:
         """The head's variables to which a goal can give a value."""
         if goal.is_binding:
             return 1 << goal.args[0] & self.must_bind
-        if _is_filter(goal):
+        if goal.is_filter:
             return 0
         inputs = goal.relation.inputs or ()
-        given = {
-            a
-            for i, a in enumerate(goal.args)
-            if a >= 0 and not (i in inputs and self.outputs >> a & 1)
-        }
-        return sum(1 << arg for arg in given) & self.must_bind
+        given = [a for i, a in enumerate(goal.args) if i not in inputs or a in self._inputs]
+        return bitsets.union(1 << arg for arg in given if arg >= 0) & self.must_bind
 
     def admits(self, body: Body) -> bool:
         """The checks that need the whole rule."""
         constants = sum(is_constant(arg) for goal in body for arg in goal.args)
         if constants > self.bias.limits.get("max_magic", constants):
             return False
-        if self.outputs and self.in_call_order(body) is None:
+        if self.outputs and in_call_order(body, self._inputs) is None:
             return False
         return not (self.asks_clingo or self.limits_types) or not self.forbids([self.rule(body)])
 
@@ -278,61 +282,10 @@ class Language:
         return bool(self.bias.constraints.violated(rules)) or not all(map(admits, rules))
 
     def in_reading_order(self, body: Body) -> Body:
-        """From the head's first variable onwards, each test as soon as it can be made.
-
-        A body that computes, or that would then begin with a wide join, keeps its order.
-        """
+        """The body as it is printed. One that computes keeps its order, as far as it can run."""
         if self.outputs or any(isinstance(goal.relation, Computed) for goal in body):
-            return self.in_call_order(body) or body
-        head, bound = set(range(self.head.arity)), {0}
-        waiting, ordered = list(body), []
-
-        def turn(goal: Goal) -> tuple[bool, bool, int, int]:
-            names = {arg for arg in goal.args if arg >= 0}
-            ready = (bound | head).issuperset(_needs(goal)) and not (
-                _is_filter(goal) and names - bound
-            )
-            return (
-                not ready,
-                not names <= bound,
-                -max(names & bound, default=-1),
-                goal.relation.rank,
-            )
-
-        while waiting:
-            goal = min(waiting, key=turn)
-            mode = tuple(i for i, a in enumerate(goal.args) if a in bound | head or is_constant(a))
-            if not (bound | head).issuperset(_needs(goal)) or goal.relation.fanout(mode) > _NARROW:
-                return body
-            waiting.remove(goal)
-            ordered.append(goal)
-            bound.update(arg for arg in goal.args if arg >= 0)
-        return tuple(ordered)
-
-    def in_call_order(self, body: Body) -> Body | None:
-        """The goals so that each one's inputs are bound when only the head's inputs are."""
-        bound = {v for v in range(self.head.arity) if not self.outputs >> v & 1}
-        waiting, ordered = list(body), []
-        while waiting:
-            goal = next((goal for goal in waiting if bound.issuperset(_needs(goal))), None)
-            if goal is None:
-                return None
-            waiting.remove(goal)
-            ordered.append(goal)
-            bound.update(goal.args)
-        return tuple(ordered)
-
-
-def _is_filter(goal: Goal) -> bool:
-    return goal.negated or isinstance(goal.relation, Comparison)
-
-
-def _needs(goal: Goal) -> list[int]:
-    everything = range(len(goal.args))
-    positions = (
-        everything if goal.negated else everything[1:] if goal.is_binding else goal.relation.inputs
-    )
-    return [arg for i, arg in enumerate(goal.args) if i in (positions or ()) and arg >= 0]
+            return in_call_order(body, self._inputs) or body
+        return from_first_variable(body, self.head.arity)
 
 
 def _sparse(choices: Sequence[Sequence[int]]) -> Iterator[tuple[int, ...]]:
@@ -355,16 +308,12 @@ def _name_locals(args: tuple[int, ...], types: Types) -> list[tuple[int, ...]]:
         if arg >= 0:
             named = [(*start, arg) for start in named]
             continue
+        alike = [i for i in range(position) if args[i] < 0 and fits(types[i], types[position])]
+        if len(args) > WIDE:
+            alike = []
         named = [
             (*start, local)
             for start in named
-            for local in dict.fromkeys(
-                [min((0, *start)) - 1]
-                + [
-                    a
-                    for i, a in enumerate(start)
-                    if a < 0 and len(args) <= WIDE and fits(types[i], types[position])
-                ]
-            )
+            for local in dict.fromkeys([min((0, *start)) - 1, *(start[i] for i in alike)])
         ]
     return named

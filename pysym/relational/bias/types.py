@@ -48,7 +48,8 @@ def _infer(stored: Sequence[Stored], some_declared: bool) -> None:
             if not domain.isdisjoint(values)
         }
         # Declared types that no value confirms may still belong to a computed predicate.
-        fallback = None if some_declared else f"_{index}"
-        kind = met_types.pop() if len(met_types) == 1 else None if met_types else fallback
+        if not met_types and not some_declared:
+            met_types.add(f"_{index}")
+        kind = met_types.pop() if len(met_types) == 1 else None
         for relation, position in columns:
             relation.types = (*relation.types[:position], kind, *relation.types[position + 1 :])

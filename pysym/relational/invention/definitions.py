@@ -4,22 +4,28 @@ import itertools
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from pysym.core import bitsets
 from pysym.core.select import admits
 from pysym.logic.terms import Literal, Rule, Struct, variable
-from pysym.relational.bias.goals import Body, Goal, lift
+from pysym.relational.bias.bodies import Body, Goal, lift
 from pysym.relational.bias.language import Types
 from pysym.relational.bias.types import fits
 from pysym.relational.invention.factoring import factorings
-from pysym.relational.knowledge.background import STUCK, RuleSet
+from pysym.relational.joins.meter import Work
+from pysym.relational.knowledge.background import RuleSet
 from pysym.relational.knowledge.relations import Computed, Key, Mode, Relation
 from pysym.relational.recursion.fixpoint import Fixpoint, answers_of
 from pysym.relational.recursion.refinement import ClauseSpace
 from pysym.relational.search.generation import FIRST_BUDGET, RuleSearch
 from pysym.relational.search.objective import Hypothesis, Objective
 from pysym.relational.search.problem import Problem
+from pysym.relational.search.sweeper import Sweeper
 
 _TRIED_FACTORINGS = 3
+"""How many of the smallest factorings go to the solver, each at the cost of a run."""
+_SMALLEST_FACTORED = 8
+"""No shorter program has enough in common to pay for a definition."""
+_DEPTH, _ROWS = 200, 50_000
+"""How far a closure is followed. What it misses beyond that, the solver's check brings out."""
 
 
 class Invented(Computed):
@@ -48,12 +54,10 @@ class Invented(Computed):
         if len(clauses) < len(self.bodies):
             return [[] for _ in keys]
         bases = answers_of([(clause, 1) for clause in clauses if not clause.calls])
-        steps = [clause for clause in clauses if clause.calls]
-        table = (
-            Fixpoint(steps, bases).run(keys, 200, 50_000 + 200 * len(keys))
-            if steps
-            else bases(keys)
-        )
+        if steps := [clause for clause in clauses if clause.calls]:
+            table = Fixpoint(steps, bases).run(keys, _DEPTH, _ROWS + _DEPTH * len(keys))
+        else:
+            table = bases(keys)
         return [list(table[key]) for key in keys]
 
 
@@ -87,8 +91,9 @@ def _proposals(problem: Problem, relations: Sequence[Relation]) -> Iterator[Inve
             union.bodies = [(Goal(each, tuple(range(first.arity))),) for each in (first, second)]
             yield union
     binary = [relation for relation in relations if relation.arity == 2]
-    recursive = problem.language.recursion
-    loops = [relation for relation in binary if recursive and fits(*relation.types)]
+    loops = [
+        relation for relation in binary if problem.language.recursion and fits(*relation.types)
+    ]
     for links in (*itertools.combinations(loops, 1), *itertools.combinations(loops, 2)):
         if fits(links[0].types[0], links[-1].types[0]):
             closure = new(links[0].types, links[0])
@@ -108,7 +113,7 @@ def _using(
 ) -> Hypothesis | None:
     old = problem.language
     language = old.varied(old.head, [invented, *old.relations], problem.bias)
-    search = RuleSearch(problem.sweeper_for(language), objective)
+    search = RuleSearch(Sweeper(language, problem.meter, problem.pos, problem.neg), objective)
     search.ceiling = ceiling - invented.size
     search.run(patience, most=4 * patience)
     if search.cost >= search.ceiling:
@@ -123,8 +128,8 @@ def _using(
     if found.program.rules == (alias,) and invented.is_recursive:
         rules = tuple(_renamed(rule, head.name, alias.head.name) for rule in definition)
         head, cost = alias.head, cost - alias.size
-    program = RuleSet(rules, (head.signature,) * invented.is_recursive)
-    return _confirmed(problem, program, found, cost)
+    tabled = (head.signature,) if invented.is_recursive else ()
+    return _confirmed(problem, RuleSet(rules, tabled), found, cost)
 
 
 def _renamed(rule: Rule, old: str, new: str) -> Rule:
@@ -135,21 +140,16 @@ def _renamed(rule: Rule, old: str, new: str) -> Rule:
 
 
 def _factored(problem: Problem, best: Hypothesis) -> Hypothesis:
-    while best.size > 7:
+    while best.size >= _SMALLEST_FACTORED:
         rules, tabled = best.program
-        problem.meter.add(30 * sum(2 ** min(len(rule.body), 8) for rule in rules))
-        smaller = (
-            _confirmed(
-                problem,
-                RuleSet(tuple(each), tabled),
-                best,
-                best.cost - best.size + sum(r.size for r in each),
-            )
-            for each in factorings(rules, _fresh_name(problem, best.program))[:_TRIED_FACTORINGS]
-        )
-        if not (found := next(filter(None, smaller), None)):
+        problem.meter.add(Work.FACTOR, sum(2 ** min(len(rule.body), 8) for rule in rules))
+        for each in factorings(rules, _fresh_name(problem, best.program))[:_TRIED_FACTORINGS]:
+            cost = best.cost - best.size + sum(rule.size for rule in each)
+            if found := _confirmed(problem, RuleSet(tuple(each), tabled), best, cost):
+                best = found
+                break
+        else:
             break
-        best = found
     return best
 
 
@@ -162,11 +162,7 @@ def _confirmed(
         return None
     if not all(map(admits, program.rules)):
         return None
-    outcomes = problem.run(program)
-    if (
-        STUCK in outcomes
-        or bitsets.from_flags([outcome > 0 for outcome in outcomes]) != like.covers
-    ):
+    if problem.covers(program) != like.covers:
         return None
     size = sum(rule.size for rule in program.rules)
     each = language.literal_bits + (sum(like.bits) - like.size * language.literal_bits) / size

@@ -5,10 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from pysym.logic.terms import COMPARISONS, Literal, Rule, Struct, Term, Var, instantiate, variables
+from pysym.logic.ordering import is_safe
+from pysym.logic.terms import Literal, Rule, Struct, Term, Var, instantiate, variables
 from pysym.logic.unification import standardised
 
 _LONGEST = 6
+"""The most goals that are factored out at once: the subsets of a body grow exponentially."""
 
 
 class Occurrence(NamedTuple):
@@ -29,16 +31,11 @@ def _shared_conjunctions(rules: Sequence[Rule], name: str) -> Iterator[list[Rule
     for uses in _occurrences(rules, with_head=False):
         if len(uses) * (len(uses[0].places) - 1) <= len(uses[0].places) + 1:
             continue
-        shared = [
-            i
-            for i in range(len(uses[0].names))
-            if any(u.names[i] in _outside(rules, u) for u in uses)
-        ]
-        heads = [Struct(name, tuple(use.names[i] for i in shared)) for use in uses]
+        heads = _heads(name, uses, [_outside(rules, use) for use in uses])
         definition = Rule(
             heads[0], tuple(rules[uses[0].rule].body[p] for p in sorted(uses[0].places))
         )
-        if not _is_safe(definition):
+        if not is_safe(definition):
             continue
         bodies: list[list[Literal | None]] = [list(rule.body) for rule in rules]
         for use, head in zip(uses, heads, strict=True):
@@ -60,14 +57,9 @@ def _shared_contexts(rules: Sequence[Rule], name: str) -> Iterator[list[Rule]]:
             tuple(g for p, g in enumerate(rules[u.rule].body) if p not in u.places) for u in uses
         ]
         mentioned = [{var for goal in rest for var in variables(goal.atom)} for rest in rests]
-        shared = [
-            i
-            for i in range(len(uses[0].names))
-            if any(use.names[i] in names for use, names in zip(uses, mentioned, strict=True))
-        ]
-        heads = [Struct(name, tuple(use.names[i] for i in shared)) for use in uses]
+        heads = _heads(name, uses, mentioned)
         definitions = list(map(Rule, heads, rests))
-        if all(map(_is_safe, definitions)):
+        if all(rests) and all(map(is_safe, definitions)):
             first = rules[uses[0].rule]
             kept = (first.body[place] for place in sorted(uses[0].places))
             others = [rule for i, rule in enumerate(rules) if all(use.rule != i for use in uses)]
@@ -85,7 +77,9 @@ def _occurrences(rules: Sequence[Rule], with_head: bool) -> list[list[Occurrence
         order = sorted(range(len(rule.body)), key=lambda place: rule.body[place].atom.name)
         for count in range(1, min(len(order), _LONGEST) + 1):
             for places in itertools.combinations(order, count):
-                goals = [Literal(rule.head)] * with_head + [rule.body[place] for place in places]
+                goals = [rule.body[place] for place in places]
+                if with_head:
+                    goals.insert(0, Literal(rule.head))
                 names = tuple(dict.fromkeys(var for goal in goals for var in variables(goal.atom)))
                 standard: dict[Var, Term] = {var: Var(str(i)) for i, var in enumerate(names)}
                 group = groups[tuple(Literal(instantiate(a, standard), n) for a, n in goals)]
@@ -94,18 +88,17 @@ def _occurrences(rules: Sequence[Rule], with_head: bool) -> list[list[Occurrence
     return [group for group in groups.values() if len(group) > 1]
 
 
+def _heads(name: str, uses: Sequence[Occurrence], needed: Sequence[set[Var]]) -> list[Struct]:
+    """The new predicate's atom for each use. It takes the variables that any use needs."""
+    pairs = list(zip(uses, needed, strict=True))
+    shared = [i for i in range(len(uses[0].names)) if any(u.names[i] in own for u, own in pairs)]
+    return [Struct(name, tuple(use.names[i] for i in shared)) for use in uses]
+
+
 def _outside(rules: Sequence[Rule], use: Occurrence) -> set[Var]:
     head, body = rules[use.rule]
     atoms = [head, *(goal.atom for place, goal in enumerate(body) if place not in use.places)]
     return {var for atom in atoms for var in variables(atom)}
-
-
-def _is_safe(rule: Rule) -> bool:
-    """Whether a positive goal binds the head's variables, and those that a comparison reads."""
-    positive = [g.atom for g in rule.body if not g.negated and g.atom.name not in COMPARISONS]
-    bound = {var for atom in positive for var in variables(atom)}
-    read = [rule.head, *(g.atom for g in rule.body if g.atom.name in COMPARISONS)]
-    return bool(rule.body) and all(var in bound for atom in read for var in variables(atom))
 
 
 def _first_place(rules: Sequence[Rule], rule: Rule) -> int:

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pysym.relational.bias.goals import Goal, constant, is_local
+from pysym.relational.bias.bodies import Goal, constant, is_local
 from pysym.relational.bias.language import WIDE, GoalPattern, Language, Types
 from pysym.relational.bias.types import fits
-from pysym.relational.joins.rows import CHUNK_ROWS, Rows
+from pysym.relational.joins.bindings import CHUNK_ROWS, Rows
 from pysym.relational.knowledge.relations import Computed, Ids, Stored, fingerprints
 
 
@@ -67,14 +67,12 @@ class ValueProposer:
         """Repeats and constants in the head, and constants in a wide goal."""
         language, equal = self.language, self.language.comparisons["="]
         for v in range(since, len(types)):
-            in_head = v < language.head.arity
-            if in_head:
+            if v < language.head.arity:
                 yield from (Goal(equal, (v, u)) for u in range(v) if fits(types[u], types[v]))
-            if (
-                language.head_takes_constants(v)
-                if in_head
-                else wide and language.takes_constants(types[v])
-            ):
+                takes_constants = language.head_takes_constants(v)
+            else:
+                takes_constants = wide and language.takes_constants(types[v])
+            if takes_constants:
                 for (value,) in self._commonest(pos.columns[v : v + 1], pos.owners):
                     yield Goal(equal, (v, constant(value)))
 

@@ -1,4 +1,4 @@
-"""Tables: a body's joins, evaluated once, with every test on its variables as a bitmask.
+"""Join tables: a body's joins, evaluated once, with every test on its variables as a bitmask.
 
 A body is its joins, which introduce variables that other goals use, and its tests. Only bodies
 whose goals are connected apart from the head are built here. Rules are conjunctions of those.
@@ -10,14 +10,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pysym.relational.bias.goals import Body, Goal, is_local
+from pysym.relational.bias.bodies import Body, Goal, is_local
 from pysym.relational.bias.language import WIDE, GoalPattern, Language, Order
+from pysym.relational.joins.bindings import Rows
 from pysym.relational.joins.constants import ValueProposer
-from pysym.relational.joins.meter import Meter
-from pysym.relational.joins.rows import Rows
+from pysym.relational.joins.meter import Meter, Work
+
+_MAX_ROWS, _MAX_ROWS_AN_EXAMPLE = 150_000, 60
+"""A join wider than both is taken on a sample of the examples: speed, at the cost of a proof."""
+_BATCH = 64
+"""Tests evaluated at once: fewer calls to numpy, against the size of their matrix."""
 
 
 class Filter(NamedTuple):
+    """A test: a goal that binds nothing that another goal uses."""
+
     goal: Goal
     size: int
     touches: int
@@ -36,6 +43,7 @@ class JoinShape(NamedTuple):
     """The groups of variables that are connected apart from the head."""
 
     def after(self, used: int, fresh: int) -> "JoinShape":
+        """The shape after a join that reads the variables `used` and introduces `fresh`."""
         merged = fresh + sum(island for island in self.islands if island & used)
         return JoinShape(
             (*(each for each in self.unused if not each & used), fresh),
@@ -79,12 +87,13 @@ class Filters(NamedTuple):
 class JoinCache:
     """What the tables of one search share."""
 
-    def __init__(self, language: Language, meter: Meter, examples: int, breadth: int) -> None:
-        self.language, self.meter = language, meter
+    def __init__(
+        self, language: Language, meter: Meter, pos: Rows, neg: Rows, breadth: int
+    ) -> None:
+        self.language, self.meter, self.neg = language, meter, neg
         self.proposer = ValueProposer(language, breadth)
         self.arity = max([2, *(relation.arity for relation in language.relations)])
-        self.max_rows = max(150_000, 60 * examples)
-        """A wider join is taken on a sample of the examples."""
+        self.max_rows = max(_MAX_ROWS, _MAX_ROWS_AN_EXAMPLE * (pos.size + neg.size))
         self.bytes = 0
         """About how many bytes the tables hold."""
 
@@ -102,16 +111,15 @@ class JoinCache:
             joined.parents = kept.take(joined.parents)
         else:
             joined = rows.join(goal)
-        self.meter.add(90, 0.02 * (rows.size + joined.size * (2 + len(joined.columns) / 4)))
+        self.meter.add(Work.JOIN, rows=rows.size + joined.size * (2 + len(joined.columns) / 4))
         self.bytes += joined.size * (28 + 4 * len(joined.columns)) + 3000
         return joined, share
 
 
 class JoinTable:
-    def __init__(self, joiner: JoinCache, pos: Rows, neg: Rows) -> None:
-        """The table of the empty body: one row for each example."""
-        self.joiner, self.pos, self.neg = joiner, pos, neg
-        self.parent: JoinTable | None = None
+    def __init__(self, joiner: JoinCache, pos: Rows, parent: "JoinTable | None" = None) -> None:
+        """With no parent, the table of the empty body: one row for each example."""
+        self.joiner, self.pos, self.parent = joiner, pos, parent
         self.joins: Body = ()
         self.types = joiner.language.head.types
         self.since = 0
@@ -125,15 +133,24 @@ class JoinTable:
         self.children: dict[GoalPattern, JoinTable | None] = {}
 
     @cached_property
+    def neg(self) -> Rows:
+        """The negative rows, which are joined only if something turns out to need them."""
+        if not self.parent:
+            return self.joiner.neg
+        rows, share = self.joiner.join(self.parent.neg, self.joins[-1])
+        self.sampled |= self.parent.sampled or share < 1
+        return rows
+
+    @cached_property
     def patterns(self) -> tuple[list[GoalPattern], list[GoalPattern]]:
         """The new patterns that hold somewhere and are in order here, and those to negate."""
         language, proposer = self.joiner.language, self.joiner.proposer
         every = language.patterns(self.types, self.since)
-        self.joiner.meter.add(10 + len(every) * (1 + len(self.steps)))
-        plain = [p for p in every if self._in_order(p) and not self._echoes(p.goal)]
+        self.joiner.meter.add(Work.LIST_PATTERNS, len(every) * (1 + len(self.steps)))
+        plain = [p for p in every if self._in_order(p) and not self._rematches(p.goal)]
         negated = [p for p in every if language.allowed.negates(p.goal.relation)]
         if language.has_constants:
-            self.joiner.meter.add(100 * len(plain), 0.3 * self.pos.size * len(plain))
+            self.joiner.meter.add(Work.PROPOSE_CONSTANTS, len(plain), self.pos.size * len(plain))
             plain += [each for p in plain for each in proposer.with_constants(p, self.pos)]
             negated += [each for p in negated for each in proposer.with_constants(p, self.neg)]
         # A variable under negation is either bound or anonymous.
@@ -148,7 +165,7 @@ class JoinTable:
         plain = [p for p in plain if language.has_room(self.types + p.fresh)]
         negated = [p for p in negated if language.has_room(self.types + p.fresh)]
         goals = [p.goal for p in plain] + [p.goal._replace(negated=True) for p in negated]
-        goals += self._valued_goals()
+        goals += self._goals_with_values()
         masks = self._masks(self.pos, goals)
         tests = [self._test(goal) for goal, mask in zip(goals, masks, strict=True) if mask]
         joinable = [p for p, mask in zip(plain, masks, strict=False) if mask and p.fresh]
@@ -167,9 +184,8 @@ class JoinTable:
     def pos_masks(self) -> list[int]:
         if not (self.parent and self.parent.parent):
             return self.own_tests.masks
-        return (
-            self._inherit(self.pos, self.parent.pos, self.parent.pos_masks) + self.own_tests.masks
-        )
+        inherited = self._inherit(self.pos, self.parent.pos, self.parent.pos_masks)
+        return inherited + self.own_tests.masks
 
     @cached_property
     def neg_masks(self) -> list[int]:
@@ -181,22 +197,23 @@ class JoinTable:
     @cached_property
     def next_joins(self) -> list[Join]:
         language, count = self.joiner.language, len(self.types)
-        found = []
-        earlier = [
-            pattern
-            for pattern, order, *_ in (self.parent.next_joins if self.parent else ())
-            if order >= self.steps[-1][1]
-            and language.has_room(self.types + pattern.fresh)
-            and not self._echoes(pattern.goal)
-        ]
-        for pattern in earlier + self.own_tests.joinable:
+        found, patterns = [], []
+        if self.parent:
+            patterns = [
+                pattern
+                for pattern, order, *_ in self.parent.next_joins
+                if order >= self.steps[-1][1]
+                and language.has_room(self.types + pattern.fresh)
+                and not self._rematches(pattern.goal)
+            ]
+        for pattern in patterns + self.own_tests.joinable:
             if order := pattern.order(count):
                 fresh = (1 << len(pattern.fresh)) - 1 << count
                 used = pattern.mask >> language.head.arity << language.head.arity
                 found.append(
                     Join(pattern, order, *_shape_after(self.shape, used, fresh, self.joiner.arity))
                 )
-        self.joiner.meter.add(5 + 6 * len(found))
+        self.joiner.meter.add(Work.LIST_JOINS, len(found))
         return found
 
     def extended(self, join: Join) -> "JoinTable | None":
@@ -207,7 +224,9 @@ class JoinTable:
         if not pos.size:
             self.joiner.proposer.truncated |= share < 1
             return None
-        child = ExtendedTable(self, goal, pos, share)
+        child = JoinTable(self.joiner, pos, self)
+        child.joins = (*self.joins, goal)
+        child.share, child.sampled = self.share * share, self.sampled or share < 1
         child.types, child.since = self.types + pattern.fresh, count
         child.steps, child.shape = (*self.steps, (count, order)), shape
         language = self.joiner.language
@@ -229,16 +248,14 @@ class JoinTable:
 
     def body(self, tests: list[Goal]) -> Body:
         """The joins, with each test as early as its variables allow."""
-        place = {goal: (max(goal.args), 0) for goal in self.joins}
+        ends = [max(goal.args) for goal in self.joins]
+        place = dict(zip(self.joins, ends, strict=True))
         for test in tests:
             top = max(test.args, default=-1)
-            place[test] = (
-                min((p for p, late in place.values() if p >= top and not late), default=top),
-                1,
-            )
+            place[test] = min((end for end in ends if end >= top), default=top)
         return tuple(sorted(place, key=place.__getitem__))
 
-    def _valued_goals(self) -> Iterator[Goal]:
+    def _goals_with_values(self) -> Iterator[Goal]:
         language, proposer = self.joiner.language, self.joiner.proposer
         if language.compares or language.inequality:
             yield from proposer.comparisons(self.types, self.since, self.pos)
@@ -251,7 +268,7 @@ class JoinTable:
                 return False
         return True
 
-    def _echoes(self, goal: Goal) -> bool:
+    def _rematches(self, goal: Goal) -> bool:
         """Whether the goal could only match the very fact that one of the joins has matched."""
         for join in self.joins:
             if join.relation is goal.relation:
@@ -264,47 +281,28 @@ class JoinTable:
         language = self.joiner.language
         touches = sum({1 << arg for arg in goal.args if arg >= 0})
         extra = language.extra_bits(goal, self.types) if language.has_extras else 0.0
-        return Filter(
-            goal, int(not goal.is_binding), touches, goal.locals, language.binds(goal), extra
-        )
+        size = 0 if goal.is_binding else 1
+        return Filter(goal, size, touches, goal.locals, language.binds(goal), extra)
 
     def _masks(self, rows: Rows, goals: list[Goal]) -> list[int]:
         if not goals or not rows.size:
             return [0] * len(goals)
-        self.joiner.meter.add(60 + 11 * len(goals), 0.006 * rows.size * (len(goals) + 2))
+        self.joiner.meter.add(Work.RUN_TESTS, len(goals), rows.size * (len(goals) + 2))
         self.joiner.bytes += len(goals) * (rows.size // 6 + 100)
         masks = []
-        for start in range(0, len(goals), 64):
+        for start in range(0, len(goals), _BATCH):
             self.joiner.meter.check()
-            masks += rows.layout.pack(np.array([rows.holds(g) for g in goals[start : start + 64]]))
+            flags = np.array([rows.holds(goal) for goal in goals[start : start + _BATCH]])
+            masks += rows.layout.pack(flags)
         return masks
 
     def _inherit(self, rows: Rows, source: Rows, masks: list[int]) -> list[int]:
         if not masks or not rows.size:
             return [0] * len(masks)
         assert rows.parents is not None
-        self.joiner.meter.add(30 + 2 * len(masks), 0.0015 * rows.size * (len(masks) + 4))
+        self.joiner.meter.add(Work.INHERIT_TESTS, len(masks), rows.size * (len(masks) + 4))
         self.joiner.bytes += len(masks) * (rows.size // 6 + 40)
+        batches = (masks[start : start + _BATCH] for start in range(0, len(masks), _BATCH))
         return [
-            mask
-            for start in range(0, len(masks), 128)
-            for mask in rows.layout.inherit(masks[start : start + 128], source.layout, rows.parents)
+            m for each in batches for m in rows.layout.inherit(each, source.layout, rows.parents)
         ]
-
-
-class ExtendedTable(JoinTable):
-    """A table whose negative rows are joined only if something turns out to need them."""
-
-    def __init__(self, parent: JoinTable, goal: Goal, pos: Rows, share: float) -> None:
-        super().__init__(parent.joiner, pos, pos)
-        del self.neg
-        self.parent, self.joins = parent, (*parent.joins, goal)
-        self.share = parent.share * share
-        self.sampled = parent.sampled or share < 1
-
-    @cached_property
-    def neg(self) -> Rows:  # type: ignore[override]
-        assert self.parent
-        rows, share = self.joiner.join(self.parent.neg, self.joins[-1])
-        self.sampled |= self.parent.sampled or share < 1
-        return rows

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pysym.induce.thresholds import roundest
-from pysym.relational.bias.goals import Body
-from pysym.relational.joins.rows import Rows
+from pysym.relational.bias.bodies import Body
+from pysym.relational.joins.bindings import Rows
 from pysym.relational.knowledge.relations import Numbers
 
 

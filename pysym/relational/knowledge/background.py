@@ -13,6 +13,7 @@ from pysym.logic.translate import Signature
 from pysym.relational.knowledge.relations import Ids, Key, Numbers, Relation
 
 STUCK = -1
+"""The outcome of an example on which the solver threw, or did not stop."""
 
 
 class RuleSet(NamedTuple):
@@ -52,7 +53,8 @@ class Background(ABC):
         """The predicate, or None if nothing defines it."""
 
     @abstractmethod
-    def terms(self, ids: Sequence[int]) -> list[Term]: ...
+    def terms(self, ids: Sequence[int]) -> list[Term]:
+        """The constants that have these numbers."""
 
     @abstractmethod
     def run(self, program: RuleSet, name: str, examples: Ids, final: bool = False) -> list[int]:
@@ -87,6 +89,7 @@ class Background(ABC):
         return self.positives.get(target, none), self.negatives.get(target, none)
 
     def atoms(self, name: str, examples: Ids) -> list[Struct]:
+        """Columns of examples as atoms."""
         terms = np.empty(examples.size, object)
         terms[:] = self.terms(examples.ravel().tolist())
         return [Struct(name, tuple(row)) for row in terms.reshape(examples.shape).T]
@@ -102,4 +105,5 @@ class Background(ABC):
 
 
 def as_columns(ids: Sequence[int], count: int, arity: int) -> Ids:
+    """The arguments of so many atoms, listed one atom after another, as a column each."""
     return np.array(ids, np.int32).reshape(count, arity).T

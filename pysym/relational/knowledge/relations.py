@@ -3,10 +3,11 @@
 Constants are numbered from 1. A mode is the tuple of argument positions that a call has bound.
 """
 
-import operator
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from itertools import filterfalse, islice
+from operator import eq, ge, le, lt, ne
 from typing import TypeAlias
 
 import numpy as np
@@ -20,6 +21,8 @@ Key: TypeAlias = tuple[int, ...]
 Answers: TypeAlias = dict[Key, list[Key]]
 
 _DENSE_KEYS = 1 << 21
+"""Up to so many possible keys, an index is a plain array: quicker than a search, but larger."""
+_OPERATORS = {"=": eq, "!=": ne, "<": lt, "<=": le, ">=": ge}
 _MIXER = np.int64(-7046029254386353131)  # odd, so that mixing loses nothing
 
 
@@ -51,7 +54,15 @@ class Index:
             self._sorted = np.append(prints[order], np.iinfo(np.int64).max)
             self._group = np.append(order + 1, 0).astype(np.int32)
 
+    def expand(self, groups: Ids) -> tuple[Indices, Ids]:
+        """Each answer in these groups: the place of its group among them, and its outputs."""
+        counts = self.counts.take(groups)
+        places = np.arange(len(groups)).repeat(counts)
+        offsets = self.starts.take(groups) + counts - counts.cumsum()
+        return places, self.outputs.take(offsets.take(places) + np.arange(len(places)), axis=1)
+
     def groups(self, columns: Sequence[Ids], rows: int) -> Ids:
+        """The group of each row of bound arguments."""
         if self._dense:
             return self._group.take(self._digits(columns, rows), mode="clip")
         prints = fingerprints(columns, rows)
@@ -99,23 +110,25 @@ class Relation:
         raise NotImplementedError
 
     def holds(self, mode: Mode, columns: Sequence[Ids], rows: int) -> Flags:
+        """Whether each row of bound arguments has an answer."""
         index, groups = self.lookup(mode, columns, rows)
         return index.filled.take(groups)
 
     def answers(self, mode: Mode, keys: Iterable[Key]) -> Answers:
         """The unbound arguments of each answer, by key. The keys asked for are all there."""
         known = self._answers.setdefault(mode, {})
-        if missing := list(dict.fromkeys(key for key in keys if key not in known)):
+        if missing := list(dict.fromkeys(filterfalse(known.__contains__, keys))):
             known.update(zip(missing, self._compute(mode, missing), strict=True))
         return known
 
     def _compute(self, mode: Mode, keys: list[Key]) -> list[list[Key]]:
         columns = np.array(keys, np.int32).reshape(len(keys), len(mode)).T
         if len(mode) == self.arity:
-            return [[()] * flag for flag in self.holds(mode, list(columns), len(keys)).tolist()]
+            flags = self.holds(mode, list(columns), len(keys))
+            return [[()] if flag else [] for flag in flags.tolist()]
         index, groups = self.lookup(mode, list(columns), len(keys))
-        spans = zip(index.starts[groups].tolist(), index.counts[groups].tolist(), strict=True)
-        return [list(map(tuple, index.outputs[:, s : s + n].T.tolist())) for s, n in spans]
+        outputs = zip(*index.expand(groups)[1].tolist(), strict=True)
+        return [list(islice(outputs, count)) for count in index.counts[groups].tolist()]
 
     def seen(self, position: int) -> Ids:
         """The values that an argument is known to take."""
@@ -238,13 +251,7 @@ class Comparison(Relation):
     def __init__(self, name: str, numbers: Numbers) -> None:
         super().__init__(name, 2)
         self.inputs, self.numbers = (1,) if name == "=" else (0, 1), numbers
-        self.test = {
-            "=": operator.eq,
-            "!=": operator.ne,
-            "<": operator.lt,
-            "<=": operator.le,
-            ">=": operator.ge,
-        }[name]
+        self.test = _OPERATORS[name]
 
     def holds(self, mode: Mode, columns: Sequence[Ids], rows: int) -> Flags:
         if self.name in ("=", "!="):
@@ -255,6 +262,7 @@ class Comparison(Relation):
         return super()._compute(mode, keys) if len(mode) == 2 else [[key] for key in keys]
 
     def within(self, column: Ids, threshold: float) -> Flags:
+        """Where the comparison holds between a constant and the threshold."""
         ranks, ordered = self.numbers.ranks(column), self.numbers.ordered
         if self.name == ">=":
             return ranks >= bisect_left(ordered, threshold)

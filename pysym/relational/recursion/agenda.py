@@ -13,7 +13,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from pysym.relational.bias.goals import Goal, constant
+from pysym.relational.bias.bodies import Goal, constant
+from pysym.relational.joins.meter import Work
 from pysym.relational.knowledge.relations import Computed, Key, Mode
 from pysym.relational.recursion.fixpoint import Bases, Fixpoint, answers_of
 from pysym.relational.recursion.refinement import Clause, ClauseSpace
@@ -143,7 +144,7 @@ class Recursion:
         if key in self._seen:
             return
         self._seen.add(key)
-        self.meter.add(8)
+        self.meter.add(Work.QUEUE_STEP)
         least, penalty = self._turn(level, steps, family)
         if family:  # the refinements of one core must not crowd out all others
             family.offered += 1

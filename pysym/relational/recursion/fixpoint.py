@@ -6,7 +6,8 @@ Every answer carries a mask of the base clauses from which it follows.
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
-from pysym.relational.bias.goals import Goal, constant
+from pysym.relational.bias.bodies import Goal, constant
+from pysym.relational.joins.meter import Work
 from pysym.relational.knowledge.relations import Key
 from pysym.relational.recursion.refinement import Clause, ClauseSpace
 
@@ -14,6 +15,10 @@ CallTable = dict[Key, dict[Key, int]]
 """For each call, the mask of each of its answers."""
 _Item = tuple[Key, Key, int]
 """A call, a row on the way to one of its answers, and that row's mask."""
+_Base = tuple[Clause, int, int]
+"""A clause, with a variable and the constant that it is fixed to, or else -1 and 0."""
+_OPEN_BASE_SIZE = 2
+"""With no bias, only so short a base may have a constant: longer ones are many, and memorise."""
 
 
 class Bases:
@@ -21,17 +26,18 @@ class Bases:
 
     def __init__(self, space: ClauseSpace, length: int) -> None:
         self.space, self.length = space, length
-        self.clauses: list[tuple[Clause, int, int]] = []
-        """Each clause, with a variable and the constant that it is fixed to, or else -1 and 0."""
-        self._bits: dict[tuple[Clause, int, int], int] = {}
+        self.clauses: list[_Base] = []
+        self._bits: dict[_Base, int] = {}
         self._table: CallTable = {}
 
     def clause(self, index: int) -> Clause:
+        """The base that has this bit."""
         clause, variable, value = self.clauses[index]
         equal = self.space.language.comparisons["="]
         return clause if variable < 0 else clause.then(Goal(equal, (variable, constant(value))))
 
     def answers(self, calls: Sequence[Key]) -> CallTable:
+        """The answers of all the bases, for these calls among others."""
         if missing := [call for call in calls if call not in self._table]:
             self._table.update({call: {} for call in missing})
             level = {self.space.empty: missing}
@@ -56,21 +62,22 @@ class Bases:
             for place, v in enumerate(clause.bound)
             if language.takes_constants(clause.types[v])
             and not clause.unused_head & ~(1 << v)
-            and (clause.size <= 2 or not language.bias.is_open)
+            and (clause.size <= _OPEN_BASE_SIZE or not language.bias.is_open)
         ]
         plain = self._bit((clause, -1, 0)) if clause.body and not clause.unused_head else 0
         if not plain and not fixable:
             return
-        self.space.meter.add(len(calls) * (0.6 + len(fixable)))
+        self.space.meter.add(Work.RECORD_BASE, len(calls))
+        self.space.meter.add(Work.ITEM, len(calls) * len(fixable))
         for call in calls:
             answers = self._table[call]
             for row in rows[call]:
-                mask = plain
+                mask, answer = plain, result(row)
                 for place, v in fixable:
                     mask |= self._bit((clause, v, row[place]))
-                answers[result(row)] = answers.get(result(row), 0) | mask
+                answers[answer] = answers.get(answer, 0) | mask
 
-    def _bit(self, base: tuple[Clause, int, int]) -> int:
+    def _bit(self, base: _Base) -> int:
         if base not in self._bits:
             self._bits[base] = len(self.clauses)
             self.clauses.append(base)
@@ -124,13 +131,14 @@ class Fixpoint:
         return [self.table[c].get(answer, 0) for c, answer in zip(calls, answers, strict=True)]
 
     def run(self, calls: Sequence[Key], depth: int, max_rows: int) -> CallTable:
+        """The answers to these calls, as far as so many levels of calls, and rows, can tell."""
         for call in calls:
             self._meet(call)
         while self._frontier and self.depth < depth and self._rows < max_rows:
             self._descend(depth, max_rows)
             self._ascend(max_rows)
         self.overflowed = self._rows >= max_rows
-        self._space.meter.add(15 + 1.3 * self._rows)
+        self._space.meter.add(Work.FIXPOINT, self._rows)
         self._space.meter.check()
         return self.table
 
@@ -171,8 +179,8 @@ class Fixpoint:
         path = step.path
         self._rows += 1 + len(items)
         while place < len(path) and not path[place].is_call:
-            extend = path[place].extensions([row for _, row, _ in items])
-            items = [(call, row + more, mask) for call, row, mask in items for more in extend(row)]
+            found = path[place].extensions([row for _, row, _ in items])
+            items = [(call, row + more, mask) for call, row, mask in items for more in next(found)]
             self._rows += 3 + len(items)
             place += 1
         for item in items:

@@ -22,6 +22,7 @@ R = TypeVar("R", bound=Relation)
 _SAMPLES = 5
 """How many values of one type a predicate is tried on."""
 _WIDEST = 3
+"""The most inputs that are sampled, since their combinations multiply."""
 
 
 def directed(problem: Problem) -> Problem | None:
@@ -107,7 +108,8 @@ def _modes(relation: Relation) -> Iterator[Mode]:
     """As declared; or else the first arguments, then the last, then all."""
     everything = tuple(range(relation.arity))
     if relation.inputs is not None:
-        yield from [relation.inputs] * (len(relation.inputs) <= _WIDEST)
+        if len(relation.inputs) <= _WIDEST:
+            yield relation.inputs
     elif 0 < relation.arity <= _WIDEST:
         yield from (everything[:count] for count in range(1, relation.arity))
         yield from (everything[-count:] for count in range(1, relation.arity))

@@ -5,21 +5,23 @@ A clause is a node in a trie of goal sequences, so clauses that start alike shar
 
 import itertools
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from operator import itemgetter
 
-from pysym.relational.bias.goals import Body, Goal, constant, is_constant
+from pysym.relational.bias.bodies import Body, Goal, constant, is_constant
 from pysym.relational.bias.language import Language, Types
 from pysym.relational.bias.types import fits
-from pysym.relational.joins.meter import Meter
-from pysym.relational.knowledge.relations import Comparison, Key, Mode, Relation, Stored
+from pysym.relational.joins.meter import Meter, Work
+from pysym.relational.knowledge.relations import Key, Mode, Relation, Stored
 
 Rank = tuple[bool, bool, int, Key, bool]
+"""A sort key: is a recursive call, binds something, the relation, its arguments, is negated."""
 
 _OPEN = 999
 """In place of a variable that has no value yet."""
 _MAX_CACHED = 1_000_000
+"""Rows kept for reuse: time against memory."""
 
 
 class ClauseSpace:
@@ -59,7 +61,7 @@ class ClauseSpace:
         """The goals after `start`, in a standard order that can run; None if there is none."""
         waiting, clause = list(goals), start or self.empty
         names = {v: v for v in clause.bound}
-        self.meter.add(3 * len(waiting) ** 2)
+        self.meter.add(Work.ORDER_GOALS, len(waiting) ** 2)
         while waiting:
             ready = [
                 (rank, i) for i, goal in enumerate(waiting) if (rank := self.rank(goal, names))
@@ -69,7 +71,9 @@ class ClauseSpace:
             goal, fresh = waiting.pop(min(ready)[1]), len(clause.types)
             for arg in goal.args:
                 if arg >= 0 and arg not in names:
-                    names[arg], fresh = (arg, fresh) if arg < self.arity else (fresh, fresh + 1)
+                    names[arg] = arg
+                    if arg >= self.arity:
+                        names[arg], fresh = fresh, fresh + 1
             args = tuple([names.get(arg, arg) for arg in goal.args])
             clause = clause.then(goal if args == goal.args else goal._replace(args=args))
         return clause
@@ -109,13 +113,14 @@ class Clause:
         self.bound: tuple[int, ...] = before + tuple(a for a in args if a >= 0 and a not in before)
         """The variable at each place of a row."""
         self.is_call = bool(goal and goal.relation is space.head)
-        self.calls: int = (parent.calls if parent else 0) + self.is_call
+        self.calls = sum(each.relation is space.head for each in self.body)
         self.mode = tuple(i for i, arg in enumerate(args) if arg < 0 or arg in before)
         self._children: dict[Goal, Clause] = {}
         self._rows: dict[Key, list[Key]] = {}
         space.caches.append(self._rows)
 
     def then(self, goal: Goal) -> "Clause":
+        """The clause with this goal at its end."""
         if goal not in self._children:
             self._children[goal] = Clause(self.space, self, goal)
         return self._children[goal]
@@ -142,13 +147,13 @@ class Clause:
     def result(self) -> Callable[[Key], Key]:
         return self.getter(self.space.outputs)
 
-    def extensions(self, rows: Iterable[Key]) -> Callable[[Key], Sequence[Key]]:
-        """Run the last goal on these rows in one batch. Gives what it appends to each."""
-        goal, key = self.body[-1], self.key
-        known = goal.relation.answers(self.mode, map(key, rows))
+    def extensions(self, rows: Iterable[Key]) -> Iterator[Sequence[Key]]:
+        """Run the last goal on these rows in one batch: for each in turn, what it may append."""
+        goal, keys = self.body[-1], list(map(self.key, rows))
+        found = map(goal.relation.answers(self.mode, keys).__getitem__, keys)
         if goal.negated:
-            return lambda row: () if known[key(row)] else ((),)
-        return lambda row: known[key(row)]
+            return (() if answers else ((),) for answers in found)
+        return found
 
     def rows(self, calls: Sequence[Key]) -> dict[Key, list[Key]]:
         """The rows of a body that does not recurse, for these calls among others."""
@@ -157,13 +162,13 @@ class Clause:
             if self.parent is None:
                 cache.update({call: [call] for call in missing})
             else:
-                above = self.parent.rows(missing)
-                extend = self.extensions([row for call in missing for row in above[call]])
-                for call in missing:
-                    cache[call] = [row + more for row in above[call] for more in extend(row)]
-            made = len(missing) + sum([len(cache[call]) for call in missing])
+                above = list(map(self.parent.rows(missing).__getitem__, missing))
+                found = self.extensions(itertools.chain.from_iterable(above))
+                for call, rows in zip(missing, above, strict=True):
+                    cache[call] = [row + more for row in rows for more in next(found)]
+            made = len(missing) + sum(map(len, map(cache.__getitem__, missing)))
             self.space.cached += made
-            self.space.meter.add(6 + 0.8 * made)
+            self.space.meter.add(Work.RUN_GOAL, made)
         return cache
 
     @cached_property
@@ -218,16 +223,11 @@ class Clause:
     @cached_property
     def unused_head(self) -> int:
         """The head's variables that the body must mention, and does not."""
-        used = {
-            a
-            for g in self.body
-            if not g.negated and not isinstance(g.relation, Comparison)
-            for a in g.args
-        }
+        used = {arg for goal in self.body if not goal.is_filter for arg in goal.args}
         # In Prolog a head such as f([],B,B) needs no goal for B, unless the bias asks for one.
         language = self.space.language
-        free = language.background.dialect == "prolog" and language.bias.is_open
-        used |= {v for goal in self.body if goal.is_binding for v in goal.args[: 1 + free]}
+        sides = 2 if language.background.dialect == "prolog" and language.bias.is_open else 1
+        used |= {v for goal in self.body if goal.is_binding for v in goal.args[:sides]}
         return language.must_bind & ~sum(1 << arg for arg in used if arg >= 0)
 
     @cached_property
@@ -249,6 +249,7 @@ class Clause:
 
     @cached_property
     def tests(self) -> list["Clause"]:
+        """The clauses with one more goal that binds nothing."""
         language = self.space.language
         goals = list(self._goals[1])
         goals += [g._replace(negated=True) for g in goals if language.allowed.negates(g.relation)]
@@ -264,15 +265,13 @@ class Clause:
     def recursions(self) -> list["Clause"]:
         """The clauses with one more recursive call, whose inputs are not the head's own."""
         space, count = self.space, len(self.types)
-        choices = [
-            [
-                v
-                for v in (self.bound if i in space.inputs else range(count))
-                if fits(self.types[v], kind)
-            ]
-            + ([-1 - space.outputs.index(i)] if i in space.outputs else [])
-            for i, kind in enumerate(space.types)
-        ]
+        choices = []
+        for i, kind in enumerate(space.types):
+            if i in space.inputs:
+                choices.append([v for v in self.bound if fits(self.types[v], kind)])
+            else:
+                fresh = -1 - space.outputs.index(i)
+                choices.append([*(v for v in range(count) if fits(self.types[v], kind)), fresh])
         goals = (
             Goal(space.head, args).exposed(count)
             for args in itertools.product(*choices)
@@ -301,7 +300,7 @@ class Clause:
             if (turn := rank(goal, start._names)) and step._rank and turn <= step._rank:
                 break
             start = step
-        self.space.meter.add(2 + 1.5 * len(start.body))
+        self.space.meter.add(Work.INSERT_GOAL, len(start.body))
         return self.space.clause((*self.body[len(start.body) :], goal), start)
 
     def _with(self, goals: Iterable[Goal]) -> list["Clause"]:

@@ -9,8 +9,9 @@ from pysym.core import bitsets
 from pysym.core.candidates import Candidate
 from pysym.core.greedy import greedy
 from pysym.core.select import select
-from pysym.relational.bias.goals import constant, is_constant
-from pysym.relational.knowledge.background import STUCK, RuleSet
+from pysym.relational.bias.bodies import constant, is_constant
+from pysym.relational.joins.meter import Work
+from pysym.relational.knowledge.background import RuleSet
 from pysym.relational.knowledge.relations import Computed, Key
 from pysym.relational.recursion.fixpoint import Bases, Fixpoint, answers_of
 from pysym.relational.recursion.refinement import Clause, ClauseSpace
@@ -47,12 +48,8 @@ class StepTester:
         put_off: Callable[[BaseLevel, Steps], None],
     ) -> None:
         """`found` hears of each better program, and `put_off` of steps with too many answers."""
-        self.problem, self.objective, self._found, self._put_off = (
-            problem,
-            objective,
-            found,
-            put_off,
-        )
+        self.problem, self.objective = problem, objective
+        self._found, self._put_off = found, put_off
         self.language, self.meter = problem.language, problem.meter
         self.max_clauses = problem.bias.limits.get("max_clauses", MAX_CLAUSES)
         self.cost = math.inf
@@ -188,7 +185,7 @@ class StepTester:
                 and len(sound) > 1
                 and not examples.errors(bitsets.union(c.covers for c in sound))
             ):
-                self.meter.add(3000)
+                self.meter.add(Work.SELECT_BASES)
                 chosen = (
                     select(sound, examples, start=chosen, exact=True, max_rules=room).chosen
                     or chosen
@@ -248,8 +245,7 @@ class StepTester:
         computes = any(isinstance(g.relation, Computed) for clause in clauses for g in clause.body)
         for tabled in [(), (problem.target,)] if computes else [(problem.target,)]:
             program = RuleSet(rules, tabled)
-            if STUCK not in (outcomes := problem.run(program)):
-                actual = bitsets.from_flags([outcome > 0 for outcome in outcomes])
+            if (actual := problem.covers(program)) is not None:
                 if (total := cost + self.objective.data_cost(actual)) < self.cost - 1e-6 and (
                     self._spare or not self.objective.examples.positives & ~actual
                 ):

@@ -5,11 +5,11 @@ from math import log
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from pysym.relational.joins.meter import Meter
+from pysym.relational.joins.meter import Meter, Work
 
 
 class Conjunct(NamedTuple):
-    """One conjunct. The search so far is an option too: the conjunction of those chosen."""
+    """One conjunct. The search so far is one too: the conjunction of those chosen."""
 
     pos: int
     neg: int
@@ -50,8 +50,11 @@ class Bounds(NamedTuple):
         return min(self.max_body, affordable)
 
 
-Side = tuple[int, int]
-"""How a mask of rows projects onto examples: `(mask + side[0]) & side[1]`."""
+class Side(NamedTuple):
+    """How a mask of rows projects onto examples: `(mask + rows) & carries`."""
+
+    rows: int
+    carries: int
 
 
 class BranchAndBound:
@@ -72,15 +75,17 @@ class BranchAndBound:
         """Whether other prices could have led further."""
         self.best_gain = 0.0
         self._worths: dict[int, float] = {}
-        self._row_work = (sides[0][1].bit_length() + sides[1][1].bit_length() / 2) / 3000
+        self._rows = sides[0].carries.bit_length() + sides[1].carries.bit_length() / 2
 
     def worth(self, carried: int) -> float:
+        """The sum of the prices of these positives."""
         if (found := self._worths.get(carried)) is None:
             found = sum([rate * (carried & group).bit_count() for rate, group in self.rates])
             self._worths[carried] = found
         return found
 
     def run(self, start: Conjunct, options: Sequence[Conjunct]) -> None:
+        """Report each conjunction of `start` and some options that meets the needs and can pay."""
         (all_pos, pos_carries), (all_neg, neg_carries) = self.sides
         worth = self.worth((start.pos + all_pos) & pos_carries)
         wrong = ((start.neg + all_neg) & neg_carries).bit_count()
@@ -111,7 +116,7 @@ class BranchAndBound:
                 node.meets | option.meets,
                 node.chosen + option.chosen,
             )
-            self.meter.add(2)
+            self.meter.add(Work.BRANCH)
             if not unmet & ~option.meets:
                 self.best_gain = max(self.best_gain, worth * now + worth)
                 if self.report(child, hits, misses, worth):
@@ -131,27 +136,29 @@ class BranchAndBound:
         size_left, vars_left, floor = max_body - size, max_vars - variables, ratio * (cost - slack)
         worths, ranked, tried = self._worths, [], 0
         for option in options:
-            if option[4] > vars_left or option[3] > size_left:
+            if option.variables > vars_left or option.size > size_left:
                 continue
             tried += 1
-            if not (kept := pos & option[0]):
+            if not (kept := pos & option.pos):
                 continue
             hits = (kept + all_pos) & pos_carries
             worth = worths.get(hits)
             if worth is None:
                 worth = self.worth(hits)
                 tried += len(self.rates)
-            if worth <= floor + ratio * option[2] + 1e-9:
+            if worth <= floor + ratio * option.cost + 1e-9:
                 self.priced_out = True
                 continue
-            left = neg & option[1]
-            if left == neg and not option[5] & ~binds:
+            left = neg & option.neg
+            if left == neg and not option.binds & ~binds:
                 continue
             misses = (left + all_neg) & neg_carries
             now = log(worth / (worth + balance * misses.bit_count())) if worth else -9.0
-            gain = worth * (now - purity + 0.01) / (option[2] + 1)
+            gain = worth * (now - purity + 0.01) / (option.cost + 1)
             ranked.append((gain, option, kept, left, hits, misses, worth, now))
-        self.meter.add(4 + 0.08 * len(options) + 0.3 * tried + len(ranked), tried * self._row_work)
+        self.meter.add(Work.RANK_CONJUNCTS, len(options))
+        self.meter.add(Work.TRY_CONJUNCT, tried, tried * self._rows)
+        self.meter.add(Work.ITEM, len(ranked))
         self.meter.check()
         ranked.sort(key=itemgetter(0), reverse=True)
         return ranked

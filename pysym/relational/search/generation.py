@@ -9,7 +9,7 @@ from pysym.core import bitsets
 from pysym.core.candidates import Candidate
 from pysym.core.greedy import greedy, improve
 from pysym.core.select import select
-from pysym.relational.bias.goals import Body
+from pysym.relational.joins.meter import Work
 from pysym.relational.joins.tuning import tuned
 from pysym.relational.knowledge.background import RuleSet
 from pysym.relational.search.conjoin import Bounds
@@ -17,7 +17,7 @@ from pysym.relational.search.objective import Hypothesis, Objective
 from pysym.relational.search.parts import RulePart
 from pysym.relational.search.paths import chains
 from pysym.relational.search.prices import Prices, price
-from pysym.relational.search.sweep import Sweeper
+from pysym.relational.search.sweeper import Sweeper
 
 FIRST_BUDGET = 12_000
 _FIRST_FOCUS = 9.0
@@ -48,7 +48,7 @@ class RuleSearch:
         self.worked = 0.0
         self._skimmed: Prices | None = None
         self._skim_budget, self._skim_ended = 4.0 * FIRST_BUDGET, False
-        self._rung, self._focus, self._repricing = 0, _FIRST_FOCUS, 0
+        self._level, self._focus, self._repricing = 0, _FIRST_FOCUS, 0
         self._unselected = False
         self._dual: tuple[Prices, float] | None = None
         self._priced: tuple[tuple[float, int], Prices] | None = None
@@ -72,7 +72,9 @@ class RuleSearch:
 
     def hypothesis(self, rules: Sequence[RulePart] | None = None) -> Hypothesis:
         """Some rules, by default the chosen ones, as a program: the widest first."""
-        rules = sorted(self._rules if rules is None else rules, key=lambda r: -r.pos.bit_count())
+        if rules is None:
+            rules = [entry.rule for entry in self.chosen]
+        rules = sorted(rules, key=lambda r: -r.pos.bit_count())
         language, covers = self.sweeper.language, bitsets.union(map(self._covers, rules))
         bodies = [language.in_reading_order(self.sweeper.body(rule)) for rule in rules]
         program = RuleSet(tuple(map(language.rule, bodies)))
@@ -81,8 +83,8 @@ class RuleSearch:
 
     def step(self, allowed: float) -> None:
         """One sweep, longer each time that the last was cut short with no gain."""
-        budget = min(FIRST_BUDGET * 3**self._rung, max(allowed, FIRST_BUDGET))
-        self._sweep(budget, 3 * 2.5**self._rung)
+        budget = min(FIRST_BUDGET * 3**self._level, max(allowed, FIRST_BUDGET))
+        self._sweep(budget, 3 * 2.5**self._level)
 
     def run(self, patience: float, most: float) -> None:
         """A short search by itself: until `patience` gains nothing, or `most` is spent."""
@@ -109,7 +111,7 @@ class RuleSearch:
         bounds = self._bounds(prices, ratio, _SKIM_EFFORT, budget)._replace(apart=1.0)
         rules, _ = self.sweeper.sweep(prices, bounds)
         self._skimmed, self._skim_ended = prices, self.meter.spent - start < budget / 2
-        self._absorb(rules, prices)
+        self._add_to_pool(rules, prices)
         return True
 
     def prove(self) -> None:
@@ -126,7 +128,7 @@ class RuleSearch:
         if self._dual and self.ceiling == math.inf:
             # At prices that no rule beats, one that loses more than the gap cannot help.
             prices, ratio = self._dual
-            slack = sum(map(self._literals, self._rules)) - self._resolution - self.bound + 1e-6
+            slack = self._rule_cost - self._resolution - self.bound + 1e-6
         else:
             prices, ratio, slack = price(self.objective.positives, (), self._miss_price), 1.0, 0.0
         bounds = self._bounds(prices, ratio, math.inf, math.inf)._replace(slack=slack, shared=0.0)
@@ -139,7 +141,7 @@ class RuleSearch:
 
     def adopt(self, rules: Sequence[RulePart]) -> None:
         """Consider rules that were found by other means."""
-        self._absorb(rules, self._prices())
+        self._add_to_pool(rules, self._prices())
 
     def abduce(self) -> None:
         """Explain a few of the positives that are missed, or covered only by a small rule."""
@@ -169,7 +171,7 @@ class RuleSearch:
         bounds = self._bounds(prices, ratio, effort, budget)
         rules, complete = self.sweeper.sweep(prices, bounds)
         before = self.cost
-        self._absorb(rules, prices)
+        self._add_to_pool(rules, prices)
         if last and self.cost == before and complete:
             self._conclude(prices, ratio, rules)
         self.worked += self.meter.spent - start
@@ -178,7 +180,7 @@ class RuleSearch:
         if not last:
             self._focus = self._focus * 2.5 if complete else math.inf
         elif not complete:
-            self._rung, self._focus = self._rung + 1, _FIRST_FOCUS * 2
+            self._level, self._focus = self._level + 1, _FIRST_FOCUS * 2
 
     def _conclude(self, prices: Prices, ratio: float, rules: Sequence[RulePart]) -> None:
         """A sweep ran to its end and gained nothing: draw the bound, or widen the search."""
@@ -189,7 +191,7 @@ class RuleSearch:
                 self.proved = prices.total / ratio > min(self.cost, self.ceiling) - self._resolution
             elif (bound := prices.worth(self.covers) / ratio) >= self.bound:
                 self.bound, self._dual = bound, (prices, ratio)
-                self.proved = bound > sum(map(self._literals, self._rules)) - self._resolution
+                self.proved = bound > self._rule_cost - self._resolution
         if self.proved:
             self.exhausted = True
         elif rules and self.objective.is_exact and self._repricing + 1 < len(_REPRICINGS):
@@ -206,8 +208,8 @@ class RuleSearch:
             self.exhausted = True
 
     @property
-    def _rules(self) -> list[RulePart]:
-        return [entry.rule for entry in self.chosen]
+    def _rule_cost(self) -> float:
+        return sum(self._literals(entry.rule) for entry in self.chosen)
 
     @property
     def _resolution(self) -> float:
@@ -227,19 +229,16 @@ class RuleSearch:
         return self._priced[1]
 
     def _new_prices(self, miss: float) -> Prices:
-        split, false_cost = self.objective.split, self.objective.false_cost
-        theory = []
+        theory, rivals = [], []
         for entry in self.chosen:
+            cost = self._literals(entry.rule)
             others = bitsets.union(e.covers for e in self.chosen if e is not entry)
-            wrong = split(entry.covers & ~others)[1].bit_count()
-            theory.append(
-                (entry.rule.pos, self._literals(entry.rule) + (wrong and wrong * false_cost))
-            )
-        rounds = _REPRICINGS[self._repricing]
-        rivals = (
-            [(e.rule.pos, self._literals(e.rule)) for e in self.pool.values()] if rounds else []
-        )
-        self.meter.add(150 + 60 * rounds)
+            if wrong := self.objective.split(entry.covers & ~others)[1].bit_count():
+                cost += wrong * self.objective.false_cost
+            theory.append((entry.rule.pos, cost))
+        if rounds := _REPRICINGS[self._repricing]:
+            rivals = [(e.rule.pos, self._literals(e.rule)) for e in self.pool.values()]
+        self.meter.add(Work.PRICE, rounds)
         return price(self.objective.positives, theory, miss, rivals, rounds)
 
     def _bounds(self, prices: Prices, ratio: float, effort: float, budget: float) -> Bounds:
@@ -262,9 +261,6 @@ class RuleSearch:
     def _literals(self, rule: RulePart) -> float:
         return 1 + rule.size + rule.extra_bits * self.objective.extra_rate
 
-    def _identity(self, rule: RulePart) -> Hashable:
-        return rule.identity(self.sweeper.language)
-
     def _covers(self, rule: RulePart) -> int:
         return rule.pos | rule.neg << self.objective.positives
 
@@ -278,20 +274,20 @@ class RuleSearch:
             return not rule.neg
         return rule.neg.bit_count() < self.objective.negatives
 
-    def _absorb(self, rules: Sequence[RulePart], prices: Prices) -> None:
+    def _add_to_pool(self, rules: Sequence[RulePart], prices: Prices) -> None:
         """Take the most profitable rules into the pool, and improve the theory with them."""
         wrong_already = self.objective.split(self.covers)[1]
-        false_cost = min(self.objective.false_cost, 1e6)
+        language, false_cost = self.sweeper.language, min(self.objective.false_cost, 1e6)
 
         def profit(rule: RulePart) -> float:
             wrong = rule.neg.bit_count() - 0.5 * (rule.neg & wrong_already).bit_count()
             return prices.worth(rule.pos) - self._literals(rule) - false_cost * wrong
 
         def is_new(rule: RulePart) -> bool:
-            known = self.pool.get(self._identity(rule))
+            known = self.pool.get(rule.identity(language))
             return not known or self._literals(rule) < self._literals(known.rule)
 
-        self.meter.add(4 * len(rules))
+        self.meter.add(Work.RANK_RULES, len(rules))
         rules = [rule for rule in rules if is_new(rule) and self._is_allowed(rule)]
         ranked = heapq.nlargest(10 * _TAKEN, rules, key=profit)
         ranked[:0] = filter(is_new, (self._tuned(rule, prices) for rule in ranked[:4]))
@@ -302,34 +298,29 @@ class RuleSearch:
         fresh = entries[:_TAKEN] + greedy([*self.chosen, *entries], self.examples, exact)
         for entry in fresh:
             if is_new(entry.rule):
-                self.pool[self._identity(entry.rule)] = entry
+                self.pool[entry.rule.identity(language)] = entry
         pool = list(self.pool.values())
-        self.meter.add(
-            len(entries) * (3 + len(self.chosen)) + 10 * len(pool) * (2 + len(self.chosen))
-        )
+        self.meter.add(Work.ITEM, len(entries) * (3 + len(self.chosen)))
+        self.meter.add(Work.LOCAL_SEARCH, len(pool) * (2 + len(self.chosen)))
         self._offer(improve(self.chosen, pool, self.examples, exact, leads=fresh[:4]))
         kept = heapq.nlargest(_POOL, pool, key=lambda entry: profit(entry.rule))
-        self.pool = {self._identity(entry.rule): entry for entry in (*kept, *self.chosen)}
+        self.pool = {entry.rule.identity(language): entry for entry in (*kept, *self.chosen)}
         self._unselected = True
 
     def _tuned(self, rule: RulePart, prices: Prices) -> RulePart:
         sweeper = self.sweeper
         if all(goal.threshold is None for part in rule.parts for goal in part):
             return rule
-        self.meter.add(1500, sweeper.pos.size + sweeper.neg.size)
-        body = self.tuned(untuned := sweeper.body(rule), prices)
+        self.meter.add(Work.TUNE, rows=sweeper.pos.size + sweeper.neg.size)
+        untuned, numbers = sweeper.body(rule), sweeper.language.background.numbers
+        false_cost = self.objective.false_cost
+        body = tuned(untuned, sweeper.pos, sweeper.neg, prices.values, false_cost, numbers)
         pos, neg = sweeper.pos.covered(body), sweeper.neg.covered(body)
         size = rule.size + len(body) - len(untuned)
         return rule._replace(pos=pos, neg=neg, size=size, parts=(body,))
 
-    def tuned(self, body: Body, prices: Prices) -> Body:
-        sweeper, numbers = self.sweeper, self.sweeper.language.background.numbers
-        return tuned(
-            body, sweeper.pos, sweeper.neg, prices.values, self.objective.false_cost, numbers
-        )
-
     def _select(self, entries: Sequence[Entry], conflicts: int) -> bool:
-        self.meter.add(1500 + 100 * len(entries))
+        self.meter.add(Work.SELECT_RULES, len(entries))
         selection = select(
             entries,
             self.examples,
@@ -343,9 +334,8 @@ class RuleSearch:
 
     def _offer(self, chosen: Sequence[Entry]) -> None:
         covers = bitsets.union(entry.covers for entry in chosen)
-        cost = sum(self._literals(entry.rule) for entry in chosen) + self.objective.data_cost(
-            covers
-        )
+        cost = sum(self._literals(entry.rule) for entry in chosen)
+        cost += self.objective.data_cost(covers)
         if cost < self.cost - 1e-6:
             if covers & ~self.covers:
                 self.bound, self._dual = 0.0, None

@@ -8,7 +8,9 @@ from pysym.core.candidates import Examples
 from pysym.relational.knowledge.background import RuleSet
 
 _CERTAIN = 1000.0
+"""In an exact theory, the literals that a missed positive costs: more than any rule has."""
 _EXACT_EXTRA = 0.2
+"""In an exact theory, the share of their bits that constants cost: enough to break ties."""
 
 
 class Hypothesis(NamedTuple):
@@ -57,7 +59,7 @@ class Objective(NamedTuple):
 
     @property
     def extra_rate(self) -> float:
-        """Literals for each bit of a constant. In an exact theory they only break ties."""
+        """Literals for each bit of a constant."""
         return (_EXACT_EXTRA if self.is_exact else 1) / self.literal_bits
 
     @property
@@ -70,9 +72,11 @@ class Objective(NamedTuple):
         )
 
     def split(self, covers: int) -> tuple[int, int]:
+        """The positives and the negatives in a set of examples."""
         return covers & bitsets.full(self.positives), covers >> self.positives
 
     def data_cost(self, covers: int) -> float:
+        """The cost of the errors of a theory that covers these examples."""
         pos, neg = self.split(covers)
         missed = (self.positives - pos.bit_count()) * self.miss_cost
         return missed + (neg.bit_count() * self.false_cost if neg else 0)

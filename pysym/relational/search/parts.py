@@ -3,17 +3,16 @@
 import heapq
 import itertools
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
 from math import log2
 from typing import NamedTuple
 
 from pysym.core import bitsets
-from pysym.relational.bias.goals import Body
+from pysym.relational.bias.bodies import Body
 from pysym.relational.bias.language import Language
+from pysym.relational.joins.bindings import Rows
 from pysym.relational.joins.join_tables import Join, JoinCache, JoinTable
-from pysym.relational.joins.meter import Meter
-from pysym.relational.joins.rows import Rows
-from pysym.relational.search.conjoin import Bounds, BranchAndBound, Conjunct
+from pysym.relational.joins.meter import Meter, Work
+from pysym.relational.search.conjoin import Bounds, BranchAndBound, Conjunct, Side
 from pysym.relational.search.prices import Prices
 
 MAX_BYTES = 160_000_000
@@ -35,6 +34,11 @@ class RulePart(NamedTuple):
     binds: int
     parts: tuple[Body, ...]
 
+    def dominates(self, other: "RulePart") -> bool:
+        """Whether it is no dearer, and takes no more variables."""
+        is_cheaper = (self.size, self.extra_bits) <= (other.size, other.extra_bits)
+        return is_cheaper and self.variables <= other.variables
+
     def identity(self, language: Language) -> Hashable:
         """Of rules that share this, only the cheapest matters. A user's encoding may part more."""
         if not language.asks_clingo:
@@ -42,8 +46,7 @@ class RulePart(NamedTuple):
         return self.pos, self.neg, frozenset(goal.relation for part in self.parts for goal in part)
 
 
-@dataclass(slots=True)
-class _Mined:
+class _Mined(NamedTuple):
     """How far a table has been searched, so that a later sweep need not do the same again."""
 
     prices: Prices | None
@@ -75,11 +78,12 @@ class Miner:
 
     def restart(self, breadth: int, wide: bool = False) -> None:
         """Drop the tables, and try so many constants and thresholds in each place."""
-        self.joiner = JoinCache(self.language, self.meter, self.pos.size + self.neg.size, breadth)
-        self.joiner.max_rows *= _WIDER if wide else 1
+        self.joiner = JoinCache(self.language, self.meter, self.pos, self.neg, breadth)
+        if wide:
+            self.joiner.max_rows *= _WIDER
         self.sampled = False
         """Whether some table was too wide to hold all the examples."""
-        self._root = JoinTable(self.joiner, self.pos, self.neg)
+        self._root = JoinTable(self.joiner, self.pos)
         self._mined: dict[JoinTable, _Mined] = {}
         self._started = False
 
@@ -109,7 +113,7 @@ class Miner:
                     if self.joiner.bytes > MAX_BYTES:
                         key = -size  # nothing more is kept, so go depth first
                     heapq.heappush(queue, (key, next(tickets), table, join, promise))
-            self.meter.add(len(table.next_joins))
+            self.meter.add(Work.ITEM, len(table.next_joins))
 
         offer(self._root, prices.total, 0.0)
         while queue and self.meter.spent < bounds.work_limit:
@@ -124,7 +128,7 @@ class Miner:
                 continue
             present = table.pos.layout.present
             worth = float(prices.values.take(present).sum()) / table.share
-            self.meter.add(10, len(present) / 200)
+            self.meter.add(Work.VISIT_TABLE, rows=len(present))
             if bounds.room(worth, table.extra_bits) - len(table.joins) >= join.goals_needed:
                 mined = self._mined.get(table)
                 if not mined or not mined.answers(prices, bounds):
@@ -139,13 +143,12 @@ class Miner:
     def add(self, body: Body) -> None:
         """Keep a part that was found by other means."""
         language, types = self.language, self.language.types_of(body)
-        self.meter.add(200 * len(body), 2 * (self.pos.size + self.neg.size) * len(body))
+        self.meter.add(Work.RUN_BODY, len(body), (self.pos.size + self.neg.size) * len(body))
         covers = self.pos.covered(body), self.neg.covered(body)
         binds = bitsets.union(map(language.binds, body))
         extra = sum(language.extra_bits(goal, types) for goal in body)
-        self._keep(
-            RulePart(*covers, len(body), extra, len(types) - language.head.arity, binds, (body,))
-        )
+        variables = len(types) - language.head.arity
+        self._keep(RulePart(*covers, len(body), extra, variables, binds, (body,)))
 
     def _keep_head_tests(self) -> None:
         root = self._root
@@ -154,9 +157,9 @@ class Miner:
                 rows.layout.examples((mask + rows.layout.everything) & rows.layout.carries)
                 for rows, mask in zip((self.pos, self.neg), masks, strict=True)
             )
-            body = (test.goal,)
+            bodies = ((test.goal,),)
             self._keep(
-                RulePart(pos, neg, test.size, test.extra_bits, test.locals, test.binds, (body,))
+                RulePart(pos, neg, test.size, test.extra_bits, test.locals, test.binds, bodies)
             )
 
     def _search(self, table: JoinTable, prices: Prices, bounds: Bounds) -> _Mined:
@@ -164,11 +167,11 @@ class Miner:
         if not (options := self._options(table, bounds)):
             return _Mined(None, bounds, True, 0.0)
         pos, neg, size = table.pos.layout, table.neg.layout, len(table.joins)
-        self.meter.add(40 + 1.2 * len(options), pos.slots * len(prices.rates) / 1500)
+        self.meter.add(Work.SEARCH_TABLE, len(options), pos.slots * len(prices.rates))
         sampled: list[tuple[float, RulePart]] = []
 
         def report(node: Conjunct, hits: int, misses: int, earned: float) -> bool:
-            self.meter.add(14, (pos.slots + neg.slots) / 3000)
+            self.meter.add(Work.KEEP_PART, rows=pos.slots + neg.slots)
             tests = [table.tests[index] for index in node.chosen]
             part = RulePart(
                 pos.examples(hits),
@@ -189,7 +192,7 @@ class Miner:
         rates = [
             (rate / table.share, group) for rate, group in zip(prices.rates, groups, strict=True)
         ]
-        sides = (pos.everything, pos.carries), (neg.everything, neg.carries)
+        sides = Side(pos.everything, pos.carries), Side(neg.everything, neg.carries)
         # Constants and thresholds can give one table enough tests to use up a whole sweep.
         effort = bounds.effort * min(1, (_FEW_TESTS / len(options)) ** 1.5)
         own = bounds._replace(
@@ -222,10 +225,8 @@ class Miner:
         }
         if bitsets.union(meets.values()) != bitsets.full(len(table.needs)):
             return []
-        masks, rate = (
-            zip(table.tests, table.pos_masks, table.neg_masks, strict=True),
-            bounds.extra_rate,
-        )
+        masks = zip(table.tests, table.pos_masks, table.neg_masks, strict=True)
+        rate = bounds.extra_rate
         return [
             Conjunct(pos, neg, size + extra * rate, size, own, binds, meets[touches], (index,))
             for index, ((_, size, touches, own, binds, extra), pos, neg) in enumerate(masks)
@@ -235,7 +236,7 @@ class Miner:
     def _on_all_examples(self, part: RulePart) -> RulePart:
         (body,) = part.parts
         if body not in self._rechecked:
-            self.meter.add(1000, self.joiner.max_rows / 2)
+            self.meter.add(Work.RECHECK_PART, rows=self.joiner.max_rows)
             self._rechecked[body] = self.pos.covered(body), self.neg.covered(body)
         pos, neg = self._rechecked[body]
         return part._replace(pos=pos, neg=neg)
@@ -246,8 +247,5 @@ class Miner:
             self.overfull = True
             return
         rivals = self._parts.setdefault(key, [])
-        for rival in rivals:
-            if rival[2:4] <= part[2:4] and rival.variables <= part.variables:
-                return
-        rivals[:] = [r for r in rivals if r[2:4] < part[2:4] or r.variables < part.variables]
-        rivals.append(part)
+        if not any(rival.dominates(part) for rival in rivals):
+            rivals[:] = [*(rival for rival in rivals if not part.dominates(rival)), part]

@@ -5,37 +5,41 @@ example's arguments give it at once, with their constants turned into variables.
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from pysym.core.abduce import abduce
 from pysym.logic.terms import atom
-from pysym.relational.bias.goals import Body, Goal
+from pysym.relational.bias.bodies import Body, Goal
 from pysym.relational.bias.language import Language
 from pysym.relational.bias.types import fits
-from pysym.relational.joins.meter import Meter
+from pysym.relational.joins.meter import Meter, Work
 from pysym.relational.knowledge.relations import Key, Relation, Stored
 
 _LONGEST, _FACTS, _FRONTIER, _MEETINGS, _EXPLANATIONS = 8, 6000, 300, 40, 40
 
 Fact = tuple[Relation, Key]
-Reached = dict[int, tuple[int, list[tuple[int, Fact]]]]
-"""For each constant, its distance, and the facts by which it is reached from nearer ones."""
+
+
+class _Reached(NamedTuple):
+    distance: int
+    ways: list[tuple[int, Fact]]
+    """Each nearer constant from which it is reached, and by which fact."""
 
 
 def chains(language: Language, meter: Meter, example: Key) -> Iterator[Body]:
     """Bodies that join the example's first argument to its last, and that the bias allows."""
     source, target = example[0], example[-1]
     longest = min(language.max_body, language.max_vars - len(example) + 1, _LONGEST)
-    ends = [
-        _around(language, meter, end, (longest + 1) // 2, end == source) for end in (source, target)
-    ]
-    shared = [(depth + ends[1][v][0], v) for v, (depth, _) in ends[0].items() if v in ends[1]]
+    radius = (longest + 1) // 2
+    ends = [_around(language, meter, end, radius, end == source) for end in (source, target)]
+    shared = [(sum(end[v].distance for end in ends), v) for v in ends[0] if v in ends[1]]
     meetings = [value for length, value in sorted(shared)[:_MEETINGS] if 0 < length <= longest]
     facts = list(
         dict.fromkeys(f for end in ends for value in meetings for f in _way_back(end, value))
     )
     if not facts:
         return
-    meter.add(2000 + 60 * len(facts))
+    meter.add(Work.ABDUCE, len(facts))
     given = [atom("source", source), atom("target", target), atom("longest", longest)]
     given += [
         atom("edge", index, values[i], other)
@@ -52,9 +56,11 @@ def chains(language: Language, meter: Meter, example: Key) -> Iterator[Body]:
             yield body
 
 
-def _around(language: Language, meter: Meter, start: int, radius: int, forward: bool) -> Reached:
+def _around(
+    language: Language, meter: Meter, start: int, radius: int, forward: bool
+) -> dict[int, _Reached]:
     """The constants near one end of a chain. Directions say which way a fact may be crossed."""
-    reached: Reached = {start: (0, [])}
+    reached = {start: _Reached(0, [])}
     frontier, left = [start], _FACTS
     crossings = [
         (relation, i)
@@ -66,7 +72,9 @@ def _around(language: Language, meter: Meter, start: int, radius: int, forward: 
     ]
     for depth in range(1, radius + 1):
         keys, frontier = [(value,) for value in frontier[:_FRONTIER]], []
-        for relation, i in crossings if keys else ():
+        if not keys:
+            break
+        for relation, i in crossings:
             known = relation.answers((i,), keys)
             found = [(key, rest) for key in keys for rest in known[key][:_FRONTIER]]
             for key, rest in found[:left]:
@@ -74,14 +82,14 @@ def _around(language: Language, meter: Meter, start: int, radius: int, forward: 
                 for value in rest:
                     if value not in reached:
                         frontier.append(value)
-                    if reached.setdefault(value, (depth, []))[0] == depth:
-                        reached[value][1].append((key[0], (relation, rest[:i] + key + rest[i:])))
-            meter.add(30 + 3 * len(keys))
+                    if reached.setdefault(value, _Reached(depth, [])).distance == depth:
+                        reached[value].ways.append((key[0], (relation, rest[:i] + key + rest[i:])))
+            meter.add(Work.FOLLOW_FACTS, len(keys))
     return reached
 
 
-def _way_back(reached: Reached, value: int) -> Iterator[Fact]:
-    for before, fact in reached[value][1][:2]:
+def _way_back(reached: dict[int, _Reached], value: int) -> Iterator[Fact]:
+    for before, fact in reached[value].ways[:2]:
         yield fact
         yield from _way_back(reached, before)
 

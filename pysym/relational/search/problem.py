@@ -6,19 +6,21 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from pysym.core import bitsets
 from pysym.errors import InputError, did_you_mean
 from pysym.logic.translate import Signature
 from pysym.relational.bias.directives import Bias
 from pysym.relational.bias.guards import guarded
 from pysym.relational.bias.language import Language
 from pysym.relational.bias.types import assign_types
-from pysym.relational.joins.meter import Meter
-from pysym.relational.joins.rows import Rows
-from pysym.relational.knowledge.background import Background, RuleSet
+from pysym.relational.joins.bindings import Rows
+from pysym.relational.joins.meter import Meter, Work
+from pysym.relational.knowledge.background import STUCK, Background, RuleSet
 from pysym.relational.knowledge.relations import Ids, Relation, Stored, fingerprints
-from pysym.relational.search.sweep import Sweeper
+from pysym.relational.search.sweeper import Sweeper
 
-ASSUMED_NEGATIVES = 5000
+ASSUMED_NEGATIVES, _ASSUMED_A_POSITIVE = 5000, 3
+"""With positives only, the larger of these is the sample of other atoms: precision against time."""
 WEIGHT_COPIES = 20_000
 """The search sees an example once for each unit of its weight, up to so many copies in all."""
 
@@ -54,7 +56,7 @@ class Problem:
         self.pos, self.neg = Rows.of(positives), Rows.of(negatives)
         self.meter = Meter(background, self.pos.size + self.neg.size, show)
         self.language = Language(head, relations, bias, background)
-        self.sweeper = self.sweeper_for(self.language)
+        self.sweeper = Sweeper(self.language, self.meter, self.pos, self.neg)
 
     @property
     def is_whole(self) -> bool:
@@ -68,20 +70,18 @@ class Problem:
 
     def weights(self, sign: str) -> NDArray[np.int64]:
         """The weight of each given example of one sign."""
-        examples = self.background.examples(self.target)[sign == "neg"]
+        examples = self.background.examples(self.target)[("pos", "neg").index(sign)]
         if not (given := self.background.weights):
             return np.ones(examples.shape[1], np.int64)
         keys = [(sign, self.target, tuple(row)) for row in examples.T.tolist()]
         return np.array([min(given.get(key, 1), 2**31) for key in keys], np.int64)
 
-    def run(self, program: RuleSet) -> list[int]:
-        """The real solver's outcome for each positive, then each negative."""
+    def covers(self, program: RuleSet) -> int | None:
+        """The examples that the real solver derives; None if it throws or does not stop."""
         atoms = np.hstack([self.pos.columns, self.neg.columns])
-        self.meter.add(2000, 30 * atoms.shape[1])
-        return self.background.run(guarded(program, self.language), self.target[0], atoms)
-
-    def sweeper_for(self, language: Language) -> Sweeper:
-        return Sweeper(language, self.meter, self.pos, self.neg)
+        self.meter.add(Work.RUN_PROGRAM, rows=atoms.shape[1])
+        outcomes = self.background.run(guarded(program, self.language), self.target[0], atoms)
+        return None if STUCK in outcomes else bitsets.from_flags(np.array(outcomes) > 0)
 
     def _weighted(self) -> list[Ids]:
         weights = self.weights("pos"), self.weights("neg")
@@ -93,6 +93,7 @@ class Problem:
 
 
 def find_targets(bias: Bias, background: Background, where: str) -> list[Signature]:
+    """The predicates to learn; an InputError if the bias and the examples disagree on them."""
     if not background.positives:
         raise InputError(f"{where}: no positive examples: write them as pos(name(a,b)).")
     if ("head_pred", 2) in background.defined or ("body_pred", 2) in background.defined:
@@ -114,6 +115,7 @@ def find_targets(bias: Bias, background: Background, where: str) -> list[Signatu
 def find_relations(
     bias: Bias, background: Background, targets: Sequence[Signature]
 ) -> list[Relation]:
+    """The relations that bodies may use, each with its directions and rank."""
     relations: list[Relation] = []
     # What a target helps to define is not known until the target is learned.
     unknown = {*targets, *background.dependants(targets)}
@@ -142,15 +144,13 @@ def _all_else(head: Stored, relations: Sequence[Relation], seed: int) -> tuple[I
         for kind, own in zip(head.types, head.domains, strict=True)
     ]
     total, known = math.prod(map(len, domains)), head.tuples.shape[1]
-    count = max(ASSUMED_NEGATIVES, 3 * known)
+    count = max(ASSUMED_NEGATIVES, _ASSUMED_A_POSITIVE * known)
     if total <= count + known:
-        atoms = np.array(np.meshgrid(*domains, indexing="ij"), np.int32).reshape(
-            len(domains), total
-        )
+        grid = np.meshgrid(*domains, indexing="ij")
+        atoms = np.array(grid, np.int32).reshape(len(domains), total)
     else:
         rng = np.random.default_rng(seed)
         atoms = Stored("", np.array([rng.choice(domain, count) for domain in domains])).tuples
-    atoms = atoms[
-        :, ~np.isin(fingerprints(atoms, atoms.shape[1]), fingerprints(head.tuples, known))
-    ]
+    is_given = np.isin(fingerprints(atoms, atoms.shape[1]), fingerprints(head.tuples, known))
+    atoms = atoms[:, ~is_given]
     return atoms, max(1.0, (total - known) / max(atoms.shape[1], 1))

@@ -4,12 +4,12 @@ import heapq
 from collections.abc import Hashable
 
 from pysym.core import bitsets
-from pysym.relational.bias.goals import Body, concatenate
+from pysym.relational.bias.bodies import Body, concatenate
 from pysym.relational.bias.language import Language
+from pysym.relational.joins.bindings import Rows
 from pysym.relational.joins.constants import misses_constants
-from pysym.relational.joins.meter import Meter
-from pysym.relational.joins.rows import Rows
-from pysym.relational.search.conjoin import Bounds, BranchAndBound, Conjunct
+from pysym.relational.joins.meter import Meter, Work
+from pysym.relational.search.conjoin import Bounds, BranchAndBound, Conjunct, Side
 from pysym.relational.search.parts import Miner, RulePart
 from pysym.relational.search.prices import Prices
 
@@ -35,6 +35,7 @@ class Sweeper:
         )
 
     def body(self, found: RulePart) -> Body:
+        """The rule's parts as one body."""
         return concatenate(sorted(found.parts, key=_only_tests), self.language.head.arity)
 
     def sweep(self, prices: Prices, bounds: Bounds) -> tuple[list[RulePart], bool]:
@@ -55,7 +56,7 @@ class Sweeper:
             )
             for p in self.miner.parts()
         ]
-        self.meter.add(len(options))
+        self.meter.add(Work.ITEM, len(options))
         rules: dict[Hashable, Conjunct] = {}
         checked = language.checks_whole_rules
 
@@ -72,7 +73,7 @@ class Sweeper:
                 return True
             if (
                 node.cost + wrong < bounds.most
-                and (wrong and wrong * bounds.shared) < earned + bounds.slack
+                and wrong * bounds.shared < earned + bounds.slack
                 and (not rival or node.cost < rival.cost)
             ):
                 admitted = self._admissible(node, options) if checked else node
@@ -82,14 +83,15 @@ class Sweeper:
             return not misses
 
         pos, neg = bitsets.full(self.pos.size), bitsets.full(self.neg.size)
-        walk = BranchAndBound(bounds, self.meter, prices.by_rate, ((0, pos), (0, neg)), 0, report)
+        sides = Side(0, pos), Side(0, neg)
+        walk = BranchAndBound(bounds, self.meter, prices.by_rate, sides, 0, report)
         walk.run(Conjunct(pos, neg, 1, 0, language.head.arity, 0), options)
         return [_whole(node) for node in rules.values()], walk.complete
 
     def _admissible(self, node: Conjunct, options: list[Conjunct]) -> Conjunct | None:
         """The rule if the bias admits it, or else with one more part that makes it do so."""
         language = self.language
-        self.meter.add(1000 if language.asks_clingo else 20)
+        self.meter.add(Work.CHECK_RULE_IN_CLINGO if language.asks_clingo else Work.CHECK_RULE)
         if language.admits(self.body(_whole(node))):
             return node
         if not language.asks_clingo:
@@ -105,7 +107,7 @@ class Sweeper:
         for extra in heapq.nsmallest(
             6, fitting, key=lambda o: ((node.pos & ~o.pos).bit_count(), o.cost)
         ):
-            self.meter.add(1000)
+            self.meter.add(Work.CHECK_RULE_IN_CLINGO)
             longer = node._replace(
                 pos=node.pos & extra.pos,
                 neg=node.neg & extra.neg,

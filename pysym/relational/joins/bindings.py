@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
 from pysym.core import bitsets
-from pysym.relational.bias.goals import Goal, constant, is_constant, is_local, width
+from pysym.relational.bias.bodies import Goal, constant, is_constant, is_local, width
 from pysym.relational.knowledge.relations import Comparison, Flags, Ids, Indices, fingerprints
 
 CHUNK_ROWS = 400_000
+"""The most rows that one step of a join makes: fewer calls to numpy, against memory."""
 
 
 class Rows:
@@ -53,10 +55,7 @@ class Rows:
         """Each answer of the goal: its row, and the values of its unbound variables."""
         mode = goal.mode(len(self.columns))
         index, groups = goal.relation.lookup(mode, self._bound(goal), self.size)
-        counts = index.counts.take(groups)
-        rows = np.arange(self.size).repeat(counts)
-        offsets = index.starts.take(groups) + counts - counts.cumsum()
-        values = index.outputs.take(offsets.take(rows) + np.arange(len(rows)), axis=1)
+        rows, values = index.expand(groups)
         free = [arg for position, arg in enumerate(goal.args) if position not in mode]
         if len(set(free)) < len(free):
             firsts = [free.index(arg) for arg in free]
@@ -65,6 +64,7 @@ class Rows:
         return rows, values
 
     def join(self, goal: Goal) -> "Rows":
+        """A row for each answer of the goal, with a column for each new variable."""
         rows, values = self.matches(goal)
         columns = np.concatenate([self.columns.take(rows, axis=1), values])
         return Rows(columns, self.owners.take(rows), rows)
@@ -77,9 +77,10 @@ class Rows:
 
         Rows that differ only in variables that are neither used later nor in `keep` may merge.
         """
-        if not body or not self.size:
-            if self.size:
-                yield self
+        if not self.size:
+            return
+        if not body:
+            yield self
             return
         goal, rest = body[0], body[1:]
         if width([goal], 0) <= len(self.columns):
@@ -99,7 +100,7 @@ class Rows:
     def _chunks(self, goal: Goal) -> Iterator[tuple["Rows", int]]:
         ends = self.counts(goal).cumsum() // CHUNK_ROWS
         cuts = [0, *(np.flatnonzero(np.diff(ends)) + 1).tolist(), self.size]
-        for start, end in zip(cuts, cuts[1:], strict=False):  # noqa: RUF007
+        for start, end in pairwise(cuts):
             yield self.where(slice(start, end)), start
 
     def _bound(self, goal: Goal) -> list[Ids]:
@@ -111,11 +112,11 @@ class Rows:
         ]
 
     @cached_property
-    def layout(self) -> "Layout":
-        return Layout(self.owners)
+    def layout(self) -> "BitLayout":
+        return BitLayout(self.owners)
 
 
-class Layout:
+class BitLayout:
     """Where each row, and each example's spare bit, sits in a bitmask."""
 
     def __init__(self, owners: Ids) -> None:
@@ -134,18 +135,17 @@ class Layout:
         self.carries = bitsets.from_flags(flags)
         self.everything = bitsets.full(self.slots) ^ self.carries
         self.slot_of = (~flags).nonzero()[0]
-        self._dense: dict[int, int] = {}
+        self._dense = {0: 0}
 
     def pack(self, flags: Flags) -> list[int]:
         """A bitmask for each row of a matrix of flags by row."""
         return self._masks(flags.take(self.row_at, axis=1), self.everything)
 
-    def inherit(self, masks: Sequence[int], parent: "Layout", parents: Indices) -> list[int]:
+    def inherit(self, masks: Sequence[int], parent: "BitLayout", parents: Indices) -> list[int]:
         """The parent table's masks, over the rows that were joined from its rows."""
         slots = parent.slot_of.take(parents).take(self.row_at)
-        return self._masks(
-            bitsets.to_matrix(masks, parent.slots).take(slots, axis=1), self.everything
-        )
+        matrix = bitsets.to_matrix(masks, parent.slots)
+        return self._masks(matrix.take(slots, axis=1), self.everything)
 
     def scatter(self, flags: Flags) -> list[int]:
         """Sets of examples, a row of flags each, as masks of their spare bits."""
@@ -156,9 +156,8 @@ class Layout:
     def examples(self, carried: int) -> int:
         """A mask of spare bits as an ordinary set of examples."""
         if (dense := self._dense.get(carried)) is None:
-            flags = np.zeros(self.present[-1] + 1 if carried else 0, np.bool_)
-            if carried:
-                flags[self.present] = bitsets.to_flags(carried, self.slots).take(self.spares)
+            flags = np.zeros(self.present[-1] + 1, np.bool_)
+            flags[self.present] = bitsets.to_flags(carried, self.slots).take(self.spares)
             dense = self._dense[carried] = bitsets.from_flags(flags)
         return dense
 

@@ -9,6 +9,8 @@ from pysym.relational.knowledge.background import Background
 from pysym.relational.knowledge.relations import Comparison, Mode, Relation
 
 _CONSTANTS = -1000
+_NARROW = 12
+"""The most answers a call that a body may come to have for the sake of reading well."""
 
 
 def constant(number: int) -> int:
@@ -42,6 +44,19 @@ class Goal(NamedTuple):
         return self.relation.name == "=" and isinstance(self.relation, Comparison)
 
     @property
+    def is_filter(self) -> bool:
+        """Whether it is a negation or a comparison, which makes no variable safe."""
+        return self.negated or isinstance(self.relation, Comparison)
+
+    @property
+    def needs(self) -> set[int]:
+        """The variables that must have a value before it runs."""
+        if self.negated:
+            return {arg for arg in self.args if arg >= 0}
+        inputs = self.relation.inputs or ()
+        return {arg for i, arg in enumerate(self.args) if i in inputs and arg >= 0}
+
+    @property
     def locals(self) -> int:
         return len({arg for arg in self.args if is_local(arg)})
 
@@ -67,8 +82,45 @@ def concatenate(parts: Iterable[Body], arity: int) -> Body:
     body: list[Goal] = []
     for part in parts:
         shift = width(body, arity) - arity
-        body += [g._replace(args=tuple(a + shift * (a >= arity) for a in g.args)) for g in part]
+        for goal in part:
+            body.append(
+                goal._replace(args=tuple(a + shift if a >= arity else a for a in goal.args))
+            )
     return tuple(body)
+
+
+def in_call_order(body: Body, given: Iterable[int]) -> Body | None:
+    """The goals so that each one's inputs are bound when only these variables are; or None."""
+    waiting, ordered, bound = list(body), [], set(given)
+    while goal := next((goal for goal in waiting if goal.needs <= bound), None):
+        waiting.remove(goal)
+        ordered.append(goal)
+        bound.update(goal.args)
+    return None if waiting else tuple(ordered)
+
+
+def from_first_variable(body: Body, arity: int) -> Body:
+    """The goals from the head's first variable onwards, each test as soon as it can be made.
+
+    A body that would then have a wide join keeps its order.
+    """
+    waiting, ordered, head, bound = list(body), [], set(range(arity)), {0}
+
+    def turn(goal: Goal) -> tuple[bool, bool, int, int]:
+        names = {arg for arg in goal.args if arg >= 0}
+        binds = not names <= bound
+        waits = not goal.needs <= bound | head or (goal.is_filter and binds)
+        return waits, binds, -max(names & bound, default=-1), goal.relation.rank
+
+    while waiting:
+        goal = min(waiting, key=turn)
+        mode = tuple(i for i, a in enumerate(goal.args) if a in bound | head or is_constant(a))
+        if not goal.needs <= bound | head or goal.relation.fanout(mode) > _NARROW:
+            return body
+        waiting.remove(goal)
+        ordered.append(goal)
+        bound.update(arg for arg in goal.args if arg >= 0)
+    return tuple(ordered)
 
 
 def lift(head: Struct, body: Sequence[Goal], background: Background) -> Rule:
