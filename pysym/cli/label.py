@@ -7,6 +7,8 @@ examples:
   pysym label generate --events 20 | pysym label run # a decision for each event, as JSON Lines
   pysym label feedback 17 --label disk_full          # give the true label of decision 17
   pysym label status                                 # each pattern with its record
+  pysym label rules -o m.json                        # writes m.lp too, for you to edit
+  pysym label rules --rules m.lp                     # put the edited rules in force
   pysym label export -o episodes.jsonl               # the labels that stand
 """
 
@@ -14,7 +16,7 @@ import argparse
 import json
 import sys
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -31,6 +33,7 @@ STORE = "labels.db"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    """Declare the actions and their options."""
     actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
 
     def add(act: Callable[[argparse.Namespace], int], store: str = STORE) -> Any:
@@ -67,6 +70,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action.add_argument(
             "--patterns", metavar="FILE.lp", help="your own patterns, to put on trial"
         )
+    status, export, rules = add(_status), add(_export), add(_rules)
+    for action in (run, teach, train, rules):
+        action.add_argument(
+            "--background",
+            metavar="FILE.lp",
+            help="knowledge that patterns may use; the store keeps it",
+        )
+        common.add_rules(action)
     for action in (run, teach, feedback):
         action.add_argument(
             "--source",
@@ -88,11 +99,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "verdict", nargs="?", choices=["right", "wrong"], help="how it turned out"
     )
     feedback.add_argument("--label", help="the true label")
-    status = add(_status)
     status.add_argument("--all", action="store_true", help="retired patterns too")
     status.add_argument("--json", action="store_true", help="print JSON")
-    add(_export).add_argument("-o", "--output", metavar="FILE.jsonl", help="default: stdout")
-    common.add_output(add(_rules))
+    export.add_argument("-o", "--output", metavar="FILE.jsonl", help="default: stdout")
+    common.add_output(rules)
     demo, generate = add(_demo, store=":memory:"), add(_generate, store="")
     for action, count in ((demo, 3000), (generate, 1000)):
         action.add_argument(
@@ -111,22 +121,41 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
+    """Run the chosen action, and give the exit status."""
     return int(args.act(args))
 
 
 def _open(args: argparse.Namespace, create: bool = False) -> "Labeler":
     from pysym.labels.labeler import Labeler
 
-    if not create and not Path(args.store).exists():
-        raise InputError(f"{args.store}: no such label store; run or teach makes one")
-    names = vars(args).keys() & {"patterns", "model", "override", "seed"}
-    return Labeler(args.store, **{name: getattr(args, name) for name in names})
+    options = vars(args)
+    rules, background, patterns = map(options.get, ("rules", "background", "patterns"))
+    settings = {name: options[name] for name in options.keys() & {"model", "override", "seed"}}
+    if background:
+        settings["background"] = Path(background)
+
+    def opened(store: str) -> Labeler:
+        with ExitStack() as on_failure:
+            labeler = on_failure.enter_context(Labeler(store, **settings))
+            if rules:
+                common.adopt_rules(labeler, args)
+            if patterns:
+                labeler.add_patterns(patterns)
+            on_failure.pop_all()
+        return labeler
+
+    if not Path(args.store).exists():
+        if not create and not rules:
+            raise InputError(f"{args.store}: no such label store; run or teach makes one")
+        if rules or patterns:
+            opened(":memory:").close()  # a fault leaves no file
+    return opened(args.store)
 
 
 def _run(args: argparse.Namespace) -> int:
     """decide each event; events with a label teach, and feedback may come in the same stream"""
     from pysym.labels.events import read_events
-    from pysym.labels.labeler import to_source
+    from pysym.labels.feedback import to_source
     from pysym.labels.stream import Stream
     from pysym.progress import progress
 
@@ -157,7 +186,7 @@ def _run(args: argparse.Namespace) -> int:
                 bar.update(len(part))
                 if every and done % every == 0:
                     labeler.train()
-    if teaching and not done and not args.patterns:
+    if teaching and not done and not (args.patterns or args.rules or args.background):
         raise InputError(f"{name}: there are no events to learn from")
     if teaching:
         print(f"taught {done - faults:,} labels")
@@ -207,7 +236,7 @@ def _print_status(labeler: "Labeler", retired: bool = False, as_json: bool = Fal
     status, record = labeler.status(), ("status", "origin", "fired", "right", "wrong", "demotions")
     patterns = sorted(labeler.patterns(retired), key=lambda p: (p.status != "graduated", -p.fired))
     if as_json:
-        names = ("name", "label", "weight", *record)
+        names = ("name", "label", "weight", "place", *record)
         rows = [{n: getattr(p, n) for n in names} | {"rule": str(p.rule)} for p in patterns]
         print(json.dumps(status | {"patterns": rows}, indent=1))
         return
@@ -216,12 +245,14 @@ def _print_status(labeler: "Labeler", retired: bool = False, as_json: bool = Fal
     print(f"{status['decisions']:,} decisions, {status['rewards']:,} rewards; episodes: {episodes}")
     if network := status["network"]:
         line = "network: {model}, {parameters:,} parameters"
-        line += "; right on {right} of the {tested} labels taught since" * bool(network["tested"])
+        if network["tested"]:
+            line += "; right on {right} of the {tested} labels taught since"
         print(line.format_map(network))
     layout = "{:7} {:9} {:7} {:>7} {:>5} {:>5} {:>9} {:>6}  {}"
     print(layout.format("pattern", *record, "weight", "rule"))
     for p in patterns:
-        print(layout.format(p.name, *(getattr(p, name) for name in record), f"{p.weight:.2f}", p))
+        rule = f"{p} (adopted)" if p.place else p
+        print(layout.format(p.name, *(getattr(p, n) for n in record), f"{p.weight:.2f}", rule))
 
 
 def _export(args: argparse.Namespace) -> int:

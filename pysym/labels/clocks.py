@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from pysym.tables.learn import Settings, learn_list
-from pysym.tables.vocabulary import Labels
 from pysym.tabular.columns import Table
+from pysym.tabular.fitting import Settings, learn_list
+from pysym.tabular.vocabulary import Labels
 
 RISES = 8
 """A number that has risen more often, and hardly ever fallen, may be a clock."""
@@ -29,7 +29,9 @@ def without_clocks(table: Table, labels: Labels, taught: NDArray[np.bool_], live
         without = _errors(Table(table.size, kept), labels)
         if without and _errors(Table(table.size, kept | rising), labels) <= NEEDED * without:
             kept |= rising
-    return Table(table.size, {name: kept[name] for name in table.columns if name in kept})
+    return Table(
+        table.size, {name: kept[name] for name in table.columns if name in kept}, table.derived
+    )
 
 
 def _rises(values: NDArray[np.float64]) -> bool:

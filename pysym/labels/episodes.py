@@ -9,14 +9,14 @@ from itertools import islice
 from typing import Any
 
 from pysym.labels.patterns import Matcher
-from pysym.labels.rows import Episode
-from pysym.labels.signals import stored_features
 from pysym.labels.store import Store
+from pysym.labels.store_rows import EpisodeRow
 
 _BATCH = 1000
 
 
 def standing(store: Store) -> Iterator[dict[str, Any]]:
+    """Each episode as a dict."""
     with closing(_records(store)) as records:
         for features, rest in records:
             yield {"signal_features": json.loads(features), **rest}
@@ -38,7 +38,7 @@ def _records(store: Store) -> Generator[tuple[str, dict[str, Any]], None, None]:
                     "pattern_label": label,
                     "confidence": round(confidence, 4),
                     "source": source,
-                    "pattern": pattern and f"p{pattern}",
+                    "pattern": f"p{pattern}" if pattern else None,
                     "time": _timestamp(moment),
                 }
                 yield features, rest
@@ -52,18 +52,20 @@ def latest(store: Store, most: int) -> list[tuple[str, str]]:
 
 
 def count_rule_made(store: Store) -> int:
+    """How many of the rule-made episodes stand."""
     with store.reading():
         return sum(1 for _ in _rule_made(store, 0))
 
 
-def _rule_made(store: Store, after: int) -> Iterator[Episode]:
+def _rule_made(store: Store, after: int) -> Iterator[EpisodeRow]:
     """A pattern that has been narrowed no longer stands by the labels that it would not give."""
     patterns = {p.id: p for p in store.patterns() if p.status == "graduated"}
     columns = {number: column for column, number in enumerate(patterns)}
+    background = store.background()
     matcher, emitted = Matcher([p.checks for p in patterns.values()]), store.emitted(after)
     while batch := list(islice(emitted, _BATCH)):
         old = [episode for episode in batch if episode.id <= patterns[episode.keeper].narrowed]
-        strengths = matcher.strengths([stored_features(episode.features) for episode in old])
+        strengths = matcher.strengths(background.stored([episode.features for episode in old]))
         lapsed = {e.id for e, row in zip(old, strengths, strict=True) if row[columns[e.keeper]] < 1}
         yield from (episode for episode in batch if episode.id not in lapsed)
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from pysym.errors import InputError
 from pysym.files import parse_json
-from pysym.labels.notation import settled, written
+from pysym.labels.feature_notation import settled, written
 from pysym.labels.signals import MAX_BYTES
 from pysym.tabular.amounts import Amount, as_amount
 from pysym.tabular.cells import BLANKS, MARKERS, TOTAL, as_text, fold
@@ -36,7 +36,7 @@ _VOID = MARKERS - {"NA", "?"} | {word.upper() for word in BLANKS if word.startsw
 _Line = tuple[int, str]
 
 
-class Event(NamedTuple):
+class StreamEvent(NamedTuple):
     line: int
     record: dict[str, Any]
     problem: str = ""
@@ -50,7 +50,7 @@ def read_events(
     target: str = "",
     decimal: str | None = None,
     marks: dict[str, str] | None = None,
-) -> Iterator[list[Event]]:
+) -> Iterator[list[StreamEvent]]:
     """`form` is `jsonl` or `csv`; by default, events are JSON if a first line opens an object.
 
     The column `target` stays text. `marks` has the decimal marks that features are known to use,
@@ -110,16 +110,18 @@ def _unreadable(line: str) -> str:
     )
 
 
-def _from_json(number: int, line: str) -> Event:
+def _from_json(number: int, line: str) -> StreamEvent:
     if problem := _unreadable(line):
-        return Event(number, {}, problem)
+        return StreamEvent(number, {}, problem)
     try:
         record = parse_json(line.lstrip("\ufeff"), "")
     except InputError as error:
-        return Event(number, {}, re.sub(r"line 1 | \(char \d+\)", "", str(error).lstrip(": ")))
+        return StreamEvent(
+            number, {}, re.sub(r"line 1 | \(char \d+\)", "", str(error).lstrip(": "))
+        )
     if not isinstance(record, dict):
-        return Event(number, {}, "an event must be a JSON object")
-    return Event(number, record)
+        return StreamEvent(number, {}, "an event must be a JSON object")
+    return StreamEvent(number, record)
 
 
 def _are_totals(cells: Sequence[Any]) -> bool:
@@ -150,7 +152,7 @@ class _Rows:
         self._numeric: set[str] = set()
         self._begun, self._pending = False, list[_Line]()
 
-    def read(self, lines: Sequence[_Line], last: bool = False) -> list[Event]:
+    def read(self, lines: Sequence[_Line], last: bool = False) -> list[StreamEvent]:
         lines, start = [*self._pending, *lines], 0
         texts, self._pending = [text + "\n" for _, text in lines], []
         if not self._layout:
@@ -160,7 +162,7 @@ class _Rows:
                 return []
             refuse_repeats(layout.names)
             self._layout, start = layout, layout.start
-        events, rows = list[Event](), []
+        events, rows = list[StreamEvent](), []
         for position, cells, problem in split(texts, self._layout.delimiter, start):
             if problem == OPEN_QUOTE and len(lines) - position < QUOTED_LINES and not last:
                 self._pending = lines[position:]  # the rest of the cell is yet to arrive
@@ -170,12 +172,12 @@ class _Rows:
                 problem = f"not valid CSV: {problem}" if problem else self._fault(cells)
                 if not problem:
                     rows.append((len(events), cells))
-                events.append(Event(lines[position][0], {}, problem))
+                events.append(StreamEvent(lines[position][0], {}, problem))
         self._fill(events, rows, self._layout.names)
         if not self._begun and len(events) > 1:
             first, second = ({**event.record, self._target: ""} for event in events[:2])
             if not events[0].record.get(self._target) and _are_units(first, second):
-                events[0] = Event(events[0].line, {}, "a row of units is no event")
+                events[0] = StreamEvent(events[0].line, {}, "a row of units is no event")
         self._begun |= bool(events)
         return events
 
@@ -193,7 +195,7 @@ class _Rows:
         return _unreadable("".join(cells))
 
     def _fill(
-        self, events: list[Event], rows: list[tuple[int, list[str]]], names: list[str]
+        self, events: list[StreamEvent], rows: list[tuple[int, list[str]]], names: list[str]
     ) -> None:
         """Read the cells a column at a time: one may settle the decimal mark of the others."""
         columns = zip(names, zip(*(cells for _, cells in rows), strict=False), strict=False)
@@ -209,7 +211,9 @@ class _Rows:
                     events[position].record[name] = value
         for position, row in rows:
             if "total" in row[0].lower() and _are_totals(list(events[position].record.values())):
-                events[position] = Event(events[position].line, {}, "a row of totals is no event")
+                events[position] = StreamEvent(
+                    events[position].line, {}, "a row of totals is no event"
+                )
 
     def _amounts(self, name: str, cells: Sequence[str]) -> dict[str, Amount | None]:
         if name == self._target:

@@ -1,25 +1,24 @@
 """What verdicts and the network say of recent signals, and the patterns that follow from that."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from pysym.core.bitsets import from_flags
+from pysym.labels.background import LabelBackground
 from pysym.labels.clocks import without_clocks
-from pysym.labels.network import Lesson, Network
-from pysym.labels.patterns import DISCOUNT, MEMORY, Matcher, Pattern
+from pysym.labels.network import Network, TrainingSet
+from pysym.labels.patterns import DISCOUNT, MEMORY, SOUND, Matcher, Pattern
 from pysym.labels.propose import Flags, Proposer
-from pysym.labels.rows import Verdict
-from pysym.labels.signals import stored_features, table_of
-from pysym.tables.checks import Check
+from pysym.labels.signals import table_of
+from pysym.labels.store_rows import VerdictRow
+from pysym.tabular.checks import Check
 
-SOUND = 0.8
-"""A pattern of this weight explains the signals that it gets right."""
-CORE_BITS, NETWORK_BITS = 30.0, 10.0
-"""What it is worth to explain a verdict, and to explain one of the network's guesses."""
+# These were set on the benchmark's tables.
 CONFIDENT, DOUBTFUL = 0.9, 0.7
+"""The network's chances above which a guess may found a pattern, and below which it narrows one."""
 NARROWED_FROM = 0.75
 """A pattern of less weight is left to fail."""
 STRAY, FEW = 2, 10
@@ -29,25 +28,32 @@ RULE_WEIGHT = 0.1
 """What a rule-made episode counts for in training, against a verdict. Repeats add nothing."""
 
 
-class Revision(NamedTuple):
+class PatternChanges(NamedTuple):
     narrowed: list[Pattern]
     new: list[Pattern]
     merged: dict[int, int]
     """For each needless pattern, the one that covers it."""
+    notes: Sequence[str] = ()
+    """What selection has to tell the theory's reader."""
 
 
-class Evidence:
+class LabelEvidence:
     """The verdicts, then the `recent` signals that have none: a row for each, a column a label."""
 
     def __init__(
-        self, verdicts: Sequence[Verdict], recent: Sequence[str], patterns: Sequence[Pattern]
+        self,
+        verdicts: Sequence[VerdictRow],
+        recent: Sequence[str],
+        patterns: Sequence[Pattern],
+        background: LabelBackground,
     ) -> None:
-        self.verdicts, self.patterns = verdicts, patterns
+        self.verdicts, self.patterns, self._background = verdicts, patterns, background
         self.labels = sorted({v.label for v in verdicts} | {p.label for p in patterns})
         self._numbers = {label: number for number, label in enumerate(self.labels)}
         judged = {verdict.features for verdict in verdicts}
         texts = [verdict.features for verdict in verdicts] + [t for t in recent if t not in judged]
-        self._parsed = {text: stored_features(text) for text in set(texts)}
+        distinct = list(dict.fromkeys(texts))
+        self._parsed = dict(zip(distinct, background.stored(distinct), strict=True))
         self.signals = [self._parsed[text] for text in texts]
         named = self._one_hot([verdict.label for verdict in verdicts])
         right = np.array([verdict.reward > 0 for verdict in verdicts], np.bool_)[:, None]
@@ -59,7 +65,7 @@ class Evidence:
         self._made: dict[Check, Flags] = {}
         self._open = (np.arange(len(texts)) >= len(verdicts))[:, None]
 
-    def lesson(self, emitted: Sequence[tuple[str, str]]) -> Lesson:
+    def training_set(self, emitted: Sequence[tuple[str, str]]) -> TrainingSet:
         """The verdicts and the rule-made episodes, with repeats merged."""
         weights: dict[tuple[str, str, bool], float] = {}
         for _, text, label, reward, _ in self.verdicts:
@@ -71,26 +77,31 @@ class Evidence:
         right = np.array([example[2] for example in weights], np.bool_)[:, None]
         allowed = self._one_hot([label for _, label, _ in weights]) == right
         rows, texts = np.flatnonzero(allowed.any(axis=1)), [text for text, _, _ in weights]
-        signals = [self._parsed.get(texts[row]) or stored_features(texts[row]) for row in rows]
-        return Lesson(signals, self.labels, allowed[rows], np.array(list(weights.values()))[rows])
+        unread = [text for text in texts if text not in self._parsed]
+        self._parsed |= zip(unread, self._background.stored(unread), strict=True)
+        signals = [self._parsed[texts[row]] for row in rows]
+        return TrainingSet(
+            signals, self.labels, allowed[rows], np.array(list(weights.values()))[rows]
+        )
 
-    def from_verdicts(self, network: Network | None, afresh: bool) -> Revision:
+    def from_verdicts(self, network: Network | None, afresh: bool) -> PatternChanges:
         """New patterns for the verdicts that none explains, or `afresh` for them all."""
         proposer, doubted = self._proposer(network, once=True)
         narrowed = self._narrowed(proposer, doubted)
         current = list({p.id: p for p in (*self.patterns, *narrowed)}.values())
         sound = [p for p in current if (p.weight >= SOUND or not p.wrong) and not afresh]
         wanted = self.known & ~self._explained(sound)
-        return self._revision(narrowed, proposer.induce(wanted, self.refuted, "core", CORE_BITS))
+        found = list(proposer.induce(wanted, self.refuted, "core"))
+        return self._revision(narrowed, found)._replace(notes=proposer.notes)
 
-    def from_network(self, network: Network) -> Revision:
+    def from_network(self, network: Network) -> PatternChanges:
         """New patterns for the signals of which the network is sure, where none has graduated."""
         proposer, doubted = self._proposer(network, once=False)
         narrowed = self._narrowed(proposer, doubted)
         current = {p.id: p for p in (*self.patterns, *narrowed)}.values()
         wanted = proposer.likely & ~self._explained([p for p in current if p.status == "graduated"])
-        found = proposer.induce(wanted, self.refuted | doubted, "network", NETWORK_BITS)
-        return self._revision(narrowed, found)
+        found = list(proposer.induce(wanted, self.refuted | doubted, "network"))
+        return self._revision(narrowed, found)._replace(notes=proposer.notes)
 
     def vet(self, patterns: Sequence[Pattern]) -> list[Pattern]:
         """The patterns with the opening records that past verdicts give them."""
@@ -126,16 +137,16 @@ class Evidence:
                     )
         return narrowed
 
-    def _revision(self, narrowed: list[Pattern], found: Iterable[Pattern]) -> Revision:
+    def _revision(self, narrowed: list[Pattern], found: list[Pattern]) -> PatternChanges:
         """A pattern is needless if a graduated one of its label covers all that it does."""
         current = list({p.id: p for p in (*self.patterns, *narrowed)}.values())
-        new = [pattern for pattern in self.vet(list(found)) if pattern.weight >= 0.5]
+        new = [pattern for pattern in self.vet(found) if pattern.weight >= 0.5]
         covers = map(from_flags, self._holds([*current, *new]).T)
         pairs = list(zip([*current, *new], covers, strict=True))
         pairs.sort(
             key=lambda pair: (-pair[1].bit_count(), pair[0].status != "graduated", pair[0].bits)
         )
-        kept, revision = list[tuple[Pattern, int]](), Revision(narrowed, [], {})
+        kept, revision = list[tuple[Pattern, int]](), PatternChanges(narrowed, [], {})
         for pattern, covered in pairs:
             wider = [
                 other
@@ -145,7 +156,8 @@ class Evidence:
             ]
             if not wider or pattern.origin == "user":
                 kept.append((pattern, covered))
-                revision.new.extend([] if pattern.id else [pattern])
+                if not pattern.id:
+                    revision.new.append(pattern)
             elif pattern.id:
                 revision.merged[pattern.id] = wider[0].id
         return revision
@@ -196,5 +208,7 @@ class Evidence:
 
     def _is_plain(self, check: Check) -> bool:
         """Whether the table has the check's feature, as the kind of value that it asks about."""
+        if check.kind == "derived":
+            return check.value in self.table.derived
         column = self.table.columns.get(check.column)
         return column is not None and (column.kind == "number") == (check.kind == "number")

@@ -1,55 +1,54 @@
 """`Labeler`: patterns decide signals, earn their place, and label data for a network."""
 
-import json
+import os
 import threading
 import time
-from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from itertools import islice
-from numbers import Integral, Real
+from dataclasses import replace
 from os import PathLike
 from typing import Any, NamedTuple, Self, TextIO
 
-import numpy as np
-
 from pysym.core.outputs import EPISODES, replacing
 from pysym.core.theory import Theory
-from pysym.errors import InputError, did_you_mean
-from pysym.files import StrPath
-from pysym.labels import episodes, program
+from pysym.errors import InputError
+from pysym.files import StrPath, read_text
+from pysym.labels import episodes, feedback, program
 from pysym.labels.arbiter import Arbiter, Ruling
-from pysym.labels.evidence import Evidence, Revision
+from pysym.labels.background import LabelBackground
+from pysym.labels.evidence import LabelEvidence, PatternChanges
+from pysym.labels.feature_notation import Notation
+from pysym.labels.feedback import (
+    BATCH,
+    SURPRISE,
+    URGENT,
+    one_of,
+    to_id,
+    to_label,
+    to_reward,
+    to_source,
+)
+from pysym.labels.feedback import Decision as Decision
 from pysym.labels.network import INPUTS, MODELS, Network
-from pysym.labels.notation import Notation
 from pysym.labels.patterns import Pattern
 from pysym.labels.signals import Features, Signal, stored_features, to_signal
-from pysym.labels.store import SOURCES, Store
+from pysym.labels.store import Listing, Store
+from pysym.logic.parser import parse_rules
 from pysym.logic.terms import Struct
-from pysym.tables.classes import class_key, told_apart
+from pysym.solvers import asp_source, encodings
 
-BATCH = 1000
 MAX_PATTERNS = 300
+"""How many learned patterns may be on trial: each slows every decision a little."""
 WINDOW = 3000
 """How many of the latest verdicts learning looks at; half as many episodes and other signals."""
-SURPRISE, URGENT = 3, 10**9
-"""Patterns are revised after so many unexplained verdicts, and at once for a new label."""
-
-
-class Decision(NamedTuple):
-    id: int
-    """All that `reinforce` needs, in this process or another."""
-    label: str | None
-    """None when nothing fits."""
-    confidence: float
-    source: str
-    """`rule` (a graduated pattern), `trial`, `near` (a pattern that almost holds), `network`,
-    `none`, or the source of a label that was taught for these very features."""
-    pattern: str | None
-    strength: float
+EAGER, PAUSE_SHARE, LONGEST_PAUSE = 100, 5, 20_000
+"""Past the first `EAGER` decisions, a revision waits for one in `PAUSE_SHARE` of the number since
+then, up to the longest pause. So searching stays a small share of a long stream's work."""
 
 
 class Training(NamedTuple):
+    """What the network was trained on, and the patterns that it proposed."""
+
     verdicts: int
     rule_made: int
     proposed: list[Pattern]
@@ -58,7 +57,9 @@ class Training(NamedTuple):
 class Labeler:
     """Labels signals, each a dict of numbers and strings. All that it knows is in one SQLite file.
 
-    `patterns` is a `.lp` file of your own. `model` and `inputs` shape the network; without
+    `patterns` is a `.lp` file of your own, to put on trial. `background` is ASP text, or the
+    `Path` of a file, whose predicates patterns may use; the store keeps it until given another.
+    `model` and `inputs` shape the network; without
     `rule_labels` it trains on verdicts alone. A network that is at least as sure as `override`
     overrules the graduated patterns that it knew at its training; with None, it never does.
     """
@@ -68,24 +69,56 @@ class Labeler:
         path: StrPath = ":memory:",
         *,
         patterns: StrPath | None = None,
+        background: str | PathLike[str] | None = None,
         model: str = "logistic",
         inputs: Collection[str] = INPUTS,
         rule_labels: bool = True,
         override: float | None = 0.7,
         seed: int = 0,
     ) -> None:
-        _one_of("model", model, MODELS)
-        self.model, self.inputs = model, tuple(_one_of("input", each, INPUTS) for each in inputs)
+        one_of("model", model, MODELS)
+        self.model, self.inputs = model, tuple(one_of("input", each, INPUTS) for each in inputs)
         if override is not None and not 0 < override <= 1:
             raise InputError("override must be a probability above 0")
         self.rule_labels, self.override, self.seed = rule_labels, override, seed
-        own = program.read_patterns(patterns) if patterns else []
+        if isinstance(background, PathLike):
+            background = asp_source.read_background([background])
+        if str(path) != ":memory:" and not os.path.exists(path) and (background or patterns):
+            Labeler(patterns=patterns, background=background).close()  # a fault leaves no file
         self._open(path)
-        if own:
-            verdicts = self._store.verdicts(WINDOW)
-            self._adopt(Revision([], Evidence(verdicts, [], own).vet(own), {}))
+        try:
+            if background is not None:
+                self._set_program(replace(self._arbiter.background, knowledge=background))
+            if patterns:
+                self.add_patterns(patterns)
+        except InputError:
+            self.close()
+            raise
+
+    def add_patterns(self, path: StrPath) -> None:
+        """Put the patterns of a `.lp` file on trial."""
+        rules = parse_rules(read_text(path), where=str(path))
+        with self._lock:
+            self._refresh()
+            background = self._arbiter.background
+            own = program.to_patterns(rules, background, str(path))
+            self._apply(PatternChanges([], self._vetted(own, background), {}))
+
+    def adopt(self, text: str, where: str = "the rules") -> Self:
+        """Put these rules in force in place of the patterns. They outlast later learning."""
+        with self._lock:
+            theory = self.theory
+            edited = theory.edited(text, where)
+            background = self._arbiter.background.edited(edited.background)
+            rules, own = [scored.rule for scored in edited.rules], None
+            if rules != [scored.rule for scored in theory.rules]:
+                background.check()
+                own = program.to_patterns(rules, background, where)
+            self._set_program(background, own)
+        return self
 
     def decide(self, features: Features) -> Decision:
+        """Label one signal, and store the decision."""
         return self.decide_many([features])[0]
 
     def decide_many(self, batch: Iterable[Features | Signal]) -> list[Decision]:
@@ -102,7 +135,7 @@ class Labeler:
     def prepare(self) -> None:
         """Catch up with the store, and revise the patterns if that is due."""
         with self._lock:
-            self._refresh()
+            self._catch_up()
             if self._revision_is_due():
                 self._revise()
 
@@ -113,59 +146,64 @@ class Labeler:
         return to_signal(self.notation.read(features, () if taught else self._arbiter.compared))
 
     def teach(self, features: Features, label: str, source: str = "hitl") -> None:
+        """Learn the true label of a signal."""
         self.teach_many([(features, label)], source)
 
     def teach_many(
         self, examples: Iterable[tuple[Features | Signal, str]], source: str = "hitl"
     ) -> None:
+        """Learn pairs of a signal and its true label, all or none."""
         to_source(source)
         given = [(features, to_label(label)) for features, label in examples]
         with self._writing(synced=True):
             self.notation.learn(each for each, _ in given if not isinstance(each, Signal))
             self._teach([(self.read(each, True), label) for each, label in given], source)
-            self._store.set_notation(json.dumps(self.notation.to_data()))
+            self._store.set_document("notation", self.notation)
 
     def reinforce(self, decision: Decision | int, reward: float) -> None:
         """Say that a decision was right (above 0) or wrong (below 0), however long ago it was."""
         self.reinforce_many([(decision, reward)])
 
     def reinforce_many(self, rewards: Iterable[tuple[Decision | int, float]]) -> None:
-        pairs = [(_number(decision), to_reward(reward)) for decision, reward in rewards]
+        """Take pairs of a decision and its reward, all or none."""
+        pairs = [(to_id(decision), to_reward(reward)) for decision, reward in rewards]
         with self._writing():
             verdicts = []
             for number, reward in pairs:
                 key, text, label = self._store.decision(number)
                 if label and reward and self._store.add_reward(number, key, text, label, reward):
                     verdicts.append((stored_features(text), label, reward))
-            self._judge(verdicts, 1)
+            if feedback.judge(self._store, self._arbiter, verdicts, 1):
+                self._version = -1
 
     def correct(self, decision: Decision | int, label: str, source: str = "hitl") -> None:
         """Teach the true label of the signal that a decision was about."""
         to_source(source)
         with self._writing(synced=True):
-            key, text, _ = self._store.decision(_number(decision))
+            key, text, _ = self._store.decision(to_id(decision))
             self._teach([(Signal(text, key, stored_features(text)), to_label(label))], source)
 
     def train(self) -> Training:
         """Train the network afresh, and put on trial the patterns that it proposes."""
         with self._lock:
+            self._catch_up()
             evidence = self._revise(afresh=True)
             emitted = episodes.latest(self._store, WINDOW // 2) if self.rule_labels else []
-            lesson, patterns = evidence.lesson(emitted), self._arbiter.patterns
-            if not lesson.signals:
+            training, patterns = evidence.training_set(emitted), self._arbiter.patterns
+            if not training.signals:
                 return Training(0, 0, [])
             bodies = [pattern.checks for pattern in patterns]
             network = Network.train(
-                lesson, evidence.table, bodies, self.model, self.inputs, self.seed
+                training, evidence.table, bodies, self.model, self.inputs, self.seed
             )
             network.newest = max((pattern.id for pattern in patterns), default=0)
             with self._writing():
                 self._store.set_network(network.to_bytes())
             evidence.patterns = [p for p in patterns if p.label in evidence.labels]
-            proposed = self._adopt(evidence.from_network(network))
+            proposed = self._apply(evidence.from_network(network))
             return Training(len(evidence.verdicts), len(emitted), proposed)
 
-    def experience(self) -> tuple[Evidence, list[tuple[str, str]]]:
+    def experience(self) -> tuple[LabelEvidence, list[tuple[str, str]]]:
         """All that learning looks at: the latest verdicts and signals, and rule-made episodes."""
         with self._lock:
             self._refresh()
@@ -187,11 +225,13 @@ class Labeler:
             return self.export(file)
 
     def patterns(self, retired: bool = False) -> list[Pattern]:
+        """Those on trial and the graduated, each with its record; with `retired`, all."""
         with self._lock:
             return self._store.patterns(self._arbiter.patterns, retired)
 
     @property
     def network(self) -> Network | None:
+        """The one that was last trained, if any."""
         with self._lock:
             self._refresh()
             return self._arbiter.network
@@ -205,7 +245,8 @@ class Labeler:
             if network := self.network:
                 # Only labels that were taught after its training: no guess and no rule is a test.
                 tests = self._store.taught_since_training(WINDOW)
-                chances = network.probabilities([stored_features(text) for text, _ in tests])
+                signals = self._arbiter.background.stored([text for text, _ in tests])
+                chances = network.probabilities(signals)
                 right = [
                     row.any() and network.labels[row.argmax()] == label
                     for row, (_, label) in zip(chances, tests, strict=True)
@@ -216,14 +257,19 @@ class Labeler:
 
     @property
     def theory(self) -> Theory:
-        """The patterns as a decision list: the graduated first, each kind by falling weight."""
-        return program.to_theory(self.patterns())
+        """The decision list that the next decision will run, so any revision due is made first."""
+        with self._lock:
+            self.prepare()
+            return program.to_theory(self._arbiter, self._store.document("listing", Listing).notes)
 
     def facts(self, features: Features) -> list[Struct]:
         """A signal, named 1, as the facts that `theory` reads."""
-        return program.signal_facts(self.read(features).features, self.patterns())
+        with self._lock:
+            self.prepare()
+            return program.facts_of(self.read(features).features, self._arbiter)
 
     def close(self) -> None:
+        """Let go of the store, which is always up to date."""
         self._store.close()
 
     def __contains__(self, decision: int) -> bool:
@@ -244,7 +290,7 @@ class Labeler:
         return {
             "settings": settings,
             "path": path,
-            "data": path == ":memory:" and self._store.dump(),
+            "data": self._store.dump() if path == ":memory:" else None,
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -273,112 +319,90 @@ class Labeler:
         for number, ((text, key, _), ruling) in enumerate(
             zip(signals, rulings, strict=True), first
         ):
-            if key in taught and taught[key][0] != ruling.label:
-                ruling = Ruling(taught[key][0], 1.0, taught[key][1])
+            if key in taught and taught[key][0] != ruling.label:  # noqa: SIM102
+                if not (ruling.pattern and ruling.pattern.place):
+                    ruling = Ruling(taught[key][0], 1.0, taught[key][1])
             label, confidence, source, pattern, strength = ruling
+            credited = name = None
             if pattern:
-                fired[pattern.id] = pattern
+                credited, name, fired[pattern.id] = pattern.id, pattern.name, pattern
                 pattern.fired += 1
-            rows.append((number, now, key, text, label, confidence, source, pattern and pattern.id))
-            name = pattern.name if pattern else None
+            rows.append((number, now, key, text, label, confidence, source, credited))
             decisions.append(Decision(number, label, confidence, source, name, strength))
         self._store.add_decisions(rows)
         self._store.update(fired.values())
         return decisions
 
     def _teach(self, pairs: Sequence[tuple[Signal, str]], source: str) -> None:
-        known = {*self._store.labels(), *(pattern.label for pattern in self._arbiter.patterns)}
-        usual = {class_key(label): label for label in sorted(known)}
-        for label, _ in Counter(label for _, label in pairs).most_common():
-            usual.setdefault(class_key(label), label)
-        standing = []
-        for signal, spelling in pairs:
-            label = spelling if spelling in known else usual[class_key(spelling)]
-            if self._store.add_label(signal.key, signal.text, label, source):
-                standing.append((signal.features, label, 1.0))
-            if label != spelling:
-                self._store.add_spelling(spelling)
-                self._store.add_surprises(1)
-        self._judge(standing, SURPRISE)
-        if {label for _, label, _ in standing} - {
-            p.label for p in self._arbiter.patterns if p.right
-        }:
-            self._store.add_surprises(URGENT)
-
-    def _judge(self, verdicts: Sequence[tuple[Features, str, float]], urgency: int) -> None:
-        """Update the record of each pattern that a verdict bears on, whoever made the decision."""
-        patterns, last, changed = self._arbiter.patterns, self._store.last("decisions"), {}
-        surprises, remaining = 0, iter(verdicts)
-        while batch := list(islice(remaining, BATCH)):
-            matched = self._arbiter.matcher.strengths([features for features, _, _ in batch])
-            for strengths, (_, label, reward) in zip(matched, batch, strict=True):
-                explained, betrayed = reward < 0, False
-                for index in np.flatnonzero(strengths).tolist():
-                    pattern, strength = patterns[index], float(strengths[index])
-                    if pattern.label == label or reward > 0:
-                        earned = reward if pattern.label == label else -reward
-                        explained |= strength == 1 and earned > 0
-                        betrayed |= strength == 1 and earned < 0 and pattern.weight >= 0.8
-                        demotions = pattern.demotions
-                        pattern.judge(earned, strength, last)
-                        if pattern.demotions > demotions:
-                            self._store.withdraw_merged(pattern.id)
-                        changed[index] = pattern
-                surprises += SURPRISE if betrayed else urgency * (not explained)
-        self._store.update(changed.values())
-        self._store.add_surprises(surprises)
-        self._arbiter.reweigh()
-        if any(pattern.status == "retired" for pattern in changed.values()):
+        if feedback.teach(self._store, self._arbiter, pairs, source):
             self._version = -1
 
+    def _catch_up(self) -> None:
+        """Follow the store, which in turn takes up a `first_match.lp` that has been replaced."""
+        self._refresh()
+        if encodings.is_replaced("first_match"):
+            runner = encodings.encoding("first_match")
+            self._set_program(replace(self._arbiter.background, first_match=runner))
+
+    def _set_program(self, background: LabelBackground, own: list[Pattern] | None = None) -> None:
+        """Put a background in force, and with it any `own` patterns in place of the others."""
+        if background == self._arbiter.background and own is None:
+            return
+        background.check()
+        vetted = self._vetted(own or [], background)
+        with self._writing(synced=True):
+            self._store.set_document("background", background)
+            if own is not None:
+                self._store.adopt(vetted)
+                self._store.begin_revision()
+            for pattern in self._store.patterns(self._arbiter.patterns):
+                if literal := background.lacks(pattern.checks):
+                    if pattern.origin == "user":
+                        raise InputError(f"the background lacks {literal}, in {pattern.rule}")
+                    self._store.retire(pattern.id)
+            self._version = -1
+        self._refresh()
+
+    def _vetted(self, own: list[Pattern], background: LabelBackground) -> list[Pattern]:
+        """With their opening records. A background that fails on past signals is refused here."""
+        verdicts, recent = self._store.verdicts(WINDOW), self._store.recent(WINDOW // 2)
+        return LabelEvidence(verdicts, recent, own, background).vet(own)
+
     def _revision_is_due(self) -> bool:
-        """A long stream waits longer, so that searching stays a small share of the work."""
         surprises, decisions = self._store.since_revision()
         if not SURPRISE <= surprises < URGENT:
             return surprises >= URGENT
-        return decisions >= min(self._store.last("decisions") // 5 - 20, 20_000)
+        pause = (self._store.last("decisions") - EAGER) // PAUSE_SHARE
+        return decisions >= min(pause, LONGEST_PAUSE)
 
-    def _revise(self, afresh: bool = False) -> Evidence:
+    def _revise(self, afresh: bool = False) -> LabelEvidence:
         """Search outside any transaction, so that other processes go on meanwhile."""
         with self._writing():
             self._store.begin_revision()
         evidence = self._evidence()
-        if self._part_spellings(evidence):
+        if apart := feedback.spellings_apart(self._store, evidence):
+            with self._writing():
+                for label, spellings in apart.items():
+                    self._store.part(label, spellings)
+                self._version = -1
+            self._refresh()
             evidence = self._evidence()
         if evidence.verdicts:
-            self._adopt(evidence.from_verdicts(self._arbiter.network, afresh))
+            self._apply(evidence.from_verdicts(self._arbiter.network, afresh))
         return evidence
 
-    def _part_spellings(self, evidence: Evidence) -> bool:
-        """Spellings were taught as one label. Do the signals tell some of them apart after all?"""
-        verdicts = evidence.verdicts
-        if not (spelt := self._store.spellings(verdicts[0].id) if verdicts else {}):
-            return False
-        numbers: dict[str, int] = {}
-        codes = np.full(evidence.table.size, -1)
-        for row, verdict in enumerate(verdicts):
-            if verdict.source != "reward":
-                codes[row] = numbers.setdefault(spelt.get(verdict.id, verdict.label), len(numbers))
-        apart = told_apart(list(numbers), codes, evidence.table)
-        merged = {verdict.label for verdict in verdicts if spelt.get(verdict.id) in apart}
-        with self._writing():
-            for label in sorted(merged):
-                self._store.part(label, [s for s in apart if class_key(s) == class_key(label)])
-                self._version = -1
-        self._refresh()
-        return bool(merged)
-
-    def _evidence(self) -> Evidence:
+    def _evidence(self) -> LabelEvidence:
         verdicts, recent = self._store.verdicts(WINDOW), self._store.recent(WINDOW // 2)
-        return Evidence(verdicts, recent, self._arbiter.patterns)
+        return LabelEvidence(verdicts, recent, self._arbiter.patterns, self._arbiter.background)
 
-    def _adopt(self, revision: Revision) -> list[Pattern]:
+    def _apply(self, revision: PatternChanges) -> list[Pattern]:
         with self._writing():
             for pattern in revision.narrowed:
                 self._store.narrow(pattern)
             added = [pattern for pattern in revision.new if self._store.add_pattern(pattern)]
             for number, heir in revision.merged.items():
                 self._store.merge(number, heir)
+            self._store.note(revision.notes)
             self._store.retire_beyond(MAX_PATTERNS)
             self._version = -1
         self._refresh()
@@ -401,43 +425,10 @@ class Labeler:
             network = self._arbiter.network
             if (number := self._store.last("network")) != self._network_id:
                 network = self._store.network()
-            self._arbiter = Arbiter(self._store.patterns(self._arbiter.patterns), network)
-            self.notation.include(self._store.notation())
+            if (background := self._store.background()) == self._arbiter.background:
+                background = self._arbiter.background  # which has been parsed
+            patterns = self._store.patterns(self._arbiter.patterns)
+            self._arbiter = Arbiter(patterns, network, background)
+            self.notation.include(self._store.document("notation", Notation))
             self.notation.keep(self._arbiter.features)
             self._version, self._network_id = version, number
-
-
-def to_label(label: object) -> str:
-    if not isinstance(label, str | Integral) or not (text := str(label).strip()):
-        raise InputError(f"a label must be a text that is not empty, not {label!r:.40}")
-    if len(text) > 1000 or not text.isprintable():
-        raise InputError(f"a label must be one line of at most 1,000 characters: {label!r:.40}")
-    return text
-
-
-def to_source(source: str) -> str:
-    if source == "rule":
-        raise InputError("a label of source 'rule' cannot be taught: only patterns make those")
-    return _one_of("source", source, SOURCES)
-
-
-def to_reward(reward: object) -> float:
-    if not isinstance(reward, Real) or isinstance(reward, bool) or reward != reward:
-        raise InputError(
-            f"a reward must be a number, +1 for right or -1 for wrong, not {reward!r:.40}"
-        )
-    return 1.0 if not reward < 1 else -1.0 if reward < -1 else float(reward)
-
-
-def _number(decision: Decision | int) -> int:
-    number = decision.id if isinstance(decision, Decision) else decision
-    if not isinstance(number, Integral) or isinstance(number, bool):
-        raise InputError(f"{decision!r:.40} is neither a decision nor a decision's id")
-    return int(number)
-
-
-def _one_of(what: str, word: str, known: Sequence[str]) -> str:
-    if word not in known:
-        hint = did_you_mean(str(word), known)
-        raise InputError(f"{what} {word!r} is not one of {', '.join(known)}{hint}")
-    return word

@@ -1,4 +1,4 @@
-"""The slow brain: logistic regression or a small MLP, trained on what is known of signals."""
+"""The network: logistic regression or a small MLP, trained on what is known of signals."""
 
 import io
 import json
@@ -19,7 +19,7 @@ from pysym.core.stored import Count, Finite, check, decode
 from pysym.errors import DamageError, require
 from pysym.labels.patterns import Matcher
 from pysym.labels.signals import Features, Sensor
-from pysym.tables.checks import Check
+from pysym.tabular.checks import Check
 from pysym.tabular.columns import Column, Table
 
 Floats = NDArray[np.float32]
@@ -27,13 +27,16 @@ Floats = NDArray[np.float32]
 MODELS = ("logistic", "mlp")
 INPUTS = ("numbers", "thresholds", "words", "patterns")
 CUTS, MAX_CUTS, MAX_TERMS = 8, 2000, 6000
+"""Thresholds of one number and of all, and terms: more inputs train and decide more slowly."""
 DECAY = 0.1
 """The L2 penalty on the weights, against a loss that is summed over examples."""
-HIDDEN, STEPS = 64, 200
+HIDDEN, STEPS, BATCH, RATE, DROPOUT = 64, 200, 128, 0.01, 0.3
+"""The MLP's size and training. It was checked to be level with regression on the benchmark."""
+LBFGS = {"maxiter": 60, "maxcor": 5, "ftol": 1e-5}
+"""Regression stops well short of the optimum, which trades a little fit for time."""
 
-_Check = tuple[
-    str, Literal["number", "value", "spelt", "word", "starts", "missing"], str | Finite, bool
-]
+_Kind = Literal["number", "value", "spelt", "word", "starts", "missing", "derived"]
+_Check = tuple[str, _Kind, str | Finite, bool]
 _About = tuple[Literal["logistic", "mlp"], list[str], list[_Check], list[list[_Check]], Count]
 _UNREADABLE = (
     *(ValueError, TypeError, OSError, EOFError, RuntimeError, AttributeError),
@@ -42,7 +45,7 @@ _UNREADABLE = (
 """The ways in which numpy dislikes bytes."""
 
 
-class Lesson(NamedTuple):
+class TrainingSet(NamedTuple):
     """What a network is trained on. A wrong decision rules out one label and allows the rest."""
 
     signals: Sequence[Features]
@@ -69,7 +72,7 @@ class Network:
     @classmethod
     def train(
         cls,
-        lesson: Lesson,
+        training: TrainingSet,
         seen: Table,
         bodies: Sequence[tuple[Check, ...]],
         model: str,
@@ -78,11 +81,11 @@ class Network:
     ) -> Self:
         """`seen` holds signals with or without labels: they say which inputs are worth having."""
         checks = _checks(seen, "words" in inputs)
-        network = cls(model, lesson.labels, checks, list(bodies), [], np.empty(0, np.float32))
+        network = cls(model, training.labels, checks, list(bodies), [], np.empty(0, np.float32))
         columns = [_squash(seen.columns[name].values) for name in network._sensor.names]
         ranges = [[np.nanmin(each), np.nanmedian(each), np.nanmax(each)] for each in columns]
         network.ranges = np.array(ranges, np.float32).reshape(-1, 3).T
-        dense, sparse, _ = network._encode(lesson.signals)
+        dense, sparse, _ = network._encode(training.signals)
         cuts = Counter(check.column for check in network._sensor.thresholds)
         spread = network.ranges[2] - network.ranges[0]
         # Each number counts alike, however many thresholds it has and however wide its range.
@@ -91,17 +94,20 @@ class Network:
             "thresholds": np.array([cuts[c.column] for c in network._sensor.thresholds]) ** -0.5,
             "patterns": np.ones(len(bodies)),
         }
-        scales = np.concatenate([scale * (name in inputs) for name, scale in groups.items()])
+        scales = np.concatenate(
+            [np.where(name in inputs, scale, 0) for name, scale in groups.items()]
+        )
         centre = dense.mean(axis=0)
         fit = _fit_mlp if model == "mlp" else _fit_logistic
         scaled = ((dense - centre) * scales).astype(np.float32)
-        first, bias, *rest = fit(scaled, sparse, lesson, seed)
+        first, bias, *rest = fit(scaled, sparse, training, seed)
         first[: len(scales)] *= scales[:, None]
         network.layers = [first, bias - centre @ first[: len(scales)], *rest]
         return network
 
     @property
     def parameters(self) -> int:
+        """How many weights and biases it has."""
         return sum(layer.size for layer in self.layers)
 
     def probabilities(self, signals: Sequence[Features]) -> Floats:
@@ -113,6 +119,7 @@ class Network:
         return np.asarray(_softmax(scores) * familiar[:, None], np.float32)
 
     def to_bytes(self) -> bytes:
+        """The stored form: arrays and JSON, with nothing that runs."""
         about = json.dumps([self.model, self.labels, self.checks, self.bodies, self.newest])
         np.savez(
             file := io.BytesIO(), np.frombuffer(about.encode(), np.uint8), self.ranges, *self.layers
@@ -185,6 +192,7 @@ def _checks(seen: Table, words: bool) -> list[Check]:
             above = np.unique(np.searchsorted(distinct, marks, "right").clip(1, len(distinct) - 1))
         cuts = distinct[above - 1] / 2 + distinct[above] / 2
         thresholds += [Check(name, "number", cut) for cut in cuts.tolist()]
+    counts.update({Check("", "derived", atom): int(on.sum()) for atom, on in seen.derived.items()})
     least = 2 if seen.size > 20 else 1
     return thresholds + [check for check, count in counts.most_common(MAX_TERMS) if count >= least]
 
@@ -211,46 +219,50 @@ def _softmax(scores: NDArray[Any]) -> NDArray[Any]:
     return np.asarray(powers / powers.sum(axis=1, keepdims=True))
 
 
-def _fit_logistic(dense: Floats, sparse: Any, lesson: Lesson, seed: int) -> list[Floats]:
+def _fit_logistic(dense: Floats, sparse: Any, training: TrainingSet, seed: int) -> list[Floats]:
     """Maximise the probability of the allowed labels. (scikit-learn's takes only sure ones.)"""
-    shape, transposed = (dense.shape[1] + sparse.shape[1] + 1, len(lesson.labels)), sparse.T.tocsr()
+    shape, transposed = (
+        (dense.shape[1] + sparse.shape[1] + 1, len(training.labels)),
+        sparse.T.tocsr(),
+    )
 
     def loss(flat: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
         weights = flat.reshape(shape)
         scores = _times(dense, sparse, weights[:-1].astype(np.float32)) + weights[-1]
         chances = _softmax(scores) + 1e-30
-        allowed = (chances * lesson.allowed).sum(axis=1, keepdims=True)
-        slopes = ((chances - chances * lesson.allowed / allowed) * lesson.weights[:, None]).astype(
-            np.float32
-        )
+        allowed = (chances * training.allowed).sum(axis=1, keepdims=True)
+        slopes = (
+            (chances - chances * training.allowed / allowed) * training.weights[:, None]
+        ).astype(np.float32)
         gradient = np.vstack([dense.T @ slopes, transposed @ slopes, slopes.sum(axis=0)])
-        total = DECAY / 2 * flat @ flat - lesson.weights @ np.log(allowed[:, 0])
+        total = DECAY / 2 * flat @ flat - training.weights @ np.log(allowed[:, 0])
         return total, gradient.ravel() + DECAY * flat
 
     from scipy.optimize import minimize
 
-    options = {"maxiter": 60, "maxcor": 5, "ftol": 1e-5}
-    best = minimize(loss, np.zeros(shape).ravel(), jac=True, method="L-BFGS-B", options=options)
+    best = minimize(loss, np.zeros(shape).ravel(), jac=True, method="L-BFGS-B", options=LBFGS)
     weights = best.x.reshape(shape).astype(np.float32)
     return [weights[:-1], weights[-1]]
 
 
-def _fit_mlp(dense: Floats, sparse: Any, lesson: Lesson, seed: int) -> list[Floats]:
+def _fit_mlp(dense: Floats, sparse: Any, training: TrainingSet, seed: int) -> list[Floats]:
     torch = require("torch", "torch")
     rng, nn = np.random.default_rng(seed), torch.nn
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
         first = nn.Linear(dense.shape[1] + sparse.shape[1], HIDDEN)
-        last = nn.Linear(HIDDEN, len(lesson.labels))
-        mlp = nn.Sequential(first, nn.ReLU(), nn.Dropout(0.3), last)
+        last = nn.Linear(HIDDEN, len(training.labels))
+        mlp = nn.Sequential(first, nn.ReLU(), nn.Dropout(DROPOUT), last)
         optimiser = torch.optim.Adam(
-            mlp.parameters(), lr=0.01, weight_decay=DECAY / lesson.weights.sum()
+            mlp.parameters(), lr=RATE, weight_decay=DECAY / training.weights.sum()
         )
         for _ in range(STEPS):
-            rows = rng.choice(len(dense), 128, p=lesson.weights / lesson.weights.sum())
+            rows = rng.choice(len(dense), BATCH, p=training.weights / training.weights.sum())
             batch = torch.from_numpy(np.hstack([dense[rows], sparse[rows].toarray()]))
             chances = (
-                mlp(batch).log_softmax(1).masked_fill(torch.from_numpy(~lesson.allowed[rows]), -1e9)
+                mlp(batch)
+                .log_softmax(1)
+                .masked_fill(torch.from_numpy(~training.allowed[rows]), -1e9)
             )
             optimiser.zero_grad()
             (-chances.logsumexp(1).mean()).backward()

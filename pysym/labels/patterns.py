@@ -1,4 +1,4 @@
-"""The fast brain: patterns, their records, and how strongly they fire."""
+"""Patterns, their records, and how strongly they fire."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 from pysym.errors import InputError
 from pysym.labels.signals import Features, Sensor
 from pysym.logic.terms import Rule, String, atom
-from pysym.tables.checks import Check, in_words
-from pysym.tables.program import ROW, to_body, to_checks
+from pysym.tabular.checks import Check, in_words
+from pysym.tabular.literals import ROW, to_body, to_checks
 
 Status = Literal["trial", "graduated", "merged", "retired"]
 Origin = Literal["core", "user", "network"]
 
+# These were set on the benchmark's tables.
 FITS = 0.5
 """The least firing strength at which a pattern has a say."""
 MEMORY = 0.98
@@ -24,13 +25,18 @@ CONFIRMATIONS = 3
 """A pattern graduates only after so many verdicts on signals that it was not made from."""
 GRADUATE, DEMOTE, RETIRE = 0.93, 0.85, 0.4
 """Weights at which a pattern changes its status."""
+SOUND = 0.8
+"""A pattern of this weight explains the signals that it gets right, and its errors surprise."""
 DISCOUNT = 0.5
 """What an example that a pattern was made from counts for, against a verdict that came later."""
-DOUBT = 0.5
+PRIOR = 0.5
+"""The right and the wrong verdicts with which a record starts (Jeffreys' prior)."""
 
 
 @dataclass
 class Pattern:
+    """A rule, `label` if all the `checks` hold, with the record by which it stands or falls."""
+
     label: str
     checks: tuple[Check, ...]
     origin: Origin
@@ -55,15 +61,18 @@ class Pattern:
     """The last decision before it was given a further check."""
     fired: int = 0
     """How many signals it has decided."""
+    place: int = 0
+    """From 1, its place among the rules that a user has adopted; 0 if it is none of them."""
 
     @property
     def name(self) -> str:
+        """What decisions and episodes call it."""
         return f"p{self.id}"
 
     @property
     def weight(self) -> float:
         """The chance that it is right when it next fires, by its record."""
-        return (self.credit + DOUBT) / (self.credit + self.debit + 2 * DOUBT)
+        return (self.credit + PRIOR) / (self.credit + self.debit + 2 * PRIOR)
 
     @property
     def near_weight(self) -> float:
@@ -72,6 +81,7 @@ class Pattern:
 
     @property
     def rule(self) -> Rule:
+        """As a file of patterns would state it."""
         return Rule(atom("label", ROW, self.label), to_body(self.checks))
 
     def __str__(self) -> str:
@@ -123,7 +133,7 @@ def to_pattern(rule: Rule, origin: Origin) -> Pattern:
     label = rule.head.args[1] if rule.head.signature == ("label", 2) else None
     if not isinstance(label, str | String | int):
         raise InputError("a pattern's head must be label(R,Name), with a constant name")
-    checks = to_checks(rule.body, rule.head.args[0])
+    checks = to_checks(rule.body, rule.head.args[0], derived=True)
     if any(check.kind == "date" for check in checks):
         raise InputError("signals hold numbers and texts, so patterns cannot read date/3")
     return Pattern(label.text if isinstance(label, String) else str(label), checks, origin)

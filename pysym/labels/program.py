@@ -6,44 +6,55 @@ from dataclasses import replace
 from pysym.core import bits
 from pysym.core.theory import ScoredRule, Theory
 from pysym.core.unfold import unfold
-from pysym.errors import InputError, LimitError
-from pysym.files import StrPath, read_text
+from pysym.errors import InputError, LimitError, did_you_mean
+from pysym.labels.arbiter import Arbiter
+from pysym.labels.background import GIVEN, LabelBackground
+from pysym.labels.feedback import to_label
 from pysym.labels.patterns import Pattern, to_pattern
-from pysym.labels.signals import Features, number_column
-from pysym.logic.parser import parse_rules
+from pysym.labels.signals import Features, signal_facts
+from pysym.logic.program import atoms
 from pysym.logic.terms import Literal, Rule, Struct, atom, variables
 from pysym.logic.translate import recursive_predicates
-from pysym.solvers import encodings
-from pysym.tables.checks import Check
-from pysym.tables.program import ARITIES, ROW, places_of, side_facts, to_facts
-from pysym.tabular.columns import Table
-from pysym.tabular.reader import text_column
-from pysym.tabular.sheet import Cells
+from pysym.tabular.checks import Check
+from pysym.tabular.literals import ROW, places_of
 
 MAX_UNFOLDED = 1000
 """The most patterns that one rule of a user's may stand for."""
+_HEADS = (("label", 2), ("rule", 3))
 
 
-def read_patterns(path: StrPath) -> list[Pattern]:
-    """The file's `label` rules, with the helpers that they call written out."""
-    rules, patterns = parse_rules(read_text(path), where=str(path)), []
-    helpers = [rule for rule in rules if rule.head.signature != ("label", 2)]
-    called = {literal.atom.signature for rule in rules for literal in rule.body}
+def to_patterns(rules: Sequence[Rule], background: LabelBackground, where: str) -> list[Pattern]:
+    """The `label` rules, then the `rule`s by their numbers, with their helpers written out."""
+    helpers = [rule for rule in rules if rule.head.signature not in _HEADS]
+    called = {used.signature for rule in rules for used, _ in atoms(rule.body)}
     recursive = recursive_predicates(helpers)
+    helpers += background.constant_facts(called)
+    known = GIVEN | background.predicates | {helper.head.signature for helper in helpers}
+    numbered: list[tuple[int, list[Pattern]]] = []
     # The helpers are checked before any is written out.
-    for number, rule in sorted(enumerate(rules, 1), key=lambda each: each[1].head.name == "label"):
+    for number, rule in sorted(enumerate(rules, 1), key=lambda r: r[1].head.signature in _HEADS):
+        head, signature = rule.head, rule.head.signature
         try:
-            if (signature := rule.head.signature) == ("label", 2):
-                patterns += _patterns(rule, helpers)
-            elif signature in ARITIES.items():
+            for used, _ in atoms(rule.body):
+                if used.signature not in known:
+                    hint = did_you_mean(used.name, {name for name, _ in known} - {used.name})
+                    raise InputError(f"no signal, helper or background gives {used}{hint}")
+            if signature == ("label", 2):
+                numbered.append((0, _patterns(rule, helpers)))
+            elif signature == ("rule", 3) and isinstance(place := head.args[0], int):
+                labelling = Rule(atom("label", *head.args[1:]), rule.body)
+                numbered.append((place, _patterns(labelling, helpers)))
+            elif signature in GIVEN:
                 raise InputError("this predicate comes from the signal, and cannot be defined")
+            elif background.mentions(signature):
+                raise InputError("the background uses this predicate too: define it there")
             elif signature in recursive:
-                raise InputError("a helper cannot be recursive")
+                raise InputError("a helper cannot be recursive, unless it is in the background")
             elif signature not in called:
                 raise InputError("no rule calls it, and a pattern's head must be label(R,Name)")
         except InputError as error:
-            raise InputError(f"{path}: rule {number}, for {rule.head}: {error}") from None
-    return patterns
+            raise InputError(f"{where}: rule {number}, for {head}: {error}") from None
+    return [pattern for _, ways in sorted(numbered, key=lambda pair: pair[0]) for pattern in ways]
 
 
 def _patterns(rule: Rule, helpers: Sequence[Rule]) -> list[Pattern]:
@@ -54,11 +65,14 @@ def _patterns(rule: Rule, helpers: Sequence[Rule]) -> list[Pattern]:
         if any(((a.args[0] == a.args[1]) == (a.name == "=")) == no for a, no in tests):
             continue
         denied = [literal for literal in body if literal.atom.signature in defined]
-        for literal in (x for x in denied if set(variables(x.atom)) - {head.args[0]}):
-            raise InputError(f"in {literal}, the signal must be the only variable: add a helper")
+        for literal in denied:
+            if set(variables(literal.atom)) - {head.args[0]}:
+                raise InputError(
+                    f"in {literal}, the signal must be the only variable: add a helper"
+                )
         plain = tuple(literal for literal in body if literal not in (*denied, *tests))
         pattern = to_pattern(Rule(head, plain), "user")
-        ways = [pattern.checks]
+        pattern.label, ways = to_label(pattern.label), [pattern.checks]
         for literal in denied:
             for banned in _patterns(Rule(head, (Literal(literal.atom),)), helpers):
                 failures = [other for check in banned.checks for other in _failures(check)]
@@ -75,41 +89,38 @@ def _failures(check: Check) -> list[Check]:
     return [opposite, Check(check.column, "missing")] if check.kind == "number" else [opposite]
 
 
-def to_theory(patterns: Sequence[Pattern]) -> Theory:
-    ranked = sorted(patterns, key=lambda p: (p.status != "graduated", -p.weight, p.id))
-    rules = tuple(
-        ScoredRule(
-            Rule(atom("rule", number, ROW, pattern.label), pattern.rule.body),
-            pattern.bits,
-            pattern.right,
-            pattern.wrong,
-            f"{pattern.name}, {pattern.status}, weight {pattern.weight:.2f}: {pattern}",
-        )
-        for number, pattern in enumerate(ranked, 1)
-    )
-    # The data are the verdicts in the patterns' records.
+def to_theory(arbiter: Arbiter, notes: Sequence[str]) -> Theory:
+    """The arbiter's decision list. The data are the verdicts in the patterns' records."""
+    patterns, rules = arbiter.ranked, []
+    for number, pattern in enumerate(patterns, 1):
+        rule = Rule(atom("rule", number, ROW, pattern.label), pattern.rule.body)
+        scored = ScoredRule(rule, pattern.bits, pattern.right, pattern.wrong, _gloss(pattern))
+        if pattern.origin == "user" and not pattern.right + pattern.wrong:
+            scored = scored._replace(support=None, errors=None)
+        rules.append(scored)
+    listed = {pattern.id for pattern in patterns}
+    silenced = [f"With no say: {_gloss(p)}" for p in arbiter.patterns if p.id not in listed]
     verdicts = sum(pattern.right + pattern.wrong for pattern in patterns)
-    labels = max(2, len({pattern.label for pattern in patterns}))
+    error_bits = bits.exception(verdicts, len({pattern.label for pattern in patterns}))
     return Theory(
-        rules,
+        tuple(rules),
         "labels",
-        background=encodings.encoding("first_match"),
-        data_bits=sum(pattern.wrong for pattern in patterns) * bits.exception(verdicts, labels),
-        raw_bits=verdicts * bits.choice(labels),
+        background=arbiter.background.text,
+        data_bits=sum(pattern.wrong for pattern in patterns) * error_bits,
+        raw_bits=verdicts * error_bits,
+        notes=(*notes, *silenced),
     )
 
 
-def signal_facts(features: Features, patterns: Sequence[Pattern]) -> list[Struct]:
-    """A feature is read both as a text and, where it is one, as a number."""
-    checks = [check for pattern in patterns for check in pattern.checks]
-    names = [*features, *(check.column for check in checks)]
-    cells = {name: Cells([features.get(name)]) for name in names}
-    texts = Table(1, {name: text_column(cell) for name, cell in cells.items()})
-    numbers = Table(1, {name: number_column(cell) for name, cell in cells.items()})
-    spelt = ["spelt"] if any(check.kind == "spelt" for check in checks) else []
-    facts = [
-        *to_facts(texts, [1], {}, ["value", "word", "starts", "missing", *spelt]),
-        *to_facts(numbers, [1], places_of(checks), ["number", "scaled"]),
-        *side_facts(numbers, [1], checks),
-    ]
-    return list(dict.fromkeys(facts))
+def _gloss(pattern: Pattern) -> str:
+    status = f"adopted, {pattern.status}" if pattern.place else pattern.status
+    return f"{pattern.name}, {status}, weight {pattern.weight:.2f}: {pattern}"
+
+
+def facts_of(features: Features, arbiter: Arbiter) -> list[Struct]:
+    """The facts on which `to_theory` decides a signal, named 1."""
+    checks = [check for pattern in arbiter.patterns for check in pattern.checks]
+    names = [*features, *(check.column for check in checks if check.kind != "derived")]
+    kinds = {"value", "word", "starts", "missing", "number", "scaled", *(c.kind for c in checks)}
+    facts = signal_facts([features], names, kinds, places_of(checks), checks)
+    return list(dict.fromkeys([*facts, *arbiter.background.facts([features])]))

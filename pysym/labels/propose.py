@@ -1,32 +1,31 @@
-"""Patterns from the core: new ones for signals that none explains, and narrower old ones."""
+"""Induced patterns: new ones for signals that none explains, and narrower old ones."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pysym.core import bits
 from pysym.core.bitsets import from_flags, to_flags
-from pysym.core.candidates import Examples
-from pysym.induce.conditions import Vocabulary
-from pysym.induce.sets import Search, induce_set
+from pysym.core.candidates import Candidate, Examples
+from pysym.core.select import select
+from pysym.induce.bias import read_bias
+from pysym.induce.conditions import Beam, Vocabulary
+from pysym.induce.sets import induce_set
 from pysym.labels.patterns import Origin, Pattern
-from pysym.tables.checks import Check, all_hold
-from pysym.tables.learn import best_threshold
-from pysym.tables.vocabulary import vocabulary_of
+from pysym.logic.terms import Rule, atom
+from pysym.solvers import encodings
+from pysym.tabular.checks import Check, all_hold, tuned
 from pysym.tabular.columns import Table
+from pysym.tabular.vocabulary import vocabulary_of
 
 Flags = NDArray[np.bool_]
 
-SEARCH = Search(beam=3, depth=4, frugal=True)
-MOST = 8
-"""How many patterns one label gets at a time."""
-MAX_CHECKS = 8
-REFUTED, DOUBTED, CONFIRMED, LIKELY = 20.0, 6.0, 4.0, 0.7
-"""In bits: what a pattern gains by shedding a signal of the first kinds, and loses by the last."""
-TOLL = 0.03
-"""A further check also costs this much a signal, so that stray noise does not earn one."""
+BIAS = "labels_bias"
+SEARCH = Beam(width=3, depth=4, frugal=True)
+MOST, MAX_CHECKS = 8, 8
+"""How many patterns one label gets at a time, and how far one is narrowed: more take longer."""
 
 
 class Proposer:
@@ -34,15 +33,16 @@ class Proposer:
 
     def __init__(self, table: Table, labels: Sequence[str], likely: Flags, once: bool) -> None:
         self.table, self.labels, self.likely, self._once = table, labels, likely, once
+        self._bias, self.notes = read_bias(BIAS), list[str]()
 
     @cached_property
     def _vocabulary(self) -> Vocabulary[Check]:
         classes = np.where(self.likely.any(axis=1), self.likely.argmax(axis=1), len(self.labels))
-        return vocabulary_of(self.table, classes, once=self._once)
+        return vocabulary_of(self.table, classes, once=self._once, bias=BIAS)
 
-    def induce(
-        self, wanted: Flags, unwanted: Flags, origin: Origin, error_bits: float
-    ) -> Iterator[Pattern]:
+    def induce(self, wanted: Flags, unwanted: Flags, origin: Origin) -> Iterator[Pattern]:
+        """For each label, the patterns that clingo selects for its wanted signals."""
+        error_bits = self._bias.price(atom("explains", origin))
         head_bits = bits.END + bits.choice(len(self.labels))
         for label, good, bad, likely in zip(
             self.labels, wanted.T, unwanted.T, self.likely.T, strict=True
@@ -50,8 +50,14 @@ class Proposer:
             if good.any() and bad.any():
                 examples = Examples(from_flags(good), from_flags(bad), error_bits)
                 found = induce_set(
-                    self._vocabulary, examples, head_bits=head_bits, search=SEARCH, most=MOST
+                    self._vocabulary,
+                    examples,
+                    describe=partial(_rule, label),
+                    head_bits=head_bits,
+                    search=SEARCH,
+                    most=MOST,
                 )
+                self.notes += found.notes
                 for body, cost, *_ in found.chosen:
                     if body:
                         yield Pattern(label, self._centred(body, 0, likely, bad), origin, cost)
@@ -61,22 +67,29 @@ class Proposer:
     ) -> tuple[tuple[Check, ...], float]:
         """The pattern's checks and bits, with the further checks that pay for themselves."""
         checks, cost = pattern.checks, pattern.bits
-        if any(check.column not in self.table.columns for check in checks):
+        if any(
+            check.column not in self.table.columns for check in checks if check.kind != "derived"
+        ):
             return checks, cost
         covered, number = from_flags(all_hold(checks, self.table)), self.labels.index(pattern.label)
         kinds = (refuted, doubted, known, ~(refuted | doubted | known))
         masks = [from_flags(flags[:, number]) for flags in kinds]
         # Where doubt is widespread, any check at all would shed some.
         doubt = (covered & masks[1]).bit_count() / max(covered.bit_count(), 1)
-        worths = (REFUTED, DOUBTED * (1 - doubt) ** 2, -CONFIRMED, -LIKELY)
+        names = ("refuted", "doubted", "confirmed", "other")
+        worths = [self._bias.price(atom("sheds", name)) for name in names]
+        worths[1] *= (1 - doubt) ** 2
+        toll = self._bias.price("narrowing") / 100
         while len(checks) < MAX_CHECKS and covered & (masks[0] | masks[1]):
             vocabulary = self._vocabulary
-            gains = -vocabulary.bits - covered.bit_count() * TOLL
+            gains = -vocabulary.bits - covered.bit_count() * toll
             for mask, worth in zip(masks, worths, strict=True):
                 gains += worth * ((covered & mask).bit_count() - vocabulary.counts(covered & mask))
             if gains.max(initial=0) <= 0:
                 break
             check, price, holds = vocabulary.conditions[int(gains.argmax())]
+            if not _is_allowed(pattern.label, (*checks, check)):
+                break
             covered &= holds
             kept = to_flags(covered, self.table.size)
             checks = self._centred((*checks, check), len(checks), kept, ~kept)
@@ -93,8 +106,20 @@ class Proposer:
                 others = all_hold(checks[:index] + checks[index + 1 :], self.table)
                 rows = others & (unwanted | wanted & check.holds(self.table))
                 values = self.table.columns[check.column].values[rows]
-                checks[index] = best_threshold(check, values, wanted[rows])
+                checks[index] = tuned(check, values, wanted[rows])
         return tuple(sorted(c for c in set(checks) if not any(_tighter(o, c) for o in checks)))
+
+
+def _rule(label: str, checks: tuple[Check, ...]) -> Rule:
+    return Pattern(label, checks, "core").rule
+
+
+def _is_allowed(label: str, checks: tuple[Check, ...]) -> bool:
+    """Whether a user's `select.lp` would take the rule if it were free and needed."""
+    if not encodings.is_replaced("select"):
+        return True
+    offered, needed = [Candidate(checks, 0, 1)], Examples(1, 0, 1)
+    return bool(select(offered, needed, describe=partial(_rule, label), exact=True).chosen)
 
 
 def _tighter(check: Check, other: Check) -> bool:

@@ -3,7 +3,7 @@
 import json
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 from hashlib import blake2b
 from itertools import chain
@@ -13,15 +13,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pysym.errors import InputError, LimitError
-from pysym.tables.checks import Check
+from pysym.logic.terms import Struct
 from pysym.tabular.amounts import as_amount, as_number
 from pysym.tabular.cells import as_spelt, flatten, terms
+from pysym.tabular.checks import Check
 from pysym.tabular.columns import Column, Table
+from pysym.tabular.literals import side_facts, to_facts
 from pysym.tabular.reader import are_codes, parse_column, text_column, units_of
 from pysym.tabular.sheet import Cells
 
 Features: TypeAlias = Mapping[str, Any]
 
+DERIVED: Any = None
+"""The key, which no feature can have, of the atoms that the background derives of a signal."""
 MAX_BYTES = 1 << 20
 MAX_NESTING = 20
 MAX_FEATURES = 1000
@@ -45,9 +49,8 @@ class Signal(NamedTuple):
     """With nested objects flattened to `outer.inner`, and lists joined into a text."""
 
 
-def to_signal(features: Features | Signal) -> Signal:
-    if isinstance(features, Signal):
-        return features
+def to_signal(features: Features) -> Signal:
+    """The features in their stored form. Those that have none are refused."""
     if not isinstance(features, Mapping):
         raise InputError(f"features must be a mapping, not {type(features).__name__}")
     if not set(map(type, features)) <= {str} and not all(isinstance(k, str) for k in features):
@@ -66,6 +69,7 @@ def to_signal(features: Features | Signal) -> Signal:
 
 
 def stored_features(text: str) -> Features:
+    """The features of the `Signal` with this text."""
     features = json.loads(text)
     return features if set(map(type, features.values())) <= _PLAIN else flatten(features)
 
@@ -73,15 +77,37 @@ def stored_features(text: str) -> Features:
 def table_of(signals: Sequence[Features]) -> Table:
     """The commonest features as columns, each cell read as a `Sensor` reads it."""
     usual = Counter(chain.from_iterable(signals)).most_common(MAX_FEATURES)
-    names = [name for name, _ in usual if name.isprintable()]
+    names = [name for name, _ in usual if name is not DERIVED and name.isprintable()]
     cells = zip(*[map(signal.get, names) for signal in signals], strict=True)
     columns = zip(names, map(_column, map(Cells, cells)), strict=True)
-    return Table(len(signals), {name: each for name, each in columns if not each.missing().all()})
+    table = Table(len(signals), {name: each for name, each in columns if not each.missing().all()})
+    derived = [signal.get(DERIVED, ()) for signal in signals]
+    for atom, _ in Counter(chain.from_iterable(map(sorted, derived))).most_common(MAX_FEATURES):
+        table.derived[atom] = np.array([atom in held for held in derived])
+    return table
 
 
-def number_column(cells: Cells) -> Column:
-    distinct, codes = cells.distinct
-    return Column("number", np.array(list(map(as_number, distinct)), np.float64)[codes])
+def signal_facts(
+    signals: Sequence[Features],
+    names: Sequence[str],
+    kinds: Collection[str],
+    places: Mapping[str, Collection[int]],
+    checks: Sequence[Check] = (),
+) -> list[Struct]:
+    """Facts of these `kinds` on signals 1, 2, ... A feature is a text, and may be a number too."""
+    rows = range(1, len(signals) + 1)
+    cells = {name: Cells([signal.get(name) for signal in signals]) for name in names}
+    texts = Table(len(rows), {name: text_column(each) for name, each in cells.items()})
+    numbers = Table(len(rows), {name: _number_column(each) for name, each in cells.items()})
+    return [
+        *to_facts(texts, rows, {}, kinds),
+        *to_facts(numbers, rows, places, {"number", "scaled"}.intersection(kinds)),
+        *side_facts(numbers, rows, checks),
+    ]
+
+
+def _number_column(cells: Cells) -> Column:
+    return Column("number", np.array(list(map(_as_number, cells.given)), np.float64))
 
 
 def _column(cells: Cells) -> Column:
@@ -89,7 +115,7 @@ def _column(cells: Cells) -> Column:
         return Column("number", plain[0])
     amounts = parse_column(cells, as_amount)
     if amounts and len(units_of(amounts)) < 2 and not are_codes(cells, amounts):
-        return number_column(cells)
+        return _number_column(cells)
     return text_column(cells)
 
 
@@ -131,7 +157,7 @@ class Sensor:
         self._index: dict[str, dict[tuple[str, str], list[int]]] = {}
         self._sizes = {}
         for position, (column, kind, text, negated) in enumerate(self.terms):
-            index = self._index.setdefault(column, {})
+            index = self._index.setdefault(DERIVED if kind == "derived" else column, {})
             index.setdefault((kind, text), []).append(position)
             if kind == "value" and not negated:
                 self._sizes[position] = len(words := _words(text))
@@ -142,11 +168,9 @@ class Sensor:
     def numbers(self, signals: Sequence[Features]) -> NDArray[np.float64]:
         """A column for each of `names`, with NaN where a signal has no such number."""
         cells = [list(map(signal.get, self.names)) for signal in signals]
-        try:
-            numbers = np.array(cells, np.float64)
-        except (ValueError, OverflowError):
-            numbers = np.array([list(map(_as_number, row)) for row in cells])
-        return numbers.reshape(len(signals), len(self.names))
+        if str in set(map(type, chain.from_iterable(cells))):  # numpy reads texts its own way
+            cells = [list(map(_as_number, row)) for row in cells]
+        return np.array(cells, np.float64).reshape(len(signals), len(self.names))
 
     def passed(self, numbers: NDArray[np.float64]) -> NDArray[np.bool_]:
         """Which of `thresholds` hold."""
@@ -183,7 +207,11 @@ class Sensor:
 
     def _matches(self, column: str, cell: object) -> tuple[list[int], list[int], list[float]]:
         """The terms that a cell holds; then those and the values that it resembles, and how far."""
-        index, spelt = self._index[column], as_spelt(cell)
+        index = self._index[column]
+        if isinstance(cell, frozenset):
+            exact = [at for atom in sorted(cell) for at in index.get(("derived", atom), ())]
+            return exact, exact, [1.0] * len(exact)
+        spelt = as_spelt(cell)
         text = spelt.casefold()
         held = [("value", text), ("spelt", spelt), *terms(text)] if text else [("missing", "")]
         exact = [position for term in held for position in index.get(term, ())]

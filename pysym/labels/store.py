@@ -1,27 +1,23 @@
-"""The label store: one SQLite file that several processes may share."""
+"""The label store: decisions, verdicts, patterns and the network, as rows of a database."""
 
 import json
-import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
-from dataclasses import fields
-from pathlib import Path
-from typing import Any, TypeVar
+from dataclasses import dataclass, replace
+from typing import Any
 
-from pysym.core.stored import check, decode
-from pysym.errors import DamageError, InputError, opening
-from pysym.files import StrPath, parse_json
+from pysym.core.stored import check
+from pysym.errors import InputError
+from pysym.files import StrPath
+from pysym.labels.background import LabelBackground
+from pysym.labels.database import FORMAT as FORMAT
+from pysym.labels.database import LabelDatabase
 from pysym.labels.network import Network
-from pysym.labels.notation import Notation
 from pysym.labels.patterns import Pattern, Status, to_pattern
-from pysym.labels.rows import Count, Decided, Episode, Label, PatternRow, Verdict, is_object
+from pysym.labels.store_rows import Count, DecisionRow, EpisodeRow, Label, PatternRow, VerdictRow
 from pysym.logic.parser import parse_rule
 from pysym.logic.printer import format_rule
 
-FORMAT = 1
-APPLICATION = 0x7079736C
-PATIENCE_SECONDS = 60
 SOURCES = ("hitl", "retrospective", "investigation", "anomaly_stream")
 """Where labels come from, besides rules. Each outranks those after it, and all outrank a rule."""
 
@@ -44,75 +40,39 @@ CREATE TABLE network (id INTEGER PRIMARY KEY AUTOINCREMENT, verdict INTEGER NOT 
 CREATE INDEX taught ON verdicts (key) WHERE rank IS NOT NULL AND NOT outranked;
 CREATE INDEX by_label ON verdicts (label, id)
 """
-# A store gets these when it first needs them. Without them, it is still whole.
-_NOTATION = "notation (id INTEGER PRIMARY KEY, data TEXT NOT NULL)"
+# A store gets this when it first needs it.
 _SPELLINGS = "spellings (verdict INTEGER PRIMARY KEY, label TEXT NOT NULL)"
 _OPENED = 1000  # how many of the latest decisions and verdicts are checked at once, not when read
-_Row = TypeVar("_Row")
-_RECORD = [each.name for each in fields(Pattern)][5:]
+_RECORD = PatternRow._fields[4:]
 _DECIDED = "SELECT key, features, label, time, confidence FROM decisions"
 _ACTIVE = "('trial', 'graduated')"
 _TAUGHT = "v.rank IS NOT NULL AND NOT v.outranked"
 
 
-class Store:
+@dataclass(frozen=True)
+class Listing:
+    """What the theory says beyond the patterns' own rows."""
+
+    adopted: tuple[int, ...] = ()
+    """The patterns that a user has put in force, in order."""
+    notes: tuple[str, ...] = ()
+
+
+class Store(LabelDatabase):
+    """Its writing methods belong inside `writing`."""
+
     def __init__(self, path: StrPath) -> None:
-        self.path = ":memory:" if str(path) == ":memory:" else Path(path).absolute()
-        self._synced: bool | None = None
-        with self._diagnosed():
-            if str(path) != ":memory:":
-                _refuse_foreign(Path(path).absolute())
-                Path(path).parent.mkdir(parents=True, exist_ok=True)
-            self._db = sqlite3.connect(
-                path, PATIENCE_SECONDS, isolation_level=None, check_same_thread=False
-            )
-            try:
-                self._open()
-                self._check()
-            except BaseException:
-                self.close()
-                raise
-
-    def close(self) -> None:
-        self._db.close()
-
-    @contextmanager
-    def writing(self, synced: bool = False) -> Iterator[None]:
-        """All or nothing. Once it ends, no crash loses it; with `synced`, no power cut either."""
-        with self._diagnosed():
-            if synced != self._synced:
-                self._db.execute(f"PRAGMA synchronous = {'FULL' if synced else 'NORMAL'}")
-                self._synced = synced
-            self._db.execute("BEGIN IMMEDIATE")
-            with self._db:
-                yield
-
-    @contextmanager
-    def reading(self) -> Iterator[None]:
-        """Several queries see the store as it is at one moment."""
-        with self._diagnosed():
-            self._db.execute("BEGIN")
-            with self._db:
-                yield
-
-    def is_at(self, path: StrPath) -> bool:
-        return Path(path).resolve() == Path(self.path).resolve()
-
-    def version(self) -> int:
-        """Changes whenever another connection has written."""
-        return int(self._one("PRAGMA data_version"))
-
-    def last(self, table: str) -> int:
-        return int(self._one(f"SELECT max(id) FROM {table}") or 0)
+        super().__init__(path, _SCHEMA)
 
     def add_decisions(self, rows: Iterable[Sequence[Any]]) -> None:
+        """Each row has all the columns of `decisions`."""
         self._db.executemany("INSERT INTO decisions VALUES (?,?,?,?,?,?,?,?)", rows)
 
     def decision(self, number: int) -> tuple[int, str, str | None]:
         """Its key, features and label."""
-        query = f"{_DECIDED} WHERE id = ?"
-        for row in self._signals(Decided, query, number) if 0 < number < 2**63 else ():
-            return row.key, row.features, row.label
+        if 0 < number < 2**63:
+            for row in self._signals(DecisionRow, f"{_DECIDED} WHERE id = ?", number):
+                return row.key, row.features, row.label
         raise InputError(f"there is no decision {number} in {self.path}")
 
     def add_reward(self, decision: int, key: int, text: str, label: str, reward: float) -> bool:
@@ -176,39 +136,36 @@ class Store:
         self._db.execute("DELETE FROM network")
         for pattern in self.patterns():
             if pattern.label == label and pattern.origin != "user":
-                self._db.execute(
-                    "UPDATE patterns SET status = 'retired' WHERE ? IN (id, heir)", (pattern.id,)
-                )
+                self.retire(pattern.id)
 
-    def notation(self) -> Notation:
-        query = "SELECT data FROM notation"
-        for (text,) in self._typed(tuple[str], query) if self._has("notation") else ():
-            with self._checked("notation"):
-                return decode(parse_json(text, "data"), Notation)
-        return Notation()
+    def background(self) -> LabelBackground:
+        """The program beside the patterns."""
+        return self.document("background", LabelBackground)
 
-    def set_notation(self, text: str) -> None:
-        self._db.execute(f"CREATE TABLE IF NOT EXISTS {_NOTATION}")
-        self._db.execute("REPLACE INTO notation VALUES (1,?)", (text,))
+    def note(self, notes: Iterable[str]) -> None:
+        """Keep what selection had to say, until the next revision."""
+        listing = self.document("listing", Listing)
+        if (distinct := tuple(dict.fromkeys((*listing.notes, *notes)))) != listing.notes:
+            self.set_document("listing", replace(listing, notes=distinct))
 
-    def verdicts(self, most: int) -> list[Verdict]:
+    def verdicts(self, most: int) -> list[VerdictRow]:
         """The latest that stand, oldest first. Each label has its share, so rare ones are kept."""
-        labels, found = self.labels(), list[Verdict]()
+        labels, found = self.labels(), list[VerdictRow]()
         query = f"""SELECT id, features, label, reward, source FROM verdicts r
             WHERE label = ? AND NOT outranked AND (rank IS NOT NULL OR NOT EXISTS (SELECT 1
                 FROM verdicts v WHERE v.key = r.key AND {_TAUGHT} AND v.id > r.id
                 AND (v.label = r.label) != (r.reward > 0)))
             ORDER BY id DESC LIMIT ?"""
         for label in labels:
-            found += self._signals(Verdict, query, label, most // len(labels) + 1)
+            found += self._signals(VerdictRow, query, label, most // len(labels) + 1)
         return sorted(found)
 
     def recent(self, most: int) -> list[str]:
         """The features of the latest decisions, oldest first."""
-        rows = self._signals(Decided, f"{_DECIDED} ORDER BY id DESC LIMIT ?", most)
+        rows = self._signals(DecisionRow, f"{_DECIDED} ORDER BY id DESC LIMIT ?", most)
         return [row.features for row in rows][::-1]
 
-    def emitted(self, after: int) -> Iterator[Episode]:
+    def emitted(self, after: int) -> Iterator[EpisodeRow]:
         """A demotion withdraws a pattern's labels at no cost: they stop passing this test."""
         query = f"""SELECT d.id, d.features, d.label, confidence, d.source, p.id, time,
                 coalesce(p.heir, p.id)
@@ -219,19 +176,22 @@ class Store:
             AND NOT EXISTS
                 (SELECT 1 FROM verdicts v WHERE v.key = d.key AND {_TAUGHT} AND v.label != d.label)
             ORDER BY d.id"""
-        return self._signals(Episode, query, after)
+        return self._signals(EpisodeRow, query, after)
 
-    def taught_episodes(self) -> Iterator[Episode]:
+    def taught_episodes(self) -> Iterator[EpisodeRow]:
+        """The taught labels that stand, oldest first."""
         query = f"""SELECT id, features, label, 1.0, source, NULL, time, 0 FROM verdicts v
             WHERE {_TAUGHT}"""
-        return self._signals(Episode, query + " ORDER BY id")
+        return self._signals(EpisodeRow, query + " ORDER BY id")
 
     def taught_since_training(self, most: int) -> list[tuple[str, str]]:
+        """The features and labels that the network has not seen, latest first."""
         query = f"""SELECT id, features, label, reward, source FROM verdicts v
             WHERE id > (SELECT verdict FROM network) AND {_TAUGHT} ORDER BY id DESC LIMIT ?"""
-        return [(row.features, row.label) for row in self._signals(Verdict, query, most)]
+        return [(row.features, row.label) for row in self._signals(VerdictRow, query, most)]
 
     def counts(self) -> dict[str, Any]:
+        """How many decisions, rewards and taught labels there are."""
         query = "SELECT source, count(*) FROM verdicts WHERE NOT outranked GROUP BY source"
         found = dict(self._rows(query))
         return {
@@ -241,6 +201,7 @@ class Store:
         }
 
     def add_surprises(self, count: int) -> None:
+        """Bring the next revision nearer."""
         if count:
             self._db.execute("UPDATE revision SET surprises = surprises + ?", (count,))
 
@@ -253,6 +214,9 @@ class Store:
         return surprises, self.last("decisions") - decision
 
     def begin_revision(self) -> None:
+        """Start both counts of `since_revision` again, and drop the notes."""
+        if (listing := self.document("listing", Listing)).notes:
+            self.set_document("listing", replace(listing, notes=()))
         self._db.execute(
             "UPDATE revision SET surprises = 0, decision = ?", (self.last("decisions"),)
         )
@@ -264,11 +228,13 @@ class Store:
             f"SELECT rule, origin, bits, id, {columns} FROM patterns WHERE ? OR status IN {_ACTIVE}"
         )
         parsed, patterns = {(p.id, p.bits): p for p in known}, []
+        places = {n: place for place, n in enumerate(self.document("listing", Listing).adopted, 1)}
         rows: Iterable[Any] = self._typed(PatternRow, query, retired)
         for rule, origin, bits, number, *record in rows:
             with self._checked(f"pattern {number}"):
                 same = parsed.get((number, bits)) or to_pattern(parse_rule(rule), origin)
             patterns.append(Pattern(same.label, same.checks, origin, bits, number, *record))
+            patterns[-1].place = places.get(number, 0)
         return patterns
 
     def add_pattern(self, pattern: Pattern) -> bool:
@@ -290,7 +256,26 @@ class Store:
         pattern.id = added[0][0] if added else 0
         return bool(added)
 
+    def adopt(self, patterns: Sequence[Pattern]) -> None:
+        """Put a user's patterns in force, in this order, and retire all others."""
+        active, adopted = {(p.label, frozenset(p.checks)): p.id for p in self.patterns()}, []
+        for pattern in patterns:
+            if (key := (pattern.label, frozenset(pattern.checks))) not in active:
+                self.add_pattern(pattern)
+                rule = format_rule(pattern.rule)
+                active[key] = self._one("SELECT id FROM patterns WHERE rule = ?", rule)
+            adopted.append(active[key])
+        self._db.executemany("UPDATE patterns SET origin = 'user' WHERE id = ?", zip(adopted))
+        for number in set(active.values()).difference(adopted):
+            self.retire(number)
+        self.set_document("listing", Listing(tuple(dict.fromkeys(adopted))))
+
+    def retire(self, pattern: int) -> None:
+        """Retire a pattern, and those that were merged into it."""
+        self._db.execute("UPDATE patterns SET status = 'retired' WHERE ? IN (id, heir)", (pattern,))
+
     def update(self, patterns: Iterable[Pattern]) -> None:
+        """Write the patterns' records."""
         changes = ", ".join(f'"{name}" = ?' for name in _RECORD)
         rows = [(*_record(pattern), pattern.id) for pattern in patterns]
         self._db.executemany(f"UPDATE patterns SET {changes} WHERE id = ?", rows)
@@ -320,6 +305,7 @@ class Store:
             )
 
     def withdraw_merged(self, heir: int) -> None:
+        """Retire the patterns that were merged into this one."""
         self._db.execute("UPDATE patterns SET status = 'retired' WHERE heir = ?", (heir,))
 
     def retire_beyond(self, most: int) -> None:
@@ -332,43 +318,16 @@ class Store:
         )
 
     def network(self) -> Network | None:
+        """The one that was last trained, if any."""
         for (data,) in self._rows("SELECT CAST(data AS BLOB) FROM network"):
             with self._checked():
                 return Network.from_bytes(data or b"")
         return None
 
     def set_network(self, data: bytes) -> None:
+        """Replace the network."""
         self._db.execute("DELETE FROM network")
         self._db.execute("INSERT INTO network VALUES (NULL,?,?)", (self.last("verdicts"), data))
-
-    def dump(self) -> bytes:
-        return self._db.serialize()
-
-    def restore(self, data: bytes) -> None:
-        self._db.deserialize(data)
-
-    def _open(self) -> None:
-        self._db.execute("PRAGMA trusted_schema = OFF")
-        if not self._one("SELECT count(*) FROM sqlite_schema"):
-            with self.writing(synced=True):
-                if not self._one("SELECT count(*) FROM sqlite_schema"):  # nor did a rival make it
-                    for statement in _SCHEMA.split(";"):
-                        self._db.execute(statement)
-                    self._db.execute(f"PRAGMA application_id = {APPLICATION}")
-                    self._db.execute(f"PRAGMA user_version = {FORMAT}")
-        if self._one("PRAGMA application_id") != APPLICATION:
-            raise InputError(f"{self.path} is not a label store")
-        if (version := self._one("PRAGMA user_version")) > FORMAT:
-            raise InputError(f"{self.path}: label store format {version} needs a newer pysym")
-        # SQLite does not wait for its turn to change the journal mode, as it does to write.
-        for attempt in range(PATIENCE_SECONDS * 100, -1, -1):
-            try:
-                self._db.execute("PRAGMA journal_mode = WAL")
-                return
-            except sqlite3.OperationalError as error:
-                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or not attempt:
-                    raise
-                time.sleep(0.01)
 
     def _check(self) -> None:
         """Name damage now. Older rows are too many to read, and are checked when they are used."""
@@ -378,76 +337,13 @@ class Store:
             self.recent(_OPENED)
             query = """SELECT id, features, label, abs(reward), source, NULL, time FROM verdicts
                 ORDER BY id DESC LIMIT ?"""
-            list(self._signals(Episode, query, _OPENED))
+            list(self._signals(EpisodeRow, query, _OPENED))
             orphans = self._one(
                 """SELECT count(*) FROM patterns p WHERE iif(status = 'merged', NOT EXISTS
                 (SELECT 1 FROM patterns h WHERE h.id = p.heir), status = 'graduated' AND heir)"""
             )
         with self._checked("patterns"):
             check(not orphans, "heir", "only a merged pattern has one, and it must exist")
-
-    def _has(self, table: str) -> bool:
-        return bool(self._one("SELECT count(*) FROM sqlite_schema WHERE name = ?", table))
-
-    def _typed(self, shape: type[_Row], query: str, *values: Any) -> Iterator[_Row]:
-        for row in self._rows(query, *values):
-            try:
-                yield decode(row, shape)
-            except DamageError as error:
-                at = error.field.strip("[]")
-                names = getattr(shape, "_fields", ())[int(at) :][:1] if at.isdigit() else ()
-                with self._checked(query.partition("FROM ")[2].split()[0]):
-                    raise DamageError("".join(names), error.cause) from None
-
-    def _signals(self, shape: type[_Row], query: str, *values: Any) -> Iterator[_Row]:
-        """Rows that hold features."""
-        row: Any
-        for row in self._typed(shape, query, *values):
-            if not is_object(row.features):
-                with self._checked("features"):
-                    raise InputError(f"not a JSON object: {row.features!r:.80}")
-            yield row
-
-    @contextmanager
-    def _checked(self, place: str = "") -> Iterator[None]:
-        """Whatever is refused within is damage to the store."""
-        try:
-            with opening(field=place):
-                yield
-        except DamageError as error:
-            raise InputError(f"{self.path}: damaged store: {error.field}: {error.cause}") from None
-
-    def _rows(self, query: str, *values: Any) -> Iterator[Any]:
-        with self._diagnosed():
-            # Not `yield from`, which would close the cursor after its database.
-            for row in self._db.execute(query, values):  # noqa: UP028
-                yield row
-
-    def _one(self, query: str, *values: Any) -> Any:
-        [(value,)] = self._rows(query, *values)
-        return value
-
-    @contextmanager
-    def _diagnosed(self) -> Iterator[None]:
-        try:
-            yield
-        except (sqlite3.Error, OSError, UnicodeDecodeError) as error:
-            raise InputError(f"{self.path}: {error}") from None
-
-
-def _refuse_foreign(path: Path) -> None:
-    """Look without writing: to open another's database may fold its journal in, or take it over."""
-    if not path.is_file() or not path.stat().st_size:
-        return
-    with closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)) as db:
-        try:
-            [(application,)] = db.execute("PRAGMA application_id")
-        except sqlite3.DatabaseError as error:
-            if error.sqlite_errorcode == sqlite3.SQLITE_NOTADB:
-                raise
-            return  # a rival is writing it, or it is damaged: opening will tell
-    if application != APPLICATION:
-        raise InputError(f"{path} is not a label store")
 
 
 def _record(pattern: Pattern) -> list[Any]:

@@ -6,10 +6,13 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from pysym.errors import InputError
-from pysym.labels.events import Event
-from pysym.labels.labeler import Labeler, to_label, to_reward, to_source
+from pysym.labels.background import DerivationError
+from pysym.labels.events import StreamEvent
+from pysym.labels.feedback import Decision, to_label, to_reward, to_source
+from pysym.labels.labeler import Labeler
 from pysym.tabular.cells import fold
 
+_Replies = list[dict[str, Any]]
 _NONE: dict[str, Any] = {}
 _FEEDBACK = frozenset({"decision", "reward", "pattern_label", "source"})
 
@@ -23,6 +26,17 @@ class _Request(NamedTuple):
     value: Any = None
 
 
+def _reply(request: _Request, decision: Decision) -> dict[str, Any]:
+    return {
+        "line": request.line,
+        "decision": decision.id,
+        "label": decision.label,
+        "confidence": round(decision.confidence, 4),
+        "source": decision.source,
+        "pattern": decision.pattern,
+    }
+
+
 @dataclass
 class Stream:
     """Events with the field `target` are labelled, by `source`. With `teaching`, all must be."""
@@ -33,29 +47,20 @@ class Stream:
     teaching: bool = False
     _others: set[str] = field(default_factory=set)  # names that were found not to be the target
 
-    def feed(self, events: Sequence[Event]) -> Iterator[list[dict[str, Any]]]:
+    def feed(self, events: Sequence[StreamEvent]) -> Iterator[_Replies]:
         """A reply for each event, in order, given only once it is stored. Faults have `error`."""
         parts = [self._parts(event.record) for event in events]
         self.labeler.notation.learn(features for features, label, _ in parts if label is not None)
         if any(features and label is None for features, label, _ in parts) and not self.teaching:
             self.labeler.prepare()
         for (action, source), run in groupby(map(self._request, events, parts), lambda r: r[:2]):
-            requests = list(run)
+            yield from self._serve(action, source, list(run))
+
+    def _serve(self, action: str, source: str, requests: Sequence[_Request]) -> Iterator[_Replies]:
+        try:
             if action == "decide":
                 decisions = self.labeler.decide_many([request.subject for request in requests])
-                yield [
-                    {
-                        "line": request.line,
-                        "decision": number,
-                        "label": label,
-                        "confidence": round(confidence, 4),
-                        "source": by,
-                        "pattern": pattern,
-                    }
-                    for request, (number, label, confidence, by, pattern, _) in zip(
-                        requests, decisions, strict=True
-                    )
-                ]
+                yield list(map(_reply, requests, decisions))
             elif action == "teach":
                 self.labeler.teach_many([(r.subject, r.value) for r in requests], source)
                 yield [{"line": request.line, "taught": request.value} for request in requests]
@@ -65,8 +70,16 @@ class Stream:
                     yield self._settle(list(part), exists)
             else:
                 yield [{"line": request.line, "error": request.subject} for request in requests]
+        except DerivationError as error:
+            if action not in ("decide", "teach"):
+                raise
+            if len(requests) == 1:
+                yield [{"line": requests[0].line, "error": str(error)}]
+                return
+            yield from self._serve(action, source, requests[: len(requests) // 2])
+            yield from self._serve(action, source, requests[len(requests) // 2 :])
 
-    def _settle(self, requests: Sequence[_Request], exist: bool) -> list[dict[str, Any]]:
+    def _settle(self, requests: Sequence[_Request], exist: bool) -> _Replies:
         if not exist:
             return [
                 {"line": r.line, "error": f"there is no decision {r.subject}"} for r in requests
@@ -94,7 +107,7 @@ class Stream:
             self._others = set(record)
         return record, None, self.source
 
-    def _request(self, event: Event, parts: tuple[Any, Any, Any]) -> _Request:
+    def _request(self, event: StreamEvent, parts: tuple[Any, Any, Any]) -> _Request:
         line, record, problem = event
         try:
             if problem:

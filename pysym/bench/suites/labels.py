@@ -117,43 +117,50 @@ def _accuracy(labeler: Any, test: Rows) -> float:
 def _ablations(labeler: "Labeler", test: Rows) -> Result:
     """After one stream, networks are trained on parts of what it left, and tested alone."""
     from pysym.labels.arbiter import Arbiter
-    from pysym.labels.evidence import Evidence
+    from pysym.labels.background import LabelBackground
+    from pysym.labels.evidence import LabelEvidence
     from pysym.labels.network import INPUTS, Network
 
     evidence, emitted = labeler.experience()
     patterns, signals = labeler.patterns(), [features for features, _ in test]
-    bodies, unjudged = [pattern.checks for pattern in patterns], Evidence([], [], patterns)
+    none = LabelBackground()
+    bodies, unjudged = (
+        [pattern.checks for pattern in patterns],
+        LabelEvidence([], [], patterns, none),
+    )
 
     def score(arbiter: Arbiter, override: float | None = None) -> float:
         rulings = zip(arbiter.rule(signals, override), test, strict=True)
         return mean(ruling.label == label for ruling, (_, label) in rulings)
 
-    def alone(lesson: Any, inputs: tuple[str, ...] = INPUTS, model: str = "logistic") -> float:
-        network = Network.train(lesson, evidence.table, bodies, model, inputs, labeler.seed)
+    def alone(training: Any, inputs: tuple[str, ...] = INPUTS, model: str = "logistic") -> float:
+        network = Network.train(training, evidence.table, bodies, model, inputs, labeler.seed)
         return score(Arbiter([], network))
 
-    lesson, whole = evidence.lesson(emitted), Arbiter(patterns, labeler.network)
+    training, whole = evidence.training_set(emitted), Arbiter(patterns, labeler.network)
     # Without the patterns among its inputs, a network has only their labels to go by.
     plain = tuple(name for name in INPUTS if name != "patterns")
-    taught = Evidence([v for v in evidence.verdicts if v.source != "reward"], [], patterns)
+    taught = LabelEvidence(
+        [v for v in evidence.verdicts if v.source != "reward"], [], patterns, none
+    )
     metrics = {
         "supplement": score(whole),
         "override at 0.7": score(whole, 0.7),
         "always override": score(whole, 1e-9),
         "patterns alone": score(Arbiter(patterns, None)),
         "graduated alone": score(Arbiter([p for p in patterns if p.status == "graduated"], None)),
-        "network alone": alone(lesson),
-        "no rule labels": alone(evidence.lesson([])),
-        "taught only": alone(taught.lesson([]), plain),
-        "taught and rule labels": alone(taught.lesson(emitted), plain),
-        "rule labels only": alone(unjudged.lesson(emitted), plain) if emitted else 0,
-        "mlp": alone(lesson, model="mlp"),
+        "network alone": alone(training),
+        "no rule labels": alone(evidence.training_set([])),
+        "taught only": alone(taught.training_set([]), plain),
+        "taught and rule labels": alone(taught.training_set(emitted), plain),
+        "rule labels only": alone(unjudged.training_set(emitted), plain) if emitted else 0,
+        "mlp": alone(training, model="mlp"),
     }
     for name in INPUTS:
-        metrics[f"no {name}"] = alone(lesson, tuple(each for each in INPUTS if each != name))
+        metrics[f"no {name}"] = alone(training, tuple(each for each in INPUTS if each != name))
     known = [v for v in evidence.verdicts if v.reward > 0]
     curve = [
-        (float(size), alone(Evidence(known[:size], [], []).lesson([]), plain))
+        (float(size), alone(LabelEvidence(known[:size], [], [], none).training_set([]), plain))
         for size in EPISODES
         if size <= len(known)
     ]
@@ -199,7 +206,7 @@ def _replay(rows: Rows, rng: random.Random) -> Result:
         for kind in new
     ]
     return Result(
-        metrics, note="Event of its kind when named/caught/graduated: " + "; ".join(lines)
+        metrics, note="StreamEvent of its kind when named/caught/graduated: " + "; ".join(lines)
     )
 
 

@@ -17,7 +17,7 @@ Confidence = Annotated[float, Meta(ge=0, le=1.001)]
 Source = Literal["hitl", "retrospective", "investigation", "anomaly_stream", "reward"]
 
 
-class Episode(NamedTuple):
+class EpisodeRow(NamedTuple):
     id: int
     features: str
     label: Label
@@ -29,7 +29,7 @@ class Episode(NamedTuple):
     """The pattern that now answers for it: its own, or the one into which that was merged."""
 
 
-class Verdict(NamedTuple):
+class VerdictRow(NamedTuple):
     """Word from outside that a label is right (reward above 0) or wrong for some features."""
 
     id: int
@@ -39,7 +39,7 @@ class Verdict(NamedTuple):
     source: Source
 
 
-class Decided(NamedTuple):
+class DecisionRow(NamedTuple):
     key: Int
     features: str
     label: Label | None

@@ -8,9 +8,9 @@ from typing import Any
 
 from pysym.errors import InputError
 from pysym.labels.signals import MAX_FEATURES, MAX_NESTING, Features
-from pysym.tables.checks import in_digits
 from pysym.tabular.amounts import Amount, as_amount, is_measure
 from pysym.tabular.cells import fold
+from pysym.tabular.checks import in_digits
 from pysym.tabular.dates import Day, as_day, in_iso
 from pysym.tabular.reader import DOUBTS
 
@@ -33,14 +33,6 @@ class Notation:
         self._spellings = set(self.names.values())
         self.dates: str | None = None
         """The order in doubtful dates. Empty: they are refused. None: they stay as written."""
-
-    def to_data(self) -> dict[str, Any]:
-        return {
-            "names": self.names,
-            "marks": self.marks,
-            "units": self.units,
-            "orders": self.orders,
-        }
 
     def learn(self, signals: Iterable[Features]) -> None:
         """Take note of signals that are being taught."""

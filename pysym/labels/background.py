@@ -1,0 +1,193 @@
+"""The program beside a labeler's patterns: `first_match.lp`, and what a user knows of signals."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pysym.errors import InputError
+from pysym.labels.signals import DERIVED, Features, signal_facts, stored_features
+from pysym.logic.parser import parse_atom
+from pysym.logic.printer import format_facts
+from pysym.logic.program import Dependencies, Program, Signature, Statement, atoms
+from pysym.logic.terms import ANY, Rule, Struct, Term, Var, atom
+from pysym.solvers import asp_source, encodings
+from pysym.solvers.asp_source import Source
+from pysym.tabular.checks import Check
+from pysym.tabular.literals import ARITIES, ROW, SIDES
+
+GIVEN = frozenset(ARITIES.items())
+"""The predicates that come from a signal."""
+_DECIDING = [("decided_by", 2), ("outcome", 2)]
+
+
+class DerivationError(InputError):
+    """The background fails on one of some signals."""
+
+
+@dataclass(frozen=True)
+class LabelBackground:
+    """Its texts are stored. They are parsed, and solved in the limited child, only when used."""
+
+    knowledge: str = ""
+    first_match: str = ""
+    """A replacement for the bundled file, if there is one."""
+
+    @property
+    def text(self) -> str:
+        """The background of the theory."""
+        return self._runner + self.knowledge
+
+    def edited(self, text: str) -> "LabelBackground":
+        """The inverse of `text`."""
+        if self._runner not in text:
+            raise InputError("leave first_match.lp as it was exported; --encodings replaces it")
+        return LabelBackground(text.replace(self._runner, "", 1), self.first_match)
+
+    def check(self) -> None:
+        """Refuse a program whose answers for one signal could depend on the others in a batch."""
+        own = {*_read(self._runner, "first_match.lp").signatures, ("label", 2)}
+        for name, arity in sorted(own & GIVEN):
+            raise InputError(f"first_match.lp may read only rule/3, not {name}/{arity}")
+        for name, arity in sorted(own.intersection(self._program.signatures)):
+            raise InputError(f"the background cannot use {name}/{arity}, which the patterns need")
+        facts = [Statement(fact, (), f"{fact}.") for fact in self._program.facts]
+        for statement in (*facts, *self._program.statements):
+            if cause := _fault(statement, self.predicates | GIVEN):
+                raise InputError(f"in the background, {cause}: {statement.text}")
+        self.extend([{}])
+
+    @cached_property
+    def predicates(self) -> frozenset[Signature]:
+        """Those that it derives from a signal."""
+        graph = Dependencies(self._program.statements)
+        return frozenset(each for each in graph.uses if graph.below(each) & GIVEN) - GIVEN
+
+    def mentions(self, signature: Signature) -> bool:
+        """Whether the user's knowledge defines or reads a predicate."""
+        return signature in self._program.signatures
+
+    def constant_facts(self, called: set[Signature]) -> list[Rule]:
+        """What holds of these predicates whatever the signal."""
+        if wanted := sorted(filter(self.mentions, called - self.predicates - GIVEN)):
+            return list(map(Rule, asp_source.evaluate([self._source], only=wanted).atoms))
+        return []
+
+    def extend(self, signals: Sequence[Features]) -> Sequence[Features]:
+        """The signals, each with the atoms derived of it under the key `DERIVED`."""
+        if not self.knowledge or not signals:
+            return signals
+        found: dict[Term, set[str]] = {row: set() for row in range(1, len(signals) + 1)}
+        sources = [self._source, Source("the signals", format_facts(self.facts(signals)))]
+        try:
+            derived = asp_source.evaluate(sources, only=sorted(self.predicates)).atoms
+        except InputError as error:
+            raise DerivationError(error) from None
+        for name, (row, *rest) in derived:
+            found[row].add(str(atom(name, ROW, *rest)))
+        pairs = zip(signals, found.values(), strict=True)
+        return [{**signal, DERIVED: frozenset(held)} for signal, held in pairs]
+
+    def stored(self, texts: Sequence[str]) -> Sequence[Features]:
+        """Signals from their stored form, extended."""
+        return self.extend(list(map(stored_features, texts)))
+
+    def facts(self, signals: Sequence[Features]) -> list[Struct]:
+        """The facts of the signals, named 1, 2, ..., that the user's knowledge may read."""
+        read = [
+            used
+            for statement in self._program.statements
+            for used, _ in atoms(statement.body)
+            if used.signature in GIVEN and used.name != "row"
+        ]
+        columns = {used.args[1] for used in read}
+        names = {name for name in columns if isinstance(name, str)}
+        if names != columns:
+            names.update(*signals)
+        scales = {k for used in read if used.name == "scaled" and type(k := used.args[2]) is int}
+        kinds = {used.name for used in read}
+        return signal_facts(signals, sorted(names), kinds, dict.fromkeys(names, scales))
+
+    def first(self, holds: NDArray[np.bool_], labels: Sequence[str]) -> NDArray[np.intp]:
+        """For each row, the column of the rule that decides it, or -1."""
+        if self._runner == _bundled():
+            return np.where(holds.any(axis=1), holds.argmax(axis=1), -1)
+        facts = [atom("rule", n + 1, row + 1, labels[n]) for row, n in np.argwhere(holds).tolist()]
+        sources = [Source("first_match.lp", self.first_match), Source("rules", format_facts(facts))]
+        answer = set(asp_source.evaluate(sources, only=_DECIDING).atoms)
+        first, expected = np.full(len(holds), -1), set()
+        for row, n in np.argwhere(holds).tolist()[::-1]:
+            if atom("decided_by", row + 1, n + 1) in answer:
+                first[row] = n
+        for row in np.flatnonzero(first >= 0).tolist():
+            expected.add(atom("outcome", row + 1, labels[first[row]]))
+        if expected != {each for each in answer if each.name == "outcome"}:
+            raise InputError("first_match.lp must give the one outcome of the decided_by/2 rule")
+        return first
+
+    def lacks(self, checks: Sequence[Check]) -> str:
+        """The first of the checks that calls a predicate that is not derived here, if any."""
+        for check in checks:
+            if check.kind == "derived" and parse_atom(check.value).signature not in self.predicates:
+                return str(check)
+        return ""
+
+    @property
+    def _runner(self) -> str:
+        return self.first_match or _bundled()
+
+    @property
+    def _source(self) -> Source:
+        return Source("background", self.knowledge)
+
+    @cached_property
+    def _program(self) -> Program:
+        return _read(self.knowledge, "background") if self.knowledge else Program([], [], [], {})
+
+
+@cache
+def _bundled() -> str:
+    return (encodings.BUNDLED / "first_match.lp").read_text("utf-8")
+
+
+def _read(text: str, name: str) -> Program:
+    from pysym.solvers.asp_syntax import read_program
+
+    return read_program(text, name)
+
+
+def _fault(statement: Statement, of_signals: frozenset[Signature]) -> str:
+    """Why a statement cannot be run on many signals at once, if it cannot."""
+    head, body, _, chosen = statement
+    used = [each for each, _ in atoms(body)]
+    about = [each for each in (head, *used) if each and each.signature in of_signals]
+    if not about:
+        return ""
+    if head and head.signature in GIVEN:
+        return f"{head.name} comes from the signal, and cannot be defined"
+    if not head or chosen:
+        return "a constraint or a choice cannot depend on the signal"
+    for each in about:
+        if each.name in ("date", *SIDES) and each.signature in GIVEN:
+            return f"{each} is not given: read value/3, number/3 or scaled/4"
+        if each.signature == ("missing", 2) and not isinstance(each.args[1], str):
+            return f"{each} must name its feature; `not value(R,Column,_)` need not"
+        if each.signature == ("scaled", 4) and not isinstance(each.args[2], int):
+            return f"{each} must give its decimal places as an integer"
+    row = head.args[0] if head.args else None
+    if (
+        not isinstance(row, Var)
+        or row == ANY
+        or any(each.args[:1] != (row,) for each in about)
+        or _occurrences(row, (head, body)) != len(about)
+    ):
+        return "one variable must stand for the signal, and only as the first argument of its atoms"
+    return ""
+
+
+def _occurrences(variable: Var, part: object) -> int:
+    if isinstance(part, tuple):
+        return sum(_occurrences(variable, each) for each in part)
+    return int(part == variable)
