@@ -66,7 +66,9 @@ def replacements() -> Replacements:
 
 def digests() -> dict[str, str]:
     """The SHA-256 of each replacement in force, by its file's name."""
-    return {f"{name}.lp": digest(file.text) for name, file in sorted(_in_force.get())}
+    return {
+        f"{name}.lp": digest(file.text.removesuffix("\n")) for name, file in sorted(_in_force.get())
+    }
 
 
 def is_replaced(*names: str) -> bool:
