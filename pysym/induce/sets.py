@@ -130,7 +130,3 @@ def _grow(
     found = [vocabulary.candidate(body, examples, head_bits) for body in bodies]
     found.sort(key=lambda candidate: examples.cost([candidate]))
     return [Candidate(vocabulary.keys(body), cost, covers) for body, cost, covers, _ in found]
-
-
-def Search(beam: int = 4, depth: int = 6, frugal: bool = False) -> Beam:
-    return Beam(beam, depth, frugal)

@@ -13,7 +13,7 @@ from pysym.labels.evidence import LabelEvidence
 from pysym.labels.patterns import SOUND
 from pysym.labels.signals import Features, Signal
 from pysym.labels.store import SOURCES, Store
-from pysym.tables.classes import class_key, told_apart
+from pysym.tabular.classes import class_key, told_apart
 
 BATCH = 1000
 """How many signals are matched at once: more are faster, and take more memory."""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
@@ -73,7 +74,13 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.dates = dates
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Learn a list from the rows of X and their classes."""
+        """Learn a list from the rows of X and their classes. A refusal changes nothing."""
+        twin = copy(self)
+        twin._fit(X, y)
+        self.__dict__ = twin.__dict__
+        return self
+
+    def _fit(self, X: Any, y: Any) -> None:
         if not (self.detail is None or 0 < self.detail <= math.inf) or self.max_conditions < 1:
             raise InputError("detail and max_conditions must be above 0")
         if self.decimal not in (None, ".", ",") or self.dates not in (None, "dmy", "mdy"):
@@ -100,7 +107,6 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         model.fit(table, labels, settings, self._adopted)
         model.notes = (*reader.notes, *model.notes)
         self.list_, self.classes_ = model, values
-        return self
 
     def adopt(self, text: str, where: str = "the rules") -> Self:
         """Run with these rules. A later `fit` keeps them first, and learns from what they leave."""

@@ -58,6 +58,14 @@ def test_a_whole_adopted_list_is_only_counted(model, claims):
     assert "decide every row" in str(model.theory)
 
 
+def test_a_fit_without_an_adopted_rules_column_changes_nothing(model, claims):
+    X, y = claims
+    before = model.adopt(TAXI).predict(X).tolist()
+    with pytest.raises(InputError, match="no text column purpose"):
+        model.fit(X[["amount"]], y)
+    assert model.predict(X).tolist() == before
+
+
 def test_only_the_rules_before_an_edit_keep_their_counts(model):
     first, second, _ = model.theory.rules
     model.adopt(

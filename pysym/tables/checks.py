@@ -1,1 +1,0 @@
-from pysym.tabular.checks import *  # noqa: F403

@@ -1,1 +1,0 @@
-from pysym.tabular.classes import *  # noqa: F403

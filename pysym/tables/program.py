@@ -1,1 +1,0 @@
-from pysym.tabular.literals import *  # noqa: F403

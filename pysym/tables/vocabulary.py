@@ -1,1 +1,0 @@
-from pysym.tabular.vocabulary import *  # noqa: F403
