@@ -48,7 +48,8 @@ def heads_and_goals(rules: Iterable[Rule], background: str) -> tuple[list[Struct
     """The atoms that the background defines, and those that it and the rules use."""
     program = asp_syntax.read_program(background, "the background")
     heads = [*program.facts, *(each.head for each in program.statements if each.head)]
-    return heads, [goal for each in (*rules, *program.statements) for goal, _ in atoms(each.body)]
+    bodies = [*(rule.body for rule in rules), *(each.body for each in program.statements)]
+    return heads, [goal for body in bodies for goal, _ in atoms(body)]
 
 
 def completed(background: str, rules: Sequence[Rule]) -> str:

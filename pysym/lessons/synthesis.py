@@ -113,7 +113,8 @@ def scored(
     open_marks = [each for each in marks if each[1] not in theirs]
     if open_marks and not _beats_luck(rules[adopted:], open_marks):
         rules, marks = kept, [(size, by, ok and by in theirs) for size, by, ok in marks]
-        notes = ("No program compresses these answers, so the reasoner abstains.", *notes)
+        where = " where no adopted rule decides" if kept else ""
+        notes = (f"No program compresses these answers, so the reasoner abstains{where}.", *notes)
     tally, uses = Counter(each[1:] for each in marks), Counter(number_of(r.rule) for r in rules)
     counted = []
     for each in rules:

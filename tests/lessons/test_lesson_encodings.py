@@ -159,16 +159,11 @@ def test_a_prediction_of_another_shape_is_refused(changed):
 
 
 def test_a_vote_between_thresholds_is_a_guess():
-    def sized(rng):
-        cut, (asked, *numbers) = rng.randint(30, 70), rng.sample(range(20, 80), 9)
-        label = {n: "big" if n >= cut else "small" for n in (asked, 19, 99, *numbers)}
-        known = " ".join(f"(ex {n} {label[n]})" for n in (19, 99, *numbers))
-        return f"{{known: [{known}], ask: {asked}}}", label[asked], ["big", "small"]
-
-    reasoner, choices = fit(drawn(sized, 40)), ["big", "small"]
-    episode = "{known: [(ex 10 small) (ex 90 big)], ask: 80}"
-    assert reasoner.explain(episode, choices) == ("big", choices, None, {}, True)
-    assert reasoner.explain(episode.replace("80", "95"), choices) == ("big", ["big"], 1, {}, False)
+    reasoner, choices = fit(lesson("threshold")), ["light", "heavy"]
+    episode = "{known: [(weighs 10 light) (weighs 90 heavy)], query: (label 80)}"
+    assert reasoner.explain(episode, choices) == ("heavy", choices, None, {}, True)
+    sure = reasoner.explain(episode.replace("80", "95"), choices)
+    assert sure == ("heavy", ["heavy"], 1, {}, False)
 
 
 def test_a_last_rule_that_is_no_better_than_chance_is_a_guess():
