@@ -132,3 +132,17 @@ def test_the_exports_of_stored_models_are_read_as_they_are(root):
         edited = theory.edited(text.replace(str(theory), str(shorter)))
         assert len(edited.rules) == len(shorter.rules)
         assert edited.background == theory.background
+
+
+def test_a_background_of_several_files_survives_an_edit(tmp_path):
+    (tmp_path / "kin.pl").write_text(":- module(kin, [parent/2]).\nparent(a,b).\nparent(b,c).\n")
+    (tmp_path / "bk.pl").write_text(":- use_module(kin).\n% grand/2 is learned\n")
+    (tmp_path / "exs.pl").write_text("pos(grand(a,c)). neg(grand(a,b)). neg(grand(b,c)).")
+    (tmp_path / "bias.pl").write_text("head_pred(grand,2). body_pred(parent,2).")
+    theory = pysym.solve(tmp_path)
+    text = exported(theory, tmp_path / "out")
+    assert theory.edited(text) == theory
+    edited = theory.edited(text.replace("\ngrand(", "\ngrand(A,B) :- parent(B,A).\ngrand("))
+    assert pairs(edited) == ["ac", "ba", "cb"]
+    assert edited.background == theory.background
+    assert pairs(theory.edited(text.replace("parent(b,c).", "parent(b,d)."))) == ["ad"]
