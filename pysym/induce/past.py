@@ -14,8 +14,15 @@ from pysym.errors import DamageError
 Effect = tuple[Hashable, Hashable]
 """An aspect, and an explanation of how it changes."""
 
+_FEW = 24
+"""Up to so many new members are shifted into a bitset one by one, which is quicker than NumPy."""
+_RARE = 4
+"""A list of up to so many examples is smaller than its bitset, so that is not kept."""
 
-class Example(NamedTuple):
+
+class OnlineExample(NamedTuple):
+    """What held of one subject, and how it changed."""
+
     conditions: Sequence[Hashable]
     """Everything that was true, each once."""
     changes: Mapping[Any, Collection[Hashable]] = {}
@@ -36,7 +43,7 @@ class Names(dict[Hashable, int]):
         return number
 
 
-class Index:
+class Postings:
     """For each number, the examples that have it. Bitsets are built when they are asked for."""
 
     def __init__(self) -> None:
@@ -44,23 +51,26 @@ class Index:
         self._masks: dict[int, tuple[int, int]] = {}
 
     def reach(self, size: int) -> None:
+        """Make room for the numbers below `size`."""
         self.lists += [array("I") for _ in range(size - len(self.lists))]
 
     def add(self, numbers: Iterable[int], example: int) -> None:
+        """List an example under each of its numbers."""
         lists = self.lists
         for number in numbers:
             lists[number].append(example)
 
     def mask(self, number: int) -> int:
+        """The examples that have the number."""
         listed = self.lists[number]
         mask, done = self._masks.get(number, (0, 0))
         if done < len(listed):
             first, news = listed[done], listed[done:]
-            if len(news) > 24:
+            if len(news) > _FEW:
                 mask |= bitsets.from_flags(np.bincount(np.frombuffer(news, np.uint32)) > 0)
             else:
                 mask |= sum([1 << (example - first) for example in news]) << first
-            if len(listed) > 4:  # a rare condition's list is smaller than its bitset
+            if len(listed) > _RARE:
                 self._masks[number] = mask, len(listed)
         return mask
 
@@ -70,7 +80,7 @@ class Past:
 
     def __init__(self) -> None:
         self.conditions, self.effects = Names(), Names()
-        self.holds, self.right = Index(), Index()
+        self.holds, self.right = Postings(), Postings()
         self.changed: dict[Hashable, int] = {}
         """By aspect, the examples in which it changed."""
         self.counts = array("q")
@@ -81,7 +91,7 @@ class Past:
     def __len__(self) -> int:
         return len(self._rows)
 
-    def number(self, example: Example) -> tuple[list[int], list[int], list[int]]:
+    def number(self, example: OnlineExample) -> tuple[list[int], list[int], list[int]]:
         """The example's conditions, explanations and harmless effects, as numbers."""
         effects = self.effects
         true = list(map(self.conditions.__getitem__, example.conditions))
@@ -121,6 +131,7 @@ class Past:
         return self._weights.of(mask)
 
     def to_data(self, encode: Callable[[Any], Any]) -> dict[str, Any]:
+        """Everything as JSON data. `encode` turns a term into JSON data."""
         rows = np.frombuffer(b"".join(self._rows), np.uint32).astype("<u4")
         return {
             "conditions": [encode(term) for term in self.conditions.terms],
@@ -133,7 +144,7 @@ class Past:
     @classmethod
     def from_data(cls, data: Any, decode: Callable[[Any], Any]) -> "Past":
         """The inverse of `to_data`. `decode` gives the term that some JSON data stands for."""
-        data, past = stored.decode(data, _Stored, "past"), cls()
+        data, past = stored.decode(data, _StoredPast, "past"), cls()
         for term in data["conditions"]:
             past.conditions[_hashable(decode(term))]
         for aspect, how in data["effects"]:
@@ -158,7 +169,7 @@ class Past:
         return past
 
 
-class _Stored(TypedDict):
+class _StoredPast(TypedDict):
     conditions: list[Any]
     effects: list[tuple[Any, Any]]
     rows: str
