@@ -14,6 +14,8 @@
 %        anchor(I,P,X,Y)    place P is so far from it
 %        colour(I,N,C)      its neighbour N has colour C
 % Shows  explains(I,T)
+%
+% A new transform is used if frames.lp or the background says what it does, and refused otherwise.
 
 #defined moved/3. #defined appeared/3. #defined arose/3. #defined morphed/3. #defined repainted/1.
 #defined recoloured/2. #defined resized/3. #defined turned/2. #defined vanished/1.

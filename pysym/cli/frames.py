@@ -42,16 +42,19 @@ def learn(args: argparse.Namespace) -> "Theory":
     from pysym.files import digest
     from pysym.frames import plots, runs
     from pysym.frames.agent import CuriousAgent
+    from pysym.frames.model import FrameModel
     from pysym.progress import progress
+    from pysym.solvers.asp_source import read_background
 
     if odd := [source for source in args.sources if not accepts(source)]:
         raise InputError(f"{odd[0]} is neither a .npz trace nor a game, as the first source is")
-    if args.background or args.episodes:
-        raise InputError("--background and --episodes do not apply to frames")
+    if args.episodes:
+        raise InputError("--episodes does not apply to learning frames: use --steps")
     if args.plot:
         plots.canvas(args.plot)
     traces = {s: runs.read_trace(s) for s in args.sources if not s.startswith(GAMES)}
-    agent, run, notes, inputs = CuriousAgent(seed=args.seed), runs.Run(), [], {}
+    agent = CuriousAgent(FrameModel(read_background(args.background)), args.seed)
+    run, notes, inputs = runs.Run(), [], {}
     for source in args.sources:
         if source in traces:
             steps, path = traces[source][: args.steps], Path(source)
@@ -71,6 +74,7 @@ def learn(args: argparse.Namespace) -> "Theory":
     if args.plot:
         plots.plot(run, args.plot, ", ".join(inputs))
     theory = agent.theory
+    inputs |= {name: digest(Path(name).read_bytes()) for name in args.background}
     return replace(
         theory,
         notes=(*theory.notes, *notes),
@@ -96,7 +100,8 @@ def play(theory: "Theory", args: argparse.Namespace) -> int:
         taken = 0
         for step, _ in progress(islice(runs.play(agent, game), budget), "playing", budget):
             taken += 1
-            frames += [step.next_frame] * bool(args.record)
+            if args.record:
+                frames.append(step.next_frame)
         levels += game.observation.level
         ending = "won" if game.observation.state == WON else "not won"
         print(f"episode {episode}: {ending}; {game.observation.level} levels in {taken} actions")

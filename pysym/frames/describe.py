@@ -24,57 +24,32 @@ BACKDROP = (999, 999)
 RECENT = 8
 """How many of the entities that changed last are part of the gate's state."""
 
-# The bits that it takes to write each condition down. They are the learner's only prior.
-GATES = {
-    "action": 1.5,
-    "click_colour": 4.0,
-    "click_look": 4.5,
-    "click_on": 6.0,
-    "click_in": 6.0,
-    "click_half": 7.0,
-    "previous": 8.0,
-    "last_effective": 8.0,
-    "odd": 9.0,
-    "first_step": 6.0,
-    "selection": 7.0,
-    "selection_at": 9.0,
-    "present": 7.0,
-    "placed": 10.0,
-}
-SELECTORS = {
-    "scene": 1.0,
-    "clicked": 1.5,
-    "sprite": 4.5,
-    "home": 5.0,
-    "colour": 3.0,
-    "look": 3.5,
-    "shape": 4.0,
-    "width": 7.0,
-    "height": 7.0,
-    "at": 7.0,
-    "column": 7.0,
-    "row": 7.0,
-    "hidden": 7.0,
-    "touches": 6.5,
-    "headed": 1.0,
-    "onto": 3.5,
-    "onto_only": 2.5,
-    "facing": 4.0,
-    "pushed": 3.0,
-    "bumped": 5.0,
-    "beside": 7.0,
-    "from_click": 7.0,
-    "like_clicked": 5.0,
-    "above_click": 6.0,
-    "level_with_click": 6.0,
-    "selected": 4.0,
-    "changed": 8.0,
-    "velocity": 8.0,
-}
-NEGATABLE = frozenset(
-    {"action", "click_colour", "odd", "first_step", "present", "clicked", "colour", "touches"}
-    | {"onto", "facing", "selected", "changed", "hidden"}
-)
+MAX_WAYS = 8
+"""How many different moves are counted for one heading."""
+# The next three trade time for the laws that can be said. They were set on the recorded games.
+CLICKED_BOXES = 4
+"""In how many of the boxes round it a click is described: the smallest."""
+CLICK_REACH = 3
+"""How many of its own sizes from the entity clicked another is described by its offset."""
+BESIDE = 3
+"""How many cells from a sprite an entity is beside it."""
+
+# The kinds of condition, each with its number of arguments.
+GATES = {"first_step": 0, "click_on": 2, "selection_at": 2, "placed": 3}
+GATES |= {"action": 1, "previous": 1, "last_effective": 1, "odd": 1, "selection": 1, "present": 1}
+GATES |= {"click_colour": 1, "click_look": 1, "click_in": 4, "click_half": 5}
+SELECTORS = {"scene": 0, "sprite": 0, "hidden": 0, "changed": 0, "selected": 0, "home": 2, "at": 2}
+SELECTORS |= {"colour": 1, "look": 1, "shape": 1, "width": 1, "height": 1, "column": 1, "row": 1}
+SELECTORS |= {"headed": 0, "onto": 1, "onto_only": 1, "facing": 1, "pushed": 0, "bumped": 1}
+SELECTORS |= {"clicked": 0, "like_clicked": 0, "above_click": 0, "level_with_click": 0}
+SELECTORS |= {"from_click": 2, "touches": 2, "beside": 3, "velocity": 2}
+OWN_GATE, OWN_SELECTOR = "own_gate", "own_selector"
+"""A background's condition is one of these, its predicate, and the text of each argument."""
+
+
+def is_gate(condition: Fact) -> bool:
+    """Whether a condition speaks of the whole step."""
+    return condition[0] in GATES or condition[0] == OWN_GATE
 
 
 class Memory(NamedTuple):
@@ -105,6 +80,7 @@ class Memory(NamedTuple):
         fates: Mapping[int, Entity | None],
         births: list[Entity],
     ) -> "Memory":
+        """The hidden state after a step."""
         kind, x, y = action
         odd = self.odd if x >= 0 else self.odd ^ {kind}
         clicked = scene.at(x, y)
@@ -134,16 +110,26 @@ class State(NamedTuple):
 class Headings(dict[Fact, dict[Vector, int]]):
     """How far sprites of each colour have gone, and how often, under each action or button."""
 
+    fixed: Mapping[Fact, Vector] = {}
+    """The headings that a user has set. Nothing is counted against them."""
+
     def of(self, cause: Fact, identity: Fact) -> Vector | None:
         """That of the sprite itself, or else of its colour."""
-        counts = self.get((*cause, *identity)) or self.get((*cause, identity[0]))
-        return max(counts, key=counts.__getitem__) if counts else None
+        for key in ((*cause, *identity), (*cause, identity[0])):
+            if key in self.fixed:
+                return self.fixed[key]
+            if counts := self.get(key):
+                return max(counts, key=counts.__getitem__)
+        return None
 
     def note(self, cause: Fact, identity: Fact, vector: Vector) -> None:
-        for key in ((*cause, *identity), (*cause, identity[0])):
-            counts = self.setdefault(key, {})
-            if vector in counts or len(counts) < 8:
-                counts[vector] = counts.get(vector, 0) + 1
+        """Count one move."""
+        keys = (*cause, *identity), (*cause, identity[0])
+        if self.fixed.keys().isdisjoint(keys):
+            for key in keys:
+                counts = self.setdefault(key, {})
+                if vector in counts or len(counts) < MAX_WAYS:
+                    counts[vector] = counts.get(vector, 0) + 1
 
 
 class Situation:
@@ -171,9 +157,11 @@ class Situation:
             self.selectors[scene.index[memory.selected]].append(("selected",))
 
     def conditions(self, subject: int) -> list[Fact]:
+        """Everything that holds of a subject in this step."""
         return self.gate + self.selectors[subject]
 
     def corner(self, subject: int) -> Vector:
+        """A subject's top left corner."""
         return self.scene.entities[subject][1:] if subject < len(self.scene.entities) else (0, 0)
 
     def anchors(self, subject: int) -> dict[str, Vector]:
@@ -221,11 +209,12 @@ class Situation:
                 for e in scene.entities
                 if 0 <= x - e.x < e.look.width and 0 <= y - e.y < e.look.height
             ]
-            for e in sorted(around, key=lambda e: e.look.width * e.look.height)[:4]:
+            for e in sorted(around, key=lambda e: e.look.width * e.look.height)[:CLICKED_BOXES]:
                 place = e.x, e.y, e.look.width, e.look.height
                 gate.append(("click_in", *place))
-                gate.append(("click_half", *place, SIDES[2 * (y - e.y) >= e.look.height]))
-                gate.append(("click_half", *place, SIDES[2 + (2 * (x - e.x) >= e.look.width)]))
+                upright = "down" if 2 * (y - e.y) >= e.look.height else "up"
+                across = "right" if 2 * (x - e.x) >= e.look.width else "left"
+                gate += [("click_half", *place, upright), ("click_half", *place, across)]
         if self.clicked:
             gate.append(("click_look", self.clicked.look))
         if memory.selected:
@@ -245,11 +234,15 @@ class Situation:
             box, mask, _ = entity.moved(dx, dy).cells(shape)
             ahead = mask & (scene.owner[box] != i)
             onto = sorted(set(scene.frame[box][ahead].tolist()))
-            onto += [EDGE] * (int(mask.sum()) < entity.look.area)
-            side = SIDES[dy > 0] if abs(dy) > abs(dx) else SIDES[2 + (dx > 0)]
+            if int(mask.sum()) < entity.look.area:
+                onto.append(EDGE)
+            side = "right" if dx > 0 else "left"
+            if abs(dy) > abs(dx):
+                side = "down" if dy > 0 else "up"
             facts += [("facing", f[2]) for f in facts if f[:2] == ("touches", side)]
             facts += [("headed",), *(("onto", colour) for colour in onto)]
-            facts += [("onto_only", *onto)] * (len(onto) == 1)
+            if len(onto) == 1:
+                facts.append(("onto_only", *onto))
             for j in sorted(set(scene.owner[box][ahead].tolist())):
                 pushed = [("pushed",), ("bumped", entity.look.colour)] if j >= 0 else []
                 self.selectors[j] += [fact for fact in pushed if fact not in self.selectors[j]]
@@ -260,7 +253,7 @@ class Situation:
     def _add_click(self) -> None:
         if not (clicked := self.clicked):
             return
-        reach = 3 * max(clicked.look.width, clicked.look.height)
+        reach = CLICK_REACH * max(clicked.look.width, clicked.look.height)
         for entity, facts in zip(self.scene.entities, self.selectors, strict=False):
             dx, dy = entity.x - clicked.x, entity.y - clicked.y
             if entity == clicked:
@@ -294,9 +287,12 @@ def _attributes(scene: Scene) -> list[tuple[Fact, ...]]:
             else:
                 window = scene.bordered[y : y + look.height + 2, x : x + look.width + 2].tobytes()
             facts = _own(entity, window)
-            facts += (("sprite",),) * (i < scene.sprites) + (("hidden",),) * (i in scene.hidden)
+            if i < scene.sprites:
+                facts += (("sprite",),)
+            if i in scene.hidden:
+                facts += (("hidden",),)
             for other in sprites:
-                if other is not entity and entity.gap(other) <= 3:
+                if other is not entity and entity.gap(other) <= BESIDE:
                     facts += (("beside", other.look.colour, other.x - x, other.y - y),)
             found.append(tuple(dict.fromkeys(facts)) if sprites else facts)
         scene.notes["attributes"] = found

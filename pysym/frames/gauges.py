@@ -20,9 +20,17 @@ from pysym.frames.looks import Box, Grid, Mask
 MAX_BUDGET = 400
 MAX_GAUGES = 4
 ROUNDINGS = ("nearest", "even", "down", "up")
-MISS_BITS = 8.0
 GAUGE_BITS = 36.0
 """To write one down: its box, direction and colours."""
+# The rest were set on the recorded ARC-AGI-3 games.
+_RIM = 12
+"""The rim is this fraction of the frame. A wider one takes more moving things for bars."""
+_MAX_CHANGES = 64
+"""How many changed patches of a step are tried as the tick of a bar."""
+_PROVEN = 4
+"""After so many ticks rightly predicted, a gauge's budget is trusted in plans."""
+_MISS_BITS = np.float32(8)
+"""What a wrong tick costs a hypothesis, against the prior for round budgets."""
 _FADE = np.float32(0.97)
 """Old misses weigh less, since a new level may bring a new budget."""
 
@@ -43,10 +51,12 @@ class Lane(NamedTuple):
 
     @property
     def box(self) -> Box:
+        """Its cells in the frame."""
         return slice(self.top, self.top + self.height), slice(self.left, self.left + self.width)
 
     @property
     def length(self) -> int:
+        """How many slices it has."""
         return max(self.height, self.width)
 
     def slices(self, frame: Grid) -> Grid:
@@ -67,6 +77,8 @@ class Lane(NamedTuple):
 
 @dataclass(eq=False)
 class Gauge:
+    """A bar, with the record of every hypothesis about its counter."""
+
     lane: Lane
     ticked: set[Step] = field(default_factory=set)
     hits: int = 0
@@ -79,6 +91,10 @@ class Gauge:
     counts: NDArray[np.int16] = field(default_factory=lambda: np.zeros(_PRIOR.shape, np.int16))
     """By counting and rate: the steps counted so far."""
     losses: NDArray[np.float32] = field(default_factory=lambda: np.zeros_like(_PRIOR))
+    number: int = field(default=0, init=False)
+    """Its name in the theory."""
+    fixed: int | None = field(default=None, init=False)
+    """The rate that a user has set."""
 
     @property
     def pays(self) -> bool:
@@ -86,6 +102,9 @@ class Gauge:
         return self.misses <= 2 * self.hits + 3
 
     def best(self) -> tuple[int, int]:
+        """The cheapest hypothesis: which steps count, and at what rate."""
+        if self.fixed is not None:
+            return int((self.losses + _PRIOR)[:, self.fixed].argmin()), self.fixed
         counting, rate = divmod(int((self.losses + _PRIOR).argmin()), self.losses.shape[1])
         return counting, rate
 
@@ -116,10 +135,13 @@ class Gauge:
     def advance(self, level: int, step: Step) -> int:
         """How many slices this step is expected to spend."""
         counting, rate = self.best()
+        if not self.counted(step)[counting]:
+            return 0
         levels, count = self._tables()[0][rate], self.count(level)
-        return int(levels[count + 1] - levels[count]) * self.counted(step)[counting] * self.unit
+        return int(levels[count + 1] - levels[count]) * self.unit
 
     def learn(self, level: int, new: int, step: Step) -> None:
+        """Score every hypothesis on a step that took the bar from one level to another."""
         right = min(level + self.advance(level, step), self.lane.length) == new
         self.hits += right and new > level
         self.misses += not right
@@ -129,7 +151,7 @@ class Gauge:
             return
         if new > level:
             unit = gcd(self.unit if self.ticks else self.lane.length, level, new)
-            if unit != self.unit:
+            if unit != self.unit and self.fixed is None:
                 self.unit, self.losses = unit, np.zeros_like(self.losses)
             self.ticks += 1
             self.ticked.add(step)
@@ -140,21 +162,33 @@ class Gauge:
         wrong = expected != new // self.unit
         self.counts = counts
         self.losses *= _FADE
-        self.losses += np.float32(MISS_BITS) * wrong
+        self.losses += _MISS_BITS * wrong
 
     def _tables(self) -> tuple[NDArray[np.int16], ...]:
         return _tables(self.lane.length // self.unit)
 
 
 class Gauges(list[Gauge]):
+    """A frame's gauges. Those that a user has fixed come first, and keep their numbers."""
+
+    def keep(self, gauges: list[Gauge]) -> None:
+        """Go on with just these, or the latest if they are too many."""
+        fixed = [gauge for gauge in gauges if gauge.fixed is not None]
+        free = [gauge for gauge in gauges if gauge.fixed is None][-MAX_GAUGES:]
+        first = max((gauge.number + 1 for gauge in fixed), default=0)
+        for number, gauge in enumerate(free, first):
+            gauge.number = number
+        self[:] = fixed + free
+
     def reset(self) -> None:
+        """Begin a new life."""
         for gauge in self:
             gauge.counts = np.zeros_like(gauge.counts)
 
     def steps_left(self, levels: list[int | None] | None = None) -> int:
         """The most steps before a bar runs out: from these levels, or from full."""
         pairs = zip(self, levels or [0] * len(self), strict=True)
-        left = [g.rate()[0] - g.count(at) for g, at in pairs if at is not None and g.hits > 4]
+        left = [g.rate()[0] - g.count(at) for g, at in pairs if at is not None and g.hits > _PROVEN]
         return max(left, default=MAX_BUDGET)
 
     def read(self, frame: Grid) -> tuple[Grid, list[int | None]]:
@@ -167,27 +201,28 @@ class Gauges(list[Gauge]):
                 spent[spent == gauge.lane.spent] = gauge.lane.full
         return world, levels[::-1]
 
-    def show(self, world: Grid, levels: list[int | None], step: Step) -> list[tuple[Gauge, int]]:
-        """Draw on a predicted world the bars as they will be; give those that tick, and how far."""
-        ticks = []
+    def advances(self, levels: list[int | None], step: Step) -> dict[int, int]:
+        """By its number, how many slices each gauge is expected to spend."""
+        pairs = zip(self, levels, strict=True)
+        return {g.number: g.advance(at, step) for g, at in pairs if at is not None and g.pays}
+
+    def show(self, world: Grid, levels: list[int | None], advances: dict[int, int]) -> None:
+        """Draw on a predicted world the bars as they will be."""
         for gauge, level in zip(self, levels, strict=True):
             if level is not None:
-                advance = gauge.advance(level, step) * gauge.pays
-                spent = gauge.lane.slices(world)[: level + advance]
+                spent = gauge.lane.slices(world)[: max(level + advances.get(gauge.number, 0), 0)]
                 spent[spent == gauge.lane.full] = gauge.lane.spent
-                ticks += [(gauge, advance)] * (advance > 0)
-        return ticks
 
     def learn(self, frame: Grid, action: int, after: Grid) -> tuple[Grid, Grid]:
         """Drop the gauges that do not pay, take up new bars, and give both frames' worlds."""
         (before, levels), (world, news) = self.read(frame), self.read(after)
         for gauge, level, new in zip(self, levels, news, strict=True):
             gauge.flaws += level is not None and (new is None or new < level)
-        kept = [gauge for gauge in self if 2 * gauge.flaws <= gauge.ticks]
+        kept = [g for g in self if g.fixed is not None or 2 * g.flaws <= g.ticks]
         known = {gauge.lane for gauge in self}
         found = [lane for lane in _lanes(frame, after, before != world) if lane not in known]
         if found or len(kept) < len(self):
-            self[:] = [*kept, *map(Gauge, found)][-MAX_GAUGES:]
+            self.keep([*kept, *map(Gauge, found)])
             (before, levels), (world, news) = self.read(frame), self.read(after)
         step = action, not np.array_equal(before, world)
         for gauge, level, new in zip(self, levels, news, strict=True):
@@ -222,9 +257,11 @@ def _tables(length: int) -> tuple[NDArray[np.int16], NDArray[np.int16], NDArray[
 
 def _lanes(frame: Grid, after: Grid, changed: Mask) -> list[Lane]:
     """The bars that have just lost slices from one end."""
-    margin = max(min(frame.shape) // 12, 1)
+    if not changed.any():
+        return []
+    margin = max(min(frame.shape) // _RIM, 1)
     found = []
-    for box in ndimage.find_objects(ndimage.label(changed)[0])[:64] if changed.any() else ():
+    for box in ndimage.find_objects(ndimage.label(changed)[0])[:_MAX_CHANGES]:
         if min(side.stop - side.start for side in box) > margin:
             continue
         full, spent = int(frame[box][0, 0]), int(after[box][0, 0])
@@ -258,7 +295,8 @@ def _lanes(frame: Grid, after: Grid, changed: Mask) -> list[Lane]:
                 if upright:
                     corner, size = corner[::-1], size[::-1]
                 options.append((left, Lane(*corner, *size, backwards, full, spent)))
-        found += [max(options)[1]] if options else []
+        if options:
+            found.append(max(options)[1])
     return found
 
 

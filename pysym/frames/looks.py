@@ -1,5 +1,6 @@
 """Looks and entities: what a thing in a frame looks like, and where it is."""
 
+import re
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from hashlib import blake2b
@@ -136,6 +137,42 @@ def joined(parts: Iterable[Entity]) -> Entity:
 def draw(canvas: Grid, entity: Entity) -> None:
     box, mask, pixels = entity.cells(canvas.shape)
     np.copyto(canvas[box], pixels, where=mask)
+
+
+def painted(frame: Grid, *patches: Entity | None) -> Grid:
+    """A copy of a frame with these drawn on it."""
+    canvas = frame.copy()
+    for patch in filter(None, patches):
+        draw(canvas, patch)
+    return canvas
+
+
+def difference(before: Grid, after: Grid) -> Entity | None:
+    """The patch that turns one frame into another; None if they are the same."""
+    if not (changed := before != after).any():
+        return None
+    rows, columns = changed.nonzero()
+    box = slice(int(rows[0]), rows[-1] + 1), slice(int(columns.min()), columns.max() + 1)
+    return cut(after, box, changed[box])
+
+
+def digest(frame: Grid) -> str:
+    """A frame's name."""
+    return "f" + blake2b(frame.tobytes(), digest_size=6, salt=b"%d" % len(frame)).hexdigest()
+
+
+def plain_look(name: str) -> Look | None:
+    """The rectangle of one colour that a name such as `c9_5x3` stands for."""
+    if found := re.fullmatch(r"c(\d{1,3})_([1-9]\d{0,2})x([1-9]\d{0,2})", name):
+        colour, width, height = map(int, found.groups())
+        if colour <= MAX_COLOUR:
+            return look_of(np.full((height, width), colour))
+    return None
+
+
+def is_way(*numbers: int) -> bool:
+    """Whether these are sane offsets. Things may lie outside the frame, but not by many frames."""
+    return all(abs(number) <= 16 * MAX_SIDE for number in numbers)
 
 
 def cut(frame: Grid, box: Box, mask: Mask) -> Entity:

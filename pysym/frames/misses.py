@@ -3,45 +3,47 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pysym.frames.describe import GATES, Fact, Situation
+from pysym.frames.apply import FrameOutcome
+from pysym.frames.describe import Fact, Situation, is_gate
 from pysym.frames.looks import Entity
-from pysym.induce.descent import Descent, Example, Law
+from pysym.induce.descent import Descent
+from pysym.induce.past import OnlineExample
+from pysym.induce.refinement import OnlineLaw
 
 
 class Miss(NamedTuple):
+    """One thing that was mispredicted."""
+
     entity: Entity | None
     """None for the scene as a whole."""
     part: str
     """What failed: a law's "gate", "selector" or "transform", a gauge's "counter", or "unknown"
     where no law could have given the change."""
-    law: Law | None = None
+    law: OnlineLaw | None = None
+    """The law that failed, if it is a learned one."""
     conditions: tuple[Fact, ...] = ()
     """Those that kept the law from firing."""
 
 
-def blame(
-    descent: Descent, situation: Situation, claims: list[tuple[int, Law]], examples: list[Example]
-) -> list[Miss]:
+def diagnose(descent: Descent, outcome: FrameOutcome, examples: list[OnlineExample]) -> list[Miss]:
     """Set the laws' claims against the examples, which are in the order of their subjects."""
-    subjects, misses = [*situation.scene.entities, None], []
-    right = {law for i, law in claims if law.explanation in examples[i].changes.get(law.aspect, ())}
-    for i, law in claims:
-        changes, effect = examples[i].changes, (law.aspect, law.explanation)
-        if law.aspect in changes:
-            if law.explanation not in changes[law.aspect]:
+    subjects, misses = [*outcome.situation.scene.entities, None], []
+    for i, aspect, transform, law, _ in outcome.claims:
+        if aspect in examples[i].changes:
+            if transform not in examples[i].changes[aspect]:
                 misses.append(Miss(subjects[i], "transform", law))
-        elif effect not in examples[i].harmless:
-            # If the law was right about another entity, its gate was rightly open.
-            selects = law in right or any(a == law.aspect for e in examples for a in e.changes)
+        elif (aspect, transform) not in examples[i].harmless:
+            # If another entity changed in this aspect, the gate was rightly open.
+            selects = any(aspect in example.changes for example in examples)
             misses.append(Miss(subjects[i], "selector" if selects else "gate", law))
-    claimed = {(i, law.aspect) for i, law in claims}
+    claimed = {claim[:2] for claim in outcome.claims}
     for i, example in enumerate(examples):
         for aspect, explanations in example.changes.items():
             if (i, aspect) in claimed:
                 continue
             if nearest := descent.nearest(set(example.conditions), aspect, explanations):
                 law, stops = nearest
-                part = "gate" if any(fact[0] in GATES for fact in stops) else "selector"
+                part = "gate" if any(map(is_gate, stops)) else "selector"
                 misses.append(Miss(subjects[i], part, law, tuple(stops)))
             else:
                 misses.append(Miss(subjects[i], "unknown"))
@@ -53,6 +55,6 @@ def gaps(descent: Descent, situation: Situation) -> Iterator[tuple[int, tuple[Fa
     action: tuple[Fact, ...] = (("action", situation.action[0]),)
     for subject, entity in enumerate(situation.scene.entities):
         facts = situation.selectors[subject]
-        wanted = [(*action, ("look", entity.look), *([("clicked",)] * (("clicked",) in facts)))]
+        wanted = [(*action, ("look", entity.look), *(f for f in facts if f == ("clicked",)))]
         wanted += [(("colour", entity.look.colour), fact) for fact in facts if fact[0] == "onto"]
         yield from ((subject, each) for each in wanted if not descent.times_seen(*each))

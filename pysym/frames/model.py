@@ -1,50 +1,52 @@
 """`FrameModel`: learn the laws of a grid game online, one pair of frames at a time."""
 
+import math
 import operator
-from collections.abc import Sequence
-from hashlib import blake2b
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pysym.core import bits
 from pysym.core.learner import Learner
-from pysym.core.stored import check
+from pysym.core.stored import Count, decode
 from pysym.core.theory import Theory
 from pysym.errors import InputError, LimitError
-from pysym.frames import program, storage, transforms
-from pysym.frames.blame import Miss, blame, gaps
-from pysym.frames.describe import Action, Headings, Memory, Situation, State, cause_of
-from pysym.frames.gauges import Gauges
-from pysym.frames.looks import CLEAR, MAX_COLOUR, MAX_SIDE, Entity, Grid, cut, draw
-from pysym.frames.perception import Perception
+from pysym.frames import adoption, apply, program, storage, transforms
+from pysym.frames.apply import FrameOutcome, LawClaim
+from pysym.frames.describe import Action, Fact, Memory, Situation, State, cause_of
+from pysym.frames.given import AGENT_HEADS, GivenProgram, with_encoding
+from pysym.frames.language import gloss, term, transform_gloss
+from pysym.frames.looks import (
+    CLEAR,
+    MAX_COLOUR,
+    MAX_SIDE,
+    Entity,
+    Grid,
+    difference,
+    digest,
+    painted,
+)
+from pysym.frames.misses import Miss, diagnose, gaps
+from pysym.frames.parts import MAX_EFFORT, ModelParts
+from pysym.frames.soundness import is_fact
 from pysym.frames.tracking import Event, track
-from pysym.frames.transforms import LOOK, MOVE
-from pysym.frames.undo import Undos
-from pysym.induce.descent import Descent, Law, Revision
-from pysym.logic.terms import Struct
+from pysym.induce.descent import LawRevision
+from pysym.logic.terms import Struct, atom
+from pysym.solvers import encodings
 
+# Each trades time or memory for accuracy. They were set on the recorded ARC-AGI-3 games.
 MAX_PATCHES = 2000
-EFFORT, MAX_EFFORT = 5, 60
-"""The searches for laws that each step earns, and how many can be saved up."""
+EFFORT = 5
+"""The searches for laws that each step earns."""
 PLAIN_SEARCH = 10_000_000
 """Past so many laws times examples, a search counts for several, so that a step stays quick."""
 
 
-class Outcome(NamedTuple):
-    """What the laws expect of one action."""
-
-    world: Grid
-    """The next frame, with its gauges full."""
-    situation: Situation
-    claims: list[tuple[int, Law]]
-    """Each law that speaks, after the index of its subject."""
-    fates: dict[int, Entity | None]
-    births: list[Entity]
-
-
 class Prediction(NamedTuple):
+    """The next frame, and the reasons for it."""
+
     frame: NDArray[Any]
     causes: list[tuple[Entity | None, str]]
     """Each predicted change: the entity (None for the scene or a gauge), and its law in words."""
@@ -58,32 +60,24 @@ class Report(NamedTuple):
     predicted: NDArray[Any]
     exact: bool
     misses: list[Miss]
-    revision: Revision
+    revision: LawRevision
 
 
-class FrameModel(Learner):
-    """Frames are 2-D arrays of colours, `[y, x]`. An action is `(id, x, y)`, or just its id."""
+class FrameModel(ModelParts, Learner):
+    """Frames are 2-D arrays of colours, `[y, x]`. An action is `(id, x, y)`, or just its id.
+
+    `background` is ASP text: conditions that laws may test, laws, or the meaning of new transforms.
+    """
 
     kind = "frames"
 
-    def __init__(self) -> None:
-        self.descent = Descent(
-            transforms.cost, negatable=transforms.negatable, error_bits=program.ERROR_BITS
-        )
-        self.perception, self.headings = Perception(), Headings()
-        self.gauges, self.undos = Gauges(), Undos()
-        self.patches: dict[tuple[str, Action], Entity | None] = {}
-        """By frame and action, the literal change where the laws do not give it."""
-        self.steps, self.credit = 0, MAX_EFFORT
-        self.raw_bits = 0.0
-        """The cost of listing every changed cell so far."""
-        self.lost_bits = 0.0
-        """The cost of the patches that a second outcome has displaced."""
-        self.now: State | None = None
-        self.then: State | None = None
-        self.last: tuple[Grid, Action, Grid] | None = None
-        """The latest transition, if it was missed: it stands as a patch for one step."""
-        self._outcome: Outcome | None = None
+    def __init__(self, background: str = "") -> None:
+        if not isinstance(background, str):
+            raise InputError(f"a background is the text of a program, not {background!r}")
+        super().__init__(GivenProgram(with_encoding(background)))
+        self.language.checked()
+        self._encodings = encodings.replacements()
+        self._outcome: FrameOutcome | None = None
 
     def reset(self) -> None:
         """Begin a new life: the hidden state is forgotten, the laws are kept."""
@@ -102,18 +96,22 @@ class FrameModel(Learner):
         act, (world, levels) = checked_action(action, grid), self.gauges.read(grid)
         predicted, outcome = self._predict(grid, act), self.imagine(self.state(world), act)
         subjects = [*outcome.situation.scene.entities, None]
-        causes = [(subjects[subject], program.gloss(law)) for subject, law in outcome.claims]
-        spoken = {subject for subject, _ in outcome.claims}
+        causes = [(subjects[claim.subject], _cause(claim)) for claim in outcome.claims]
+        spoken = {claim.subject for claim in outcome.claims}
         open_ = {subject for subject, _ in gaps(self.descent, outcome.situation)} - spoken
         unknown = [entity for i, entity in enumerate(subjects) if entity and i in open_]
-        if self.undos.law(act[0]):
+        if self._recalled(grid, act) is not None:
+            return Prediction(predicted, [(None, program.PATCH_GLOSS)], [])
+        if outcome.literal is not None:
+            causes, unknown = [(None, "an undo or a patch, as written")], []
+        elif self.undos.law(act[0]):
             causes, unknown = [(None, program.undo_gloss(act[0]))], []
-        elif (digest(world), act) in self.patches or self._recalled(grid, act) is not None:
+        elif (digest(world), act) in self.patches:
             causes, unknown = [(None, program.PATCH_GLOSS)], []
-        for gauge, was, now in zip(
-            self.gauges, levels, self.gauges.read(predicted)[1], strict=True
-        ):
-            causes += [(None, program.gauge_gloss(gauge))] * (was is not None and was != now)
+        after = self.gauges.read(predicted)[1]
+        for gauge, was, now in zip(self.gauges, levels, after, strict=True):
+            if was is not None and was != now:
+                causes.append((None, program.gauge_gloss(gauge)))
         return Prediction(predicted, causes, unknown)
 
     def learn(
@@ -139,11 +137,19 @@ class FrameModel(Learner):
         self.undos.learn(before, act[0], world, self.imagine(state, act).world)
         event = track(self.perception, state.scene, world, state.scene.at(*act[1:]))
         state = State(event.before, state.memory)
-        misses, revision = list[Miss](), Revision()
+        misses, revision, overruled = list[Miss](), LawRevision(), False
+        if not self.given.is_bundled:
+            outcome = self.imagine(state, act)
+            undone, overruled = undone or outcome.literal is not None, _overrules(outcome, event)
         if revise and not undone:
             if not event.cut:
                 misses, revision = self._descend(state, act, event)
-            self._patch(state, act, world, bool(revision.missed or event.fates or event.births))
+            if not overruled:
+                self._patch(state, act, world, bool(revision.missed or event.fates or event.births))
+        if overruled:
+            self.lost_bits += program.cell_bits(int(np.count_nonzero(predicted != after)), grid)
+        if (constrained := encodings.is_replaced("select")) and revise:
+            adoption.select_rules(self)
         births = [born for _, born in event.births]
         memory = (
             Memory() if event.cut else state.memory.after(state.scene, act, event.fates, births)
@@ -151,12 +157,12 @@ class FrameModel(Learner):
         self.then, self.now = state, State(event.after, memory)
         self.last = self._outcome = None
         if not (exact := np.array_equal(predicted, after)):
-            self.last = grid, act, after
+            if not overruled and not constrained:
+                self.last = grid, act, after
             if not misses:
                 counter = np.array_equal(self.gauges.read(predicted)[0], world)
                 misses = [Miss(None, "counter" if counter else "unknown")]
-        changed = int(np.count_nonzero(grid != after))
-        self.raw_bits += bits.subset(grid.size, changed) + changed * program.COLOUR_BITS
+        self.raw_bits += program.cell_bits(int(np.count_nonzero(grid != after)), grid)
         self.steps += 1
         return Report(predicted, exact, [] if exact else misses, revision)
 
@@ -167,37 +173,15 @@ class FrameModel(Learner):
                 return state
         return State(self.perception.see(world), self.now.memory if self.now else Memory())
 
-    def imagine(self, state: State, action: Action) -> Outcome:
+    def imagine(self, state: State, action: Action) -> FrameOutcome:
         """Apply the laws to a state, real or imagined."""
+        self._follow_encodings()
         if last := self._outcome:
             known = last.situation
-            if (
-                known.scene is state.scene
-                and known.memory is state.memory
-                and known.action == action
-            ):
+            same = known.scene is state.scene and known.memory is state.memory
+            if same and known.action == action:
                 return last
-        situation = Situation(*state, action, self.headings)
-        entities, claims, births = state.scene.entities, [], list[Entity]()
-        fates: dict[int, Entity | None] = {}
-        for subject in range(len(entities) + 1):
-            if not (laws := self.descent.predict(situation.conditions(subject))):
-                continue
-            claims += [(subject, law) for law in laws.values()]
-            look, move = laws.pop(LOOK, None), laws.pop(MOVE, None)
-            born = (transforms.birth(situation, subject, law.explanation) for law in laws.values())
-            births += filter(None, born)
-            if subject < len(entities):
-                fate: Entity | None = entities[subject]
-                if look:
-                    fate = transforms.fate(situation, subject, look.explanation)
-                if move and fate and fate[1:] == entities[subject][1:]:
-                    way = transforms.displacement(situation, subject, move.explanation)
-                    fate = fate.moved(*way) if way else fate
-                if fate != entities[subject]:
-                    fates[subject] = fate
-        world = self.perception.render(state.scene, fates, births)
-        self._outcome = Outcome(world, situation, claims, fates, births)
+        self._outcome = apply.outcome(self, Situation(*state, action, self.headings))
         return self._outcome
 
     def facts(self, frame: ArrayLike, action: Sequence[int] | int) -> list[Struct]:
@@ -205,9 +189,14 @@ class FrameModel(Learner):
         grid = checked_frame(frame)
         act, (world, levels) = checked_action(action, grid), self.gauges.read(grid)
         state = self.state(world)
+        found = program.step_facts(self, self.imagine(state, act).situation)
+        if (recalled := self._recalled(grid, act)) is not None:  # it is a patch, bars and all
+            patch = program.paint(difference(grid, recalled))
+            found = [fact for fact in found if fact.name != "frame"]
+            return [*found, atom("patch", patch), atom("earlier", patch)]
+        earlier = program.paint(difference(world, self.undos.expect(act[0], world)))
         effective = not np.array_equal(self._expect(state, act), world)
-        situation = self.imagine(state, act).situation
-        return program.facts(self, situation, digest(world), levels, effective)
+        return [*found, atom("earlier", earlier), *program.gauge_facts(self, levels, effective)]
 
     @property
     def figures(self) -> program.Figures:
@@ -216,23 +205,59 @@ class FrameModel(Learner):
 
     @property
     def theory(self) -> Theory:
-        return program.theory(self, storage.dump(self))
+        """The program, with the state needed to go on."""
+        theory = program.theory(self, self.kind, storage.dump(self))
+        marks = {"adopted": len(self.given.rules), "marks": storage.marks(theory.rules)}
+        return replace(theory, state={**theory.state, **marks})
 
     @classmethod
     def _restore(cls, theory: Theory) -> Self:
-        model = cls()
-        storage.restore(model, theory.state)
-        rules = [str(scored.rule) for scored in program.rules(model)]
-        same = rules == [str(scored.rule) for scored in theory.rules[: len(rules)]]
-        check(same, "rules", "they were edited, and no longer match what the model remembers")
+        rules = [each for each in theory.rules if each.rule.head.signature not in AGENT_HEADS]
+        model = cls.__new__(cls)  # the bias can be checked only once the background is read
+        ModelParts.__init__(model, GivenProgram(with_encoding("")))
+        model._encodings, model._outcome = encodings.replacements(), None
+        looks = storage.restore(model, theory.state)
+        if "marks" in theory.state:
+            saved = decode(theory.state["marks"], list[str], "state.marks")
+        else:
+            saved = storage.marks(scored for _, scored in program.learned(model))
+        if (edited := storage.edited(rules, saved)) is not None:
+            looks += storage.looks(model)
+            adoption.adopt(model, GivenProgram(theory.background, edited, looks))
+        else:
+            adopted = decode(theory.state.get("adopted", 0), Count, "state.adopted")
+            adoption.put_in_force(model, GivenProgram(theory.background, rules[:adopted], looks))
         return model
 
+    def _adopt(self, theory: Theory) -> None:
+        rules = [each for each in theory.rules if each.rule.head.signature not in AGENT_HEADS]
+        own = [*self.given.rules, *(scored for _, scored in program.learned(self))]
+        if storage.marks(rules) != storage.marks(own) or theory.background != self.given.background:
+            adoption.adopt(self, GivenProgram(theory.background, rules, storage.looks(self)))
+            self._outcome = None
+
+    def _follow_encodings(self) -> None:
+        """Take up the bias in force, and a `frames.lp` that has been replaced."""
+        if self._encodings != encodings.replacements():
+            given = self.given
+            adoption.put_in_force(
+                self, GivenProgram(given.background, given.rules, given.looks.values())
+            )
+            self._encodings, self._outcome = encodings.replacements(), None
+
     def _predict(self, grid: Grid, action: Action) -> Grid:
+        self._follow_encodings()
         if (recalled := self._recalled(grid, action)) is not None:
             return recalled.copy()
         seen, levels = self.gauges.read(grid)
-        world = self._expect(self.state(seen), action).copy()
-        self.gauges.show(world, levels, (action[0], not np.array_equal(world, seen)))
+        state = self.state(seen)
+        world = self._expect(state, action).copy()
+        effective = not np.array_equal(world, seen)
+        if self.given.is_bundled or not self.gauges:
+            advances = self.gauges.advances(levels, (action[0], effective))
+        else:
+            advances = apply.spending(self, self.imagine(state, action), levels, effective)
+        self.gauges.show(world, levels, advances)
         return world
 
     def _recalled(self, grid: Grid, action: Action) -> Grid | None:
@@ -241,16 +266,18 @@ class FrameModel(Learner):
 
     def _expect(self, state: State, action: Action) -> Grid:
         frame = state.scene.frame
+        literal = None if self.given.is_bundled else self.imagine(state, action).literal
+        if literal is not None:
+            return literal
         if undo := self.undos.law(action[0]):
             return undo.expect(frame)
         if (key := (digest(frame), action)) not in self.patches:
             return self.imagine(state, action).world
-        world = frame.copy()
-        if patch := self.patches[key]:
-            draw(world, patch)
-        return world
+        return painted(frame, self.patches[key])
 
-    def _descend(self, state: State, action: Action, event: Event) -> tuple[list[Miss], Revision]:
+    def _descend(
+        self, state: State, action: Action, event: Event
+    ) -> tuple[list[Miss], LawRevision]:
         scene, cause = state.scene, cause_of(state.scene, action)
         moves = [
             (state.memory.identity(old), (new.x - old.x, new.y - old.y))
@@ -263,8 +290,14 @@ class FrameModel(Learner):
             self.headings.note(cause, *move)
             self._outcome = None
         outcome = self.imagine(state, action)
-        examples = transforms.examples(outcome.situation, event)
-        misses = blame(self.descent, outcome.situation, outcome.claims, examples)
+        examples = transforms.examples(outcome.situation, event, self._is_usable)
+        misses = diagnose(self.descent, outcome, examples)
+        for subject, aspect, _, law, _ in outcome.claims:
+            if law is None:  # a user's law has the last word here, so there is nothing to learn
+                changes = {
+                    a: found for a, found in examples[subject].changes.items() if a != aspect
+                }
+                examples[subject] = examples[subject]._replace(changes=changes)
         self.descent.effort = self.credit = min(self.credit + EFFORT, MAX_EFFORT)
         revision = self.descent.learn(examples)
         if revision.searches:
@@ -275,30 +308,53 @@ class FrameModel(Learner):
                 self.headings.note(cause, *move)
         return misses, revision
 
+    def _is_usable(self, transform: Fact, aspect: Hashable) -> bool:
+        """Whether the bias allows an explanation. One that cannot be drawn is refused."""
+        if encodings.is_replaced("frames_abduce") and transforms.aspect_of(transform) != aspect:
+            signature, plain = (transform[0], len(transform) - 1), is_fact(transform)
+            if not plain or signature not in self.given.transforms:
+                raise InputError(
+                    f"frames_abduce.lp: {term(transform)} is no transform that can be drawn. Its"
+                    " arguments must be numbers or names, and a rule in frames.lp or in the"
+                    f" background must say what follows from does(E,{term(transform)})"
+                )
+        return self.language.cost(transform) < math.inf
+
     def _patch(self, state: State, action: Action, world: Grid, stale: bool) -> None:
         """Keep the literal change if the laws do not give it."""
-        before, key = state.scene.frame, (digest(state.scene.frame), action)
-        patch = None
-        if (changed := before != world).any():
-            rows, columns = changed.nonzero()
-            box = slice(int(rows[0]), rows[-1] + 1), slice(int(columns.min()), columns.max() + 1)
-            patch = cut(world, box, changed[box])
+        before = state.scene.frame
+        key, patch = (digest(before), action), difference(before, world)
         if key in self.patches and (old := self.patches.pop(key)) != patch:
-            self.lost_bits += program.patch_bits(old)
+            self.lost_bits += program.cell_bits(old.look.area if old else 1, world)
         if stale:
             self._outcome = None
         if not np.array_equal(self.imagine(state, action).world, world):
             self.patches[key] = patch
         if len(self.patches) > MAX_PATCHES:
-            self.lost_bits += program.patch_bits(self.patches.pop(next(iter(self.patches))))
+            oldest = self.patches.pop(next(iter(self.patches)))
+            self.lost_bits += program.cell_bits(oldest.look.area if oldest else 1, world)
 
 
-def digest(frame: Grid) -> str:
-    """A frame's name."""
-    return "f" + blake2b(frame.tobytes(), digest_size=6, salt=b"%d" % len(frame)).hexdigest()
+def _cause(claim: LawClaim) -> str:
+    if claim.law:
+        return gloss(claim.law)
+    source = "the background" if claim.number is None else f"law {claim.number}"
+    return f"{source}, as written: {transform_gloss(claim.transform)}"
+
+
+def _overrules(outcome: FrameOutcome, event: Event) -> bool:
+    """Whether a user's rule stands against what happened, so that no patch may mend it."""
+    if outcome.literal is not None:
+        return not np.array_equal(outcome.literal, event.after.frame)
+    given = [claim for claim in outcome.claims if claim.law is None]
+    brings = any(claim.aspect not in (transforms.MOVE, transforms.LOOK) for claim in given)
+    if brings and not set(outcome.births) <= {born for _, born in event.births}:
+        return True
+    return any(outcome.fates.get(c.subject, ()) != event.fates.get(c.subject, ()) for c in given)
 
 
 def checked_frame(frame: ArrayLike) -> Grid:
+    """A user's frame as a grid; an InputError if it is none."""
     try:
         grid = np.asarray(frame)
     except ValueError:
@@ -313,6 +369,7 @@ def checked_frame(frame: ArrayLike) -> Grid:
 
 
 def checked_action(action: Any, frame: Grid) -> Action:
+    """A user's action as `(id, x, y)`; an InputError if it is none."""
     try:
         kind, x, y = map(operator.index, action if np.ndim(action) else (action, -1, -1))
     except (TypeError, ValueError):

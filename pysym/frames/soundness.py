@@ -1,22 +1,20 @@
 """What must hold of a stored frames model, beyond its types, for it to predict and learn."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pysym.core.stored import check
-from pysym.frames.describe import GATES, SELECTORS, Memory
+from pysym.frames.describe import GATES, OWN_GATE, OWN_SELECTOR, SELECTORS, Memory
 from pysym.frames.gauges import MAX_BUDGET, Gauge, Lane
-from pysym.frames.looks import CLEAR, MAX_COLOUR, MAX_SIDE, TURNS, Entity, Look
+from pysym.frames.looks import CLEAR, MAX_COLOUR, MAX_SIDE, Entity, is_way
+from pysym.frames.parts import ModelParts
 from pysym.frames.perception import NOBODY, Perception, Scene
-from pysym.frames.transforms import APPEAR, LOOK, MOVE
+from pysym.frames.transforms import TRANSFORMS, aspect_of
 from pysym.frames.undo import Undo, Undos
 from pysym.induce.past import Past
 from pysym.logic.printer import is_name
-
-if TYPE_CHECKING:
-    from pysym.frames.model import FrameModel
 
 
 def is_grid(cells: NDArray[Any], low: int = 0, high: int = MAX_COLOUR) -> bool:
@@ -57,17 +55,17 @@ def is_sound(record: object) -> bool:
         case Undos(hypotheses):
             return len(hypotheses) >= 2
         case Memory(velocity=velocity, homes=homes):
-            return all(_is_way(*way) for way in (*velocity.values(), *homes.values()))
+            return all(is_way(*way) for way in (*velocity.values(), *homes.values()))
         case Entity(_, x, y):
-            return _is_way(x, y)
+            return is_way(x, y)
     return True
 
 
-def vet_model(model: "FrameModel") -> None:
+def vet_model(model: ModelParts) -> None:
     """Refuse the parts that are no records, if they make no sense."""
     keyed = all(len(key) in (4, 6) for key in model.headings)
     ways = (way for counts in model.headings.values() for way in counts)
-    check(keyed and all(_is_way(*way) for way in ways), "headings", "one is out of range")
+    check(keyed and all(is_way(*way) for way in ways), "headings", "one is out of range")
     if model.last:
         before, _, after = model.last
         same = before.shape == after.shape
@@ -77,35 +75,18 @@ def vet_model(model: "FrameModel") -> None:
 def vet_terms(past: Past) -> None:
     """Refuse conditions and transforms that no law could have."""
     for term in past.conditions.terms:
-        known = is_fact(term) and (term[0] in GATES or term[0] in SELECTORS)
+        known = is_fact(term) and (term[0] in GATES or term[0] in SELECTORS or _is_own(term))
         check(known, "past.conditions", f"{term!r} is unknown")
     for aspect, transform in past.effects.terms:
-        check(_changes(transform, aspect), "past.effects", f"{transform!r} is unknown")
+        known = is_fact(transform) and transform[0] not in GATES | SELECTORS
+        known = known and (transform[0] not in TRANSFORMS or aspect_of(transform) == aspect)
+        check(known, "past.effects", f"{transform!r} is unknown")
 
 
-def _changes(transform: object, aspect: object) -> bool:
-    match transform:
-        case ("move", int(x), int(y)) | ("follow" | "jump", str(), int(x), int(y)):
-            return aspect == MOVE and _is_way(x, y)
-        case ("slide_x" | "slide_y", str(), int(x)):
-            return aspect == MOVE and _is_way(x)
-        case ("vanish",) | ("become", Look()) | ("copy_colour", str()):
-            return aspect == LOOK
-        case ("recolour", int(colour)):
-            return aspect == LOOK and _is_colour(colour)
-        case ("resize", int(x), int(y)) | ("morph", Look(), str(), int(x), int(y)):
-            return aspect == LOOK and _is_way(x, y)
-        case ("turn", way):
-            return aspect == LOOK and way in TURNS
-        case ("appear" | "arise" as name, Look() as look, str(), int(x), int(y)):
-            return aspect == (APPEAR if name == "appear" else (name, look)) and _is_way(x, y)
-    return False
+def _is_own(term: tuple[Any, ...]) -> bool:
+    named = term[0] in (OWN_GATE, OWN_SELECTOR) and len(term) > 1
+    return named and all(isinstance(part, str) for part in term)
 
 
 def _is_colour(number: int) -> bool:
     return 0 <= number <= MAX_COLOUR
-
-
-def _is_way(*numbers: int) -> bool:
-    """Things may lie outside the frame, but not by many frames."""
-    return all(abs(number) <= 16 * MAX_SIDE for number in numbers)

@@ -1,4 +1,4 @@
-"""An agent's map of one level: the frames it has seen or imagined, and the moves between them."""
+"""The state graph of one level: the frames it has seen or imagined, and the moves between them."""
 
 import random
 from dataclasses import dataclass, field
@@ -10,12 +10,16 @@ from pysym.frames.describe import Action, Fact, Memory, State
 from pysym.frames.looks import Entity, Grid
 from pysym.frames.perception import NOBODY, Perception, Scene
 
-MAX_CLICKS = 64
-BACKDROP_CLICKS = 3
+MAX_CLICKS, BACKDROP_CLICKS = 64, 3
+"""How many clicks on entities, and on none, a frame offers. More find more, and take longer."""
+_SITE = 8
+"""Clicks on the backdrop within a square of so many cells count as one site."""
 
 
 @dataclass(eq=False, slots=True)
 class Move:
+    """An edge: one action from one frame."""
+
     action: Action
     kind: Fact
     """The key, or the look of what is clicked: moves of a kind tend to be alike."""
@@ -29,16 +33,17 @@ class Move:
     """How many plans to make this move went astray."""
     fatal: bool = False
     version: int = -1
-    """That of the laws which `to`, `goals` and `events` come from."""
+    """That of the laws which `to` and `goals` come from."""
     goals: tuple[tuple[float, Fact], ...] = ()
     """What it would achieve, each with its worth the first time."""
-    events: tuple[Fact, ...] = ()
     ceiling: float = float("inf")
     """Its worth when last asked, which can only have fallen since."""
 
 
 @dataclass(eq=False, slots=True)
 class Place:
+    """A node: one frame, kept small."""
+
     name: str
     cells: bytes
     memory: Memory
@@ -47,6 +52,7 @@ class Place:
     moves: list[Move] = field(default_factory=list)
 
     def state(self, perception: Perception, shape: tuple[int, ...]) -> State:
+        """The frame, perceived again."""
         frame: Grid = np.frombuffer(self.cells, np.uint8).reshape(shape).astype(np.int16)
         return State(perception.see(frame, self.sprites), self.memory)
 
@@ -74,11 +80,11 @@ def moves_in(scene: Scene, available: tuple[int, ...], rng: random.Random) -> li
                     Move((CLICK, x, y), kind, ("click_at", entity.look.shape, *entity[1:]))
                 )
         bare = np.flatnonzero(scene.owner == NOBODY)
-        for spot in rng.choices(bare, k=BACKDROP_CLICKS) if len(bare) else ():
+        for spot in rng.choices(bare, k=BACKDROP_CLICKS if len(bare) else 0):
             y, x = divmod(int(spot), scene.frame.shape[1])
             kind = ("click", int(scene.frame[y, x]), "backdrop")
             moves.append(
-                Move((CLICK, x, y), kind, ("click_at", "backdrop", x // 8 * 8, y // 8 * 8))
+                Move((CLICK, x, y), kind, ("click_at", "backdrop", x - x % _SITE, y - y % _SITE))
             )
     rng.shuffle(moves)
     return moves

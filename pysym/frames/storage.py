@@ -5,28 +5,28 @@ Only the record types listed here are ever built from a file, and only by settin
 
 import json
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from functools import cache
 from types import GenericAlias
-from typing import TYPE_CHECKING, Annotated, Any, get_type_hints
+from typing import Annotated, Any, get_type_hints
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from pysym.core.stored import Count, Finite, check, decode
+from pysym.core.theory import ScoredRule
 from pysym.errors import DamageError, opening
-from pysym.frames import checks
+from pysym.frames import soundness
 from pysym.frames.describe import Action, Headings, Memory, State, Vector
 from pysym.frames.gauges import Gauge, Gauges, Lane
 from pysym.frames.looks import CLEAR, Entity, Grid, Look, look_of
+from pysym.frames.parts import ModelParts
 from pysym.frames.perception import Perception, Scene
 from pysym.frames.undo import Undo, Undos
 from pysym.induce.past import pack, unpack
-
-if TYPE_CHECKING:
-    from pysym.frames.model import FrameModel
+from pysym.induce.rules import mark
 
 _KINDS = (Entity, Lane, Memory, State, Gauge, Perception, Scene, Undo, Undos)
 _RECORDS: dict[str, Any] = {kind.__name__: kind for kind in _KINDS}
@@ -59,6 +59,7 @@ class Codec:
         self.pictures = dict(pictures or {})
 
     def encode(self, value: Any) -> Any:
+        """A value as JSON data. The pixels of its looks go into `pictures`."""
         name = type(value).__name__
         if isinstance(value, Look):
             if value not in self.pictures:
@@ -87,14 +88,16 @@ class Codec:
         if name == "Look":
             (key,) = decode(rest, tuple[str], name)
             pixels = self._array(self.pictures.get(key))
-            check(checks.is_grid(pixels, CLEAR) and pixels.max() > CLEAR, name, "it is no picture")
+            check(
+                soundness.is_grid(pixels, CLEAR) and pixels.max() > CLEAR, name, "it is no picture"
+            )
             return look_of(pixels)
         if name in _ARRAYS:
             return self._array(data)
         parts = list(map(self.decode, rest))
         if name in _RECORDS:
             record = _RECORDS[name](*decode(parts, _field_types(name), name))
-            check(checks.is_sound(record), name, "its fields do not fit together")
+            check(soundness.is_sound(record), name, "its fields do not fit together")
             return record
         if name in _MAPPINGS:
             check(len(parts) % 2 == 0 and _are_keys(parts[::2]), name, "a key is wrong")
@@ -123,15 +126,19 @@ def _are_keys(values: Iterable[Any]) -> bool:
     return all(_are_keys(v) if isinstance(v, tuple) else isinstance(v, int | str) for v in values)
 
 
-def dump(model: "FrameModel") -> dict[str, Any]:
-    codec = Codec()
-    data = {part: codec.encode(getattr(model, part)) for part in _PARTS}
-    data["descent"] = model.descent.to_data(codec.encode)
-    return {"model": packed({**data, "pictures": codec.pictures})}
+def dump(model: ModelParts) -> dict[str, Any]:
+    """The model's state, without its rules and background: the theory holds those."""
+    return {"model": packed(_data(model, Codec()))}
 
 
-def restore(model: "FrameModel", state: Mapping[str, Any]) -> None:
-    """Take up, in a new model, what `dump` gave."""
+def looks(model: ModelParts) -> list[Look]:
+    """Every look that the model remembers."""
+    _data(model, codec := Codec())
+    return [codec.decode(["Look", name]) for name in codec.pictures]
+
+
+def restore(model: ModelParts, state: Mapping[str, Any]) -> list[Look]:
+    """Take up, in a new model, what `dump` gave. Gives the looks that the user's rules draw."""
     with opening(field="state.model"):
         data = unpacked(state.get("model"), [*_PARTS, "descent", "pictures"])
         codec = Codec(decode(data["pictures"], dict[str, Any], "pictures"))
@@ -139,12 +146,42 @@ def restore(model: "FrameModel", state: Mapping[str, Any]) -> None:
             with opening(field=part):
                 setattr(model, part, decode(codec.decode(data[part]), shape))
         model.headings, model.gauges = Headings(model.headings), Gauges(model.gauges)
-        checks.vet_model(model)
+        count = len(model.gauges)
+        numbers = decode(data.get("numbers", [*range(count)]), list[Count], "numbers")
+        check(len(set(numbers)) == len(numbers) == count, "numbers", "each gauge needs its own")
+        for gauge, number in zip(model.gauges, numbers, strict=True):
+            gauge.number = number
+        soundness.vet_model(model)
         with opening(field="descent"):
-            model.descent.restore(data["descent"], codec.decode, checks.vet_terms)
+            model.descent.restore(data["descent"], codec.decode, soundness.vet_terms)
+        names = decode(data.get("drawn", []), list[str], "drawn")
+        return [codec.decode(["Look", name]) for name in names]
+
+
+def _data(model: ModelParts, codec: Codec) -> dict[str, Any]:
+    data = {part: codec.encode(getattr(model, part)) for part in _PARTS}
+    data["descent"] = model.descent.to_data(codec.encode)
+    data["numbers"] = [gauge.number for gauge in model.gauges]
+    data["drawn"] = [codec.encode(look)[1] for look in model.given.looks.values()]
+    return {**data, "pictures": codec.pictures}
+
+
+def marks(rules: Iterable[ScoredRule]) -> list[str]:
+    """What is stored of rules, so that an edit is noticed when they are loaded."""
+    return [mark(scored.rule) for scored in rules]
+
+
+def edited(rules: Sequence[ScoredRule], saved: Sequence[str]) -> list[ScoredRule] | None:
+    """None if the rules have the saved `marks`; otherwise the rules, the new ones uncounted."""
+    if (found := marks(rules)) == saved:
+        return None
+    known = set(saved)
+    pairs = zip(rules, found, strict=True)
+    return [each if key in known else ScoredRule(each.rule, 0.0, None, None) for each, key in pairs]
 
 
 def packed(data: Any) -> str:
+    """JSON data as one short string."""
     return pack(json.dumps(data, separators=(",", ":")).encode())
 
 

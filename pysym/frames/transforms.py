@@ -3,43 +3,49 @@
 A transform is a tuple `(name, *arguments)`; `asp/frames_abduce.lp` says which there are.
 """
 
-from collections.abc import Hashable
-from functools import lru_cache
+from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
 from pysym.core.abduce import abduce
-from pysym.frames.describe import GATES, NEGATABLE, SELECTORS, Fact, Situation, Vector
-from pysym.frames.looks import TURNS, Entity, Look
+from pysym.errors import InputError
+from pysym.frames.describe import Fact, Situation, Vector
+from pysym.frames.looks import MAX_COLOUR, TURNS, Entity, Look, is_way
 from pysym.frames.perception import NOBODY
 from pysym.frames.tracking import Event
-from pysym.induce.descent import Example
+from pysym.induce.past import OnlineExample
 from pysym.logic.terms import Struct
+from pysym.solvers import encodings
 
 MOVE, LOOK, APPEAR = "move", "look", "appear"
 """The aspects of an entity. The scene has one for each look that can appear in it."""
 
 TRANSFORMS = {
-    "follow": 4.0,
-    "move": 8.0,
-    "jump": 11.0,
-    "slide_x": 12.0,
-    "slide_y": 12.0,
-    "vanish": 2.0,
-    "recolour": 5.0,
-    "copy_colour": 6.0,
-    "resize": 7.0,
-    "become": 8.0,
-    "turn": 9.0,
-    "morph": 14.0,
-    "appear": 14.0,
-    "arise": 14.0,
+    "move": "move by ({},{})",
+    "follow": "move along its {} times ({},{})",
+    "jump": "jump to {} + ({},{})",
+    "slide_x": "slide to the column of {} + {}",
+    "slide_y": "slide to the row of {} + {}",
+    "vanish": "vanish",
+    "recolour": "take colour {}",
+    "copy_colour": "take the colour of its neighbour ({})",
+    "resize": "grow by ({},{})",
+    "become": "look like {}",
+    "turn": "turn ({})",
+    "morph": "take the shape {} at {} + ({},{})",
+    "appear": "{} appears at {} + ({},{})",
+    "arise": "{} arises at {} + ({},{})",
 }
-"""The bits of each. A look is priced once for the whole theory, however many laws name it."""
+"""Those that can be drawn, in words."""
+DRAWING = ("become", "morph", "appear", "arise")
+"""Their first argument is a look."""
 
-_BITS: dict[str, float] = GATES | SELECTORS | TRANSFORMS
+_MAX_REMEMBERED = 4096
+_abduced: dict[tuple[encodings.Replacements, tuple[Fact, ...]], list[Fact]] = {}
 
 
 class Change(NamedTuple):
+    """How one aspect of one subject was seen to change."""
+
     subject: int
     aspect: Hashable
     facts: tuple[Fact, ...]
@@ -47,21 +53,33 @@ class Change(NamedTuple):
     look: Look
 
 
-def cost(term: Fact) -> float:
-    name: str = term[0]
-    if name == "follow":
-        return _BITS[name] + 5 * int(term[1] != "heading") + 3 * term[2:].count(-1)
-    if name in ("jump", "appear", "arise", "morph"):
-        return _BITS[name] + (term[-3] not in ("self", "origin"))
-    return _BITS[name]
+def aspect_of(transform: object) -> Hashable:
+    """The aspect that a transform changes; None if it is not one that can be drawn."""
+    match transform:
+        case ("move", int(x), int(y)) | ("follow" | "jump", str(), int(x), int(y)) if is_way(x, y):
+            return MOVE
+        case ("slide_x" | "slide_y", str(), int(x)) if is_way(x):
+            return MOVE
+        case ("vanish",) | ("become", Look()) | ("copy_colour", str()):
+            return LOOK
+        case ("recolour", int(colour)) if 0 <= colour <= MAX_COLOUR:
+            return LOOK
+        case ("resize", int(x), int(y)) | ("morph", Look(), str(), int(x), int(y)) if is_way(x, y):
+            return LOOK
+        case ("turn", way) if way in TURNS:
+            return LOOK
+        case ("appear" | "arise" as name, Look() as look, str(), int(x), int(y)) if is_way(x, y):
+            return APPEAR if name == "appear" else (name, look)
+    return None
 
 
-def negatable(term: Fact) -> bool:
-    return term[0] in NEGATABLE
+def examples(
+    situation: Situation, event: Event, usable: Callable[[Fact, Hashable], bool]
+) -> list[OnlineExample]:
+    """One example for each entity, and last one for the scene.
 
-
-def examples(situation: Situation, event: Event) -> list[Example]:
-    """One example for each entity, and last one for the scene."""
+    `usable` says whether a law may give a transform as the explanation of an aspect.
+    """
     entities = situation.scene.entities
     observed = [c for i, became in event.fates.items() for c in _observe(situation, i, became)]
     for carrier, born in event.births:
@@ -75,9 +93,9 @@ def examples(situation: Situation, event: Event) -> list[Example]:
         )
     changes: dict[int, dict[Hashable, list[Fact]]] = {}
     for change, found in zip(observed, _abduce([change.facts for change in observed]), strict=True):
-        changes.setdefault(change.subject, {})[change.aspect] = [
-            (each[0], change.look, *each[2:]) if each[1:2] == ("it",) else each for each in found
-        ]
+        named = [(t[0], change.look, *t[2:]) if t[1:2] == ("it",) else t for t in found]
+        if explanations := [each for each in named if usable(each, change.aspect)]:
+            changes.setdefault(change.subject, {})[change.aspect] = explanations
     examples = []
     for subject, (look, _, _) in enumerate(entities):
         changed, harmless = changes.get(subject, {}), []
@@ -86,9 +104,9 @@ def examples(situation: Situation, event: Event) -> list[Example]:
             for name, colour in situation.colours(subject).items():
                 if colour == look.colour:
                     harmless.append((LOOK, ("copy_colour", name)))
-        examples.append(Example(situation.conditions(subject), changed, harmless))
+        examples.append(OnlineExample(situation.conditions(subject), changed, harmless))
     scene = len(entities)
-    return [*examples, Example(situation.conditions(scene), changes.get(scene, {}))]
+    return [*examples, OnlineExample(situation.conditions(scene), changes.get(scene, {}))]
 
 
 def displacement(situation: Situation, subject: int, transform: Fact) -> Vector | None:
@@ -129,6 +147,7 @@ def fate(situation: Situation, subject: int, transform: Fact) -> Entity | None:
 
 
 def birth(situation: Situation, subject: int, transform: Fact) -> Entity | None:
+    """The entity that a transform brings; None if its place is not there."""
     _, look, place, dx, dy = transform
     way = (0, 0) if place == "self" else situation.anchors(subject).get(place)
     x, y = situation.corner(subject)
@@ -169,20 +188,23 @@ def _readings(name: str, vectors: dict[str, Vector]) -> list[Fact]:
 
 def _abduce(changes: list[tuple[Fact, ...]]) -> list[list[Fact]]:
     """Each change's abduction set. Those not met lately share one call of the solver."""
-    sets = [_abduction_set(facts) for facts in changes]
-    new = {facts: found for facts, found in zip(changes, sets, strict=True) if not found}
-    facts = [Struct(fact[0], (i, *fact[1:])) for i, change in enumerate(new) for fact in change]
-    waiting = list(new.values())
-    for (explains,) in abduce(facts, "frames_abduce") if new else ():
-        match explains.args:
-            case (int(i), Struct(name, args)):
-                waiting[i].append((name, *args))
-            case (int(i), name):
-                waiting[i].append((name,))
-    return [found or new[facts] for facts, found in zip(changes, sets, strict=True)]
-
-
-@lru_cache(maxsize=4096)
-def _abduction_set(_: tuple[Fact, ...]) -> list[Fact]:
-    """Empty until `_abduce` has filled it."""
-    return []
+    if len(_abduced) > _MAX_REMEMBERED:
+        _abduced.clear()
+    replaced = encodings.replacements()
+    sets = {change: _abduced.get((replaced, change)) for change in changes}
+    new: dict[tuple[Fact, ...], list[Fact]] = {c: [] for c in sets if sets[c] is None}
+    if new:
+        facts = [Struct(f[0], (i, *f[1:])) for i, change in enumerate(new) for f in change]
+        waiting = list(new.values())
+        for explains in (each for answer in abduce(facts, "frames_abduce") for each in answer):
+            match explains:
+                case Struct("explains", (int(i), Struct(name, args))) if 0 <= i < len(new):
+                    waiting[i].append((name, *args))
+                case Struct("explains", (int(i), str(name))) if 0 <= i < len(new):
+                    waiting[i].append((name,))
+                case Struct("explains"):
+                    raise InputError(
+                        f"frames_abduce.lp: {explains} names no change or no transform"
+                    )
+        _abduced.update({(replaced, change): found for change, found in new.items()})
+    return [sets[change] or new.get(change, []) for change in changes]

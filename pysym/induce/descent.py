@@ -99,7 +99,7 @@ class Descent:
             laws[:] = [self._refiner.law(law.effect, law.body) for law in laws]
         self.drop([law for law in self.laws if law.bits == math.inf])
 
-    def drop(self, unwanted: Collection[OnlineLaw]) -> None:
+    def drop(self, unwanted: Collection[object]) -> None:
         """Remove laws. Their examples stay."""
         for laws in self._laws.values():
             laws[:] = [law for law in laws if law not in unwanted]
@@ -219,7 +219,9 @@ class Descent:
         self._restarted[aspect] = len(laws)
         return laws
 
-    def _select(self, aspect: Hashable, laws: list[OnlineLaw], others: list[OnlineLaw]) -> list[OnlineLaw]:
+    def _select(
+        self, aspect: Hashable, laws: list[OnlineLaw], others: list[OnlineLaw]
+    ) -> list[OnlineLaw]:
         """clingo's choice, from `laws` and `others`, of a cover of what `laws` explain."""
         if not encodings.is_replaced("select"):
             return self._choose(aspect, laws, others)
@@ -231,12 +233,16 @@ class Descent:
                 others += self._refiner.variants(law, orphans.bit_length() - 1)
         return self._choose(aspect, laws, others)
 
-    def _choose(self, aspect: Hashable, laws: list[OnlineLaw], others: list[OnlineLaw]) -> list[OnlineLaw]:
+    def _choose(
+        self, aspect: Hashable, laws: list[OnlineLaw], others: list[OnlineLaw]
+    ) -> list[OnlineLaw]:
         if self.careful:
             wrong = self._wrong(aspect, laws)
             others = [law for law in others if not law.bad & ~wrong]
         pool = {
-            (law.effect, law.body): Candidate(law, law.bits + self.error_bits * law.errors, law.good)
+            (law.effect, law.body): Candidate(
+                law, law.bits + self.error_bits * law.errors, law.good
+            )
             for law in [*others, *laws]
         }
         start = [pool[law.effect, law.body] for law in laws]
@@ -257,7 +263,11 @@ class Descent:
         return self._refiner.searches < self.effort
 
     def _better(
-        self, aspect: Hashable, laws: list[OnlineLaw], trials: list[list[OnlineLaw]], news: list[int]
+        self,
+        aspect: Hashable,
+        laws: list[OnlineLaw],
+        trials: list[list[OnlineLaw]],
+        news: list[int],
     ) -> list[OnlineLaw]:
         """The cheapest trial that is allowed, if it saves bits; otherwise `laws`."""
         for trial in sorted([laws, *trials], key=lambda trial: self._bits(aspect, trial)):
@@ -327,7 +337,9 @@ class Descent:
     def _wrong(self, aspect: Hashable, laws: list[OnlineLaw]) -> int:
         return self._missed(aspect, laws) | union([law.bad for law in laws if law.bad])
 
-    def _loss(self, aspect: Hashable, old: list[OnlineLaw], new: list[OnlineLaw], news: list[int]) -> int:
+    def _loss(
+        self, aspect: Hashable, old: list[OnlineLaw], new: list[OnlineLaw], news: list[int]
+    ) -> int:
         """How many more of the examples before `news` the new laws get wrong than the old."""
         was, now = self._wrong(aspect, old), self._wrong(aspect, new)
         broken, mended = now & ~was, was & ~now

@@ -88,7 +88,9 @@ class Refiner:
         self._price_new_conditions()
         cost = bits.END + self.language.cost(explanation) + sum(self._prices[n] for n in body)
         support, errors = past.weigh(good), past.weigh(bad)
-        return OnlineLaw(aspect, explanation, needs, bans, cost, support, errors, effect, body, good, bad)
+        return OnlineLaw(
+            aspect, explanation, needs, bans, cost, support, errors, effect, body, good, bad
+        )
 
     def grow(
         self, aspect: Hashable, seed: int, laws: list[OnlineLaw], parent: OnlineLaw | None = None
@@ -106,7 +108,11 @@ class Refiner:
         yield from self._search(literals, self._promising(law.aspect, others), [])
 
     def _search(
-        self, literals: list[int], effects: list[int], laws: list[OnlineLaw], parent: OnlineLaw | None = None
+        self,
+        literals: list[int],
+        effects: list[int],
+        laws: list[OnlineLaw],
+        parent: OnlineLaw | None = None,
     ) -> Iterator[OnlineLaw]:
         past, size = self.past, len(self.past)
         position = {literal: column for column, literal in enumerate(literals)}

@@ -9,8 +9,8 @@ from pysym import InputError
 from pysym.baselines.frames import LookupTable, RandomPlayer
 from pysym.envs.arc import BUNDLED, WON, find_games, open_game
 from pysym.frames.agent import CuriousAgent
+from pysym.frames.curiosity import MissRates
 from pysym.frames.deltas import delta_f1
-from pysym.frames.goals import Doubts
 from pysym.frames.runs import Run, play, read_trace, record, write_trace
 
 pytest.importorskip("arcengine")
@@ -51,7 +51,7 @@ def test_it_solves_a_game_of_clicks():
 
 
 def test_doubt_follows_the_recent_misses_of_a_kind():
-    doubts, still, changed = Doubts(), np.zeros((2, 2)), np.eye(2)
+    doubts, still, changed = MissRates(), np.zeros((2, 2)), np.eye(2)
     for _ in range(5):
         doubts.note(("press", 1), still, changed, changed)
         doubts.note(("click", 3, "round"), still, still, changed)
@@ -111,3 +111,21 @@ def test_scores():
         run.add(step, table.predict(*step[:2]))
         table.learn(*step)
     assert run.exact == [False, True] and run.f1 == 2 / 3
+
+
+def test_the_agent_follows_an_edited_skill_and_ending(explored, tmp_path):
+    agent = CuriousAgent.from_theory(explored[0].theory)
+    start = agent.skills["complete", 1].start
+    text = f"skill(complete(1),(2,2,3,1)) :- frame({start}).\ncompletes :- event(press(4))."
+    agent.adopt(text).save(tmp_path / "agent.json")
+    agent = CuriousAgent.load(tmp_path / "agent.json")
+    actions = [step.action[0] for step, _ in islice(play(agent, open_game("maze")), 30)]
+    assert actions[:4] == [2, 2, 3, 1] and agent.endings.expected([("press", 4)]) == {"completes"}
+    assert set(text.splitlines()) <= {str(scored.rule) for scored in agent.theory.rules}
+
+
+def test_learn_takes_a_background(cli, tmp_path):
+    write_trace(tmp_path / "maze.npz", record(RandomPlayer(), open_game("maze"), 5))
+    (tmp_path / "mine.lp").write_text("law(4,E,vanish) :- action(9), sprite(E).")
+    done = cli("learn", "maze.npz", "--background", "mine.lp")
+    assert done.returncode == 0 and "law(5," in done.stdout

@@ -3,57 +3,16 @@ import random
 
 import numpy as np
 import pytest
+from frame_worlds import PIECE, learned, tiles, walk
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import pysym
 from pysym import FrameModel, InputError
-from pysym.frames import program
+from pysym.frames.language import term
 from pysym.frames.looks import look_of
 from pysym.logic.printer import format_facts
 from pysym.solvers import asp
-
-WAYS = {1: (0, -3), 2: (0, 3), 3: (-3, 0), 4: (3, 0)}
-PIECE = np.array([[9, 9, 9], [9, 7, 9], [12, 12, 12]])
-
-
-def walk(steps, seed=0, budget=None, undo=False):
-    """A three-coloured piece in a walled room with a rug; perhaps a step bar, perhaps undo."""
-    rng, trail = random.Random(seed), [(9, 9)]
-
-    def picture(count):
-        frame = np.zeros((32, 32), np.uint8)
-        frame[3:21, 3:21] = 2
-        frame[6:18, 6:18] = 5
-        frame[6:9, 9:15] = 11
-        x, y = trail[-1]
-        frame[y : y + 3, x : x + 3] = PIECE
-        if budget:
-            frame[31] = 3
-            frame[31, : int(32 * (budget - count) / budget + 0.5)] = 14
-        return frame
-
-    for t in range(steps):
-        count = t % budget if budget else 0
-        frame, action = picture(count), rng.choice([1, 2, 3, 4, *[7] * undo])
-        if action == 7:
-            del trail[max(len(trail) - 1, 1) :]
-        else:
-            x, y = np.add(trail[-1], WAYS[action])
-            trail += [(x, y)] * bool(6 <= x < 18 and 6 <= y < 18)
-        yield frame, (action, -1, -1), picture(count + 1)
-
-
-def learned(steps):
-    model = FrameModel()
-    return model, [model.learn(*step) for step in steps]
-
-
-def tiles(colours):
-    frame = np.zeros((12, 6 * len(colours)), int)
-    for i, colour in enumerate(colours):
-        frame[4:8, 6 * i + 1 : 6 * i + 5] = colour
-    return frame
 
 
 def test_a_many_coloured_piece_is_one_entity_under_one_law():
@@ -221,15 +180,12 @@ def test_saved_midway_it_goes_on_identically(tmp_path):
     assert all(copy.theory == model.theory for copy in copies)
 
 
-def test_edited_or_damaged_models_are_refused(tmp_path):
+def test_a_damaged_model_is_refused(tmp_path):
     path = tmp_path / "model.json"
     learned(walk(20))[0].save(path)
-    text = path.read_text()
-    for old, new in (("follow(heading,1,1)", "move(1,1)"), ('"model": "e', '"model": "x')):
-        assert old in text
-        path.write_text(text.replace(old, new))
-        with pytest.raises(InputError, match=r"edited|damaged"):
-            FrameModel.load(path)
+    path.write_text(path.read_text().replace('"model": "e', '"model": "x'))
+    with pytest.raises(InputError, match="damaged"):
+        FrameModel.load(path)
 
 
 def test_clingo_derives_from_the_theory_what_the_model_predicts():
@@ -242,7 +198,7 @@ def test_clingo_derives_from_the_theory_what_the_model_predicts():
             world, _ = model.gauges.read(frame.astype(np.int16))
             outcome = model.imagine(model.state(world), action)
             if not any(atom.name in ("undoes", "patch") for atom in shown):
-                claims = {(i, program.term(law.explanation)) for i, law in outcome.claims}
+                claims = {(claim.subject, term(claim.transform)) for claim in outcome.claims}
                 assert {atom.args for atom in shown if atom.name == "does"} == claims
                 old = outcome.situation.scene.entities
                 ways = {(i, e.x - old[i].x, e.y - old[i].y) for i, e in outcome.fates.items()}

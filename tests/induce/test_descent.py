@@ -5,11 +5,22 @@ import random
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pysym.induce.descent import Descent, Example
+import pysym
+from pysym.induce.descent import Descent
+from pysym.induce.past import OnlineExample as Example
+from pysym.logic.terms import Rule, atom, fails, holds
+from pysym.solvers.encodings import BUNDLED
 
 
-def cost(term):
-    return 9.0 if str(term).startswith("id") else 3.0
+class Words:
+    def cost(self, term):
+        return 9.0 if str(term).startswith("id") else 3.0
+
+    def negation(self, _):
+        return 1.0
+
+    def describe(self, law):
+        return Rule(atom(law.explanation), (*map(holds, law.needs), *map(fails, law.bans)))
 
 
 def walker(rng, noise=0.0):
@@ -35,16 +46,15 @@ def errors(descent, examples):
 
 
 def test_constants_are_lifted_and_the_block_is_found():
-    rng, descent = random.Random(0), Descent(cost, error_bits=20)
+    rng, descent = random.Random(0), Descent(Words(), 20)
     for _ in range(150):
         descent.learn([walker(rng)])
     assert summary(descent) == [("by_speed", ("go",), ("wall",))]
-    assert descent.residual_bits == 0
-    assert descent.raw_bits > 20 * descent.theory_bits
+    assert descent.errors == 0
 
 
 def test_a_second_colour_drops_the_colour_condition():
-    descent = Descent(cost, error_bits=20)
+    descent = Descent(Words(), 20)
     descent.learn([Example(["red", "up"], {"move": ["rise"]}), Example(["green", "down"])])
     descent.learn([Example(["red", "down"])])
     descent.learn([Example(["green", "up"], {"move": ["rise"]})])
@@ -52,38 +62,37 @@ def test_a_second_colour_drops_the_colour_condition():
 
 
 def test_noise_is_paid_as_residual():
-    rng, descent = random.Random(1), Descent(cost, careful=False)
+    rng, descent = random.Random(1), Descent(Words(), 12, careful=False)
     for _ in range(600):
         descent.learn([walker(rng, noise=0.05)])
-    descent.condense()
     assert summary(descent) == [("by_speed", ("go",), ("wall",))]
-    assert descent.residual_bits > 0
+    assert descent.errors > 0
 
 
 def test_of_two_outcomes_the_commoner_wins():
-    descent = Descent(cost, error_bits=20)
+    descent = Descent(Words(), 20)
     descent.learn([Example(["go"])])
     for _ in range(4):
         descent.learn([Example(["go"], {"move": ["left"]})])
     assert descent.predict(["go"])["move"].explanation == "left"
-    assert descent.residual_bits == 20
+    assert descent.errors == 1
 
 
 def test_harmless_firing_is_no_error():
-    descent = Descent(cost, error_bits=20)
+    descent = Descent(Words(), 20)
     descent.learn([Example(["paint", "blue"], {"colour": ["red"]}), Example(["rest", "blue"])])
     assert not descent.learn([Example(["paint", "red"], {}, [("colour", "red")])]).missed
 
 
 def test_nearest_names_what_stopped_a_law():
-    rng, descent = random.Random(0), Descent(cost, error_bits=20)
+    rng, descent = random.Random(0), Descent(Words(), 20)
     descent.learn([walker(rng) for _ in range(100)])
     assert descent.nearest({"go", "wall"}, "move", ["by_speed"])[1] == ["wall"]
     assert descent.times_seen("wall") and not descent.times_seen("door")
 
 
 def test_memory_stops_at_its_capacity():
-    rng, descent = random.Random(0), Descent(cost, capacity=50)
+    rng, descent = random.Random(0), Descent(Words(), 12, capacity=50)
     for _ in range(3000):
         descent.learn([Example([f"{name}{rng.randrange(8)}" for name in "abcd"])])
     assert len(descent.past) < 90
@@ -92,7 +101,7 @@ def test_memory_stops_at_its_capacity():
 @settings(max_examples=15)
 @given(st.integers(0, 10**6))
 def test_no_revision_loses_accuracy_on_the_past(seed):
-    rng, descent, past = random.Random(seed), Descent(cost, error_bits=20), []
+    rng, descent, past = random.Random(seed), Descent(Words(), 20), []
     for _ in range(50):
         before, batch = errors(descent, past), [walker(rng, noise=0.15) for _ in range(2)]
         assert descent.learn(batch).lost == 0
@@ -101,13 +110,28 @@ def test_no_revision_loses_accuracy_on_the_past(seed):
 
 
 def test_restored_and_pickled_copies_go_on_identically():
-    rng, descent = random.Random(2), Descent(cost, error_bits=20)
+    rng, descent = random.Random(2), Descent(Words(), 20)
     stream = [walker(rng, noise=0.1) for _ in range(200)]
     for example in stream[:100]:
         descent.learn([example])
-    restored, pickled = Descent(cost, error_bits=20), pickle.loads(pickle.dumps(descent))
+    restored, pickled = Descent(Words(), 20), pickle.loads(pickle.dumps(descent))
     restored.restore(json.loads(json.dumps(descent.to_data(str))), str)
     for example in stream[100:]:
         for each in (descent, restored, pickled):
             each.learn([example])
     assert descent.to_data(str) == restored.to_data(str) == pickled.to_data(str)
+
+
+def test_a_constraint_on_selection_leads_to_the_next_best_law(tmp_path):
+    def laws():
+        descent = Descent(Words(), 20)
+        for _ in range(3):
+            descent.learn([Example(["go", "id1"], {"move": ["rise"]}), Example(["wait", "id2"])])
+        return summary(descent)
+
+    assert laws() == [("rise", ("go",), ())]
+    forbidden = ":- pick(C), uses(C,(go;wait))."
+    (tmp_path / "select.lp").write_text((BUNDLED / "select.lp").read_text() + forbidden)
+    with pysym.encodings(tmp_path):
+        [(_, needs, bans)] = laws()
+    assert {*needs, *bans} <= {"id1", "id2"}

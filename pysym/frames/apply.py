@@ -1,0 +1,152 @@
+"""Apply a model's laws to one step: in Python, or in clingo where a user has a say."""
+
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from pysym.errors import InputError
+from pysym.frames import program, transforms
+from pysym.frames.describe import Fact, Situation, Vector
+from pysym.frames.looks import Entity, Grid, Look, painted
+from pysym.frames.parts import ModelParts
+from pysym.frames.transforms import LOOK, MOVE, TRANSFORMS, aspect_of
+from pysym.induce.refinement import OnlineLaw
+from pysym.logic.terms import Struct, Term
+
+
+class LawClaim(NamedTuple):
+    """A law's word on one aspect of one subject."""
+
+    subject: int
+    aspect: Hashable
+    transform: Fact
+    law: OnlineLaw | None
+    """None if the law is a user's."""
+    number: int | None = None
+    """That of a user's law."""
+
+
+class FrameOutcome(NamedTuple):
+    """What the laws expect of one action."""
+
+    world: Grid
+    """The next frame, with its gauges full."""
+    situation: Situation
+    claims: list[LawClaim]
+    fates: dict[int, Entity | None]
+    births: list[Entity]
+    literal: Grid | None = None
+    """The next frame, if a user's `undoes` or `patch` rule gives it instead."""
+
+
+def outcome(model: ModelParts, situation: Situation) -> FrameOutcome:
+    """What the laws expect. The background's conditions are added to the situation."""
+    if not model.given.is_bundled:
+        return _by_clingo(model, situation)
+    claims, ways, entities = [], {}, len(situation.scene.entities)
+    for subject in range(entities + 1):
+        for aspect, law in model.descent.predict(situation.conditions(subject)).items():
+            claims.append(LawClaim(subject, aspect, law.explanation, law))
+            moves = aspect == MOVE and subject < entities
+            if moves and (way := transforms.displacement(situation, subject, law.explanation)):
+                ways[subject] = way
+    return _drawn(model, situation, claims, claims, ways)
+
+
+def spending(
+    model: ModelParts, outcome: FrameOutcome, levels: list[int | None], effective: bool
+) -> dict[int, int]:
+    """By its number, how many slices each gauge spends, as clingo derives it."""
+    printed = [*program.laws(model), *program.headings(model), *program.gauges(model)]
+    facts = program.step_facts(model, outcome.situation)
+    facts += program.gauge_facts(model, levels, effective)
+    spent = {}
+    for each in model.given.solve([scored.rule for _, scored in printed], facts):
+        match each:
+            case Struct("spends", (int(number), int(slices))):
+                spent[number] = slices
+    return spent
+
+
+def _by_clingo(model: ModelParts, situation: Situation) -> FrameOutcome:
+    given, scene = model.given, situation.scene
+    rules = [scored.rule for _, scored in [*program.laws(model), *program.headings(model)]]
+    derived = given.solve(rules, program.step_facts(model, situation))
+    subjects = range(len(situation.selectors))
+    for subject, fact in given.conditions_in(derived):
+        if subject is None:
+            situation.gate.append(fact)
+        elif isinstance(subject, int) and subject in subjects:
+            situation.selectors[subject].append(fact)
+    ways: dict[int, Vector] = {}
+    for each in derived:
+        match each:
+            case Struct("moves", (int(subject), int(x), int(y))):
+                if ways.setdefault(subject, (x, y)) != (x, y):
+                    raise InputError(f"the laws move one entity in two ways: {each} is the second")
+            case Struct("moves", (_, _, _)):
+                raise InputError(f"{each} must be moves(Entity,X,Y), all of them integers")
+    done = _standing(model, situation, derived, ways)
+    # What a new transform amounts to is drawn, but it is the law that is credited.
+    credited = {claim.subject for claim in done if claim.transform[0] not in TRANSFORMS}
+    claims = [c for c in done if c.law or c.number is not None or c.subject not in credited]
+    found = _drawn(model, situation, claims, done, ways)
+    if Struct("undoes") in derived:
+        return found._replace(literal=model.undos.expect(situation.action[0], scene.frame))
+    if patches := [each.args[0] for each in derived if each.signature == ("patch", 1)]:
+        return found._replace(literal=painted(scene.frame, *map(given.patch, patches)))
+    return found
+
+
+def _standing(
+    model: ModelParts, situation: Situation, derived: list[Struct], ways: dict[int, Vector]
+) -> list[LawClaim]:
+    """A claim for each `does` atom."""
+    learned = dict(enumerate(model.descent.laws, model.given.last_law + 1))
+    looks = {str(entity.look): entity.look for entity in situation.scene.entities}
+    for law in learned.values():
+        looks |= {str(part): part for part in law.explanation if isinstance(part, Look)}
+    numbers: dict[tuple[Term, ...], int] = {}
+    for each in derived:
+        if each.signature == ("law", 3) and isinstance(number := each.args[0], int):
+            numbers[each.args[1:]] = min(number, numbers.get(each.args[1:], number))
+    claims = []
+    for each in (each for each in derived if each.signature == ("does", 2)):
+        subject, first = each.args[0], numbers.get(each.args)
+        if not isinstance(subject, int) or not 0 <= subject < len(situation.selectors):
+            raise InputError(f"{each} speaks of no entity")
+        if first in learned:
+            law = learned[first]
+            claims.append(LawClaim(subject, law.aspect, law.explanation, law))
+        else:
+            transform = model.given.transform(each.args[1], looks)
+            aspect = aspect_of(transform) or (MOVE if subject in ways else LOOK)
+            claims.append(LawClaim(subject, aspect, transform, None, first))
+    return claims
+
+
+def _drawn(
+    model: ModelParts,
+    situation: Situation,
+    claims: list[LawClaim],
+    done: list[LawClaim],
+    ways: dict[int, Vector],
+) -> FrameOutcome:
+    """The outcome in which the transforms of `done` are applied, and entities go their ways."""
+    entities, births = situation.scene.entities, []
+    fates: dict[int, Entity | None] = {}
+    for subject, aspect, transform, _, _ in done:
+        if aspect == MOVE or transform[0] not in TRANSFORMS:
+            continue
+        if aspect != LOOK:
+            if born := transforms.birth(situation, subject, transform):
+                births.append(born)
+        elif subject in fates:
+            raise InputError(f"the laws change one look in two ways: {transform[0]} is the second")
+        elif subject < len(entities):
+            fates[subject] = transforms.fate(situation, subject, transform)
+    for subject, entity in enumerate(entities):
+        if subject in ways and (fate := fates.get(subject, entity)) and fate[1:] == entity[1:]:
+            fates[subject] = fate.moved(*ways[subject])
+    fates = {i: fates[i] for i in sorted(fates) if fates[i] != entities[i]}
+    world = model.perception.render(situation.scene, fates, births)
+    return FrameOutcome(world, situation, claims, fates, births)
