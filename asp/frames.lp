@@ -15,7 +15,7 @@
 % A new transform needs a rule that says what it does, here or in a user's background:
 %     moves(E,28-2*X,0) :- does(E,mirror), at(E,X,_).
 %     does(E,recolour(C+1)) :- does(E,darken), colour(E,C).
-% It competes with the laws of an entity's look, unless a rule gives it another `aspect`.
+% The theory then states its `aspect`, unless that is the look.
 
 #defined law/3. #defined heading/3. #defined own_heading/3. #defined gauge/5. #defined counts/1.
 #defined undoes/0. #defined patch/1. #defined scene/1. #defined velocity/3. #defined anchor/4.

@@ -43,8 +43,9 @@ def outcome(model: ModelParts, situation: Situation) -> FrameOutcome:
     if not model.given.is_bundled:
         return _by_clingo(model, situation)
     claims, ways, entities = [], {}, len(situation.scene.entities)
-    for subject in range(entities + 1):
-        for aspect, law in model.descent.predict(situation.conditions(subject)).items():
+    gate = frozenset(situation.gate)  # hashed once, for all the subjects
+    for subject, selectors in enumerate(situation.selectors):
+        for aspect, law in model.descent.predict(gate.union(selectors)).items():
             claims.append(LawClaim(subject, aspect, law.explanation, law))
             moves = aspect == MOVE and subject < entities
             if moves and (way := transforms.displacement(situation, subject, law.explanation)):
@@ -85,7 +86,7 @@ def _by_clingo(model: ModelParts, situation: Situation) -> FrameOutcome:
                     raise InputError(f"the laws move one entity in two ways: {each} is the second")
             case Struct("moves", (_, _, _)):
                 raise InputError(f"{each} must be moves(Entity,X,Y), all of them integers")
-    done = _standing(model, situation, derived, ways)
+    done = _standing(model, situation, derived)
     # What a new transform amounts to is drawn, but it is the law that is credited.
     credited = {claim.subject for claim in done if claim.transform[0] not in TRANSFORMS}
     claims = [c for c in done if c.law or c.number is not None or c.subject not in credited]
@@ -97,9 +98,7 @@ def _by_clingo(model: ModelParts, situation: Situation) -> FrameOutcome:
     return found
 
 
-def _standing(
-    model: ModelParts, situation: Situation, derived: list[Struct], ways: dict[int, Vector]
-) -> list[LawClaim]:
+def _standing(model: ModelParts, situation: Situation, derived: list[Struct]) -> list[LawClaim]:
     """A claim for each `does` atom."""
     learned = dict(enumerate(model.descent.laws, model.given.last_law + 1))
     looks = {str(entity.look): entity.look for entity in situation.scene.entities}
@@ -119,7 +118,9 @@ def _standing(
             claims.append(LawClaim(subject, law.aspect, law.explanation, law))
         else:
             transform = model.given.transform(each.args[1], looks)
-            aspect = aspect_of(transform) or (MOVE if subject in ways else LOOK)
+            aspect = (
+                aspect_of(transform) or model.given.transforms[transform[0], len(transform) - 1]
+            )
             claims.append(LawClaim(subject, aspect, transform, None, first))
     return claims
 

@@ -11,7 +11,7 @@ from pysym.errors import InputError, did_you_mean
 from pysym.frames.describe import GATES, OWN_GATE, OWN_SELECTOR, SELECTORS, Fact
 from pysym.frames.language import FrameLanguage, from_term
 from pysym.frames.looks import Entity, Look, plain_look
-from pysym.frames.transforms import DRAWING, TRANSFORMS, aspect_of
+from pysym.frames.transforms import APPEAR, DRAWING, LOOK, MOVE, MOVING, TRANSFORMS, aspect_of
 from pysym.logic.printer import format_facts, format_term, is_name
 from pysym.logic.program import Dependencies, Signature, Statement, atoms, is_value
 from pysym.logic.terms import Rule, Struct, Term
@@ -51,8 +51,8 @@ class GivenProgram:
         self.looks = {str(look): look for look in looks if look in text or look in background}
         self.conditions: dict[Signature, str] = {}
         """The predicates that learned laws may test, each an OWN_GATE or an OWN_SELECTOR."""
-        self.transforms: set[Signature] = set()
-        """The new transforms of which it says what they do."""
+        self.transforms: dict[Signature, str] = {}
+        """The new transforms of which it says what they do, each with the aspect that changes."""
         self.last_law = 0
         self.reads_headings = False
         self.is_bundled = not rules and background == _bundled_text() + _DIVIDER
@@ -126,8 +126,8 @@ class GivenProgram:
         defined = {each.head.signature for each in statements if each.head}
         for each in added:
             for used, _ in atoms(each.body):
-                if used.signature == ("does", 2):
-                    self._note_transform(used.args[1])
+                if used.signature == ("does", 2) and each.head:
+                    self._note_transform(used.args[1], each.head)
         graph = Dependencies(statements)
         outcomes = _OUTCOMES.union(*map(graph.below, _OUTCOMES))
         for each in added:
@@ -144,10 +144,16 @@ class GivenProgram:
             if is_name(signature[0]) and below & _FACTS and not below & unknowable:
                 self.conditions[signature] = OWN_SELECTOR if signature in selectors else OWN_GATE
 
-    def _note_transform(self, pattern: Term) -> None:
+    def _note_transform(self, pattern: Term, consequence: Struct) -> None:
         name, *args = from_term(pattern)
-        if isinstance(name, str) and name not in TRANSFORMS:
-            self.transforms.add((name, len(args)))
+        if not isinstance(name, str) or name in TRANSFORMS:
+            return
+        effect = consequence.name
+        if consequence.signature == ("does", 2):
+            effect = from_term(consequence.args[1])[0]
+        self.transforms.setdefault((name, len(args)), LOOK)
+        if effect in ("moves", *MOVING, APPEAR):
+            self.transforms[name, len(args)] = APPEAR if effect == APPEAR else MOVE
 
     def _check_head(self, head: Struct, text: str) -> None:
         if head.signature in _FACTS - _PERCEIVED:

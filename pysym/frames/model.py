@@ -70,6 +70,9 @@ class FrameModel(ModelParts, Learner):
     """
 
     kind = "frames"
+    _outcome: FrameOutcome | None = None
+    _predicted: tuple[Grid, Action, Grid] | None = None
+    """The latest prediction, which `learn` is likely to ask for again."""
 
     def __init__(self, background: str = "") -> None:
         if not isinstance(background, str):
@@ -77,11 +80,10 @@ class FrameModel(ModelParts, Learner):
         super().__init__(GivenProgram(with_encoding(background)))
         self.language.checked()
         self._encodings = encodings.replacements()
-        self._outcome: FrameOutcome | None = None
 
     def reset(self) -> None:
         """Begin a new life: the hidden state is forgotten, the laws are kept."""
-        self.now = self.then = self.last = self._outcome = None
+        self.now = self.then = self.last = self._outcome = self._predicted = None
         self.undos.reset()
         self.gauges.reset()
 
@@ -100,7 +102,7 @@ class FrameModel(ModelParts, Learner):
         spoken = {claim.subject for claim in outcome.claims}
         open_ = {subject for subject, _ in gaps(self.descent, outcome.situation)} - spoken
         unknown = [entity for i, entity in enumerate(subjects) if entity and i in open_]
-        if self._recalled(grid, act) is not None:
+        if _outcome_of(self.last, grid, act) is not None:
             return Prediction(predicted, [(None, program.PATCH_GLOSS)], [])
         if outcome.literal is not None:
             causes, unknown = [(None, "an undo or a patch, as written")], []
@@ -127,7 +129,7 @@ class FrameModel(ModelParts, Learner):
         act = checked_action(action, grid)
         if after.shape != grid.shape:
             raise InputError(f"the frame is {grid.shape} and the next frame is {after.shape}")
-        predicted = self._predict(grid, act)
+        predicted, self._predicted = self._predict(grid, act), None
         before, world = self.gauges.learn(grid, act[0], after)
         state = self.state(before)
         if state is not self.now:
@@ -190,7 +192,9 @@ class FrameModel(ModelParts, Learner):
         act, (world, levels) = checked_action(action, grid), self.gauges.read(grid)
         state = self.state(world)
         found = program.step_facts(self, self.imagine(state, act).situation)
-        if (recalled := self._recalled(grid, act)) is not None:  # it is a patch, bars and all
+        if (
+            recalled := _outcome_of(self.last, grid, act)
+        ) is not None:  # it is a patch, bars and all
             patch = program.paint(difference(grid, recalled))
             found = [fact for fact in found if fact.name != "frame"]
             return [*found, atom("patch", patch), atom("earlier", patch)]
@@ -215,7 +219,7 @@ class FrameModel(ModelParts, Learner):
         rules = [each for each in theory.rules if each.rule.head.signature not in AGENT_HEADS]
         model = cls.__new__(cls)  # the bias can be checked only once the background is read
         ModelParts.__init__(model, GivenProgram(with_encoding("")))
-        model._encodings, model._outcome = encodings.replacements(), None
+        model._encodings = encodings.replacements()
         looks = storage.restore(model, theory.state)
         if "marks" in theory.state:
             saved = decode(theory.state["marks"], list[str], "state.marks")
@@ -234,7 +238,7 @@ class FrameModel(ModelParts, Learner):
         own = [*self.given.rules, *(scored for _, scored in program.learned(self))]
         if storage.marks(rules) != storage.marks(own) or theory.background != self.given.background:
             adoption.adopt(self, GivenProgram(theory.background, rules, storage.looks(self)))
-            self._outcome = None
+            self._outcome = self._predicted = None
 
     def _follow_encodings(self) -> None:
         """Take up the bias in force, and a `frames.lp` that has been replaced."""
@@ -243,12 +247,14 @@ class FrameModel(ModelParts, Learner):
             adoption.put_in_force(
                 self, GivenProgram(given.background, given.rules, given.looks.values())
             )
-            self._encodings, self._outcome = encodings.replacements(), None
+            self._encodings = encodings.replacements()
+            self._outcome = self._predicted = None
 
     def _predict(self, grid: Grid, action: Action) -> Grid:
         self._follow_encodings()
-        if (recalled := self._recalled(grid, action)) is not None:
-            return recalled.copy()
+        for step in (self.last, self._predicted):
+            if (known := _outcome_of(step, grid, action)) is not None:
+                return known.copy()
         seen, levels = self.gauges.read(grid)
         state = self.state(seen)
         world = self._expect(state, action).copy()
@@ -258,11 +264,8 @@ class FrameModel(ModelParts, Learner):
         else:
             advances = apply.spending(self, self.imagine(state, action), levels, effective)
         self.gauges.show(world, levels, advances)
-        return world
-
-    def _recalled(self, grid: Grid, action: Action) -> Grid | None:
-        again = self.last and self.last[1] == action and np.array_equal(self.last[0], grid)
-        return self.last[2] if self.last and again else None
+        self._predicted = grid, action, world
+        return world.copy()
 
     def _expect(self, state: State, action: Action) -> Grid:
         frame = state.scene.frame
@@ -333,6 +336,13 @@ class FrameModel(ModelParts, Learner):
         if len(self.patches) > MAX_PATCHES:
             oldest = self.patches.pop(next(iter(self.patches)))
             self.lost_bits += program.cell_bits(oldest.look.area if oldest else 1, world)
+
+
+def _outcome_of(step: tuple[Grid, Action, Grid] | None, frame: Grid, action: Action) -> Grid | None:
+    """The next frame of a step, if it is the one asked about."""
+    if step and step[1] == action and np.array_equal(step[0], frame):
+        return step[2]
+    return None
 
 
 def _cause(claim: LawClaim) -> str:

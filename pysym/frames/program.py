@@ -13,9 +13,10 @@ from pysym.frames.gauges import GAUGE_BITS, Gauge
 from pysym.frames.language import ENTITY, condition, gloss, term
 from pysym.frames.looks import Entity, Grid, Look, digest
 from pysym.frames.parts import ModelParts
+from pysym.frames.transforms import LOOK
 from pysym.frames.undo import UNDO_BITS
 from pysym.induce.refinement import OnlineLaw
-from pysym.logic.terms import Literal, Rule, Struct, Term, atom, holds
+from pysym.logic.terms import ANY, Literal, Rule, Struct, Term, Var, atom, holds, variable
 
 Origin = Hashable
 """What a rule is printed from: a law, a gauge, an action that undoes, or the key of a patch. None
@@ -28,6 +29,7 @@ HEADING_BITS = 16.0
 KEY_BITS = 40.0
 """To name a frame and an action."""
 PATCH_GLOSS = "a literal patch for this frame and action"
+_SUBJECT = Var("Entity")
 
 
 class Figures(NamedTuple):
@@ -101,11 +103,20 @@ def learned(model: ModelParts) -> Printed:
 
 
 def laws(model: ModelParts) -> Printed:
-    """The learned laws, numbered after the user's, which therefore overrule them."""
+    """The learned laws, numbered after the user's, which therefore overrule them.
+
+    Then the aspects of new transforms, so that each competes with the laws of its kind.
+    """
     own, first = model.descent.laws, model.given.last_law + 1
     for number, (law, cost) in enumerate(zip(own, _law_bits(own), strict=True), first):
         rule = model.language.describe(law, number)
         yield law, ScoredRule(rule, cost, law.support, law.errors, gloss(law))
+    adopted = [scored.rule for scored in model.given.rules]
+    for (name, arity), aspect in model.given.transforms.items():
+        new = term((name, *map(variable, range(arity))))
+        rule = Rule(atom("aspect", _SUBJECT, new, aspect), (holds("law", ANY, _SUBJECT, new),))
+        if aspect != LOOK and rule not in adopted:
+            yield None, ScoredRule(rule, 0.0, None, None)
 
 
 def headings(model: ModelParts) -> Printed:

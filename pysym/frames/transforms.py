@@ -36,6 +36,7 @@ TRANSFORMS = {
     "arise": "{} arises at {} + ({},{})",
 }
 """Those that can be drawn, in words."""
+MOVING = ("move", "follow", "jump", "slide_x", "slide_y")
 DRAWING = ("become", "morph", "appear", "arise")
 """Their first argument is a look."""
 

@@ -124,8 +124,9 @@ class Descent:
     def predict(self, conditions: Iterable[Hashable]) -> dict[Any, OnlineLaw]:
         """For each aspect that is predicted to change, the law that says how."""
         claims: dict[Any, OnlineLaw] = {}
-        for law in sorted(self.fired(conditions), key=lambda law: law.rank):
-            claims.setdefault(law.aspect, law)
+        if fired := self.fired(conditions):
+            for law in sorted(fired, key=lambda law: law.rank):
+                claims.setdefault(law.aspect, law)
         return claims
 
     def times_seen(self, *conditions: Hashable) -> int:
@@ -215,7 +216,9 @@ class Descent:
         if len(laws) <= GROWTH * self._restarted.get(aspect, 1) + 1 or not self._has_effort():
             return old if laws is old else self._select(aspect, laws, old)
         laws, others = self._restart(aspect, laws, news)
-        laws = self._select(aspect, laws, [*old, *others])
+        known = {(law.effect, law.body) for law in old}
+        if laws is not old or any((law.effect, law.body) not in known for law in others):
+            laws = self._select(aspect, laws, [*old, *others])
         self._restarted[aspect] = len(laws)
         return laws
 

@@ -21,6 +21,8 @@ NEGATIONS = 192
 """How many of the conditions that may be negated are tried: the most frequent."""
 GENERALISED = 2
 """With how many of the existing laws a seed is anti-unified."""
+SUBSTITUTES = 4
+"""How many times over a literal is replaced by the next best, when a constraint forbids a law."""
 
 
 @dataclass(eq=False, slots=True)
@@ -101,11 +103,18 @@ class Refiner:
 
     def variants(self, law: OnlineLaw, seed: int) -> Iterator[OnlineLaw]:
         """Laws that explain the seed without one of this law's literals, or without its effect."""
-        literals = self._literals(seed)
-        for unwanted in law.body:
-            yield from self._search([n for n in literals if n != unwanted], [law.effect], [])
-        others = [effect for effect in self.past.row(seed)[1] if effect != law.effect]
-        yield from self._search(literals, self._promising(law.aspect, others), [])
+        literals, terms = self._literals(seed), self.past.effects.terms
+        for first in law.body:
+            unwanted = {first}
+            for _ in range(SUBSTITUTES):
+                allowed = [literal for literal in literals if literal not in unwanted]
+                for variant in self._search(allowed, [law.effect], []):
+                    unwanted.update(set(variant.body).difference(law.body))
+                    yield variant
+        for effect in self.past.row(seed)[1]:
+            aspect, explanation = terms[effect]
+            if aspect == law.aspect and self.language.cost(explanation) < math.inf:
+                yield from self._search(literals, [effect], [])
 
     def _search(
         self,

@@ -58,7 +58,11 @@ def block(x, colour=3):
 
 
 def mirrored(background=""):
-    return learned([(block(x), 1, block(28 - x)) for x in (3, 20, 6, 23, 9)], background)[0]
+    steps = []
+    for x in (3, 4, 5, 6, 7):
+        steps += [(block(x), 1, block(28 - x)), (block(28 - x), 1, block(x))]
+        steps.append((block(x), 2, block(x + 1)))
+    return learned(steps, background)[0]
 
 
 @pytest.mark.parametrize(

@@ -62,7 +62,7 @@ def test_a_second_colour_drops_the_colour_condition():
 
 
 def test_noise_is_paid_as_residual():
-    rng, descent = random.Random(1), Descent(Words(), 12, careful=False)
+    rng, descent = random.Random(1), Descent(Words(), 8, careful=False)
     for _ in range(600):
         descent.learn([walker(rng, noise=0.05)])
     assert summary(descent) == [("by_speed", ("go",), ("wall",))]
