@@ -14,7 +14,7 @@ from pysym.frames.describe import Fact, Vector
 from pysym.frames.gauges import MAX_BUDGET, ROUNDINGS, Gauge
 from pysym.frames.given import GivenProgram
 from pysym.frames.looks import is_way
-from pysym.frames.parts import ModelParts
+from pysym.frames.model_parts import ModelParts
 from pysym.induce.descent import Descent
 from pysym.logic.terms import Literal, Rule, Struct, Var
 

@@ -7,7 +7,7 @@ from pysym.errors import InputError
 from pysym.frames import program, transforms
 from pysym.frames.describe import Fact, Situation, Vector
 from pysym.frames.looks import Entity, Grid, Look, painted
-from pysym.frames.parts import ModelParts
+from pysym.frames.model_parts import ModelParts
 from pysym.frames.transforms import LOOK, MOVE, TRANSFORMS, aspect_of
 from pysym.induce.refinement import OnlineLaw
 from pysym.logic.terms import Struct, Term

@@ -10,7 +10,7 @@ from pysym.core.theory import ScoredRule
 from pysym.errors import InputError
 from pysym.frames.apply import FrameOutcome
 from pysym.frames.describe import Fact
-from pysym.frames.language import EVENTS, from_term, term
+from pysym.frames.law_language import EVENTS, from_term, term
 from pysym.frames.looks import Entity
 from pysym.frames.perception import NOBODY
 from pysym.frames.soundness import is_fact

@@ -9,7 +9,7 @@ from functools import cache
 from pysym.core.theory import ScoredRule
 from pysym.errors import InputError, did_you_mean
 from pysym.frames.describe import GATES, OWN_GATE, OWN_SELECTOR, SELECTORS, Fact
-from pysym.frames.language import FrameLanguage, from_term
+from pysym.frames.law_language import FrameLanguage, from_term
 from pysym.frames.looks import Entity, Look, plain_look
 from pysym.frames.transforms import APPEAR, DRAWING, LOOK, MOVE, MOVING, TRANSFORMS, aspect_of
 from pysym.logic.printer import format_facts, format_term, is_name

@@ -17,7 +17,7 @@ from pysym.frames import adoption, apply, program, storage, transforms
 from pysym.frames.apply import FrameOutcome, LawClaim
 from pysym.frames.describe import Action, Fact, Memory, Situation, State, cause_of
 from pysym.frames.given import AGENT_HEADS, GivenProgram, with_encoding
-from pysym.frames.language import gloss, term, transform_gloss
+from pysym.frames.law_language import gloss, term, transform_gloss
 from pysym.frames.looks import (
     CLEAR,
     MAX_COLOUR,
@@ -29,9 +29,9 @@ from pysym.frames.looks import (
     painted,
 )
 from pysym.frames.misses import Miss, diagnose, gaps
-from pysym.frames.parts import MAX_EFFORT, ModelParts
+from pysym.frames.model_parts import MAX_EFFORT, ModelParts
 from pysym.frames.soundness import is_fact
-from pysym.frames.tracking import Event, track
+from pysym.frames.tracking import TrackedStep, track
 from pysym.induce.descent import LawRevision
 from pysym.logic.terms import Struct, atom
 from pysym.solvers import encodings
@@ -78,8 +78,7 @@ class FrameModel(ModelParts, Learner):
         if not isinstance(background, str):
             raise InputError(f"a background is the text of a program, not {background!r}")
         super().__init__(GivenProgram(with_encoding(background)))
-        self.language.checked()
-        self._encodings = encodings.replacements()
+        self._encodings: encodings.Replacements = ()
 
     def reset(self) -> None:
         """Begin a new life: the hidden state is forgotten, the laws are kept."""
@@ -217,9 +216,7 @@ class FrameModel(ModelParts, Learner):
     @classmethod
     def _restore(cls, theory: Theory) -> Self:
         rules = [each for each in theory.rules if each.rule.head.signature not in AGENT_HEADS]
-        model = cls.__new__(cls)  # the bias can be checked only once the background is read
-        ModelParts.__init__(model, GivenProgram(with_encoding("")))
-        model._encodings = encodings.replacements()
+        model = cls()
         looks = storage.restore(model, theory.state)
         if "marks" in theory.state:
             saved = decode(theory.state["marks"], list[str], "state.marks")
@@ -279,7 +276,7 @@ class FrameModel(ModelParts, Learner):
         return painted(frame, self.patches[key])
 
     def _descend(
-        self, state: State, action: Action, event: Event
+        self, state: State, action: Action, event: TrackedStep
     ) -> tuple[list[Miss], LawRevision]:
         scene, cause = state.scene, cause_of(state.scene, action)
         moves = [
@@ -352,7 +349,7 @@ def _cause(claim: LawClaim) -> str:
     return f"{source}, as written: {transform_gloss(claim.transform)}"
 
 
-def _overrules(outcome: FrameOutcome, event: Event) -> bool:
+def _overrules(outcome: FrameOutcome, event: TrackedStep) -> bool:
     """Whether a user's rule stands against what happened, so that no patch may mend it."""
     if outcome.literal is not None:
         return not np.array_equal(outcome.literal, event.after.frame)

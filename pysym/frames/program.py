@@ -10,9 +10,9 @@ from pysym.core import bits
 from pysym.core.theory import ScoredRule, Theory
 from pysym.frames.describe import OWN_GATE, OWN_SELECTOR, Fact, Situation, Vector
 from pysym.frames.gauges import GAUGE_BITS, Gauge
-from pysym.frames.language import ENTITY, condition, gloss, term
+from pysym.frames.law_language import ENTITY, condition, gloss, term
 from pysym.frames.looks import Entity, Grid, Look, digest
-from pysym.frames.parts import ModelParts
+from pysym.frames.model_parts import ModelParts
 from pysym.frames.transforms import LOOK
 from pysym.frames.undo import UNDO_BITS
 from pysym.induce.refinement import OnlineLaw

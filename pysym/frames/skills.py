@@ -6,7 +6,7 @@ from pysym.core.theory import ScoredRule
 from pysym.envs.arc import CLICK
 from pysym.errors import InputError
 from pysym.frames.describe import Action, Fact
-from pysym.frames.language import from_term, term
+from pysym.frames.law_language import from_term, term
 from pysym.frames.program import KEY_BITS
 from pysym.frames.soundness import is_fact
 from pysym.logic.terms import TUPLE, Literal, Rule, Struct, atom, holds

@@ -9,7 +9,7 @@ from pysym.core.stored import check
 from pysym.frames.describe import GATES, OWN_GATE, OWN_SELECTOR, SELECTORS, Memory
 from pysym.frames.gauges import MAX_BUDGET, Gauge, Lane
 from pysym.frames.looks import CLEAR, MAX_COLOUR, MAX_SIDE, Entity, is_way
-from pysym.frames.parts import ModelParts
+from pysym.frames.model_parts import ModelParts
 from pysym.frames.perception import NOBODY, Perception, Scene
 from pysym.frames.transforms import TRANSFORMS, aspect_of
 from pysym.frames.undo import Undo, Undos

@@ -22,7 +22,7 @@ from pysym.frames import soundness
 from pysym.frames.describe import Action, Headings, Memory, State, Vector
 from pysym.frames.gauges import Gauge, Gauges, Lane
 from pysym.frames.looks import CLEAR, Entity, Grid, Look, look_of
-from pysym.frames.parts import ModelParts
+from pysym.frames.model_parts import ModelParts
 from pysym.frames.perception import Perception, Scene
 from pysym.frames.undo import Undo, Undos
 from pysym.induce.past import pack, unpack

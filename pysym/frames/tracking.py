@@ -15,7 +15,7 @@ MAX_BIRTHS = 16
 _NEAR = 2
 
 
-class Event(NamedTuple):
+class TrackedStep(NamedTuple):
     """A transition, told in entities. Rendering it gives the next frame."""
 
     before: Scene
@@ -28,11 +28,13 @@ class Event(NamedTuple):
     """Whether the scene was replaced, so that entities tell nothing."""
 
 
-def track(perception: Perception, before: Scene, frame: Grid, clicked: Entity | None) -> Event:
+def track(
+    perception: Perception, before: Scene, frame: Grid, clicked: Entity | None
+) -> TrackedStep:
     """Explain the next frame, and let perception learn from it."""
     changed = before.frame != frame
     if not changed.any():
-        return Event(before, before, {}, [])
+        return TrackedStep(before, before, {}, [])
     after = perception.see(frame, before.entities[: before.sprites])
     fates, left = _follow_sprites(perception, before, after, changed)
     wholesale = int(np.count_nonzero(changed)) > max(frame.size // 5, 256)
@@ -48,7 +50,7 @@ def track(perception: Perception, before: Scene, frame: Grid, clicked: Entity | 
         fates, left = _follow_sprites(perception, before, after, changed)
     if wholesale and 2 * np.count_nonzero(left) > np.count_nonzero(changed):
         perception.ground = np.full_like(frame, CLEAR)
-        return Event(before, perception.see(frame), {}, [], cut=True)
+        return TrackedStep(before, perception.see(frame), {}, [], cut=True)
     _note_movers(perception, before, fates)
     unseen = (perception.ground == CLEAR) & changed & ~left
     if left.any():
@@ -61,7 +63,7 @@ def track(perception: Perception, before: Scene, frame: Grid, clicked: Entity | 
         after = perception.see(frame, after.entities[: after.sprites])
     perception.remember(after)
     wrong = (perception.render(before, fates) != frame) & ~unseen
-    return Event(before, after, fates, _births(before, frame, wrong, fates, clicked))
+    return TrackedStep(before, after, fates, _births(before, frame, wrong, fates, clicked))
 
 
 def _distance(one: Entity, other: Entity) -> int:

@@ -11,7 +11,7 @@ from pysym.errors import InputError
 from pysym.frames.describe import Fact, Situation, Vector
 from pysym.frames.looks import MAX_COLOUR, TURNS, Entity, Look, is_way
 from pysym.frames.perception import NOBODY
-from pysym.frames.tracking import Event
+from pysym.frames.tracking import TrackedStep
 from pysym.induce.past import OnlineExample
 from pysym.logic.terms import Struct
 from pysym.solvers import encodings
@@ -75,7 +75,7 @@ def aspect_of(transform: object) -> Hashable:
 
 
 def examples(
-    situation: Situation, event: Event, usable: Callable[[Fact, Hashable], bool]
+    situation: Situation, event: TrackedStep, usable: Callable[[Fact, Hashable], bool]
 ) -> list[OnlineExample]:
     """One example for each entity, and last one for the scene.
 

@@ -227,7 +227,7 @@ class Descent:
     ) -> list[OnlineLaw]:
         """clingo's choice, from `laws` and `others`, of a cover of what `laws` explain."""
         if not encodings.is_replaced("select"):
-            return self._choose(aspect, laws, others)
+            return self._choose(aspect, laws, others, keeps_needed=True)
         # A user's constraint may forbid the best laws, so the next best are offered too.
         others = [*others, *self._proposed]
         covered = union(law.good for law in self._choose(aspect, laws, others))
@@ -237,30 +237,38 @@ class Descent:
         return self._choose(aspect, laws, others)
 
     def _choose(
-        self, aspect: Hashable, laws: list[OnlineLaw], others: list[OnlineLaw]
+        self,
+        aspect: Hashable,
+        laws: list[OnlineLaw],
+        others: list[OnlineLaw],
+        keeps_needed: bool = False,
     ) -> list[OnlineLaw]:
+        """If the encoding `keeps_needed` laws, the old ones among those are not put to it again."""
         if self.careful:
             wrong = self._wrong(aspect, laws)
             others = [law for law in others if not law.bad & ~wrong]
-        pool = {
-            (law.effect, law.body): Candidate(
-                law, law.bits + self.error_bits * law.errors, law.good
-            )
-            for law in [*others, *laws]
+        pool = {(law.effect, law.body): law for law in [*others, *laws]}
+        settled = []
+        if keeps_needed:
+            shared, old = LawCover(list(pool.values())).twice, set(self._laws[aspect])
+            settled = [law for law in laws if law in old and law.good & ~shared]
+        wanted = union(law.good for law in laws) & ~union(law.good for law in settled)
+        offered = {
+            law: Candidate(law, law.bits + self.error_bits * law.errors, law.good)
+            for law in pool.values()
+            if law.good & wanted
         }
-        start = [pool[law.effect, law.body] for law in laws]
-        explained = Examples(union(law.good for law in laws), 0, self._miss_bits(aspect))
         selection = select(
-            list(pool.values()),
-            explained,
+            list(offered.values()),
+            Examples(wanted, 0, self._miss_bits(aspect)),
             describe=self.language.describe,
-            start=start,
+            start=[offered[law] for law in laws if law in offered],
             exact=True,
             conflicts=CONFLICTS,
         )
         self.notes = selection.notes
-        chosen = [candidate.rule for candidate in selection.chosen]
-        return [law for law in laws if law in chosen] + [law for law in chosen if law not in laws]
+        kept = dict.fromkeys([*settled, *(candidate.rule for candidate in selection.chosen)])
+        return [law for law in dict.fromkeys([*laws, *kept]) if law in kept]
 
     def _has_effort(self) -> bool:
         return self._refiner.searches < self.effort

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import pysym
 from pysym import FrameModel, InputError
-from pysym.frames.language import term
+from pysym.frames.law_language import term
 from pysym.frames.looks import look_of
 from pysym.logic.printer import format_facts
 from pysym.solvers import asp

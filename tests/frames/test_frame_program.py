@@ -210,7 +210,7 @@ def test_the_bias_sets_prices_and_withholds_conditions(replaced):
     with replaced("frames_bias", old="condition(onto_only,25).", new=""):
         assert not any("onto_only" in law for law in heads(learned(STEPS[:25])[0]))
     with replaced("frames_bias", "condition(shiny,10)."), pytest.raises(InputError, match="shiny"):
-        FrameModel()
+        learned(STEPS[:1])
 
 
 def test_a_constraint_on_selection_binds_laws_and_gauges(replaced):
