@@ -3,6 +3,9 @@
 % Reads  observed(V)    the value to explain
 %        reading(A,V)   attribute A has the value V
 % Shows  explains(E)    E is const(V), read(A), neg(A), offset(A,K), sum(A,B) or diff(A,B)
+%
+% An explanation that you add may also be product(A,B), quotient(A,B) or remainder(A,B). In these,
+% and in sum and diff, an operand is an attribute, const(V) or another expression.
 
 #defined reading/2.
 #const max_offset = 4.

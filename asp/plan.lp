@@ -63,6 +63,7 @@ now(F,T+1) :- now(F,T), not del(now(F),T), step(T).
 changed(T) :- add(_,T).
 changed(T) :- del(_,T).
 changed(T) :- vanish(_,T).
+changed(T) :- become(_,_,T).
 left(X,Y,HX,HY,T+1) :- pose(X,Y,HX,HY,T), not changed(T), step(T).
 left(X,Y,HX,HY,T+1) :- left(X,Y,HX,HY,T), not changed(T), step(T).
 :- left(X,Y,HX,HY,T), pose(X,Y,HX,HY,T), T < horizon - 1.

@@ -1,46 +1,40 @@
 """`WorldAgent`: learn a world's laws and goal from experience, and plan with them."""
 
 import math
-import random
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import chain
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, Literal, Self
 
 from pysym.core.learner import Learner
-from pysym.core.theory import Theory
+from pysym.core.theory import EDITED, Theory
 from pysym.envs.episodes import STATED, Transition
 from pysym.envs.outcomes import is_win
-from pysym.errors import InputError, LimitError, opening
-from pysym.logic.printer import format_facts, format_rule
-from pysym.logic.terms import atom
-from pysym.solvers import encodings
-from pysym.solvers.asp_source import refuse_unsafe
+from pysym.errors import InputError
+from pysym.files import digest
+from pysym.logic.parser import parse_body
 from pysym.worlds import storage
-from pysym.worlds.background import definitions, own_laws
-from pysym.worlds.laws import induction
-from pysym.worlds.laws.compiled import Body, Dynamics
-from pysym.worlds.laws.scores import measure, scored
+from pysym.worlds.laws.cases import NOISY
+from pysym.worlds.laws.compiled import Dynamics
+from pysym.worlds.laws.induction import LawInducer, gather
+from pysym.worlds.laws.law import Body
+from pysym.worlds.laws.scores import measure
 from pysym.worlds.laws.transitions import StepCounts, usual_of
-from pysym.worlds.laws.wording import LawWording, parameters, to_rules
-from pysym.worlds.perceive.belief import CENSUS, NOTHING, Belief
-from pysym.worlds.perceive.frame import Frame, Signature, parse_fact, xy
-from pysym.worlds.perceive.observations import (
-    RESERVED,
-    FactReader,
-    Observe,
-    action_names,
-    actions_of,
-)
-from pysym.worlds.plan import asp_planner
-from pysym.worlds.plan.aims import AimTest, parse_aim
-from pysym.worlds.plan.exploration import WorldExplorer, gather, induce
-from pysym.worlds.plan.planner import BUDGET, Plan, Planner, PlanResult
+from pysym.worlds.laws.wording import LawWording, parameters
+from pysym.worlds.perceive.background import RESERVED
+from pysym.worlds.perceive.belief import Belief
+from pysym.worlds.perceive.frame import Frame, parse_fact
+from pysym.worlds.perceive.observations import FactReader, Observe, action_names, actions_of
+from pysym.worlds.plan.aims import AimTest
+from pysym.worlds.plan.controller import Controller
+from pysym.worlds.plan.exploration import WorldExplorer
+from pysym.worlds.plan.planner import BUDGET, Planner, PlanResult
+from pysym.worlds.program import WorldProgram
 from pysym.worlds.traces import read_recording
 
 STEPS = 5000
-_WANDER = 4
 
 
 class UnreachableError(InputError):
@@ -64,22 +58,28 @@ class WorldAgent(Learner):
     ) -> None:
         if planner not in ("search", "asp"):
             raise InputError(f'the planner must be "search" or "asp", not {planner!r}')
-        refuse_unsafe(background, "background")
+        self.program = WorldProgram(background=background)
         self.read, self.planner = FactReader(observe, background), planner
         self.names: dict[int, str] = {}
         """The actions' names, used only for printing."""
-        self.model = Dynamics(Frame(), (), ())
         self.evidence = StepCounts(Frame())
         """The distinct cases from which the last `fit` induced the laws."""
         self.experience: list[Transition] = []
         """Every step learned from so far, with its observations as facts."""
-        self._learned: list[induction.Law] = []
-        self._vocabulary: set[Signature] = set()
+        self._read_with = digest(background)
+        """Which background's facts the experience holds."""
         self._figures: dict[str, float] = {}
-        self._seed = 0
+        self._selection_notes: list[str] = []
+        self._seed, self._noise = 0, 0.0
         self._usual: float | None = None
-        self._aim: tuple[str, list[Body]] | None = None
+        self._goal: str | None = None
+        self._aim: list[Body] | None = None
         self.reset()
+
+    @property
+    def model(self) -> Dynamics:
+        """The laws in force, compiled."""
+        return self.program.model
 
     @property
     def observe(self) -> Observe | None:
@@ -96,7 +96,10 @@ class WorldAgent(Learner):
         dataset. Calls add up."""
         if steps is not None and steps < 0:
             raise InputError(f"steps must be 0 or more, not {steps}")
+        self.run_with(self.program.with_replacements())
         past, actions = list(self.experience), self.model.actions
+        if self._read_with != digest(self.read.background):
+            past = FactReader(None, self.read.background).steps(past)
         if exploring := hasattr(source, "step"):
             actions = actions_of(source)
             self.names = action_names(source) | self.names
@@ -110,73 +113,87 @@ class WorldAgent(Learner):
         if not all(map(math.isfinite, map(itemgetter(3), past))):
             raise InputError("each reward must be a finite number")
         if past:
-            evidence = gather(past, quick=not exploring)
-            self.experience, self.evidence, self._seed = past, evidence, seed
-            self._induce(evidence, tuple(sorted({*actions, *evidence.cases})))
+            self._induce(past, gather(past, quick=not exploring), actions)
+            self._seed = seed
         return self
 
-    def _induce(self, evidence: StepCounts, actions: tuple[int, ...]) -> None:
-        noise = evidence.noise()
-        model = Dynamics(
-            evidence.frame, chain.from_iterable(induce(evidence, noise).values()), actions
+    def _induce(self, steps: list[Transition], evidence: StepCounts, known: Iterable[int]) -> None:
+        """Learn what the adopted rules and the background's laws leave to explain."""
+        frame, actions = evidence.frame, tuple(sorted({*known, *evidence.cases}))
+        vocabulary = {parse_fact(text).signature for text in frame.texts()}
+        rules = self.program.only_adopted()
+        given = replace(
+            self.program, frame=frame, vocabulary=vocabulary, actions=actions, rules=rules
         )
-        self._learned = scored(model, evidence)
-        self._vocabulary = {parse_fact(text).signature for text in evidence.frame.texts()}
-        self._compile(evidence.frame, actions)
-        self._figures = {"transitions": len(self.experience), "noise": round(noise, 4)}
-        self._usual = evidence.usual
-        self._figures |= measure(model, evidence)
+        if given.model.laws:
+            evidence = StepCounts(frame, usual=evidence.usual, looks=given.model.offsets)
+            evidence.add(steps)
+        inducer = LawInducer(evidence, given.model.laws, given.closed)
+        laws = chain.from_iterable(inducer.all_laws().values())
+        self.run_with(given.with_laws(laws, evidence, LawWording(frame, self.names)))
+        self.experience, self.evidence, self._usual = steps, evidence, evidence.usual
+        self._read_with, self._noise = digest(given.background), round(inducer.noise, 4)
+        self._selection_notes = list(dict.fromkeys(inducer.notes))
+        self._figures = {"transitions": len(steps), "noise": self._noise}
+        self._figures |= measure(self.model, evidence)
 
-    def _compile(self, frame: Frame, actions: tuple[int, ...]) -> None:
-        """The model of the learned laws, and of the goals and endings in the background."""
-        self.model = Dynamics(frame, self._learned, actions)
-        added = own_laws(definitions(self.read.background), self.model, self._vocabulary)
-        self.model = Dynamics(frame, [*self._learned, *added], actions)
-        self.aim(self._aim and self._aim[0])
-        self.reset()
+    def run_with(self, program: WorldProgram) -> None:
+        """Put a program in force. The aim stays; the figures, which were of another, do not."""
+        if program is not self.program:
+            self._aim, self.program = _parse_aim(self._goal, program), program
+            self.read = FactReader(self.observe, program.background)
+            self._figures, self._selection_notes = {}, []
+            self.reset()
+
+    def _adopt(self, theory: Theory) -> None:
+        old = self.program
+        new = replace(old, rules=theory.rules, background=old.own_part(theory.background))
+        if new.topics() != old.topics() or new.background != old.background:
+            self.run_with(new.edited_from(old.topics()))
+        self.program.adopted = frozenset(new.topics())
 
     def aim(self, goal: str | None) -> Self:
         """Pursue a conjunction in the world's own vocabulary; with None, the induced goal."""
-        if goal is None:
-            self._aim = None
-        else:
+        if goal is not None:
             self._require_laws()
-            named = definitions(self.read.background)
-            self._aim = goal, parse_aim(goal, self.model, self._vocabulary, named)
-        if planner := getattr(self, "_planning", None):
-            planner.plan.clear()
+        self._goal, self._aim = goal, _parse_aim(goal, self.program)
+        if self._episode:
+            self._episode.planner.plan.clear()
         return self
 
     def reset(self) -> None:
         """Start a new episode: forget the map and the plan. The laws and the aim stay."""
-        self._planning: Planner | None = None
+        self._episode: Controller | None = None
         self._action: int | None = None
-        self._random = random.Random(self._seed)
-        self._wandered = 0
-        """How often there was nothing better to do. Each doubling brings a new search."""
 
     def act(self, observation: Any) -> int:
         """The next action. Raises `UnreachableError` if the laws allow no way to a set aim."""
-        last, planner = self._action, self._see(observation)
-        if not planner.plan:
+        last, episode = self._action, self._see(observation)
+        if not episode.planner.plan:
             if last is not None:
-                planner.not_over(last)
-            self._replan(planner)
-        self._action = planner.step()
+                episode.planner.not_over(last)
+            if failed := episode.replan(self._aim, self.planner == "asp"):
+                raise self._unreachable(failed)
+        self._action = episode.planner.step()
         return self._action
 
     def plan(self, observation: Any) -> list[int]:
         """All the actions that lead from this observation to the aim, or to the induced goal."""
         self._require_laws()
-        outcome = self._to_goal(self._board(self.read(observation)))
+        outcome = self._begin(self.read(observation)).to_goal(self._aim, self.planner == "asp")
         if outcome.plan is None:
             raise self._unreachable(outcome)
         return [action for action, _ in outcome.plan]
 
+    def facts(self, observation: Any, action: int | None = None) -> list[str]:
+        """An observation, and an action to take there, as facts for the theory."""
+        facts = list(FactReader(self.observe)(observation))
+        return facts if action is None else [*facts, f"does({action})"]
+
     def achieved(self, observation: Any) -> bool:
         """Whether the aim holds in the observation that followed the last action."""
-        search = self._see(observation).search()
-        return self._aim is not None and AimTest(self._aim[1], search).holds(search.start)
+        search = self._see(observation).planner.search()
+        return self._aim is not None and AimTest(self._aim, search).holds(search.start)
 
     def wins(self, reward: float, terminated: bool) -> bool:
         """Whether a step's reward and ending are those of a win in this world."""
@@ -185,28 +202,31 @@ class WorldAgent(Learner):
     def mispredicted(self, recorded: Iterable[Any]) -> int:
         """In how many of some transitions the laws get a change, a win or an ending wrong."""
         self._require_laws()
-        evidence = StepCounts(self.model.frame, usual=self._usual)
+        evidence = StepCounts(self.model.frame, usual=self._usual, looks=self.model.offsets)
         evidence.add(self.read.steps(recorded))
         return int(measure(self.model, evidence)["mispredicted"])
 
     def explain(self) -> list[str]:
-        """The laws behind the action just chosen, in words."""
-        if self._planning is None or self._action is None:
+        """The laws behind the action just chosen, in words; or that it was a guess."""
+        if self._episode is None or self._action is None:
             return []
-        context, wording = self._planning.belief.context(self.model.offsets), self._wording()
+        wording = self._wording()
+        if self._episode.guessing:
+            return [f"{wording.action(self._action)} : a guess, for no plan reaches a goal"]
+        context = self._episode.planner.belief.context(self.model.offsets)
         fired = [wording.law(law) for law in self.model.fired(context, self._action)]
         return fired or [f"{wording.action(self._action)} : no law applies"]
 
-    def _see(self, observation: Any) -> Planner:
+    def _see(self, observation: Any) -> Controller:
         self._require_laws()
         facts = self.read(observation)
-        if self._planning is None:
-            self._planning = self._board(facts)
+        if self._episode is None:
+            self._episode = self._begin(facts)
         elif self._action is not None:
-            view = self.model.frame.view(facts)
-            self._planning.noticed(self._planning.belief.advance(self._action, view))
+            planner = self._episode.planner
+            planner.noticed(planner.belief.advance(self._action, self.model.frame.view(facts)))
         self._action = None
-        return self._planning
+        return self._episode
 
     def believe(self, facts: tuple[str, ...]) -> Belief:
         """What one observation, as facts, says of the world."""
@@ -215,59 +235,15 @@ class WorldAgent(Learner):
             raise InputError(f"the observation has no fact {frame.anchor}: is it of another world?")
         return Belief(frame, view)
 
-    def _board(self, facts: tuple[str, ...]) -> Planner:
-        return Planner(self.model, self.believe(facts), self._figures["noise"] >= induction.NOISY)
-
-    def _replan(self, planner: Planner) -> None:
-        """Make for the goal; failing that, look further; failing that, try things."""
-        partial = bool(self.model.frame.window)
-        if self._wandered > 4 and self._wandered & (self._wandered - 1) and not self._aim:
-            self._wandered += 1
-            return planner.follow(planner.wander(self._random, _WANDER))
-        # That none of a thing is left cannot be told until everything has been seen.
-        tests = chain.from_iterable(self._aim[1] if self._aim else self.model.goals)
-        sweeping = any(negated and fact.name in (*CENSUS, "cell") for fact, negated in tests)
-        if sweeping and (plan := planner.to_frontier()):
-            return planner.follow(plan)
-        outcome = self._to_goal(planner, thorough=not partial)
-        if outcome.plan is None:
-            plan = planner.to_frontier()
-            if plan is None and (partial or not self._aim):
-                plan = planner.last_resort()
-            if plan:
-                return planner.follow(plan)
-        if outcome.plan is None and planner.stale():
-            planner.refuted.clear()
-            outcome = self._to_goal(planner)
-        if outcome.plan is not None:
-            return planner.follow(outcome.plan or planner.wait(), final=True)
-        if self._aim:
-            raise self._unreachable(outcome)
-        self._wandered += 1
-        return planner.follow(planner.meddle(self._random) or planner.wander(self._random, _WANDER))
-
-    def _to_goal(self, planner: Planner, thorough: bool = True) -> PlanResult:
-        aim = self._aim and self._aim[1]
-        outcome = planner.to_goal(aim, thorough=thorough)
-        if self.planner == "search" or not outcome.plan:
-            return outcome
-        if len(outcome.plan) > asp_planner.HORIZON:
-            raise LimitError(
-                f"the plan has {len(outcome.plan)} steps, and the ASP planner's limit is"
-                f" {asp_planner.HORIZON}: use the search planner"
-            )
-        actions = asp_planner.plan(self.model, planner.belief, aim) or []
-        search, plan = planner.search(), Plan()
-        node = search.start
-        for action in actions:
-            plan.append((action, search.forecast(node).changes.get(action, NOTHING)))
-            node = search.after(node, *plan[-1])
-        return PlanResult(plan or None, False)
+    def _begin(self, facts: tuple[str, ...]) -> Controller:
+        return Controller(
+            Planner(self.model, self.believe(facts), self._noise >= NOISY), self._seed
+        )
 
     def _unreachable(self, outcome: PlanResult) -> UnreachableError:
-        if not self._aim and not self.model.goals:
+        if self._goal is None and not self.model.goals:
             return UnreachableError(f"no goal is known: {self._why_no_goal()}")
-        goal = self._aim[0] if self._aim else "the goal"
+        goal = self._goal or "the goal"
         if outcome.proved:
             return UnreachableError(f"{goal} is unreachable: the laws allow no way to it from here")
         return UnreachableError(f"{goal} seems unreachable: no way to it within {BUDGET:,} states")
@@ -294,56 +270,68 @@ class WorldAgent(Learner):
 
     @property
     def theory(self) -> Theory:
-        frame, figures = self.model.frame, self._figures
-        program = [encodings.encoding("world"), *map(format_rule, frame.program(self._vocabulary))]
-        program += [
-            format_facts(atom("offset", *xy(o)) for o in frame.offsets),
-            self.read.background,
-        ]
+        program, figures = self.program, self._figures
+        preamble = program.preamble()
         state = {
-            "frame": frame.to_data(),
-            "actions": [[action, self.names.get(action)] for action in self.model.actions],
-            "vocabulary": sorted(self._vocabulary),
-            "background": self.read.background,
+            "frame": program.frame.to_data(),
+            "actions": [[action, self.names.get(action)] for action in program.actions],
+            "vocabulary": sorted(program.vocabulary),
             "usual_reward": self._usual,
+            "noise": self._noise,
+            "preamble": [len(preamble), digest(preamble)],
+            "read_with": self._read_with,
+            "marks": program.topics(),
+            "adopted": sorted(program.adopted.intersection(program.topics())),
+            "closed": sorted(program.closed),
         }
         return Theory(
-            to_rules(self._learned, self._wording()),
+            program.glossed(self._wording()),
             self.kind,
-            background="\n".join(program),
+            background=preamble + program.background,
             data_bits=figures.get("data_bits", 0.0),
             raw_bits=figures.get("raw_bits", 0.0),
             notes=tuple(self._notes()),
-            figures={**figures, "parameters": parameters(self._learned)},
+            figures={
+                **figures,
+                "parameters": parameters([x for x in self.model.laws if x.sources]),
+            },
             provenance={"seed": self._seed},
             state=storage.PackedState(state, self.experience),
         )
 
     def _notes(self) -> Iterable[str]:
         frame = self.model.frame
+        yield from self._selection_notes
+        if self.program.rules and not self._figures:
+            yield EDITED
         if frame.columns:
             origin = (
                 f"from {frame.anchor}" if frame.anchor else "in a view that moves with the agent"
             )
-            shape = "; the view is partial" * bool(frame.window) + "; edges wrap" * frame.wraps
-            yield f"Offsets are {origin}{shape}."
+            partial = "; the view is partial" if frame.window else ""
+            yield f"Offsets are {origin}{partial}{'; edges wrap' if frame.wraps else ''}."
         if self.model.actions and not self.model.goals:
             yield f"No goal was found: {self._why_no_goal()}."
-        for name, arity in sorted(self._vocabulary & RESERVED):
+        for name, arity in sorted(self.program.vocabulary & RESERVED):
             yield f"The laws' terms clash with {name}/{arity}: rename it to query or export them."
 
     @classmethod
-    def _restore(cls, theory: Theory) -> Self:
-        state = storage.read(theory)
-        with opening(field="state.background"):
-            agent = cls(background=state.background)
-        agent.names = {action: name for action, name in state.actions.items() if name}
+    def _restore(cls, theory: Theory, bundled: tuple[str, ...] = ("world",)) -> Self:
+        state, agent = storage.read(theory, bundled), cls()
+        agent.run_with(state.program)
+        agent.names, agent._read_with = state.names, state.read_with
         agent.experience, agent._usual = state.experience, usual_of(state.experience)
-        agent._seed, agent._figures = state.seed, state.figures
-        agent._vocabulary, agent._learned = state.vocabulary, state.laws
-        agent._compile(state.frame, tuple(state.actions))
+        agent._seed, agent._noise, agent._figures = state.seed, state.noise, state.figures
+        agent.run_with(state.program.with_replacements())
         return agent
 
     def __getstate__(self) -> dict[str, Any]:
         self.model.forecasts.clear()
         return vars(self)
+
+
+def _parse_aim(goal: str | None, program: WorldProgram) -> list[Body] | None:
+    if goal is None:
+        return None
+    body = parse_body(goal.replace("∧", ",").strip().removesuffix("."))
+    return program.reader.aim(body, lambda label: not program.model.makes(label))

@@ -3,26 +3,27 @@
 import base64
 import json
 import lzma
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain
-from typing import Annotated, Any, NamedTuple, TypedDict
+from typing import Annotated, Any, NamedTuple, NotRequired, TypedDict
 
 from msgspec import Meta
 
 from pysym.core.stored import Count, Finite, Int, check, decode
-from pysym.core.theory import ScoredRule, Theory
+from pysym.core.theory import Theory
 from pysym.envs.episodes import STATED, STEP_TYPES, Transition
-from pysym.errors import DamageError, InputError, opening
-from pysym.files import parse_json
-from pysym.logic.ordering import ordered
+from pysym.errors import DamageError, opening
+from pysym.files import digest, parse_json
+from pysym.induce.rules import mark
 from pysym.logic.parser import parse_atom
-from pysym.logic.terms import ANY, COMPARISONS, Literal, Rule, Struct, Term, Var, variables
-from pysym.worlds.laws.compiled import Body, acts
-from pysym.worlds.laws.induction import TURNS, Law
-from pysym.worlds.laws.transitions import ENDS, GOAL
-from pysym.worlds.perceive.frame import FARTHEST, Bound, Frame, Motion, Signature, parse_fact
-from pysym.worlds.plan.aims import with_labels
+from pysym.logic.terms import Struct, Var
+from pysym.solvers.asp_source import refuse_unsafe
+from pysym.worlds.laws.law import TURNS, topic
+from pysym.worlds.laws.wording import LawWording
+from pysym.worlds.perceive.frame import FARTHEST, Bound, Frame, Motion, parse_fact
+from pysym.worlds.program import Topics, WorldProgram
 
 MAX_STORED_BYTES = 1 << 29
 MAX_ARITY = 1000
@@ -50,8 +51,16 @@ class _WorldState(TypedDict):
     frame: _StoredFrame
     actions: list[tuple[Int, str | None]]
     vocabulary: list[tuple[str, _Arity]]
-    background: str
     experience: str
+    background: NotRequired[str]
+    """Only in models that have none of the following."""
+    noise: NotRequired[Finite]
+    preamble: NotRequired[tuple[Count, str]]
+    """The length and the digest of what precedes the user's part of the theory's background."""
+    read_with: NotRequired[str]
+    marks: NotRequired[dict[str, str]]
+    adopted: NotRequired[frozenset[str]]
+    closed: NotRequired[frozenset[str]]
 
 
 class _StepRow(NamedTuple):
@@ -66,14 +75,14 @@ class _StepRow(NamedTuple):
 
 
 class StoredWorld(NamedTuple):
-    frame: Frame
-    actions: dict[int, str | None]
-    """Each with its name, if it has one."""
-    vocabulary: set[Signature]
-    background: str
+    """What `read` found. A model that was edited by hand has no figures."""
+
+    program: WorldProgram
+    names: dict[int, str]
     experience: list[Transition]
-    laws: list[Law]
+    read_with: str
     figures: dict[str, float]
+    noise: float
     seed: int
 
 
@@ -111,7 +120,7 @@ class PackedState(Mapping[str, Any]):
         return len(self._fields) + 1
 
 
-def read(theory: Theory) -> StoredWorld:
+def read(theory: Theory, bundled: tuple[str, ...]) -> StoredWorld:
     """All that a `WorldAgent` needs of its theory."""
     state = decode(theory.state, _WorldState, "state")
     vocabulary, actions = set(state["vocabulary"]), dict(state["actions"])
@@ -128,22 +137,43 @@ def read(theory: Theory) -> StoredWorld:
     with opening(field="state.frame"):
         frame = _frame(state["frame"])
     seed = decode(theory.provenance.get("seed"), int, "provenance.seed")
-    laws, measured = _laws(theory.rules, actions), {"noise": 0.0} | figures(theory)
-    return StoredWorld(frame, actions, vocabulary, state["background"], steps, laws, measured, seed)
+    names, measured = {a: name for a, name in actions.items() if name}, figures(theory)
+    measured.pop("parameters", None)
+    noise = state.get("noise", measured.get("noise", 0.0))
+    adopted, closed = state.get("adopted", frozenset()), state.get("closed", frozenset())
+    program = WorldProgram(frame, vocabulary, tuple(actions), "", (), adopted, closed, bundled)
+    length, known = state.get("preamble", (0, ""))
+    with opening(field="background"):
+        if "background" in state:
+            background = state["background"]
+        elif digest(theory.background[:length]) == known:
+            background = theory.background[length:]
+        else:
+            background = program.own_part(theory.background)
+        refuse_unsafe(background, "background")
+    with opening(field="rules"):
+        program = replace(program, background=background, rules=theory.rules)
+    marks = state["marks"] if "marks" in state else _unedited(program, names)
+    read_with = state.get("read_with", digest(background))
+    if marks != program.topics() or read_with != digest(background):
+        measured = {}
+    return StoredWorld(program.edited_from(marks), names, steps, read_with, measured, noise, seed)
+
+
+def _unedited(program: WorldProgram, names: dict[int, str]) -> Topics:
+    """In a model without marks, a law was edited if the words beside it are not its own."""
+    wording, found = LawWording(program.frame, names), {}
+    for law in (law for law in program.model.laws if law.sources):
+        words = program.rules[law.sources[0]].gloss
+        for rule in (program.rules[k].rule for k in law.sources if words):
+            found[mark(rule) if words == wording.law(law) else words] = topic(*rule)
+    return found
 
 
 def figures(theory: Theory) -> dict[str, float]:
     """A world's figures, or a policy's: all are numbers."""
     found: dict[str, float] = decode(theory.figures, dict[str, Int | Finite], "figures")
     return found
-
-
-def conditions(rule: Rule, anywhere: bool = False) -> Body:
-    """A rule's body, ready to match. Only with `anywhere` may an offset be left open."""
-    for fact, _ in rule.body:
-        if not _is_condition(fact, anywhere):
-            raise InputError(f"{fact} is not a condition that a rule of a world can have")
-    return ordered(Literal(with_labels(fact), negated) for fact, negated in rule.body)
 
 
 def _unpack(packed: str) -> list[Transition]:
@@ -197,85 +227,3 @@ def _frame(data: _StoredFrame) -> Frame:
     for low, high, reading in frame.bounds:
         check(Var("N") in reading.args if reading else low < high, "bounds", "one has no extent")
     return frame
-
-
-def _laws(rules: Iterable[ScoredRule], actions: Container[int]) -> list[Law]:
-    """The inverse of `readable.to_rules`."""
-    laws: list[Law] = []
-    for number, (rule, bits, support, errors, gloss) in enumerate(rules):
-        with opening(field=f"rules[{number}]"):
-            body = conditions(rule)
-            bound = {var for fact, negated in body if not negated for var in variables(fact)}
-            action = acts(Law((), body))
-            fits = (action is None) == (rule.head in (GOAL, ENDS))
-            fits &= action is None or action in actions
-            if not (fits and _is_head(rule.head) and _is_bound(rule.head, bound)):
-                raise InputError(f"{rule} is not a law of this world")
-        head = with_labels(rule.head)
-        shared = _shared(laws[-1].body, body) if laws and not gloss else None
-        if shared is None:
-            laws.append(Law((head,), body, bits, support or 0, errors or 0))
-        else:
-            laws[-1] = laws[-1]._replace(heads=(*laws[-1].heads, head), body=shared)
-    return laws
-
-
-def _shared(one: Body, other: Body) -> Body | None:
-    """The body of which both are printings: each shows `_` for the variables that it uses once."""
-
-    def join(left: Term, right: Term) -> Term:
-        if isinstance(left, Struct) and isinstance(right, Struct):
-            return Struct(left.name, tuple(map(join, left.args, right.args)))
-        return right if left == ANY else left
-
-    def joined(first: Body, second: Body) -> list[Literal]:
-        atoms = (join(a.atom, b.atom) for a, b in zip(first, second, strict=False))
-        return [
-            Literal(a, x.negated)
-            for a, x in zip(atoms, first, strict=False)
-            if isinstance(a, Struct)
-        ]
-
-    same = len(one) == len(other) and joined(one, other) == joined(other, one)
-    return tuple(joined(one, other)) if same else None
-
-
-def _is_head(head: Struct) -> bool:
-    match head:
-        case ("move", (x, y)):
-            return _is_offset(x) and _is_offset(y)
-        case ("turn", (degrees,)):
-            return degrees in TURNS
-        case ("add" | "del", (Struct("near" | "now") as fact,)):
-            return _is_condition(fact)
-        case ("vanish", (_,)) | ("become", (_, _)):
-            return all(map(_is_label, head.args))
-    return head in (GOAL, ENDS)
-
-
-def _is_condition(fact: Struct, anywhere: bool = False) -> bool:
-    match fact:
-        case ("does" | "did", (int(),)):
-            return True
-        case ("near", (label, *place)) if len(place) == 2:
-            given = [x for x in place if not (anywhere and isinstance(x, Var))]
-            return _is_label(label) and all(map(_is_offset, given))
-        case ("outside", (x, y)):
-            return _is_offset(x) and _is_offset(y)
-        case ("now" | "present" | "alone", (_,)) | ("together", (_, _)):
-            return all(map(_is_label, fact.args))
-    return fact.name in COMPARISONS and len(fact.args) == 2
-
-
-def _is_label(term: Term) -> bool:
-    return isinstance(term, str | Struct)
-
-
-def _is_offset(term: Term) -> bool:
-    return isinstance(term, int) and abs(term) <= FARTHEST
-
-
-def _is_bound(term: Term, bound: set[Var]) -> bool:
-    if isinstance(term, Struct):
-        return all(_is_bound(arg, bound) for arg in term.args)
-    return not isinstance(term, Var) or term in bound

@@ -7,8 +7,8 @@ from pysym import InputError, WorldAgent
 from pysym.envs.episodes import corrupt, episode, make, recording, wins
 from pysym.logic.terms import atom
 from pysym.solvers import asp
-from pysym.worlds.laws import induction
 from pysym.worlds.laws.condense import condense
+from pysym.worlds.laws.law import motion_heads
 from pysym.worlds.laws.transitions import StepCounts
 
 KEY_GOAL = [
@@ -94,7 +94,7 @@ def test_plain_clingo_agrees_with_the_compiled_laws(request, name):
         derived = asp.consequences(f"{program}\n{facts}")
         context = agent.believe(step.observation).context(agent.model.offsets)
         change = agent.model.forecast(context).changes.get(step.action)
-        expected = [*induction.motion_heads(change.motion), *change.effects] if change else []
+        expected = [*motion_heads(change.motion), *change.effects] if change else []
         heads = (str(fact) for fact in derived if fact.name in ("move", "turn", "add", "del"))
         assert sorted(heads) == sorted(map(str, expected))
 

@@ -1,188 +1,75 @@
-"""The bias: which conditions a law may have, what each costs, and how they make a rule's body.
+"""Which conditions laws and policies may have, and their bits, as `asp/worlds_bias.lp` says."""
 
-A condition is a short conjunction: one pattern, two patterns that share values, or a threshold.
-"""
+from collections.abc import Collection, Iterator
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import lru_cache
-from itertools import combinations
+from pysym.core import bits
+from pysym.errors import InputError
+from pysym.induce.bias import read_bias
+from pysym.induce.conditions import Condition
+from pysym.logic.program import subterms
+from pysym.logic.terms import COMPARISONS, Struct, Var, variables
+from pysym.worlds.laws.conditions import Test
+from pysym.worlds.laws.law import label_of, offset_of
+from pysym.worlds.perceive.belief import CENSUS
+from pysym.worlds.perceive.frame import distance
 
-from pysym.logic.matching import Bindings
-from pysym.logic.ordering import ordered
-from pysym.logic.terms import ANY, Literal, Struct, Term, Var, atom, instantiate, variables
-from pysym.worlds.laws.transitions import offset_of
-from pysym.worlds.perceive.belief import CENSUS, Surroundings, cell_facts
-from pysym.worlds.perceive.frame import Labels, distance
-
-Test = tuple[Struct, ...]
-
-THRESHOLDS = range(1, 9)
-_CACHED = 1 << 13
+_NEGATABLE = ("near", "now", "outside", *CENSUS)
 
 
-def conditions(context: Surroundings) -> tuple[Test, ...]:
-    """The conditions that hold, in an order that is the same on every run."""
-    status = context.status
-    found = [*status_conditions(status), *census_conditions(context.census)]
-    for offset, content in context.cells:
-        found += cell_conditions(offset, content, status)
-    return tuple(found)
+class WorldBias:
+    """The bias in force when it was made."""
 
+    def __init__(self) -> None:
+        file = read_bias("worlds_bias").refuse_unknown([*_NEGATABLE, "did", "comparison", "join"])
+        for kind in file.negatable:
+            if kind not in _NEGATABLE:
+                raise InputError(f"worlds_bias.lp: a condition of kind {kind} cannot be negated")
+        self._file, self.price = file, file.price
+        self._words = {
+            name.args[0]: extra
+            for name, extra in file.prices.items()
+            if isinstance(name, Struct) and name.signature == ("word", 1)
+        }
+        thresholds = []
+        for shown in file.others:
+            match shown:
+                case ("threshold", (int(number),)):
+                    thresholds.append(number)
+                case ("banned", (word,)):
+                    self._words[word] = float("inf")
+                case _:
+                    raise InputError(f"worlds_bias.lp shows {shown}, which has no meaning here")
+        self.thresholds = tuple(sorted(thresholds))
 
-@lru_cache(maxsize=_CACHED)
-def status_conditions(status: Labels) -> tuple[Test, ...]:
-    facts = [atom("now", fact) for fact in sorted(status, key=repr)]
-    found: list[Test] = [(pattern,) for fact in facts for pattern in patterns(fact)]
-    found += [test for fact in facts for test in _thresholds(fact)]
-    if len(facts) <= 24:
-        found += [test for pair in combinations(facts, 2) for test in _joins(*pair)]
-    return tuple(dict.fromkeys(found))
+    def options(
+        self, test: Test, touched: Collection[complex], holds: int, everything: int
+    ) -> Iterator[Condition[tuple[Test, bool]]]:
+        """The test and its negation, as far as they are allowed."""
+        if (price := self._bits(test, touched)) < float("inf"):
+            yield Condition((test, True), price, holds)
+            if len(test) == 1 and (extra := self._file.negatable.get(test[0].name)) is not None:
+                yield Condition((test, False), max(price + extra, 0), everything ^ holds)
 
+    def _bits(self, test: Test, touched: Collection[complex]) -> float:
+        kinds = ["comparison" if fact.name in COMPARISONS else fact.name for fact in test]
+        if len(test) > 1 and "comparison" not in kinds:
+            kinds.append("join")
+        total = sum(self._file.conditions.get(kind, float("inf")) for kind in kinds)
+        for fact in test:
+            if (offset := offset_of(fact)) is not None and offset not in touched:
+                total += self.price("distance") * distance(offset)
+            if fact.name in ("near", "now", "present"):
+                total += self._arguments(label_of(fact))
+            if self._words:
+                words = {x.name if isinstance(x, Struct) else x for x in subterms(fact)}
+                total += sum(extra for word, extra in self._words.items() if word in words)
+        total += self.price("variable") * len({var for fact in test for var in variables(fact)})
+        return bits.END + max(total, 0)
 
-@lru_cache(maxsize=_CACHED)
-def cell_conditions(offset: complex, content: Labels, status: Labels) -> tuple[Test, ...]:
-    found: list[Test] = []
-    for fact in cell_facts(offset, content):
-        found += [(pattern,) for pattern in patterns(fact)]
-        for other in sorted(status, key=repr) if fact.name == "near" else ():
-            found += _joins(fact, atom("now", other))
-    return tuple(dict.fromkeys(found))
-
-
-@lru_cache(maxsize=_CACHED)
-def census_conditions(census: Labels) -> tuple[Test, ...]:
-    found: list[Test] = []
-    for fact in sorted(census, key=repr):
-        if fact.name == "present":
-            found += [(pattern,) for pattern in patterns(fact)]
-        elif fact.name == "alone" or repr(fact.args[0]) < repr(fact.args[1]):
-            found.append((fact,))
-    return tuple(dict.fromkeys(found))
-
-
-@lru_cache(maxsize=_CACHED)
-def patterns(fact: Struct) -> tuple[Struct, ...]:
-    """The fact with all of its label's arguments kept, or at most the first and one other."""
-    if fact.name == "outside":
-        return (fact,)
-    single = [{k: arg} for k, arg in enumerate(label_of(fact).args)]
-    kept = [{}, *single, *(single[0] | other for other in single[1:])]
-    return tuple(dict.fromkeys([*(_keep(fact, args) for args in kept), fact]))
-
-
-def label_of(fact: Struct) -> Struct:
-    label = fact.args[0]
-    return label if isinstance(label, Struct) else Struct(str(label))
-
-
-def cost(touched: Collection[complex], test: Test) -> float:
-    """A condition's bits. The cells that the action touches are the cheapest to name."""
-    total = 0.0
-    for fact in test:
-        offset = offset_of(fact)
-        total += 3 + 5 * (fact.name in CENSUS) + 2 * (fact.name in ("did", "alone"))
-        if offset is not None and offset not in touched:
-            total += 3 * distance(offset)
-        if fact.name in ("near", "now", "present"):
-            # The first argument tends to name the kind of thing, so it is better kept.
-            args = enumerate(label_of(fact).args)
-            total += sum(1 + k / 4 if k else -0.25 for k, arg in args if not isinstance(arg, Var))
-    return total - len({var for fact in test for var in variables(fact)}) / 8
-
-
-def loosest(test: Test) -> Test:
-    """A test of a label with one argument, with that argument left out. Others as they are."""
-    lone = len(test) == 1 and test[0].name in ("near", "present")
-    return (_keep(test[0], {}),) if lone and len(label_of(test[0]).args) == 1 else test
-
-
-def negatable(test: Test) -> bool:
-    return len(test) == 1 and test[0].name != "did"
-
-
-def body(
-    given: Sequence[Struct],
-    needs: Iterable[Test],
-    bans: Iterable[Test],
-    crowded: Collection[object] | None,
-) -> tuple[tuple[Literal, ...], Bindings]:
-    """A rule's body, and the values that it fixes for the variables of the `given` patterns.
-
-    Patterns for one slot describe one fact, and are merged, unless the slot can be `crowded`;
-    None says that any can.
-    """
-    facts, fixed = list(given), Bindings()
-    for number, test in enumerate(needs):
-        names = {var: Var(f"{var.name}x{number}") for fact in test for var in variables(fact)}
-        for fact in (instantiate(each, names) for each in test):
-            for k, other in enumerate(facts):
-                alike = (
-                    slot(other) == slot(fact) and crowded is not None and slot(fact) not in crowded
-                )
-                if alike and (merged := _merge(other, fact, fixed)):
-                    facts[k] = merged
-                    break
-            else:
-                facts.append(fact)
-    fixed = {var: _resolve(var, fixed) for var in fixed}
-    positive = dict.fromkeys(Literal(instantiate(fact, fixed)) for fact in facts)
-    return ordered([*positive, *(Literal(test[0], negated=True) for test in bans)]), fixed
-
-
-def slot(fact: Struct) -> object:
-    """Where a fact is, and of which predicate."""
-    if fact.name in ("near", "now"):
-        return fact.name, label_of(fact).signature, fact.args[1:]
-    return fact
-
-
-def _keep(fact: Struct, kept: dict[int, Term]) -> Struct:
-    label = label_of(fact)
-    args = tuple(kept.get(k, ANY) for k in range(len(label.args)))
-    return Struct(fact.name, (Struct(label.name, args), *fact.args[1:]))
-
-
-def _joins(left: Struct, right: Struct) -> Iterator[Test]:
-    """Patterns that say that the two facts share one value, or all those that they share."""
-    ours, theirs = label_of(left).args, label_of(right).args
-    shared = [(i, j) for i, a in enumerate(ours) for j, b in enumerate(theirs) if a == b]
-    one_to_one = len({i for i, _ in shared}) == len({j for _, j in shared}) == len(shared) > 1
-    if slot(left) != slot(right):
-        for pairs in [[pair] for pair in shared] + [shared] * one_to_one:
-            yield (
-                _keep(left, {i: Var(f"J{n}") for n, (i, _) in enumerate(pairs)}),
-                _keep(right, {j: Var(f"J{n}") for n, (_, j) in enumerate(pairs)}),
-            )
-
-
-def _thresholds(fact: Struct) -> Iterator[Test]:
-    args, amount = label_of(fact).args, Var("N")
-    names: dict[int, Term] = {k: arg for k, arg in enumerate(args) if not isinstance(arg, int)}
-    for k, number in enumerate(args):
-        for limit in THRESHOLDS if isinstance(number, int) else ():
-            sign = ">=" if isinstance(number, int) and number >= limit else "<"
-            yield _keep(fact, names | {k: amount}), atom(sign, amount, limit)
-
-
-def _resolve(term: Term, fixed: Bindings) -> Term:
-    while isinstance(term, Var) and term in fixed:
-        term = fixed[term]
-    return term
-
-
-def _merge(left: Struct, right: Struct, fixed: Bindings) -> Struct | None:
-    if left.name not in ("near", "now"):
-        return left
-    args, found = [], dict(fixed)
-    for pair in zip(label_of(left).args, label_of(right).args, strict=True):
-        a, b = (_resolve(term, found) for term in pair)
-        if a in (ANY, b) or b == ANY:
-            args.append(b if a == ANY else a)
-        elif isinstance(b, Var):
-            args.append(found.setdefault(b, a))
-        elif isinstance(a, Var):
-            args.append(found.setdefault(a, b))
-        else:
-            return None
-    fixed.update(found)
-    return _keep(left, dict(enumerate(args)))
+    def _arguments(self, label: Struct) -> float:
+        price = self.price
+        fixed = [k for k, arg in enumerate(label.args) if not isinstance(arg, Var)]
+        return sum(
+            price("argument") + k * price("position") if k else price("first_argument")
+            for k in fixed
+        )

@@ -4,17 +4,16 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from pysym.logic.matching import FactIndex, fits, ground, index, satisfied, solutions
+from pysym.logic.matching import FactIndex, fits, index, satisfied
 from pysym.logic.terms import ANY, Literal, Struct, Term, Var, atom, instantiate, variables
-from pysym.worlds.laws.bias import label_of
-from pysym.worlds.laws.induction import TURNS, Law
-from pysym.worlds.laws.operators import effective
-from pysym.worlds.laws.transitions import ENDS, GOAL, offset_of
+from pysym.worlds.laws.law import ENDS, GOAL, TURNS, Body, Law, acts, label_of, offset_of
+from pysym.worlds.laws.operators import claims, effective
 from pysym.worlds.perceive.belief import CENSUS, NOTHING, StepChange, Surroundings
 from pysym.worlds.perceive.frame import STILL, Frame, Labels, Motion, distance, in_order, xy
 
-Body = tuple[Literal, ...]
 MEMO = 1 << 15
+_RELAXED_FACTS = 500
+"""Past so many reachable facts, as when a counter grows, any goal is taken to be possible."""
 
 
 class Forecast(NamedTuple):
@@ -26,6 +25,8 @@ class Forecast(NamedTuple):
 
 
 class Dynamics:
+    """Laws that can be asked what happens in given surroundings."""
+
     def __init__(self, frame: Frame, laws: Iterable[Law], actions: Sequence[int]) -> None:
         self.frame, self.laws, self.actions = frame, list(laws), tuple(actions)
         atoms = [literal.atom for law in self.laws for literal in law.body]
@@ -48,8 +49,9 @@ class Dynamics:
         self._hopes: dict[object, bool] = {}
 
     def fired(self, context: Surroundings, action: int) -> list[Law]:
+        """The action's laws that apply here."""
         facts = index([*context.facts(), atom("does", action)])
-        return [law for law in self.laws if acts(law) == action and satisfied(law.body, facts)]
+        return [law for law in self.laws if acts(law.body) == action and satisfied(law.body, facts)]
 
     def verdicts(self, context: Surroundings, action: int | None) -> set[Struct]:
         """Whether the state, reached by that action, is the goal, and whether it ends things."""
@@ -57,14 +59,20 @@ class Dynamics:
         return {h for h, when in ((GOAL, forecast.wins), (ENDS, forecast.ends)) if action in when}
 
     def forecast(self, context: Surroundings) -> Forecast:
-        context = context.around(self.offsets)._replace(census=self.relevant(context.census))
+        """What each action would do here, and whether this is a win or an ending."""
+        context = self.seen(context)
         if (known := self.forecasts.get(context)) is None:
             if len(self.forecasts) > MEMO:
                 self.forecasts.clear()
             known = self.forecasts[context] = self._forecast(index(context.facts()))
         return known
 
+    def seen(self, context: Surroundings) -> Surroundings:
+        """As much of the surroundings as some law asks about."""
+        return context.around(self.offsets)._replace(census=self.relevant(context.census))
+
     def relevant(self, census: Labels) -> Labels:
+        """As much of the census as some law asks about."""
         return _select(frozenset(self.counted), census) if self.counted else frozenset()
 
     def _forecast(self, facts: FactIndex) -> Forecast:
@@ -73,11 +81,10 @@ class Dynamics:
         heads: dict[int, list[Struct]] = {}
         verdicts: dict[Struct, set[int | None]] = {GOAL: set(), ENDS: set()}
         for law in self.laws:
-            ways = list(solutions(law.body, facts, {}))
-            if ways and (action := acts(law)) is not None:
-                heads.setdefault(action, []).extend(ground(h, w) for w in ways for h in law.heads)
-            elif ways:
-                after = acts(law, "did")
+            if (action := acts(law.body)) is not None:
+                heads.setdefault(action, []).extend(claims(law.heads, law.body, facts))
+            elif satisfied(law.body, facts):
+                after = acts(law.body, "did")
                 for head in law.heads:
                     verdicts[head].update((None, *self.actions) if after is None else (after,))
         changes = {}
@@ -96,30 +103,21 @@ class Dynamics:
             if len(self._hopes) > MEMO:
                 self._hopes.clear()
             facts = {atom("present", x) for x in labels} | {atom("now", x) for x in status}
-            adding = [(_relaxed(law.body), _gains(law)) for law in self.laws]
+            adding = [(_relaxed(x.body, True), gains) for x in self.laws if (gains := _gains(x))]
             wanted, size = [_relaxed(body) for body in bodies], 0
             while not (found := any(satisfied(body, index(facts)) for body in wanted)):
-                if size == len(facts) or len(facts) > 500:
+                if size == len(facts) or len(facts) > _RELAXED_FACTS:
                     found = size != len(facts)
                     break
                 known, size = index(facts), len(facts)
                 for body, gains in adding:
-                    ways = solutions(body, known, {}) if gains else ()
-                    facts.update(ground(fact, way) for way in ways for fact in gains)
+                    facts.update(claims(gains, body, known))
             self._hopes[key] = found
         return self._hopes[key]
 
     def makes(self, pattern: Term) -> bool:
         """Whether some law may put a label of this pattern in a cell."""
         return any(compatible(pattern, label) for label in self.made)
-
-
-def acts(law: Law, name: str = "does") -> int | None:
-    """The action of which this is a law; None for the goal's and for endings."""
-    for (predicate, args), negated in law.body:
-        if predicate == name and not negated and isinstance(args[0], int):
-            return args[0]
-    return None
 
 
 def compatible(left: Term, right: Term) -> bool:
@@ -153,12 +151,14 @@ def _anywhere(fact: Struct) -> list[Struct]:
     return [fact] if fact.name == "now" else []
 
 
-def _relaxed(body: Body) -> Body:
-    return tuple(Literal(fact) for x in body if not x.negated for fact in _anywhere(x.atom))
+def _relaxed(body: Body, equations: bool = False) -> Body:
+    facts = []
+    for fact in (literal.atom for literal in body if not literal.negated):
+        facts += [fact] if equations and fact.name == "=" else _anywhere(fact)
+    return tuple(map(Literal, facts))
 
 
-def _gains(law: Law) -> list[Struct]:
+def _gains(law: Law) -> tuple[Struct, ...]:
     gains = [atom("present", head.args[1]) for head in law.heads if head.name == "become"]
-    return gains + [
-        f for head in law.heads if head.name == "add" for f in _anywhere(label_of(head))
-    ]
+    gains += [f for head in law.heads if head.name == "add" for f in _anywhere(label_of(head))]
+    return tuple(gains)

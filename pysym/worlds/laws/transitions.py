@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeVar
 from pysym.envs.episodes import STATED, Transition
 from pysym.envs.outcomes import is_win, usual_reward
 from pysym.logic.terms import Struct
+from pysym.worlds.laws.law import ENDS, GOAL, offset_of
 from pysym.worlds.perceive.belief import NOTHING, Belief, StepChange, Surroundings
 from pysym.worlds.perceive.frame import NEIGHBOURS, STILL, Frame, GridView, in_order
 
@@ -16,7 +17,10 @@ V = TypeVar("V", bound=Hashable)
 
 Case = tuple[Surroundings, StepChange]
 Offsets = tuple[complex, ...]
-GOAL, ENDS = Struct("goal"), Struct("ends")
+
+_TOUCHED, _ACCIDENT = 6, 0.02
+"""An action touches at most so many cells, each at least this share as often as the commonest.
+More cells admit more noise as conditions. Checked on recordings with 5% of the steps corrupted."""
 
 
 class Arrival(NamedTuple):
@@ -33,15 +37,20 @@ class Arrival(NamedTuple):
     def verdicts(self, usual: float | None) -> tuple[Struct, ...]:
         """`goal` for a win, and `ends` for the end of an episode."""
         won = is_win(self.reward, self.terminated, usual) if self.success is None else self.success
-        return (GOAL,) * won + (ENDS,) * self.terminated
+        return tuple(head for head, holds in ((GOAL, won), (ENDS, self.terminated)) if holds)
 
 
 class StepCounts:
     """`usual` is what a step brings, as far as is known beforehand. `narrow` gives, for each
-    action, the only offsets to keep; the census is then left out."""
+    action, the only offsets to keep; the census is then left out. `looks` are offsets to keep
+    besides the usual ones."""
 
     def __init__(
-        self, frame: Frame, narrow: Mapping[int, Offsets] | None = None, usual: float | None = None
+        self,
+        frame: Frame,
+        narrow: Mapping[int, Offsets] | None = None,
+        usual: float | None = None,
+        looks: Offsets = (),
     ) -> None:
         self.frame, self._narrow, self.usual = frame, narrow, usual
         self._wage = max(usual or 0.0, 0.0)
@@ -50,14 +59,15 @@ class StepCounts:
         self.steps: Counter[tuple[Case, Arrival]] = Counter()
         self.rewards: Counter[tuple[float, bool]] = Counter()
         self._movers = set(frame.motions)
-        self.around = tuple(o for o in frame.offsets if o in (0j, *NEIGHBOURS))
+        self._offsets = in_order([*frame.offsets, *looks])
+        self.around = tuple(o for o in self._offsets if o in (0j, *NEIGHBOURS, *looks))
 
     def record(
         self, belief: Belief, step: Transition, view: GridView, count: int = 1
     ) -> tuple[Case, Arrival]:
         """Advance the belief by one step, whose next observation is the view, and count it."""
         wide = self._narrow is None
-        offsets = self.frame.offsets if self._narrow is None else self._narrow[step.action]
+        offsets = self._offsets if self._narrow is None else self._narrow[step.action]
         # What a partial view happens to have shown so far is no cause of an action's effect.
         before = belief.context(offsets, wide and not self.frame.window)
         case = before, belief.advance(step.action, view)
@@ -106,10 +116,11 @@ class StepCounts:
             changes[change] += count
         for change, count in changes.items():
             counts |= Counter(dict.fromkeys(offsets_of(change), count))
-        kept = [o for o, n in counts.most_common(6) if n > max(counts.values()) / 50]
+        kept = [o for o, n in counts.most_common(_TOUCHED) if n > _ACCIDENT * max(counts.values())]
         return in_order(offset for offset in kept if offset in self.frame.offsets)
 
     def verdicts(self, arrival: Arrival) -> tuple[Struct, ...]:
+        """Whether the arrival is a win, and whether it is an ending, in this world."""
         return arrival.verdicts(self.step_cost())
 
     def step_cost(self) -> float | None:
@@ -129,6 +140,7 @@ class StepCounts:
         return contradiction(counts)
 
     def consistent(self) -> bool:
+        """Whether equal situations always had equal outcomes."""
         verdicts: Counter[tuple[Hashable, Hashable]] = Counter()
         for arrival, count in self.arrivals.items():
             verdicts[arrival[:2], self.verdicts(arrival)] += count
@@ -154,15 +166,6 @@ def offsets_of(change: StepChange) -> set[complex]:
     facts = (effect.args[0] for effect in change.effects if effect.name in ("add", "del"))
     found = {offset for fact in facts if (offset := offset_of(fact)) is not None}
     return found | {change.motion.move} if change.motion.move != STILL.move else found
-
-
-def offset_of(fact: object) -> complex | None:
-    """The offset of a `near` or `outside` atom, if it is given as numbers."""
-    if isinstance(fact, Struct) and fact.name in ("near", "outside") and len(fact.args) > 1:
-        x, y = fact.args[-2:]
-        if isinstance(x, int) and isinstance(y, int):
-            return complex(x, y)
-    return None
 
 
 def contradiction(counts: Mapping[tuple[K, V], int]) -> float:

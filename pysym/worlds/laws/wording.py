@@ -1,19 +1,12 @@
-"""Laws in plain words, and as the rules of a theory."""
+"""Laws in plain words."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 
-from pysym.core.theory import ScoredRule
 from pysym.logic.printer import format_literal, format_term
-from pysym.logic.terms import COMPARISONS, Literal, Rule, Struct, Term, Var
-from pysym.worlds.laws.bias import label_of
-from pysym.worlds.laws.compiled import acts
-from pysym.worlds.laws.induction import Law
-from pysym.worlds.laws.transitions import ENDS, GOAL, offset_of
+from pysym.logic.terms import COMPARISONS, Literal, Struct, Term, Var
+from pysym.worlds.laws.law import ENDS, GOAL, Law, acts, label_of, offset_of
 from pysym.worlds.perceive.frame import Bound, Frame, xy
-
-HEADS = {("move", 2), ("turn", 1), ("add", 1), ("del", 1), ("vanish", 1), ("become", 2)}
-HEADS |= {GOAL.signature, ENDS.signature}
 
 
 class LawWording:
@@ -23,26 +16,33 @@ class LawWording:
         self._frame, self._names = frame, names
 
     def action(self, action: int) -> str:
+        """An action's name, in capitals."""
         return self._names.get(action, f"action {action}").upper()
 
     def law(self, law: Law) -> str:
-        action = acts(law)
+        """A law on one line."""
+        action = acts(law.body)
         if action is None:
-            parts = ("not " * negated + self.fact(fact) for fact, negated in law.body)
+            parts = (
+                f"not {self.fact(fact)}" if negated else self.fact(fact)
+                for fact, negated in law.body
+            )
             return f"{'GOAL' if GOAL in law.heads else 'ENDS'} : {' ∧ '.join(parts) or 'always'}"
         order = ("move", "turn", "add", "become", "del", "vanish")
         heads = sorted(law.heads, key=lambda head: order.index(head.name))
         words = ["; ".join(self._effects(*each) for each in groupby(heads, lambda h: h.name))]
-        needs = [self.fact(fact) for fact, _ in tests(law) if not _]
+        needs = [self.fact(fact) for fact, negated in tests(law) if not negated]
         bans = [fact for fact, negated in law.body if negated]
         edges = [fact for fact in bans if fact.name == "outside"]
-        words += ["if " + ", ".join(needs)] * bool(needs)
-        unless = [self.fact(fact) for fact in bans if fact not in edges]
-        words += ["unless " + " or ".join(unless)] * bool(unless)
+        if needs:
+            words.append("if " + ", ".join(needs))
+        if unless := [self.fact(fact) for fact in bans if fact not in edges]:
+            words.append("unless " + " or ".join(unless))
         words += [self._within(fact, law) for fact in edges]
         return f"{self.action(action)} : {' '.join(words)}"
 
     def fact(self, fact: Struct) -> str:
+        """A condition, or a motion."""
         name, args = fact
         if name == "near":
             return _spaced(self._frame.join(label_of(fact), *map(_signed, args[1:])))
@@ -90,22 +90,7 @@ def tests(law: Law) -> list[Literal]:
 def parameters(laws: Sequence[Law]) -> int:
     """The choices that the laws make: one for each effect and condition, two for a move."""
     heads = [head for law in laws for head in law.heads if head not in (GOAL, ENDS)]
-    return sum(len(tests(law)) for law in laws) + sum(1 + (h.name == "move") for h in heads)
-
-
-def to_rules(laws: Iterable[Law], wording: LawWording) -> tuple[ScoredRule, ...]:
-    """A rule for each head. The first rule of a law carries its wording and its bits."""
-    return tuple(
-        ScoredRule(
-            Rule(head, law.body),
-            law.bits * (not k),
-            law.support,
-            law.errors,
-            wording.law(law) * (not k),
-        )
-        for law in laws
-        for k, head in enumerate(law.heads)
-    )
+    return sum(len(tests(law)) for law in laws) + sum(2 if h.name == "move" else 1 for h in heads)
 
 
 def _signed(number: Term) -> Term:

@@ -1,7 +1,6 @@
 """An agent's experience as facts."""
 
 from collections.abc import Callable, Collection, Iterable
-from contextlib import suppress
 from functools import lru_cache
 from itertools import chain
 from operator import itemgetter
@@ -13,17 +12,13 @@ from pysym.envs.episodes import Env, Transition
 from pysym.envs.observe import to_facts
 from pysym.errors import InputError
 from pysym.logic.printer import format_facts
-from pysym.logic.terms import Literal
 from pysym.solvers.asp_source import Source, consequences
-from pysym.worlds.background import definitions
-from pysym.worlds.laws.wording import HEADS
-from pysym.worlds.perceive.frame import Signature, flatten, parse_fact
-from pysym.worlds.plan.aims import LAW_TERMS, unfolded
+from pysym.worlds.perceive.background import RESERVED, world_background
+from pysym.worlds.perceive.frame import parse_fact
 
 Observe = Callable[[Any], Collection[str]]
 
 MAX_ACTIONS = 256
-RESERVED = HEADS | LAW_TERMS | {("outside", 2), ("does", 1), ("did", 1), ("placed", 3)}
 
 
 class FactReader:
@@ -73,33 +68,15 @@ class FactReader:
 def _saturate(background: str, facts: tuple[str, ...]) -> tuple[str, ...]:
     given = list(map(parse_fact, facts))
     derived = consequences([Source("background", background)], format_facts(given))
-    new = (str(fact) for fact in derived if fact.signature not in RESERVED and fact not in given)
+    known, seen = world_background(background), {fact.signature for fact in given}
+    hidden = RESERVED | (known.unobserved - seen)
+    new = (fact for fact in derived if fact.signature not in hidden and fact not in given)
     placed = {fact.signature for fact in given if sum(type(x) is int for x in fact.args) > 1}
-    return (*facts, *(fact for fact in new if not _names_a_layout(background, fact, placed)))
-
-
-def _names_a_layout(background: str, name: str, placed: set[Signature]) -> bool:
-    """Whether an atom without arguments says how things lie, as `on_key` does. It serves as an
-    aim; were it observed, every move would seem to have it as an effect."""
-    bodies = _propositions(background).get(name)
-    return bool(bodies) and all(needs & placed for needs in bodies or ())
-
-
-@lru_cache(maxsize=8)
-def _propositions(background: str) -> dict[str, list[set[Signature]]]:
-    """For each atom without arguments, the predicates that each way to derive it needs."""
-    rules, found = definitions(background), {}
-    for head in {rule.head for rule in rules if not rule.head.args}:
-        with suppress(InputError):
-            bodies = unfolded((Literal(head),), rules)
-            found[str(head)] = [
-                {flatten(fact).signature for fact, negated in body if not negated}
-                for body in bodies
-            ]
-    return found
+    return (*facts, *(str(fact) for fact in new if not known.names_a_layout(fact, placed)))
 
 
 def actions_of(env: Env) -> tuple[int, ...]:
+    """The actions of an environment, which must be discrete."""
     space = env.action_space
     if not isinstance(space, spaces.Discrete) or space.n > MAX_ACTIONS:
         raise InputError(

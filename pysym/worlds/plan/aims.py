@@ -1,113 +1,22 @@
-"""Goals: a conjunction in the world's vocabulary, restated in the laws' and sized up for search."""
+"""Test states against an aim, and estimate how far off it is."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 
-from pysym.core.unfold import unfold
-from pysym.errors import InputError, did_you_mean
-from pysym.logic.matching import FactIndex, fits, index, satisfied
-from pysym.logic.ordering import ordered
-from pysym.logic.parser import parse_body
+from pysym.logic.matching import FactIndex, index, satisfied
 from pysym.logic.terms import (
     ANY,
-    COMPARISONS,
     Literal,
-    Rule,
     Struct,
     Term,
     atom,
     variables,
 )
-from pysym.worlds.laws.bias import label_of
-from pysym.worlds.laws.compiled import Body, Dynamics, compatible
-from pysym.worlds.laws.transitions import offset_of
+from pysym.worlds.laws.compiled import compatible
+from pysym.worlds.laws.law import Body, label_of, offset_of
 from pysym.worlds.perceive.belief import CENSUS
-from pysym.worlds.perceive.frame import REACH, Signature, distance, flatten, xy
+from pysym.worlds.perceive.frame import REACH, distance, xy
 from pysym.worlds.plan.astar import Estimate, MapState, PlanNode, StateSpace
-
-LAW_TERMS = {
-    ("near", 3),
-    ("now", 1),
-    ("present", 1),
-    ("together", 2),
-    ("cell", 3),
-    ("anchor", 2),
-    ("alone", 1),
-}
-_MAX_BODIES = 64
-
-
-def parse_aim(
-    text: str, model: Dynamics, vocabulary: Collection[Signature], definitions: Sequence[Rule]
-) -> list[Body]:
-    """The bodies, in the laws' terms, any one of which meets the aim."""
-    body = parse_body(text.replace("∧", ",").strip().removesuffix("."))
-    bodies = unfolded(body, definitions)
-    named = {rule.head.signature for rule in definitions} - set(vocabulary)
-    for literal in (x for each in bodies for x in each if x.atom.signature in named):
-        raise InputError(f"cannot aim at {literal}: state what should hold instead")
-    return [restate(each, model, vocabulary) for each in bodies]
-
-
-def unfolded(body: Body, definitions: Sequence[Rule]) -> list[Body]:
-    """The body with each predicate that the rules define replaced by its definitions."""
-    return [rule.body for rule in unfold(Rule(atom("aim"), body), definitions, _MAX_BODIES)]
-
-
-def restate(body: Body, model: Dynamics, vocabulary: Collection[Signature]) -> Body:
-    frame, literals = model.frame, []
-    for fact, negated in body:
-        if (flat := flatten(fact)).signature in vocabulary and flat.signature not in frame.clocks:
-            parts = _in_law_terms(flat, model)
-        elif fact.signature in LAW_TERMS or fact.name in COMPARISONS:
-            parts = [with_labels(fact)]
-        else:
-            known = sorted(f"{name}/{arity}" for name, arity in set(vocabulary) - frame.clocks)
-            word = f"{fact.name}/{len(fact.args)}"
-            raise InputError(
-                f"unknown predicate {word}: this world has {', '.join(known)}"
-                + did_you_mean(word, known)
-            )
-        if negated and len(parts) > 1:
-            raise InputError(f"cannot aim at not {fact}: negate its place or its state alone")
-        literals += [Literal(part, negated) for part in parts]
-    return ordered(literals)
-
-
-def with_labels(fact: Struct) -> Struct:
-    """A parsed atom of a law, with bare labels such as `wall` as the structs that they are."""
-    labelled = {
-        "near": 1,
-        "now": 1,
-        "cell": 1,
-        "present": 1,
-        "vanish": 1,
-        "alone": 1,
-        "together": 2,
-        "become": 2,
-    }
-    if fact.name in ("add", "del") and isinstance(fact.args[0], Struct):
-        return atom(fact.name, with_labels(fact.args[0]))
-    args = [
-        Struct(arg) if isinstance(arg, str) and k < labelled.get(fact.name, 0) else arg
-        for k, arg in enumerate(fact.args)
-    ]
-    return Struct(fact.name, tuple(args))
-
-
-def _in_law_terms(fact: Struct, model: Dynamics) -> list[Struct]:
-    frame = model.frame
-    label, place = frame.split(fact)
-    if not place:
-        return [atom("now", fact)]
-    if frame.anchor and fits(frame.anchor, fact):
-        state = frame.anchor.args.count(ANY) > frame.axes and set(label.args) != {ANY}
-        placed = [atom("anchor", *place)] * (set(place[: frame.axes]) != {ANY} or not state)
-        return placed + [atom("now", label)] * state
-    # Laws print `at(goal,0,0)` for "stand on the goal". Of a thing that nothing moves, that is
-    # the only reading that an agent could act on.
-    relative = frame.egocentric or (place == (0, 0) and not model.makes(label))
-    return [atom("near" if relative else "cell", label, *place)]
 
 
 class AimTest:
@@ -125,6 +34,7 @@ class AimTest:
         self._pulls: dict[MapState, list[tuple[float, int, list[tuple[list[complex], float]]]]] = {}
 
     def holds(self, node: PlanNode) -> bool:
+        """Whether some body holds in the state."""
         place, heading, world = node[:3]
         if world not in self._facts:
             things = list({thing for p in self._patterns for thing in self._things(world, p)})
@@ -185,8 +95,10 @@ class AimTest:
         spots = [f for f in facts if f.name in ("cell", "anchor") and ANY not in f.args[-2:]]
         for fact in spots:
             if (spot := offset_of(atom("near", *fact.args))) is not None:
-                pairs += [[where(fact), [spot]]] if fact.name == "cell" else []
-                pulls += [([spot], 0)] if fact.name == "anchor" else []
+                if fact.name == "cell":
+                    pairs.append([where(fact), [spot]])
+                else:
+                    pulls.append(([spot], 0))
         for one, other in combinations(sorted(spots, key=lambda fact: fact.name), 2):
             if one.args[-2:] == other.args[-2:] and other.name == "cell":
                 if one.name == "cell":
@@ -211,8 +123,10 @@ class AimTest:
 
 def _moving(facts: Iterable[Struct]) -> Iterator[Struct]:
     for fact in facts:
-        labels = fact.args if fact.name == "together" else fact.args[: fact.name == "cell"]
-        yield from (atom("present", label) for label in labels)
+        if fact.name == "together":
+            yield from (atom("present", label) for label in fact.args)
+        elif fact.name == "cell":
+            yield atom("present", fact.args[0])
 
 
 def _pose_free(body: Body) -> Iterator[Literal]:

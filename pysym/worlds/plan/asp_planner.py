@@ -7,10 +7,8 @@ from pysym.logic.printer import format_facts, format_rule
 from pysym.logic.terms import COMPARISONS, Literal, Rule, Struct, Term, Var, atom, holds, variables
 from pysym.solvers import encodings
 from pysym.solvers.asp_source import Source, answer_set
-from pysym.worlds.laws.bias import label_of
-from pysym.worlds.laws.compiled import Body, Dynamics, compatible
-from pysym.worlds.laws.induction import Law
-from pysym.worlds.laws.transitions import offset_of
+from pysym.worlds.laws.compiled import Dynamics, compatible
+from pysym.worlds.laws.law import Body, Law, label_of, offset_of
 from pysym.worlds.perceive.belief import OUTSIDE, UNSEEN, Belief
 from pysym.worlds.perceive.frame import distance, xy
 
@@ -31,13 +29,15 @@ def plan(
     ):
         offsets.update(model.frame.window if (offset := offset_of(fact)) is None else [offset])
     laws = Source("the laws and the goal", "\n".join(format_rule(_timed(rule)) for rule in rules))
-    program = encodings.encoding("plan") + format_facts(
-        atom("offset", *xy(each)) for each in offsets
-    )
-    for steps in range(aim is None, horizon + 1):
+    program = format_facts(atom("offset", *xy(each)) for each in offsets)
+    for steps in range(1 if aim is None else 0, horizon + 1):
         facts = format_facts(_first_state(model, belief, int(model.stride) * steps))
-        if (answer := answer_set([laws], program + facts, {"horizon": steps})) is not None:
-            timed = sorted(does.args[::-1] for does in answer)
+        if (
+            answer := answer_set(
+                [encodings.source("plan"), laws], program + facts, {"horizon": steps}
+            )
+        ) is not None:
+            timed = sorted(x.args[::-1] for x in answer if x.signature == ("does", 2))
             return [action for _, action in timed if isinstance(action, int)]
     return None
 

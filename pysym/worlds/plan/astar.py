@@ -7,9 +7,9 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from pysym.logic.terms import Struct
-from pysym.worlds.laws.bias import label_of
 from pysym.worlds.laws.compiled import Dynamics, Forecast
-from pysym.worlds.laws.transitions import Offsets, offset_of
+from pysym.worlds.laws.law import label_of, offset_of
+from pysym.worlds.laws.transitions import Offsets
 from pysym.worlds.perceive.belief import (
     NOTHING,
     OUTSIDE,

@@ -1,21 +1,18 @@
-"""From experience to a model: in one batch, or while exploring an environment."""
+"""Explore an environment, with laws that are kept up to date on the way."""
 
 import random
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from itertools import chain
-from operator import itemgetter
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from pysym.envs.episodes import Env, Transition, take
 from pysym.progress import progress
-from pysym.worlds.laws import induction
-from pysym.worlds.laws.bias import label_of
+from pysym.worlds.laws.cases import NOISY
 from pysym.worlds.laws.compiled import Dynamics
-from pysym.worlds.laws.condense import condense
-from pysym.worlds.laws.transitions import StepCounts, offsets_of, usual_of
+from pysym.worlds.laws.induction import LawInducer, gather
+from pysym.worlds.laws.law import Law
+from pysym.worlds.laws.transitions import StepCounts, offsets_of
 from pysym.worlds.perceive.belief import NOTHING, Belief
-from pysym.worlds.perceive.discovery import discover
 from pysym.worlds.perceive.frame import Frame
 from pysym.worlds.plan.astar import PlanNode
 from pysym.worlds.plan.novelty import IDLE, KEEN, Novelty
@@ -23,54 +20,21 @@ from pysym.worlds.plan.planner import Plan, Planner
 
 Observation = tuple[str, ...]
 
-MANY = 2000
-"""From this many steps on, a quick and narrow look at them is tried first."""
-_GLANCE, _SURVEY = 120, 3000
+# These share out the steps and the time. They were checked on the grid worlds of `pysym bench`.
 _WARM_UP = 10
 """How many random steps for each action come before the first laws."""
-_BUDGET = 3000
+_NOVEL_STATES, _IDLE_STATES, _GOAL_STATES = 3000, 1000, 15_000
+"""How many states are searched for something new, for something half new, and for the goal."""
 _IDLE_TRIES = 6
-
-
-def gather(steps: Sequence[Transition], quick: bool = True) -> StepCounts:
-    """The evidence of the steps, in the frame that they suggest."""
-    usual = usual_of(steps)
-    if quick and len(steps) >= MANY:
-        frame = discover(steps, _GLANCE)
-        if (
-            frame.anchor
-            and not (frame.window or frame.remote or frame.wraps or frame.restless)
-            and all(map(itemgetter(2), steps))
-            and {*map(type, steps)} == {Transition}
-        ):
-            narrow, counted = condense(frame, steps)
-            evidence = StepCounts(frame, narrow, usual)
-            evidence.replay(counted)
-            if evidence.consistent():
-                return evidence
-    evidence = StepCounts(discover(steps, _SURVEY), usual=usual)
-    evidence.add(steps)
-    return evidence
-
-
-def induce(evidence: StepCounts, noise: float) -> dict[int | None, list[induction.Law]]:
-    """The laws of each action, and under None those of the goal and of endings."""
-    found: dict[int | None, list[induction.Law]] = {
-        action: induction.action_laws(evidence, action, noise) for action in sorted(evidence.cases)
-    }
-    arrivals = evidence.arrivals
-    if noise >= induction.NOISY:
-        # A step that left the status other than the laws say may have been recorded wrongly.
-        model = Dynamics(
-            evidence.frame, chain.from_iterable(found.values()), sorted(evidence.cases)
-        )
-        arrivals = Counter()
-        for ((context, change), arrival), count in evidence.steps.items():
-            expected = model.forecast(context).changes.get(arrival.action, NOTHING)
-            if all(label_of(effect).name != "now" for effect in change.effects ^ expected.effects):
-                arrivals[arrival] += count
-        arrivals &= evidence.arrivals
-    return found | {None: induction.verdict_laws(evidence, arrivals, noise)}
+"""How many half new things are tried in every other episode, before making for the goal."""
+_AIMLESS, _RANDOM = 10, 3
+"""An episode with no way to the goal is left after so many plans, the last few of them random."""
+_RETRY = 0.2
+"""The share of random steps in a noisy world, of which one try tells little."""
+_PROMPT, _PROMPT_IF_NOISY = 24, 4
+"""So many surprises by one action each bring new laws; from then on, only each doubling does."""
+_SOON = 1.25
+"""If the frame proves wrong, it is found anew when the experience has grown by this factor."""
 
 
 class WorldExplorer:
@@ -84,7 +48,7 @@ class WorldExplorer:
         self.steps, self.actions, self._random = steps, actions, random.Random(seed)
         self._next_induction = max(len(steps), _WARM_UP * len(actions))
         self._evidence = StepCounts(Frame())
-        self._laws: dict[int | None, list[induction.Law]] = {}
+        self._laws: dict[int | None, list[Law]] = {}
         self._planning: Planner | None = None
 
     def run(self, env: Env, read: Callable[[Any], Observation], budget: int) -> None:
@@ -100,7 +64,7 @@ class WorldExplorer:
         observation = read(env.reset(seed=self._random.getrandbits(31) | 1 << 30)[0])
         self._first, self._planning = len(self.steps), None
         self._idle = _IDLE_TRIES * self._random.randrange(2)
-        self._wander, self._sated = _WARM_UP, False
+        self._wander, self._sated = _AIMLESS, False
         while True:
             if len(self.steps) >= self._next_induction:
                 self._induce()
@@ -121,8 +85,8 @@ class WorldExplorer:
 
     def _induce(self) -> None:
         evidence = gather(self.steps, quick=False)
-        self._evidence, self._noise = evidence, evidence.noise()
-        self._laws = induce(evidence, self._noise)
+        self._evidence, self._inducer = evidence, LawInducer(evidence)
+        self._laws, self._noisy = self._inducer.all_laws(), self._inducer.noise >= NOISY
         self._novelty = Novelty(evidence, self.actions)
         self._induced_at, self._next_induction = len(self.steps), 2 * len(self.steps)
         self._surprises: Counter[int | None] = Counter()
@@ -142,14 +106,13 @@ class WorldExplorer:
         belief = Belief(frame, frame.view(past[0].observation if past else observation))
         for step in past:
             belief.advance(step.action, frame.view(step.next_observation))
-        self._planning = Planner(self._model, belief, self._noise >= induction.NOISY)
+        self._planning = Planner(self._model, belief, self._noisy)
 
     def _choose(self) -> int | None:
         planner = self._planning
         if planner is None:
             return self._random.choice(self.actions)
-        if self._noise >= induction.NOISY and self._random.random() < 0.2:
-            # One try tells little of a world that answers differently each time.
+        if self._noisy and self._random.random() < _RETRY:
             planner.follow(planner.wander(self._random, 1, careful=False))
         if not planner.plan:
             planner.follow(self._plan(planner) or [])
@@ -162,17 +125,17 @@ class WorldExplorer:
             )
 
         if not self._sated:
-            if plan := planner.to_nearest(untried(KEEN), True, _BUDGET):
+            if plan := planner.to_nearest(untried(KEEN), True, _NOVEL_STATES):
                 return plan
             self._sated = True
         if self._idle > 0:
             self._idle -= 1
-            if plan := planner.to_nearest(untried(IDLE), False, _BUDGET // 3):
+            if plan := planner.to_nearest(untried(IDLE), False, _IDLE_STATES):
                 return plan
-        if self._wander == _WARM_UP and (plan := planner.to_goal(None, 5 * _BUDGET, False).plan):
+        if self._wander == _AIMLESS and (plan := planner.to_goal(None, _GOAL_STATES, False).plan):
             return plan
         self._wander -= 1
-        if self._wander > 2 and (plan := planner.meddle(self._random)):
+        if self._wander >= _RANDOM and (plan := planner.meddle(self._random)):
             return plan
         return planner.wander(self._random, 1, careful=False) if self._wander >= 0 else None
 
@@ -194,7 +157,7 @@ class WorldExplorer:
         planner.noticed(change)
         self._sated &= known == belief.discoveries
         if self._misframed(belief, step.action, change.motion.move):
-            self._next_induction = min(self._next_induction, self._induced_at * 5 // 4)
+            self._next_induction = min(self._next_induction, int(self._induced_at * _SOON))
         touched = self._novelty.touched[step.action]
         if not offsets_of(change) <= {*touched} and evidence.touched(step.action) != touched:
             self._novelty = Novelty(evidence, self.actions)
@@ -209,15 +172,14 @@ class WorldExplorer:
         return belief.box != frame.box(belief.status) or (bool(move) and move not in frame.offsets)
 
     def _revise(self, action: int | None) -> None:
-        """Mend an action's laws, but ever more rarely if they keep being wrong."""
+        """Induce an action's laws again, but ever more rarely if they keep being wrong."""
         self._surprises[action] += 1
-        count = self._surprises[action]
-        if count < (4 if self._noise >= induction.NOISY else 24) or count & (count - 1) == 0:
-            evidence = self._evidence
+        count, inducer = self._surprises[action], self._inducer
+        if count < (_PROMPT_IF_NOISY if self._noisy else _PROMPT) or count.bit_count() == 1:
             if action is None:
-                self._laws[None] = induction.verdict_laws(evidence, evidence.arrivals, self._noise)
+                self._laws[None] = inducer.verdict_laws(self._evidence.arrivals, eager=True)
             else:
-                self._laws[action] = induction.action_laws(evidence, action, self._noise)
+                self._laws[action] = inducer.action_laws(action, eager=True)
             self._compile()
-            if self._planning and self._noise < induction.NOISY and count < 12:
+            if self._planning and not self._noisy and count < _PROMPT // 2:
                 self._planning.refuted.clear()

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import combinations, product
 
 from pysym.logic.terms import Struct
-from pysym.worlds.laws.bias import cell_conditions, status_conditions
+from pysym.worlds.laws.conditions import cell_conditions, status_conditions
 from pysym.worlds.laws.transitions import Offsets, StepCounts
 from pysym.worlds.perceive.belief import Surroundings
 from pysym.worlds.perceive.frame import BLANK, in_order

@@ -5,7 +5,8 @@ from collections import Counter, deque
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from pysym.worlds.laws.compiled import Body, Dynamics, Forecast
+from pysym.worlds.laws.compiled import Dynamics, Forecast
+from pysym.worlds.laws.law import Body
 from pysym.worlds.perceive.belief import NOTHING, UNSEEN, Belief, StepChange
 from pysym.worlds.perceive.frame import BLANK, NEIGHBOURS
 from pysym.worlds.plan.aims import AimTest

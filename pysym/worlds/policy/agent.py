@@ -2,35 +2,41 @@
 
 import random
 from collections import Counter
-from collections.abc import Iterable
-from typing import Any, Self, TypedDict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NotRequired, Self, TypedDict
 
 from pysym.core import bits
 from pysym.core.learner import Learner
 from pysym.core.stored import Count, check, decode
-from pysym.core.theory import ScoredRule, Theory
+from pysym.core.theory import EDITED, ScoredRule, Theory
 from pysym.envs.episodes import wins
 from pysym.errors import InputError, opening
-from pysym.logic.matching import index, satisfied
-from pysym.logic.terms import COMPARISONS, Rule, Var, atom, instantiate
-from pysym.solvers import encodings
+from pysym.induce.rules import mark
+from pysym.logic.terms import COMPARISONS
 from pysym.worlds import storage
 from pysym.worlds.agent import WorldAgent
-from pysym.worlds.laws.induction import assemble
 from pysym.worlds.laws.transitions import episodes
 from pysym.worlds.laws.wording import LawWording
-from pysym.worlds.perceive.belief import Belief, cell_facts
+from pysym.worlds.perceive.belief import Belief
 from pysym.worlds.perceive.observations import Observe
 from pysym.worlds.policy import simulator
 from pysym.worlds.policy.percepts import Sensor, landmarks
-from pysym.worlds.policy.rollouts import ListOptimiser, Policy
+from pysym.worlds.policy.rollouts import ListOptimiser
+from pysym.worlds.policy.rules import ActionList
+from pysym.worlds.program import WorldProgram
 
-CASE = "now"
+# More of each costs time. They were checked on the policies of `pysym bench worlds`.
 _LAYOUTS = 100
+"""How many remembered layouts are planned in, and stretched."""
 _GROWTH = (0, 3, 11)
 """By how many rows and columns the imagined worlds are larger."""
 _SPAWNS = 24
+"""From how many poses a layout is played, under a partial view."""
+_VIEWS = 200
+"""How many observations are looked at for landmarks."""
 _MEMO = 1 << 12
+_BUNDLED = ("first_match", "world")
 
 
 class PolicyAgent(Learner):
@@ -47,10 +53,10 @@ class PolicyAgent(Learner):
         self.world, self.imagine = WorldAgent(observe, background), imagine
         self._shown: list[tuple[int, int]] = []
         """The stretches of the world's experience that are demonstrations."""
-        self._rules: tuple[ScoredRule, ...] = ()
-        self._figures: dict[str, float] = {}
-        self._decided: dict[tuple[str, ...], int] = {}
-        self._last: int | None = None
+        self.world.program.bundled = _BUNDLED
+        self._adopted = 0
+        """How many of the rules, from the first, a user gave."""
+        self._take_up(())
 
     @property
     def observe(self) -> Observe | None:
@@ -69,31 +75,58 @@ class PolicyAgent(Learner):
             return self
         if not hasattr(source, "step"):
             self._shown.append((first, len(world.experience)))
-        model, chance = world.model, random.Random(seed)
+        self._take_up(_uncounted(self._list.rules[: self._adopted]), notes=[EDITED])
+        if not self._list.is_closed():
+            self._learn(random.Random(seed))
+        return self
+
+    def _learn(self, chance: random.Random) -> None:
+        """Add, after any adopted rules, a list for the situations that they leave."""
+        world, model, given = self.world, self.world.model, self._list
         runs = list(dict.fromkeys(episodes(world.experience)))
         starts = simulator.layouts(model, runs, simulator.ground(world.evidence), _LAYOUTS)
-        sample = world.experience[:: len(world.experience) // 200 + 1]
+        sample = world.experience[:: len(world.experience) // _VIEWS + 1]
         sensor = Sensor(model.frame, landmarks([model.frame.view(s.observation) for s in sample]))
         lists = ListOptimiser(model.actions)
         examples: Counter[tuple[int, int]] = Counter()
         for (facts, action), count in self._demonstrated().items():
-            examples[lists.number(sensor.of_view(model.frame.view(facts))), action] += count
-        for start in starts if not examples else ():
-            for search, node, action in simulator.planned(model, start):
-                examples[lists.number(sensor.of_node(node, search.places)), action] += 1
-        self._figures = {}
+            if not given.rules or given.decide(world.believe(facts)) is None:
+                examples[lists.number(sensor.of_view(model.frame.view(facts))), action] += count
         if not examples:
-            self._take_up((ScoredRule(Rule(atom("rule", 1, CASE, model.actions[0])), 0, 0, 0),))
-            return self
+            for search, node, action in (x for s in starts for x in simulator.planned(model, s)):
+                examples[lists.number(sensor.of_node(node, search.places)), action] += 1
+        first, figures = max(given.ways, default=0) + 1, {}
+        if not examples:
+            default = ScoredRule(lists.rule(model.actions[0], (), first), 0.0, None, None)
+            note = "No goal was found, so there was nothing to imitate: explore for longer."
+            self._take_up([*given.rules, default], notes=[note])
+            return
         policy = lists.imitate(examples)
-        if self.imagine and model.goals:
+        if self.imagine and model.goals and not given.rules:
             simulated = simulator.Simulator(model, world.evidence, sensor, lists.number)
             self._furnish(simulated, starts, chance)
             if simulated.starts:
-                policy = lists.improve(policy, simulated)
-                self._figures["imagined_success"] = round(lists.wins(policy, simulated), 3)
-        self._score(lists, policy, examples)
-        return self
+                policy = lists.select(lists.improve(policy, simulated))
+                figures["imagined_success"] = round(lists.wins(policy, simulated), 3)
+        tally, actions = Counter[tuple[int, bool]](), Counter[int]()
+        for (percept, action), count in examples.items():
+            position = lists.decider(policy, percept)
+            tally[position, policy[position].head == action] += count
+            actions[action] += count
+        rules = [
+            ScoredRule(
+                lists.rule(x.head, x.body, first + k),
+                lists.bits(x),
+                tally[k, True],
+                tally[k, False],
+            )
+            for k, x in enumerate(policy)
+        ]
+        if not given.rules:
+            error = bits.exception(actions.total(), len(actions))
+            figures["data_bits"] = round(error * sum(x.errors or 0 for x in rules), 1)
+            figures["raw_bits"] = round(error * (actions.total() - max(actions.values())), 1)
+        self._take_up([*given.rules, *rules], figures, lists.notes)
 
     def _demonstrated(self) -> Counter[tuple[tuple[str, ...], int]]:
         """The teacher's choices; of the episodes that won, if any did."""
@@ -113,80 +146,79 @@ class PolicyAgent(Learner):
                 spawns = _SPAWNS if model.frame.window else 1
                 simulated.add(simulator.stretch(start, extra, floor, chance), spawns, chance)
 
-    def _score(
-        self, lists: ListOptimiser, policy: Policy, examples: Counter[tuple[int, int]]
+    def _take_up(
+        self,
+        rules: Sequence[ScoredRule],
+        figures: Mapping[str, float] | None = None,
+        notes: Iterable[str] = (),
     ) -> None:
-        tally = Counter[tuple[int, bool]]()
-        for (percept, action), count in examples.items():
-            position = lists.decider(policy, percept)
-            tally[position, policy[position].action == action] += count
-        rules = []
-        for k, entry in enumerate(policy):
-            needs, bans = (
-                [lists.tests[t] for t, sign in entry.keys if sign == s] for s in (True, False)
-            )
-            _, body = assemble((), (), needs, bans, None)
-            rule = Rule(atom("rule", k + 1, CASE, entry.action), body)
-            rules.append(ScoredRule(rule, lists.bits(entry), tally[k, True], tally[k, False]))
-        each = bits.choice(len({action for _, action in examples}))
-        errors = sum(scored.errors or 0 for scored in rules)
-        self._figures |= {
-            "data_bits": round(
-                bits.subset(examples.total(), errors) + errors * max(each - 1, 0), 1
-            ),
-            "raw_bits": round(examples.total() * each, 1),
-        }
-        self._take_up(rules)
+        self._list = self._read(rules, self.world.program)
+        self._figures, self._notes = dict(figures or {}), tuple(dict.fromkeys(notes))
+        self._decided: dict[tuple[str, ...], tuple[int, str]] = {}
+        self.reset()
 
-    def _take_up(self, rules: Iterable[ScoredRule]) -> None:
-        wording = LawWording(self.world.model.frame, self.world.names)
-        self._rules = tuple(r._replace(gloss=_words(r.rule, wording)) for r in rules)
-        self._decided = {}
+    def _read(self, rules: Sequence[ScoredRule], program: WorldProgram) -> ActionList:
+        return ActionList(rules, program, LawWording(program.frame, self.world.names))
+
+    def _adopt(self, theory: Theory) -> None:
+        program = self.world.program
+        if (background := program.own_part(theory.background)) != program.background:
+            program = replace(program, background=background)
+        rules = self._read(theory.rules, program).rules
+        if rules != self._list.rules or program is not self.world.program:
+            self.world.run_with(program)
+            self._take_up(_uncounted(rules), notes=[EDITED])
+        self._adopted = len(rules)
 
     def reset(self) -> None:
         """A policy remembers nothing, so there is nothing to forget."""
-        self._last = None
+        self._reason: list[str] = []
 
     def act(self, observation: Any) -> int:
-        if not self._rules:
+        """The action of the first rule that applies. If none does, it is the lowest action."""
+        if not (actions := self.world.model.actions):
             raise InputError("the agent has learned nothing yet: call fit first")
         if (facts := self.world.read(observation)) not in self._decided:
             if len(self._decided) > _MEMO:
                 self._decided.clear()
-            belief = self.world.believe(facts)
-            cells = {place - belief.place: content for place, content in belief.cells.items()}
-            cells |= dict(belief.context(self.world.model.frame.offsets, whole=False).cells)
-            seen = [fact for cell in cells.items() for fact in cell_facts(*cell)]
-            known = index([*seen, *(atom("now", fact) for fact in belief.status)])
-            applying = (k for k, r in enumerate(self._rules) if satisfied(r.rule.body, known))
-            self._decided[facts] = next(applying, len(self._rules) - 1)
-        self._last = self._decided[facts]
-        return _action(self._rules[self._last].rule)
+            guess = actions[0], "a guess, for no rule applies"
+            self._decided[facts] = self._list.decide(self.world.believe(facts)) or guess
+        action, *self._reason = self._decided[facts]
+        return action
+
+    def facts(self, observation: Any) -> list[str]:
+        """An observation as facts for the theory, in which `outcome(now,Action)` is the choice."""
+        return self.world.facts(observation)
 
     def explain(self) -> list[str]:
-        """The rule behind the action just chosen, in words."""
-        return [] if self._last is None else [self._rules[self._last].gloss]
+        """The rule behind the action just chosen, in words; or that it was a guess."""
+        return self._reason
 
     @property
     def rules(self) -> list[str]:
-        """The rules in words, one a line."""
-        return [scored.gloss for scored in self._rules]
+        """The rules in words, one a line, in the order in which they are tried."""
+        return [self._list.rules[ways[0][0]].gloss for ways in self._list.ways.values() if ways]
 
     @property
     def theory(self) -> Theory:
-        world = self.world.theory
-        tests = [x for r in self._rules for x in r.rule.body if x.atom.name not in COMPARISONS]
-        notes = ["No goal was found, so there was nothing to imitate: explore for longer."]
+        world, rules = self.world.theory, tuple(self._list.rules)
+        tests = [x for r in rules for x in r.rule.body if x.atom.name not in COMPARISONS]
         return Theory(
-            self._rules,
+            rules,
             self.kind,
-            background=f"{encodings.encoding('first_match')}\n{world.background}",
+            background=world.background,
             data_bits=self._figures.get("data_bits", 0.0),
             raw_bits=self._figures.get("raw_bits", 0.0),
-            notes=tuple(notes * bool(self._rules and not self._figures)),
-            figures={**self._figures, "parameters": len(tests) + len(self._rules)},
+            notes=self._notes,
+            figures={**self._figures, "parameters": len(tests) + len(rules)},
             provenance=world.provenance,
-            state={"world": world.to_data(), "shown": self._shown, "imagine": self.imagine},
+            state={
+                "world": replace(world, background="").to_data(),
+                "shown": self._shown,
+                "imagine": self.imagine,
+                "marks": [mark(scored.rule) for scored in rules],
+                "adopted": self._adopted,
+            },
         )
 
     @classmethod
@@ -194,43 +226,33 @@ class PolicyAgent(Learner):
         state = decode(theory.state, _PolicyState, "state")
         agent = cls(imagine=state["imagine"])
         with opening(field="state.world"):
-            agent.world = WorldAgent.from_theory(Theory.from_data(state["world"], ""))
+            world = replace(Theory.from_data(state["world"], ""), background=theory.background)
+            agent.world = WorldAgent._restore(world, _BUNDLED)
         agent._shown, steps = state["shown"], len(agent.world.experience)
         check(all(a <= b <= steps for a, b in agent._shown), "state.shown", "no such steps")
-        agent._figures = storage.figures(theory)
-        agent._figures.pop("parameters", None)
-        rules = []
-        for number, scored in enumerate(theory.rules):
-            with opening(field=f"rules[{number}]"):
-                if _action(scored.rule) not in agent.world.model.actions:
-                    raise InputError(f"{scored.rule} names an action that the world lacks")
-                body = storage.conditions(scored.rule, anywhere=True)
-            rules.append(scored._replace(rule=Rule(scored.rule.head, body)))
-        check(rules or not steps, "rules", "there are none")
-        agent._take_up(rules)
+        figures = storage.figures(theory)
+        figures.pop("parameters", None)
+        with opening(field="rules"):
+            agent._take_up(theory.rules, figures, theory.notes)
+        agent._adopted = state.get("adopted", 0)
+        if "marks" in state:
+            edited = state["marks"] != [mark(scored.rule) for scored in theory.rules]
+        else:
+            edited = tuple(agent._list.rules) != theory.rules  # the words beside a rule differ
+        if edited:
+            agent._adopted = len(theory.rules)
+            agent._take_up(_uncounted(theory.rules), notes=[EDITED])
         return agent
+
+
+def _uncounted(rules: Iterable[ScoredRule]) -> list[ScoredRule]:
+    """What a rule of a list decides depends on all those before it."""
+    return [scored._replace(support=None, errors=None) for scored in rules]
 
 
 class _PolicyState(TypedDict):
     world: dict[str, Any]
     shown: list[tuple[Count, Count]]
     imagine: bool
-
-
-def _action(rule: Rule) -> int:
-    if rule.head.signature != ("rule", 3) or not isinstance(action := rule.head.args[2], int):
-        raise InputError(f"{rule} is not a rule of a policy")
-    return action
-
-
-def _words(rule: Rule, wording: LawWording) -> str:
-    """`IF see(goal, _, _, _, >0) THEN forward`: a sign stands in place of its coordinate."""
-    compared = [fact for fact, _ in rule.body if fact.name in COMPARISONS]
-    signs = {v: Var(f"{f.name}{f.args[1]}") for f in compared if isinstance(v := f.args[0], Var)}
-    tests = [
-        "NOT " * negated + wording.fact(instantiate(fact, signs))
-        for fact, negated in rule.body
-        if fact not in compared
-    ]
-    action = wording.action(_action(rule)).lower()
-    return f"IF {' AND '.join(tests)} THEN {action}" if tests else f"ELSE {action}"
+    marks: NotRequired[list[str]]
+    adopted: NotRequired[Count]

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from functools import lru_cache
 
 from pysym.logic.terms import ANY, Struct, Var, atom
-from pysym.worlds.laws.bias import Test, conditions
+from pysym.worlds.laws.conditions import Test, conditions
 from pysym.worlds.perceive.belief import Belief, Surroundings
 from pysym.worlds.perceive.frame import BLANK, NEIGHBOURS, Frame, GridView, xy
 from pysym.worlds.plan.astar import PlanNode
@@ -14,6 +14,7 @@ Bearing = tuple[Struct, int, int]
 Percept = tuple[Surroundings, frozenset[Bearing]]
 
 _FEW = 2.5
+"""A landmark shows at most so many times in a view, on average: a pair of doors is, a wall not."""
 _SIGNS = {-1: "<", 0: "=", 1: ">"}
 
 
@@ -34,12 +35,15 @@ def landmarks(views: Collection[GridView]) -> set[Struct]:
 
 
 class Sensor:
+    """Makes percepts, with bearings for the given kinds of thing."""
+
     def __init__(self, frame: Frame, kinds: Collection[Struct]) -> None:
         self._frame, self._kinds, self._window = frame, kinds, set(frame.window)
         offsets = NEIGHBOURS if frame.egocentric else (0j, *NEIGHBOURS)
         self._offsets = tuple(o for o in offsets if o in (frame.window or frame.offsets))
 
     def of_view(self, view: GridView) -> Percept:
+        """The percept of an observation."""
         belief = Belief(self._frame, view)
         things = ((x, p - belief.place) for p, content in view.cells.items() for x in content)
         return belief.context(self._offsets, whole=False), self._bearings(things)
@@ -61,9 +65,13 @@ class Sensor:
         return frozenset((each, (x > 0) - (x < 0), (y > 0) - (y < 0)) for each, x, y in found)
 
 
-def tests(percept: Percept) -> list[Test]:
+def tests(percept: Percept, thresholds: tuple[int, ...]) -> list[Test]:
+    """The conditions that hold of a percept."""
     context, bearings = percept
-    return [*conditions(context), *(t for b in sorted(bearings, key=repr) for t in _directions(b))]
+    return [
+        *conditions(context, thresholds),
+        *(t for b in sorted(bearings, key=repr) for t in _directions(b)),
+    ]
 
 
 @lru_cache(maxsize=1 << 10)

@@ -1,0 +1,68 @@
+"""A user's background, sorted into what is observed, what is unfolded, and what is a law."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import lru_cache
+
+from pysym.core.unfold import unfold
+from pysym.errors import LimitError
+from pysym.logic.program import Dependencies, Signature, Statement, has_interval
+from pysym.logic.terms import Literal, Rule, Struct
+from pysym.solvers.asp_syntax import read_program
+from pysym.worlds.perceive.frame import flatten
+
+EFFECTS = {("move", 2), ("turn", 1), ("add", 1), ("del", 1), ("vanish", 1), ("become", 2)}
+HEADS = EFFECTS | {("goal", 0), ("ends", 0)}
+LAW_TERMS = {("near", 3), ("now", 1), ("present", 1), ("together", 2), ("alone", 1)}
+LAW_TERMS |= {("cell", 3), ("anchor", 2), ("outside", 2), ("does", 1), ("did", 1)}
+RESERVED = HEADS | LAW_TERMS | {("placed", 3)}
+MAX_BODIES = 256
+"""Into how many alternatives one rule may unfold. The planner tests each of them."""
+
+
+class WorldBackground:
+    """The statements of a background, and some further `rules`."""
+
+    def __init__(self, text: str, rules: Sequence[Rule] = ()) -> None:
+        program = read_program(text, "the background")
+        own = [Statement(fact, (), f"{fact}.") for fact in program.facts] + program.statements
+        self.statements = [(each.head, each, _as_rule(each)) for each in own if each.head]
+        graph = Dependencies([*own, *(Statement(*rule, "") for rule in rules)])
+        hard = {head.signature for head, _, rule in self.statements if rule is None}
+        hard |= {*graph.recursive(), *HEADS}
+        normal = [*(rule for _, _, rule in self.statements if rule), *rules]
+        self._helpers = [rule for rule in normal if rule.head.signature not in hard]
+        self._stated = {rule.head.signature for rule in self._helpers if not rule.body}
+        self.called = set[Signature]().union(*graph.uses.values())
+        tables = self._stated & set[Signature]().union(*map(graph.below, EFFECTS))
+        self.unobserved = tables | {each for each in graph.uses if graph.below(each) & RESERVED}
+        """The predicates that only serve laws: their tables, and what is said in their terms."""
+
+    def definitions(self, vocabulary: set[Signature]) -> list[Rule]:
+        """The rules to unfold. A predicate that has facts, and is observed, stays as it is."""
+        observed = self._stated & vocabulary
+        return [rule for rule in self._helpers if rule.head.signature not in observed]
+
+    def names_a_layout(self, fact: Struct, placed: set[Signature]) -> bool:
+        """Whether an atom without arguments says how things lie, as `on_key` does. It serves as an
+        aim; were it observed, every move would seem to have it as an effect."""
+        if not fact.args:
+            with suppress(LimitError):
+                ways = unfold(Rule(fact, (Literal(fact),)), self._helpers, MAX_BODIES)
+                needs = ({flatten(x).signature for x, no in way.body if not no} for way in ways)
+                return all(each & placed for each in needs)
+        return False
+
+
+@lru_cache(maxsize=8)
+def world_background(text: str) -> WorldBackground:
+    """A background, parsed once."""
+    return WorldBackground(text)
+
+
+def _as_rule(statement: Statement) -> Rule | None:
+    head, parts, _, chosen = statement
+    body = tuple(part for part in parts if isinstance(part, Literal))
+    if head is None or chosen or len(body) < len(parts):
+        return None
+    return None if any(map(has_interval, [head, *(x.atom for x in body)])) else Rule(head, body)

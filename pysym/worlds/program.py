@@ -1,0 +1,134 @@
+"""A world's program: its rules and background, the laws that they make, and edits to them."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+from pysym.core.theory import ScoredRule
+from pysym.errors import InputError
+from pysym.induce.rules import mark
+from pysym.logic.printer import format_facts, format_rule
+from pysym.logic.program import Signature
+from pysym.logic.terms import Rule, atom
+from pysym.solvers import encodings
+from pysym.solvers.asp_source import refuse_unsafe, statements
+from pysym.worlds.laws.compiled import Dynamics
+from pysym.worlds.laws.law import Law, topic
+from pysym.worlds.laws.reading import RuleReader
+from pysym.worlds.laws.scores import tally
+from pysym.worlds.laws.transitions import StepCounts
+from pysym.worlds.laws.wording import LawWording
+from pysym.worlds.perceive.frame import Frame, in_order, xy
+
+Topics = Mapping[str, str]
+"""The `mark` of each rule, and its `topic`."""
+
+
+@dataclass
+class WorldProgram:
+    """Making one compiles it, and raises an InputError if some rule cannot be run."""
+
+    frame: Frame = field(default_factory=Frame)
+    vocabulary: set[Signature] = field(default_factory=set)
+    actions: tuple[int, ...] = ()
+    background: str = ""
+    """The user's own text."""
+    rules: tuple[ScoredRule, ...] = ()
+    adopted: frozenset[str] = frozenset()
+    """The marks of the rules that a user gave."""
+    closed: frozenset[str] = frozenset()
+    """The topics on which a user has replaced a rule, so that learning must not bring it back."""
+    bundled: tuple[str, ...] = ("world",)
+    """The encodings that the rules run beside. Python has a fast copy of each."""
+
+    def __post_init__(self) -> None:
+        refuse_unsafe(self.background, "background")
+        rules = [scored.rule for scored in self.rules]
+        self.reader = RuleReader(self.frame, self.vocabulary, self.background, rules)
+        self.model = Dynamics(self.frame, self.reader.laws(self.rules, self.actions), self.actions)
+
+    def topics(self) -> Topics:
+        """What a stored model keeps, so that rules edited by hand are known when it is loaded."""
+        return {mark(scored.rule): topic(*scored.rule) for scored in self.rules}
+
+    def edited_from(self, before: Topics) -> Self:
+        """The program with the rules that were not there before adopted, and left uncounted."""
+        now = self.topics()
+        if now == before:
+            return self
+        new, gone = now.keys() - before.keys(), before.keys() - now.keys()
+        replaced = {now[key] for key in new} & {before[key] for key in gone}
+        rules = (
+            x._replace(support=None, errors=None) if mark(x.rule) in new else x for x in self.rules
+        )
+        closed = self.closed.intersection(now.values()) | replaced
+        return replace(self, rules=tuple(rules), adopted=self.adopted | new, closed=closed)
+
+    def only_adopted(self) -> tuple[ScoredRule, ...]:
+        """The rules that outlast learning."""
+        return tuple(scored for scored in self.rules if mark(scored.rule) in self.adopted)
+
+    def with_laws(self, laws: Iterable[Law], evidence: StepCounts, wording: LawWording) -> Self:
+        """The program with these laws after its rules, and with all of them counted."""
+        rules = [scored._replace(support=None, errors=None) for scored in self.rules]
+        for law in laws:
+            rules.append(ScoredRule(Rule(law.heads[0], law.body), law.bits, 0, 0, wording.law(law)))
+            rules += [ScoredRule(Rule(head, law.body), 0.0, 0, 0) for head in law.heads[1:]]
+        program = replace(self, rules=tuple(rules))
+        counts = tally(program.model, evidence)
+        for law in program.model.laws:
+            for k in law.sources:
+                rules[k] = rules[k]._replace(support=counts[law, True], errors=counts[law, False])
+        program.rules = tuple(rules)
+        return program
+
+    def glossed(self, wording: LawWording) -> tuple[ScoredRule, ...]:
+        """The rules, the first of each law with that law in words."""
+        words = {law.sources[0]: wording.law(law) for law in self.model.laws if law.sources}
+        return tuple(x._replace(gloss=words.get(k, "")) for k, x in enumerate(self.rules))
+
+    def preamble(self) -> str:
+        """The part of a theory's background that comes before the user's."""
+        offsets = in_order([*self.frame.offsets, *self.model.offsets])
+        parts = [
+            *map(_bundled, self.bundled),
+            *map(format_rule, self.frame.program(self.vocabulary)),
+        ]
+        return "\n".join([*parts, format_facts(atom("offset", *xy(each)) for each in offsets), ""])
+
+    def own_part(self, background: str) -> str:
+        """The user's part of a theory's background. The preamble must be there unchanged."""
+        preamble = self.preamble()
+        if background.startswith(preamble):
+            return background.removeprefix(preamble)
+        return _additions(background, preamble, "the background")
+
+    def with_replacements(self) -> Self:
+        """The program with what the encodings in force add to the bundled ones, as background."""
+        background = self.background
+        for name in filter(encodings.is_replaced, self.bundled):
+            added = _additions(encodings.encoding(name), _bundled(name), f"{name}.lp")
+            if added not in background:
+                background = f"{added}\n{background}"
+        return self if background == self.background else replace(self, background=background)
+
+
+def _bundled(name: str) -> str:
+    return (encodings.BUNDLED / f"{name}.lp").read_text(encoding="utf-8")
+
+
+def _additions(text: str, original: str, where: str) -> str:
+    """What the text has besides the original's statements, each of which it must keep."""
+    missing = {"".join(code.split()): original[a:b] for a, b, code in statements(original)}
+    early, end = list[str](), 0
+    for start, stop, code in statements(text):
+        if missing.pop(key := "".join(code.split()), None) or key.startswith("offset("):
+            early += [text[end:start][a:b] + "\n" for a, b, _ in statements(text[end:start])]
+            end = stop
+    for key, statement in missing.items():
+        if not key.startswith(("offset(", "#defined")):
+            raise InputError(
+                f"{where} lacks or changes {statement} The agent runs its own copy of that rule:"
+                " add rules beside it instead"
+            )
+    return "".join(early) + text[end:].lstrip("\n")
