@@ -139,21 +139,17 @@ def test_a_policy_learns_after_its_adopted_rules():
 
 
 def test_the_bias_bans_and_prices_conditions(key_goal, replaced):
-    def first_law():
-        return WorldAgent().fit(key_goal.experience).laws[0]
-
     with replaced("worlds_bias.lp", "banned(wall)."):
         assert "wall" not in "".join(WorldAgent().fit(key_goal.experience).laws)
     with replaced("worlds_bias.lp", "price(word(wall),80)."):
         bits = WorldAgent().fit(key_goal.experience).theory.rules[0].bits
     assert bits == key_goal.theory.rules[0].bits + 10
     with replaced("worlds_bias.lp", "condition(far,8)."), pytest.raises(InputError, match="far"):
-        first_law()
+        WorldAgent().fit(key_goal.experience)
 
 
 def test_an_added_explanation_is_used_or_refused(replaced):
     steps = [Transition((f"n({k})",), 0, (f"n({3 * k})",), 0.0, False, True) for k in range(5, 11)]
-    steps += [Transition(s.observation, 1, s.observation, 0.0, False, True) for s in steps] * 2
     tripled = " :- observed(V), number(A,W), V = 3*W."
     assert "*" not in str(WorldAgent().fit(steps).theory)
     with replaced("abduce.lp", "computes(product(A,const(3)))" + tripled):
