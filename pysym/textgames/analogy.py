@@ -26,6 +26,7 @@ from pysym.textgames.cases import (
 )
 from pysym.textgames.scene import CONTAINER
 
+# The weights below were tuned on total scores over part of TextWorld Commonsense's objects.
 MEMORY = 500
 """The most cases that one verb's model rests on."""
 NOISE = {REWARDED: 1.2, UNREWARDED: 4.0, PASSED_OVER: 8.0}
@@ -33,6 +34,7 @@ NOISE = {REWARDED: 1.2, UNREWARDED: 4.0, PASSED_OVER: 8.0}
 PRIOR = np.array([-0.2, 0.2, 0.05, 0.08, 0.1, 0.2])
 """The chance that each of `_cues` adds before any evidence."""
 CUE_VARIANCE = 0.05
+"""How far evidence may move `PRIOR`."""
 # How much each respect counts towards the likeness of two first things, and of two second things.
 SHARES = (
     {"any": 0.06, "marks": 1.0, "classes": 0.5, "both": 0.4, "gloss": 0.4, "words": 0.1},

@@ -32,6 +32,7 @@ from pysym.textgames.turns import MOVE, OPEN, TAKE, Action, Verb
 
 MAX_IMAGINED = 2000
 """The most actions of one verb that are considered before they are admissible."""
+# These were set by hand, and checked on the benchmark's games.
 MAX_REPEATS = 3
 """How often a step that is not a failure, such as a walk, may be taken from the same state."""
 WORTH_A_GUESS = 0.25
@@ -39,6 +40,7 @@ WORTH_A_GUESS = 0.25
 SURE = 0.7
 """Where verbs are guessed, advice with a lesser chance waits until the game is explored."""
 CERTAIN = 1000
+"""The chooser counts chances out of this."""
 CONTEXT = 30
 """How many of the things around a word help to choose its sense."""
 
@@ -74,10 +76,8 @@ class CommandChooser:
         self._things: dict[str, Thing] = {}
         self._cases: dict[Action, ActionCase] = {}
         self._goals, self._tried = knowledge.goals(), set(episode.tries)
-        self._steps = {
-            read_action(rule.head.args[0]).signature for rule in self.book.rules(topic=LINKS)
-        }
-        self._steps |= {(MOVE, 1), (OPEN, 1)}
+        steps = (read_action(rule.head.args[0]) for rule in self.book.rules(topic=LINKS))
+        self._steps = {(MOVE, 1), (OPEN, 1), *(step.signature for step in steps)}
         self._is_whole = self._user.is_entangled or encodings.is_replaced(CHOOSER)
         """Whether clingo gets the whole program: the short cuts hold for the bundled chooser."""
         self._is_plain = self._user.is_empty and not self._is_whole
@@ -130,30 +130,21 @@ class CommandChooser:
     def case(self, action: Action) -> ActionCase:
         """The action with the traits of its things."""
         if action not in self._cases:
-            things = action.things
-            found_there = len(things) == 2 and self.scene.found_at.get(things[0]) == things[1]
-            self._cases[action] = ActionCase(
-                action.verb, tuple(map(self._thing, things)), found_there
-            )
+            names, things = action.things, tuple(map(self._thing, action.things))
+            found_there = len(names) == 2 and self.scene.found_at.get(names[0]) == names[1]
+            self._cases[action] = ActionCase(action.verb, things, found_there)
         return self._cases[action]
 
     def _solve(self, options: dict[Action, Option]) -> list[Struct]:
         if not self._is_whole:
-            links = self.book.rules(AS_LEARNED, LINKS)
-            own = [
-                *links,
-                *self._conclusions,
-                *self.scene.map_facts(),
-                *self._option_facts(options),
-            ]
+            own: list[Rule | Struct] = [*self.book.rules(AS_LEARNED, LINKS), *self._conclusions]
+            own += [*self.scene.map_facts(), *self._option_facts(options)]
             return asp.consequences(encodings.encoding(CHOOSER) + "".join(map(_text, own)))
         sources, chooser = self._user.sources, encodings.source(CHOOSER)
         if not self._user.has_chooser:
             sources = [chooser, *sources]
         elif encodings.is_replaced(CHOOSER) and chooser.text.strip() not in self._user.background:
-            raise InputError(
-                f"{chooser.name} cannot be used: this model holds a chooser of its own"
-            )
+            raise InputError(f"{chooser.name} cannot be used: the model holds its own chooser")
         own = [*self.book.rules(AS_LEARNED), *map(bridge, self.knowledge.tallies), *self.facts()]
         return asp_source.consequences(sources, "".join(map(_text, own)))
 
@@ -169,7 +160,7 @@ class CommandChooser:
             names = dict.fromkeys([*self.scene.kinds, *names])
         for name in names:
             yield from thing_facts(self._thing(name), self.knowledge.depth, self.book.verbs)
-        for action in self.options:
+        for action in (each for each in self.options if len(each.things) == 2):
             for relation in relations(self.case(action), self.knowledge.depth):
                 yield atom(relation.value, *action.things)
 
@@ -232,11 +223,8 @@ class CommandChooser:
     def _possible(self) -> dict[Action, Option]:
         """The actions that are admissible somewhere, and those that might become so."""
         scene, knowledge = self.scene, self.knowledge
-        verbs = {
-            *self._goals,
-            *self._steps,
-            *(topic[1] for topic in self.book.topics if self.book.rules(topic=topic)),
-        }
+        ruled = (topic[1] for topic in self.book.topics if self.book.rules(topic=topic))
+        verbs = {*self._goals, *self._steps, *ruled}
         options: dict[Action, Option] = {}
         for room in dict.fromkeys([scene.room, *scene.offers]):
             for action in scene.offers[room]:

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from pysym.textgames.cases import ActionCase, Trait
 from pysym.textgames.turns import Action
 
-FATAL = 8
-"""How many fruitless tries one lost game counts for."""
+FATAL, USEFUL = 8, 4
+"""How many fruitless tries one lost game counts for, and one useful try makes up for."""
 
 
 class CommandExplorer:
@@ -21,12 +21,12 @@ class CommandExplorer:
     def shortlist(
         self, cases: Mapping[Action, ActionCase], tries: Mapping[Action, int]
     ) -> list[Action]:
+        """The actions that are most worth a try."""
+
         def dullness(action: Action, case: ActionCase) -> tuple[int, bool, int]:
             called_for = any(Trait("told", case.verb) in thing.marks for thing in case.things[:1])
-            keys = _keys(case)
-            odds = sum(math.log2((1 + self.wasted[k]) / (1 + 4 * self.useful[k])) for k in keys[1:])
-            verb = math.log2((1 + self.wasted[keys[0]]) / (1 + 4 * self.useful[keys[0]]))
-            score = odds / max(len(keys) - 1, 1) + verb / 2
+            verb, *things = map(self._odds_against, _keys(case))
+            score = sum(things) / max(len(things), 1) + verb / 2
             return tries.get(action, 0), not called_for, round(score)
 
         scores = {action: dullness(action, case) for action, case in cases.items()}
@@ -34,8 +34,12 @@ class CommandExplorer:
         return [action for action, score in scores.items() if score == least]
 
     def note(self, case: ActionCase, useful: bool, fatal: bool = False) -> None:
+        """Count what came of a try."""
         for key in _keys(case):
             (self.useful if useful else self.wasted)[key] += FATAL if fatal else 1
+
+    def _odds_against(self, key: str) -> float:
+        return math.log2((1 + self.wasted[key]) / (1 + USEFUL * self.useful[key]))
 
 
 def _keys(case: ActionCase) -> list[str]:

@@ -22,8 +22,8 @@ Learned = tuple[dict[Rule, float], tuple[str, ...]]
 
 WORDS = ("class", "adjective", "word", "name")
 KINDS = (*WORDS, "colour", "participle", "kind", "state", "listed", "told", "relation")
-REFINED, VARIANTS = 12, 3
-"""How many rules that fire unrewarded get exceptions, and in how many ways. More is slower."""
+REFINED = 12
+"""How many rules that fire unrewarded are given exceptions. More would be slower."""
 GENERAL = 3
 """The rewards that a rule needs before it may say nothing of one of its things."""
 
@@ -164,7 +164,7 @@ class _RuleSearch:
                 self.examples, positives=seed.covers & positives, negatives=seed.covers & negatives
             )
             grown = grow(list(self._exceptions(part)), part, search=Beam(width=2, depth=3))
-            found += [self.candidate(seed.rule + more.rule) for more in grown[:VARIANTS]]
+            found += [self.candidate(seed.rule + more.rule) for more in grown]
         return found
 
     def _exceptions(self, part: Examples) -> Iterator[Condition[TraitTest]]:

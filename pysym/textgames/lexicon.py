@@ -16,6 +16,8 @@ MAX_CLASS = 4_000
 # Things in a game can be handled, which makes some of WordNet's topics likelier than others.
 _TANGIBLE = {"artifact": 0.0, "food": 0.0, "substance": -1.0, "plant": -1.5, "object": -2.0}
 _INTANGIBLE = -4.0
+# What each cue adds to the log odds of a sense. Set by hand, and checked on the benchmark's games.
+_FREQUENCY, _TOPIC, _KIN, _NEIGHBOURS, _MODIFIER = 0.4, 1.5, 0.3, 0.5, 1.5
 _WORD = re.compile(r"[^\W_]+(?:[-'][^\W_]+)*")
 _FILLERS = frozenset(
     re.findall(
@@ -55,9 +57,9 @@ def interpret(
         own = {stem(word) for word in modifiers}
         priors = {
             sense: prior
-            + 0.3 * max((information(p[-1]) for p in classes(sense)[1:] if p[-1] in kin), default=0)
-            + 0.5 * min(len(definition(sense) & around), 3)
-            + 1.5 * len(definition(sense) & own)
+            + _KIN * max((information(c) for *_, c in classes(sense)[1:] if c in kin), default=0)
+            + _NEIGHBOURS * min(len(definition(sense) & around), 3)
+            + _MODIFIER * len(definition(sense) & own)
             for sense, prior in priors.items()
         }
     best = max(priors.values(), default=0)
@@ -100,6 +102,7 @@ def _halves(word: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=1 << 12)
 def classes(sense: Sense) -> list[tuple[Sense, ...]]:
+    """The path from a sense to itself, and to each hypernym that is narrow enough to be of use."""
     return [p for p in wordnet.hypernym_paths(sense) if p[-1].size <= MAX_CLASS or len(p) == 1]
 
 
@@ -145,6 +148,7 @@ def is_adjective(word: str) -> bool:
 
 @lru_cache(maxsize=1 << 14)
 def stem(word: str) -> str:
+    """The shortest base form of a noun."""
     return min(wordnet.base_forms(word, NOUN), key=len, default=word)
 
 
@@ -161,7 +165,8 @@ def _hints(name: str) -> tuple[frozenset[Sense], frozenset[str]]:
 def _priors(head: str) -> dict[Sense, float]:
     """Log odds before any context, the likeliest sense first."""
     scores = {
-        sense: 0.4 * math.log2((count + 1) / rank) + 1.5 * _TANGIBLE.get(sense.topic, _INTANGIBLE)
+        sense: _FREQUENCY * math.log2((count + 1) / rank)
+        + _TOPIC * _TANGIBLE.get(sense.topic, _INTANGIBLE)
         for rank, (sense, count) in enumerate(wordnet.counts(head, NOUN).items(), 1)
     }
     return dict(sorted(scores.items(), key=lambda item: -item[1]))

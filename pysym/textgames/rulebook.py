@@ -11,13 +11,7 @@ from pysym.logic.parser import parse_rule
 from pysym.logic.terms import Rule, Struct, atom
 from pysym.textgames.cases import ActionCase, relations
 from pysym.textgames.commonsense import Commonsense
-from pysym.textgames.predicates import (
-    AIMS,
-    ENABLES,
-    conclusion,
-    read_action,
-    thing_facts,
-)
+from pysym.textgames.predicates import AIMS, ENABLES, conclusion, read_action, thing_facts
 from pysym.textgames.turns import Verb
 
 Standing = Literal["learned", "kept", "written", "deleted"]
@@ -64,20 +58,15 @@ class Rulebook:
         self, rules: Iterable[ScoredRule], background: str, was: Mapping[str, Standing], keep: bool
     ) -> "Rulebook":
         """A rulebook of these rules, given those that there were. With `keep`, all are adopted."""
-        book, given, rulings = Rulebook(self.depth, self.verbs), {str(s.rule): s for s in rules}, []
+        book, given = Rulebook(self.depth, self.verbs), {str(each.rule): each for each in rules}
         for text, scored in given.items():
             if was.get(text) in AS_LEARNED:
-                rulings.append(
-                    Ruling(runnable(scored.rule), scored.bits, "kept" if keep else was[text])
-                )
+                book._add(scored.rule, scored.bits, "kept" if keep else was[text])
             else:
-                rulings.append(Ruling(runnable(scored.rule), 0.0, "written"))
-        gone = (text for text in was if text not in given and was[text] != "written")
-        for each in [
-            *rulings,
-            *(Ruling(runnable(parse_rule(text)), 0.0, "deleted") for text in gone),
-        ]:
-            book.topics.setdefault(_topic(each.rule), []).append(each)
+                book._add(scored.rule, 0.0, "written")
+        for text, standing in was.items():
+            if text not in given and standing != "written":
+                book._add(parse_rule(text), 0.0, "deleted")
         book.commonsense = Commonsense(background, book.rules(["written"]))
         return book
 
@@ -113,10 +102,10 @@ class Rulebook:
         """Whether the user has deleted a rule for the case, and left no other."""
         return self.covers(aim, case, ["deleted"]) and not self.covers(aim, case, ADOPTED)
 
-
-def _topic(rule: Rule) -> Topic:
-    aim, args = conclusion(rule.head)
-    return LINKS if aim == ENABLES else (aim, read_action(args[0]).signature)
+    def _add(self, rule: Rule, bits: float, standing: Standing) -> None:
+        aim, args = conclusion(rule.head)
+        topic = LINKS if aim == ENABLES else (aim, read_action(args[0]).signature)
+        self.topics.setdefault(topic, []).append(Ruling(runnable(rule), bits, standing))
 
 
 @lru_cache(maxsize=1 << 12)

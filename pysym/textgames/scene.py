@@ -71,12 +71,14 @@ class GameScene:
         self.kinds |= dict.fromkeys(view.exits, EXIT)
 
     def map_facts(self) -> Iterator[Struct]:
+        """The room, and the exits and doors that are known."""
         yield atom("here", self.room)
         yield from (atom("way", t, room) for t, room in self.rooms.items() if self.kinds[t] == EXIT)
         yield from (atom("leads", way, room) for way, room in self.leads.items())
         yield from (atom("door_of", way, door) for way, door in self.doors.items())
 
     def place_facts(self) -> Iterator[Struct]:
+        """Where each thing is."""
         yield from (atom("carried", thing) for thing in self.carried)
         yield from (atom("in_room", thing, room) for thing, room in self.rooms.items())
         yield from (atom("at", thing, place) for thing, place in self.places.items())

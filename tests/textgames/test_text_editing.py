@@ -225,7 +225,7 @@ def test_the_chooser_may_be_replaced_or_edited_in_an_export(taught, replaced, ki
 
 def test_play_takes_an_edited_export(tmp_path, capsys):
     model, export = tmp_path / "m.json", tmp_path / "m.lp"
-    learn = ["learn", "tidy:easy", "--episodes", "3", "--fallback", "explorer", "-o", str(model)]
+    learn = ["learn", "tidy:medium", "--episodes", "3", "--fallback", "explorer", "-o", str(model)]
     assert main(learn) == 0
     export.write_text("informs(look).\n" + export.read_text())
     capsys.readouterr()

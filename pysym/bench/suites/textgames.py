@@ -12,7 +12,7 @@ from statistics import mean
 
 from pysym.baselines.scripted_tidier import ScriptedTidier
 from pysym.bench.jobs import Job, Options, Result
-from pysym.envs.text_game import TextPlayer, TextGame, play
+from pysym.envs.text_game import TextGame, TextPlayer, play
 from pysym.envs.textworld_games import COOKING_LEVELS, cooking_game, load_game
 from pysym.envs.tidy import LEVELS, TidyGame
 from pysym.textgames.agent import TextAgent
