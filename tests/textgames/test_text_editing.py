@@ -227,7 +227,7 @@ def test_play_takes_an_edited_export(tmp_path, capsys):
     model, export = tmp_path / "m.json", tmp_path / "m.lp"
     learn = ["learn", "tidy:medium", "--episodes", "3", "--fallback", "explorer", "-o", str(model)]
     assert main(learn) == 0
-    export.write_text("informs(look).\n" + export.read_text())
+    export.write_text("look.\n" + export.read_text().replace("\nenables(", "\n% enables("))
     capsys.readouterr()
     main(["play", str(model), "tidy:easy", "--rules", str(export), "--steps", "1", "--seed", "5"])
-    assert "> look\n    scout: informs(look)." in capsys.readouterr().out
+    assert "> look\n    rule: look." in capsys.readouterr().out
