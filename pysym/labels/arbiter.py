@@ -41,6 +41,7 @@ class Arbiter:
         checks = [check for pattern in patterns for check in pattern.checks]
         checks += network.checks if network else []
         self.features = {check.column for check in checks if check.kind != "derived"}
+        self.features |= background.features
         self.compared = {check.column for check in checks if check.kind == "number"}
         met = network.labels if network else []
         self._labels = list(dict.fromkeys([*met, *(pattern.label for pattern in patterns)]))

@@ -57,13 +57,21 @@ class LabelBackground:
         for statement in (*facts, *self._program.statements):
             if cause := _fault(statement, self.predicates | GIVEN):
                 raise InputError(f"in the background, {cause}: {statement.text}")
-        self.extend([{}])
+        given = {f"{name}/{arity}" for name, arity in GIVEN}
+        for predicate, place in asp_source.evaluate([self._source]).undefined.items():
+            if predicate not in given:
+                raise InputError(f"{place}: nothing defines {predicate}")
 
     @cached_property
     def predicates(self) -> frozenset[Signature]:
         """Those that it derives from a signal."""
         graph = Dependencies(self._program.statements)
         return frozenset(each for each in graph.uses if graph.below(each) & GIVEN) - GIVEN
+
+    @property
+    def features(self) -> set[str]:
+        """Those that it names."""
+        return {name for used in self._readings if isinstance(name := used.args[1], str)}
 
     def mentions(self, signature: Signature) -> bool:
         """Whether the user's knowledge defines or reads a predicate."""
@@ -80,7 +88,9 @@ class LabelBackground:
         if not self.knowledge or not signals:
             return signals
         found: dict[Term, set[str]] = {row: set() for row in range(1, len(signals) + 1)}
-        sources = [self._source, Source("the signals", format_facts(self.facts(signals)))]
+        # JSON can hold half of a character, which clingo cannot.
+        facts = format_facts(self.facts(signals)).encode(errors="replace").decode()
+        sources = [self._source, Source("the signals", facts)]
         try:
             derived = asp_source.evaluate(sources, only=sorted(self.predicates)).atoms
         except InputError as error:
@@ -96,16 +106,9 @@ class LabelBackground:
 
     def facts(self, signals: Sequence[Features]) -> list[Struct]:
         """The facts of the signals, named 1, 2, ..., that the user's knowledge may read."""
-        read = [
-            used
-            for statement in self._program.statements
-            for used, _ in atoms(statement.body)
-            if used.signature in GIVEN and used.name != "row"
-        ]
-        columns = {used.args[1] for used in read}
-        names = {name for name in columns if isinstance(name, str)}
-        if names != columns:
-            names.update(*signals)
+        read, names = self._readings, self.features
+        if any(used.args[1] not in names for used in read):
+            names = names.union(*signals)
         scales = {k for used in read if used.name == "scaled" and type(k := used.args[2]) is int}
         kinds = {used.name for used in read}
         return signal_facts(signals, sorted(names), kinds, dict.fromkeys(names, scales))
@@ -141,6 +144,11 @@ class LabelBackground:
     @property
     def _source(self) -> Source:
         return Source("background", self.knowledge)
+
+    @cached_property
+    def _readings(self) -> list[Struct]:
+        used = (each for rule in self._program.statements for each, _ in atoms(rule.body))
+        return [each for each in used if each.signature in GIVEN and each.name != "row"]
 
     @cached_property
     def _program(self) -> Program:

@@ -58,7 +58,7 @@ class Labeler:
     """Labels signals, each a dict of numbers and strings. All that it knows is in one SQLite file.
 
     `patterns` is a `.lp` file of your own, to put on trial. `background` is ASP text, or the
-    `Path` of a file, whose predicates patterns may use; the store keeps it until given another.
+    path of a `.lp` file, whose predicates patterns may use; the store keeps it until given another.
     `model` and `inputs` shape the network; without
     `rule_labels` it trains on verdicts alone. A network that is at least as sure as `override`
     overrules the graduated patterns that it knew at its training; with None, it never does.
@@ -81,7 +81,9 @@ class Labeler:
         if override is not None and not 0 < override <= 1:
             raise InputError("override must be a probability above 0")
         self.rule_labels, self.override, self.seed = rule_labels, override, seed
-        if isinstance(background, PathLike):
+        if not isinstance(background, str | PathLike | None):
+            raise InputError("background must be ASP text, or the path of a .lp file")
+        if isinstance(background, PathLike) or (background and background.endswith(".lp")):
             background = asp_source.read_background([background])
         if str(path) != ":memory:" and not os.path.exists(path) and (background or patterns):
             Labeler(patterns=patterns, background=background).close()  # a fault leaves no file
@@ -112,7 +114,6 @@ class Labeler:
             background = self._arbiter.background.edited(edited.background)
             rules, own = [scored.rule for scored in edited.rules], None
             if rules != [scored.rule for scored in theory.rules]:
-                background.check()
                 own = program.to_patterns(rules, background, where)
             self._set_program(background, own)
         return self

@@ -180,7 +180,8 @@ def test_rules_may_call_the_background_and_an_edit_may_change_it():
     labeler = Labeler(background=KNOWLEDGE).adopt(
         "label(R,gdpr) :- region(R,eu). label(R,Z) :- value(R,office,C), zone(C,Z)."
     )
-    signals = [{"city": "Rome"}, {"office": "austin"}, {"city": "oslo"}]
+    signals = [{"City": "Rome"}, {"office": "austin"}, {"city": "oslo"}]
+    assert labeler.decide({"city": "half \ud800"}).label is None
     assert [agreed(labeler, each).label for each in signals] == ["gdpr", "us", None]
     labeler.adopt(asp_program(labeler.theory).replace("zone(rome,", "zone(oslo,"))
     assert [d.label for d in labeler.decide_many(signals)] == [None, "us", "gdpr"]
@@ -214,6 +215,8 @@ def test_a_signal_is_derived_alike_alone_and_in_any_batch():
         ("gap(R) :- missing(R,_).", "must name"),
         ("value(R,a,b) :- row(R).", "cannot be defined"),
         ("outcome(R,a) :- row(R).", "outcome/2"),
+        ("p(R) :- numbr(R,a,1).", "background:1: nothing defines numbr/3"),
+        ("absent.lp", "absent.lp"),
         ("{ a }.", "answer set"),
         ("p(R) :- row(R)\nq.", "background:2"),
     ],
