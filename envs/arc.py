@@ -27,6 +27,8 @@ _GAME_CLASS = re.compile(rb"^class \w+\([\w.]*ARCBaseGame\)", re.MULTILINE)
 
 
 class Observation(NamedTuple):
+    """What a player sees after an action."""
+
     frame: NDArray[Any]
     available: tuple[int, ...]
     """The ids of the actions on offer."""

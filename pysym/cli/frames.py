@@ -16,10 +16,12 @@ STEPS = 2000
 
 
 def accepts(source: str) -> bool:
+    """Whether a source is a trace or a game."""
     return source.lower().endswith(".npz") or source.startswith(GAMES)
 
 
 def configure_learn(parser: argparse.ArgumentParser) -> None:
+    """Add the options of `learn`."""
     group = parser.add_argument_group(
         "frames",
         f"SOURCE is TRACE.npz, or a game to explore: {GAMES}maze, {GAMES}lamps, {GAMES}FOLDER",
@@ -29,6 +31,7 @@ def configure_learn(parser: argparse.ArgumentParser) -> None:
 
 
 def configure_play(parser: argparse.ArgumentParser) -> None:
+    """Add the options of `play`."""
     group = parser.add_argument_group(
         "frames", f"ENV is {GAMES}maze, {GAMES}lamps or {GAMES}FOLDER"
     )
@@ -36,6 +39,7 @@ def configure_play(parser: argparse.ArgumentParser) -> None:
 
 
 def learn(args: argparse.Namespace) -> "Theory":
+    """Learn from each source in turn, with one model."""
     from dataclasses import replace
 
     from pysym.envs.arc import open_game
@@ -84,6 +88,7 @@ def learn(args: argparse.Namespace) -> "Theory":
 
 
 def play(theory: "Theory", args: argparse.Namespace) -> int:
+    """Play a game with a stored model, and give the exit status."""
     from pysym.envs.arc import WON, open_game
     from pysym.frames import plots, runs
     from pysym.frames.agent import CuriousAgent

@@ -16,6 +16,8 @@ _WORST_MATCH = 60.0
 
 
 class Blob(NamedTuple):
+    """An entity, as this measure sees it."""
+
     cells: frozenset[int]
     centre: NDArray[np.float64]
     size: NDArray[np.int64]

@@ -27,6 +27,8 @@ _RIM = 12
 """The rim is this fraction of the frame. A wider one takes more moving things for bars."""
 _MAX_CHANGES = 64
 """How many changed patches of a step are tried as the tick of a bar."""
+_ODD_SLICES = 8
+"""One slice in so many may be covered, and the bar is still read."""
 _PROVEN = 4
 """After so many ticks rightly predicted, a gauge's budget is trusted in plans."""
 _MISS_BITS = np.float32(8)
@@ -72,7 +74,7 @@ class Lane(NamedTuple):
         spent, full = (slices == self.spent).all(axis=1), (slices == self.full).all(axis=1)
         level = int(full.argmax()) if full.any() else self.length
         odd = np.count_nonzero(~spent[:level]) + np.count_nonzero(~full[level:])
-        return level if 8 * odd <= self.length and not spent[level:].any() else None
+        return level if _ODD_SLICES * odd <= self.length and not spent[level:].any() else None
 
 
 @dataclass(eq=False)

@@ -47,7 +47,9 @@ class GivenProgram:
             background = with_encoding(background.partition(_DIVIDER)[2])
         self.background, self.rules = background, tuple(rules)
         text = "".join(f"{scored.rule}\n" for scored in rules)
-        self.sources = [Source("the background", background), Source("the rules", text)]
+        encoding, _, own = background.partition(_DIVIDER)
+        names = "frames.lp", "the background", "the rules"
+        self.sources = list(map(Source, names, (encoding, own, text)))
         self.looks = {str(look): look for look in looks if look in text or look in background}
         self.conditions: dict[Signature, str] = {}
         """The predicates that learned laws may test, each an OWN_GATE or an OWN_SELECTOR."""
@@ -106,15 +108,17 @@ class GivenProgram:
         raise InputError(f"the look {text} has not been seen, and is no rectangle")
 
     def _unknown(self, found: Term) -> InputError:
-        hint = did_you_mean(str(from_term(found)[0]), TRANSFORMS)
+        if (name := from_term(found)[0]) in TRANSFORMS:
+            return InputError(f"{format_term(found)} cannot be drawn: its arguments do not fit")
+        hint = did_you_mean(str(name), TRANSFORMS)
         return InputError(
             f"{format_term(found)} is no transform that can be drawn, and no rule says what"
             f" follows from does(E,{format_term(found)}){hint}"
         )
 
     def _read(self) -> None:
-        background, rules = (_statements(source) for source in self.sources)
-        bundled = _bundled()
+        encoding, own, rules = map(_statements, self.sources)
+        background, bundled = [*encoding, *own], _bundled()
         if not rules and background == bundled:  # only the comments differ
             self.is_bundled = True
             return

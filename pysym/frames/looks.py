@@ -82,6 +82,8 @@ class Look(str):
 
 
 class Entity(NamedTuple):
+    """A look in a place."""
+
     look: Look
     x: int
     y: int
@@ -102,6 +104,7 @@ class Entity(NamedTuple):
         return box, self.look.mask[inner], self.look.pixels[inner]
 
     def moved(self, dx: int, dy: int) -> "Entity":
+        """The same look, so far away."""
         return Entity(self.look, self.x + dx, self.y + dy)
 
     def gap(self, other: "Entity") -> int:
@@ -115,10 +118,12 @@ class Entity(NamedTuple):
 
 
 def look_of(pixels: NDArray[Any]) -> Look:
+    """The look of these pixels."""
     return _look(pixels.shape[1], pixels.astype("<i2", copy=False).tobytes())
 
 
 def turn(pixels: NDArray[Any], way: int) -> NDArray[Any]:
+    """The pixels after one of `TURNS`."""
     return np.rot90(pixels[:, ::-1] if way > 3 else pixels, way % 4)
 
 
@@ -135,6 +140,7 @@ def joined(parts: Iterable[Entity]) -> Entity:
 
 
 def draw(canvas: Grid, entity: Entity) -> None:
+    """Paint an entity on a frame, in place."""
     box, mask, pixels = entity.cells(canvas.shape)
     np.copyto(canvas[box], pixels, where=mask)
 

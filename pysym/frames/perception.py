@@ -15,11 +15,17 @@ from scipy import ndimage
 
 from pysym.frames.looks import CLEAR, Entity, Grid, Look, Mask, cut, draw, look_of
 
+# These were set on the recorded ARC-AGI-3 games. The limits trade time for what is seen.
 MAX_SPRITES = 64
 """How many looks are watched for: those that moved most recently."""
 MAX_ENTITIES = 400
 """In a frame with more patches than this, the smallest are left to the backdrop."""
-MAX_STRIDES = 16
+MAX_STRIDES, _MAX_LOST = 16, 8
+"""At how many recent offsets, and for how many sprites, a partly hidden one is looked for."""
+_GLIMPSE = 4
+"""One part in so many of a sprite is enough to tell it by."""
+_SAMPLE = 6
+"""How many cells of a look are compared first, to rule most places out quickly."""
 BACKDROP = 3
 """A patch is backdrop if it fills more than one part in so many of the frame."""
 EDGE = -2
@@ -30,6 +36,8 @@ _IN_PLANE = np.pad(np.ones((1, 3, 3), np.bool_), ((1, 1), (0, 0), (0, 0)))
 
 @dataclass(eq=False)
 class Scene:
+    """A frame, seen as entities."""
+
     frame: Grid
     ground: Grid
     """The frame without its sprites."""
@@ -45,13 +53,16 @@ class Scene:
 
     @cached_property
     def bordered(self) -> Grid:
+        """The frame with a border of EDGE."""
         return _bordered(self.frame)
 
     @cached_property
     def index(self) -> dict[Entity, int]:
+        """Each entity's place among `entities`."""
         return {entity: i for i, entity in enumerate(self.entities)}
 
     def at(self, x: int, y: int) -> Entity | None:
+        """The entity that shows in a cell."""
         owner = self.owner[y, x] if x >= 0 else NOBODY
         return None if owner == NOBODY else self.entities[owner]
 
@@ -129,6 +140,7 @@ class Perception:
             del self.mobile[stale]
 
     def note_stride(self, dx: int, dy: int) -> None:
+        """Expect sprites to move so far, in any direction."""
         for stride in ((dy, dx), (-dy, -dx), (-dx, -dy), (dx, dy)):
             self.strides.pop(stride, None)
             self.strides[stride] = None
@@ -181,8 +193,8 @@ class Perception:
             shown = free & (here == pixels)
             evidence = int(np.count_nonzero(shown & (here != known[box])))
             if not (dx or dy) and not free.any() and mask.any():
-                best, most = guess, entity.look.area // 4
-            if evidence <= most or 4 * evidence < entity.look.area:
+                best, most = guess, entity.look.area // _GLIMPSE
+            if evidence <= most or _GLIMPSE * evidence < entity.look.area:
                 continue
             covering = free & ~shown
             if (here != known[box])[covering].any():
@@ -256,7 +268,7 @@ def _matches(frame: Grid, looks: list[Look]) -> Iterable[Entity]:
         y, x = y - rows[rarest], x - columns[rarest]
         fits = (y >= 0) & (x >= 0) & (y <= height - look.height) & (x <= width - look.width)
         corners, offsets = (y * width + x)[fits], rows * width + columns
-        for part in (slice(None, None, max(look.area // 6, 1)), slice(None)):
+        for part in (slice(None, None, max(look.area // _SAMPLE, 1)), slice(None)):
             if len(corners):
                 corners = corners[(flat[corners[:, None] + offsets[part]] == colours[part]).all(1)]
         for corner in corners[:MAX_SPRITES].tolist():
@@ -273,7 +285,7 @@ def _lost(earlier: Sequence[Entity], found: list[Entity]) -> list[Entity]:
             kin = kin or [other for other in lost if _is_guise(other, entity)]
             if kin:
                 lost.remove(min(kin, key=lambda o: abs(o.x - entity.x) + abs(o.y - entity.y)))
-    return sorted(lost, key=lambda entity: -entity.look.area)[:8]
+    return sorted(lost, key=lambda entity: -entity.look.area)[:_MAX_LOST]
 
 
 def _is_guise(old: Entity, new: Entity) -> bool:
@@ -296,7 +308,7 @@ def _uncovered(frame: Grid, known: Grid, owner: Grid, sprites: list[Entity]) -> 
         mine = owner[box] == index
         # Ground that is much like the sprite is the sprite itself, from before it was known.
         ghost, unseen = mine & (ground[box] == frame[box]), mine & (ground[box] == CLEAR)
-        if 4 * np.count_nonzero(ghost) > np.count_nonzero(mine):
+        if _GLIMPSE * np.count_nonzero(ghost) > np.count_nonzero(mine):
             unseen |= ghost
         if unseen.any():
             if bordered is None:

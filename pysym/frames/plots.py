@@ -25,6 +25,7 @@ def canvas(path: StrPath) -> Any:
 
 
 def plot(run: Run, path: StrPath, title: str = "") -> None:
+    """Draw a run's curves and some of its steps."""
     figure = canvas(path)
     figure.suptitle(title, parse_math=False)
     panels = figure.subplots(1 + len(run.shown), 4, squeeze=False)

@@ -23,12 +23,16 @@ MAX_TRACE_BYTES = 2**31
 
 
 class Step(NamedTuple):
+    """One transition."""
+
     frame: NDArray[Any]
     action: Action
     next_frame: NDArray[Any]
 
 
 class Player(Protocol):
+    """Whatever chooses actions."""
+
     def act(self, observation: Observation) -> Action: ...
 
 
@@ -47,13 +51,16 @@ class Run:
 
     @property
     def f1(self) -> float:
+        """Over the changed cells of all steps."""
         return 2 * sum(self.hits) / sum(self.stakes) if any(self.stakes) else 1.0
 
     @property
     def exact_share(self) -> float:
+        """The share of steps whose whole next frame was right."""
         return sum(self.exact) / max(len(self.exact), 1)
 
     def add(self, step: Step, predicted: NDArray[Any], model: FrameModel | None = None) -> None:
+        """Score a step. With a `model`, its figures are sampled too."""
         changed, right = step.frame != step.next_frame, predicted == step.next_frame
         self.hits.append(int(np.count_nonzero(changed & right)))
         self.stakes.append(int(changed.sum() + np.count_nonzero(predicted != step.frame)))

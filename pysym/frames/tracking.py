@@ -9,10 +9,21 @@ from scipy import ndimage
 from pysym.frames.looks import CLEAR, Entity, Grid, Mask, cut, joined, look_of, turn
 from pysym.frames.perception import NOBODY, Perception, Scene, surrounding
 
+# These were set on the recorded ARC-AGI-3 games. The limits trade time for what is tracked.
 MAX_DISCOVERIES = 12
 """How many possible sprites are examined in one step."""
-MAX_BIRTHS = 16
+MAX_BIRTHS, _MAX_PARTS, _MAX_CHANGED = 16, 64, 128
+"""How many things may appear, join a sprite at once, or change in one step."""
 _NEAR = 2
+"""What appears within so many cells of an entity that changed is carried by it."""
+_CUT_SHARE, _CUT_CELLS = 5, 256
+"""A change of over one part in so many of the frame, and over so many cells, may be a new scene."""
+_SPECK = 3
+"""A patch of fewer cells is too common for its like elsewhere to show that it moved."""
+_TILES = 4
+"""So many patches of one look are a floor, across which a lone one may move."""
+_MOSTLY = 0.5
+"""The share of an entity's cells that must change for it to have changed as a whole."""
 
 
 class TrackedStep(NamedTuple):
@@ -37,7 +48,7 @@ def track(
         return TrackedStep(before, before, {}, [])
     after = perception.see(frame, before.entities[: before.sprites])
     fates, left = _follow_sprites(perception, before, after, changed)
-    wholesale = int(np.count_nonzero(changed)) > max(frame.size // 5, 256)
+    wholesale = int(np.count_nonzero(changed)) > max(frame.size // _CUT_SHARE, _CUT_CELLS)
     found = _discover(perception, before, after, left, wholesale) if left.any() else []
     if found := found or _fused(perception, before, fates):
         for entity in found:
@@ -154,7 +165,7 @@ def _discover(
         look = entity.look
         kin = [e for e in new if e.look.area == look.area and e.look.colour == look.colour]
         kin = [e for e in kin if e.look.family == look.family and _share(left, e)]
-        if _share(left, entity) < 0.5:  # a floor can look mirrored when what is on it moves
+        if _share(left, entity) < _MOSTLY:  # a floor can look mirrored when what is on it moves
             kin = [e for e in kin if e.look == look]
         if entity in used or not kin:
             continue
@@ -164,11 +175,11 @@ def _discover(
             # Tiles change colour, unless a lone one has changed places with one of many.
             swapped = Entity(heir.look, target.x, target.y) in before.index
             both = sum(e.look.shape == look.shape for e in gone) == 2
-            if counts[look] > 1 or counts[heir.look] < 4 or not (swapped and both):
+            if counts[look] > 1 or counts[heir.look] < _TILES or not (swapped and both):
                 continue
-        if counts[look] > movers[look] or look.area < 3:
+        if counts[look] > movers[look] or look.area < _SPECK:
             floor = surrounding(before.bordered, entity)
-            if wholesale or look.area < 3 or floor not in after.frame[box][mask]:
+            if wholesale or look.area < _SPECK or floor not in after.frame[box][mask]:
                 continue  # it was covered, not moved
         inside = [e for e in before.entities if _within(e, entity)]
         others = [e for e in dict.fromkeys(loose + inside) if e not in used and e != entity]
@@ -217,7 +228,7 @@ def _companions(
 ) -> list[Entity]:
     """The anchor, and the entities touching it that made the same turn and move."""
     group, whole, waiting = [anchor], anchor, list(others)
-    while near := [other for other in waiting if other.gap(whole) <= 0][:64]:
+    while near := [other for other in waiting if other.gap(whole) <= 0][:_MAX_PARTS]:
         for other in near:
             waiting.remove(other)
             # The part's new corner: turn the vector between the centres, in half cells.
@@ -232,7 +243,9 @@ def _companions(
             image = Entity(look, x, y)
             box, mask, pixels = image.cells(left.shape)
             arrived = mask.sum() == look.area and (after.frame[box] == pixels)[mask].all()
-            if arrived and (_within(other, anchor) or _share(left, image) > (0.5 if way else 0)):
+            if arrived and (
+                _within(other, anchor) or _share(left, image) > (_MOSTLY if way else 0)
+            ):
                 group.append(other)
         whole = joined(group)
     return group
@@ -247,15 +260,19 @@ def _follow_patches(
         for i in _differing(before, after, sprites=False)
         if i not in fates and (share := _share(left, before.entities[i]) + 1e-6)
     }
-    wholly = np.isin(before.owner, [i for i in shares if i >= before.sprites and shares[i] > 0.5])
+    wholly = np.isin(
+        before.owner, [i for i in shares if i >= before.sprites and shares[i] > _MOSTLY]
+    )
     beneath, taken = before.beneath(wholly, wholly), set(fates.values())
     new = [after.entities[i] for i in _differing(after, before, sprites=False)]
     outlines = {(entity.look.shape, entity.x, entity.y): entity for entity in new}
-    for i in sorted(shares, key=lambda i: (-shares[i], before.entities[i].look.area))[:128]:
+    for i in sorted(shares, key=lambda i: (-shares[i], before.entities[i].look.area))[
+        :_MAX_CHANGED
+    ]:
         entity = before.entities[i]
         box, mask, pixels = entity.cells(left.shape)
         now, under = after.frame[box], beneath
-        if i >= before.sprites and shares[i] <= 0.5 and (left[box] & mask).any():
+        if i >= before.sprites and shares[i] <= _MOSTLY and (left[box] & mask).any():
             under = before.beneath(own := before.owner == i, own & left)
         bare = now == under[box]
         fate = outlines.get((entity.look.shape, entity.x, entity.y))
@@ -286,8 +303,8 @@ def _heir(entity: Entity, new: list[Entity], left: Mask, share: float) -> Entity
     kin = [e for e in new if e.look.colour == entity.look.colour]
     if overlapping := [e for e in kin if e.gap(entity) < 0 and share < 1]:
         return max(overlapping, key=lambda e: min(e.look.area, area) / max(e.look.area, area))
-    kin = [e for e in kin if area < 2 * e.look.area < 4 * area and _share(left, e) > 0.5]
-    sure = area > 2 or len(kin) == 1
+    kin = [e for e in kin if area < 2 * e.look.area < 4 * area and _share(left, e) > _MOSTLY]
+    sure = area >= _SPECK or len(kin) == 1
     return min(kin, key=lambda e: _distance(entity, e), default=None) if sure else None
 
 

@@ -29,10 +29,12 @@ CURIOUS_STEPS, TEST_STEPS, CHECKPOINT = 200, 100, 25
 
 
 def jobs(options: Options) -> Iterable[Job]:
-    for seed in options.seeds if find_spec("arcengine") else ():
-        for game in ("maze", "lamps"):
-            yield from _pair("prediction", "bundled", game, seed, {}, 200)
-            yield from _pair("levels", "bundled", game, seed, {}, 200)
+    """The recorded traces, and the live games if they can be played."""
+    if find_spec("arcengine"):
+        for seed in options.seeds:
+            for game in ("maze", "lamps"):
+                yield from _pair("prediction", "bundled", game, seed, {}, 200)
+                yield from _pair("levels", "bundled", game, seed, {}, 200)
     for number, path in enumerate(options.find("frames/*.npz")):
         yield from _pair("prediction", PARTS[number % 2], path.stem, 0, {"trace": path}, 500)
     for number, path in enumerate(path for path in options.find("games/*") if path.is_dir()):
@@ -45,6 +47,7 @@ def jobs(options: Options) -> Iterable[Job]:
 
 
 def run(job: Job) -> Result:
+    """Run one job."""
     measures = {
         "prediction": _predict,
         "levels": _levels,
