@@ -39,7 +39,7 @@ def extend(tmp_path):
 def test_the_manual_lists_every_encoding(root):
     page = (root / "docs/encodings.md").read_text(encoding="utf-8")
     listed = re.findall(r"^\| `(\w+\.lp)` \|", page, re.MULTILINE)
-    assert {path.name for path in BUNDLED.glob("*.lp")} - set(listed) == set()
+    assert sorted(listed) == sorted(path.name for path in BUNDLED.glob("*.lp"))
 
 
 def test_a_model_names_the_encodings_that_it_was_learned_under(run, extend):
@@ -57,8 +57,9 @@ def test_learn_uses_a_new_explanation(run, extend):
 
 
 def test_workers_get_the_encodings(run, extend):
-    extend("select.lp", ":- pick(_).")
-    status, printed = run("solve family lists --workers 1 --encodings mine")
+    extend("select.lp", ":- pick(C), uses(C,parent).")
+    shutil.copytree("family", "twin")
+    status, printed = run("solve family twin --max-body 2 --max-vars 3 --encodings mine")
     assert (status, printed.count("% 0 rules")) == (1, 2)
 
 
@@ -101,3 +102,22 @@ def test_a_query_runs_with_edited_rules(run, tmp_path):
     (tmp_path / "new.lp").write_text("\ngrandparent(A,B) :- parent(A,.")
     status, printed = run("query m.json grandparent(X,dan) --rules new.lp")
     assert (status, "new.lp:2: syntax error" in printed) == (2, True)
+
+
+def test_play_acts_from_edited_rules(run, tmp_path):
+    run("learn worlds/key_goal.jsonl -o m.json")
+    text = (tmp_path / "m.lp").read_text()
+    (tmp_path / "new.lp").write_text(re.sub(r"(?m)^move\(.*bits$", "", text))
+    play = "play m.json pysym/KeyGoal-v0 --steps 30"
+    assert run(f"{play} --rules m.lp") == run(play) != run(f"{play} --rules new.lp")
+
+
+@pytest.mark.parametrize("name", ["world", "policy", "frames", "text", "table", "lesson"])
+def test_an_older_models_export_can_be_edited(name, run, root, tmp_path):
+    stored = pysym.load(root / f"tests/fixtures/format-1/{name}.json")
+    stored.export(tmp_path / "m.json")
+    last = f"{stored.rules[-1].rule}  % {stored.rules[-1].remark()}\n"
+    text = (tmp_path / "m.lp").read_text()
+    assert last in text
+    (tmp_path / "new.lp").write_text(text.replace(last, ""))
+    assert run("query m.json true --rules new.lp") == (0, "true.\n")

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from pysym.core.theory import Theory
 
 _LEARNERS = {
-    "frames": "frames.model.FrameModel",
+    "frames": "frames.agent.CuriousAgent",
     "lesson": "lessons.reasoner.Reasoner",
     "policy": "worlds.policy.agent.PolicyAgent",
     "table": "tables.model.DecisionList",
@@ -60,12 +60,15 @@ def read_model(args: argparse.Namespace) -> "Theory":
     theory = load(args.model)
     if args.rules is None:
         return theory
-    if theory.learner not in _LEARNERS:
-        return theory.edited(read_text(args.rules), args.rules)
+    text = read_text(args.rules)
+    edited = theory.edited(text, args.rules)
+    if theory.learner not in _LEARNERS or edited == theory:
+        return edited
+    if edited.background == theory.background:
+        text = str(edited)  # an older model's export has the encodings of its own day
     module, _, name = _LEARNERS[theory.learner].rpartition(".")
     learner: Learner = getattr(import_module(f"pysym.{module}"), name).from_theory(theory)
-    adopt_rules(learner, args)
-    return learner.theory
+    return learner.adopt(text, args.rules).theory
 
 
 def deliver(theory: "Theory", args: argparse.Namespace) -> int:

@@ -92,7 +92,7 @@ def run() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     stdout = streams.install()
     # Collecting during imports, and once more at exit, would be a fifth of a short run.
-    gc.set_threshold(100_000, 20, 100)
+    gc.set_threshold(400_000, 5, 100)
     status: int | str | None
     try:
         status = main()

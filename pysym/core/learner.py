@@ -25,9 +25,9 @@ class Learner(ABC):
     def _restore(cls, theory: Theory) -> Self:
         """The learner whose `theory` this is."""
 
+    @abstractmethod
     def _adopt(self, theory: Theory) -> None:
         """Put the theory's rules and background in force, or refuse and change nothing."""
-        raise NotImplementedError
 
     def adopt(self, text: str, where: str = "the rules") -> Self:
         """Run with these rules in place of the learner's own. They outlast later learning."""
@@ -36,6 +36,7 @@ class Learner(ABC):
 
     @classmethod
     def from_theory(cls, theory: Theory) -> Self:
+        """The learner that goes on from a theory of its own kind."""
         if theory.learner != cls.kind:
             cause = f"this is a {theory.learner} model; {cls.__name__} needs {cls.kind}"
             raise InputError(f"{theory.source}: {cause}" if theory.source else cause)
@@ -46,7 +47,9 @@ class Learner(ABC):
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
+        """The learner that was saved there."""
         return cls.from_theory(load(path))
 
     def save(self, path: StrPath) -> None:
+        """Write its theory: see `Theory.save`."""
         replace(self.theory, loaded=self._loaded).save(path)

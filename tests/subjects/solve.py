@@ -18,7 +18,7 @@ class Solved:
 def fit(background=""):
     pos = ["grand(a,c)", "grand(b,d)", "grand(a,e)"]
     neg = ["grand(a,b)", "grand(a,d)", "grand(c,a)"]
-    return Solved(pysym.solve(f"{FAMILY}\n{background}", pos=pos, neg=neg))
+    return Solved(pysym.solve(f"{FAMILY}\n{background}", pos=pos, neg=neg, max_body=2, max_vars=3))
 
 
 def learn_more(learner):
