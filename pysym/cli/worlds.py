@@ -166,7 +166,7 @@ def _episode(
     else:
         word = "failed"
     count, total = len(steps), sum(step.reward for step in steps)
-    report = f"{word} after {count} step{'s' * (count != 1)}, reward {round(total, 3):.12g}{cause}"
+    report = f"{word} after {count} {'step' if count == 1 else 'steps'}, reward {round(total, 3):.12g}{cause}"
     shoot([report])
     return success, report
 

@@ -154,8 +154,11 @@ def test_an_added_explanation_is_used_or_refused(replaced):
     assert "*" not in str(WorldAgent().fit(steps).theory)
     with replaced("abduce.lp", "computes(product(A,const(3)))" + tripled):
         assert "add(now(n(A*3)))" in str(WorldAgent().fit(steps).theory)
-    with replaced("abduce.lp", "computes(triple(A))" + tripled):
-        pytest.raises(InputError, WorldAgent().fit, steps).match("triple")
+    with (
+        replaced("abduce.lp", "computes(triple(A))" + tripled),
+        pytest.raises(InputError, match="triple"),
+    ):
+        WorldAgent().fit(steps)
 
 
 def test_a_constraint_on_plans_binds_either_planner(agent, replaced):
@@ -168,5 +171,8 @@ def test_rules_added_to_the_worlds_terms_are_run_and_changes_refused(key_goal, r
         agent = WorldAgent().fit(key_goal.experience)
     with pytest.raises(UnreachableError):
         agent.plan(ROOM)
-    with replaced("world.lp", old="L != M", new="L < M"):
-        pytest.raises(InputError, WorldAgent().fit, key_goal.experience).match("together")
+    with (
+        replaced("world.lp", old="L != M", new="L < M"),
+        pytest.raises(InputError, match="together"),
+    ):
+        WorldAgent().fit(key_goal.experience)

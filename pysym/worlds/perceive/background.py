@@ -37,7 +37,7 @@ class WorldBackground:
         tables = self._stated & set[Signature]().union(*map(graph.below, EFFECTS))
         tables |= {(name, arity) for name, arity in self._stated if not arity}
         self.unobserved = tables | {each for each in graph.uses if graph.below(each) & RESERVED}
-        """The predicates that only serve laws: tables, flags, and what is said in the laws' terms."""
+        """The predicates that only serve laws: tables, flags, and what is said in their terms."""
 
     def definitions(self, vocabulary: set[Signature]) -> list[Rule]:
         """The rules to unfold. A predicate that has facts, and is observed, stays as it is."""

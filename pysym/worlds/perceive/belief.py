@@ -23,6 +23,8 @@ from pysym.worlds.perceive.frame import (
 OUTSIDE: Labels = frozenset([Struct("#outside")])
 UNSEEN: Labels = frozenset([Struct("#unseen")])
 CENSUS = ("present", "together", "alone")
+_OVERLAP = 0.7
+"""An unchanged view is taken for a motion only if so much of it would have stayed in sight."""
 
 
 class Surroundings(NamedTuple):
@@ -35,12 +37,14 @@ class Surroundings(NamedTuple):
     """The `present`, `together` and `alone` facts."""
 
     def facts(self) -> Iterator[Struct]:
+        """The same, in the terms of laws."""
         yield from (atom("now", fact) for fact in self.status)
         yield from self.census
         for offset, content in self.cells:
             yield from cell_facts(offset, content)
 
     def around(self, offsets: Iterable[complex], census: bool = True) -> "Surroundings":
+        """Without the cells at other offsets."""
         cells = tuple([cell for cell in self.cells if cell[0] in offsets])
         return Surroundings(self.status, cells, self.census if census else BLANK)
 
@@ -56,6 +60,7 @@ NOTHING = StepChange()
 
 @lru_cache(maxsize=1 << 12)
 def cell_facts(offset: complex, content: Labels) -> tuple[Struct, ...]:
+    """The `near` or `outside` facts of one cell."""
     if content == OUTSIDE:
         return (atom("outside", *xy(offset)),)
     return tuple(atom("near", label, *xy(offset)) for label in sorted(content - UNSEEN, key=repr))
@@ -71,6 +76,8 @@ def census(contents: frozenset[Labels]) -> Labels:
 
 
 class Belief:
+    """The pose and the map, beginning with one observation."""
+
     def __init__(self, frame: Frame, view: GridView) -> None:
         self.frame = frame
         self.place, self.heading = view.anchor or 0j, 1 + 0j
@@ -88,6 +95,7 @@ class Belief:
         return place
 
     def at(self, place: complex) -> Labels:
+        """What is there; or `OUTSIDE`, or `UNSEEN`."""
         if self.frame.wraps:
             place = self.fold(place)
         elif self.box:
@@ -157,7 +165,7 @@ class Belief:
         # An unchanged view fits a turn on a symmetric spot, or a walk across open ground. At a
         # dead end it fits a step forward only because the two views would hardly overlap.
         shared = sum(motion.move + offset in view.cells for offset in view.cells)
-        return motion if not differ and shared >= 0.7 * len(view.cells) else STILL
+        return motion if not differ and shared >= _OVERLAP * len(view.cells) else STILL
 
     def _calm(self, view: GridView) -> GridView:
         """The view without the cells of things that move by themselves."""

@@ -9,6 +9,7 @@ from statistics import median
 
 from pysym.envs.episodes import Transition
 from pysym.logic.matching import fits
+from pysym.logic.program import Signature
 from pysym.logic.terms import ANY, Struct, Var
 from pysym.worlds.perceive.frame import (
     REACH,
@@ -18,7 +19,6 @@ from pysym.worlds.perceive.frame import (
     GridView,
     Labels,
     Motion,
-    Signature,
     distance,
     in_order,
     is_coordinate,
@@ -35,7 +35,27 @@ _MOTIONS = (
     *(Motion(complex(x, y)) for x in (-1, 0, 1) for y in (-1, 0, 1) if x or y),
     *(Motion(turn=turn) for turn in (1j, -1j, -1 + 0j)),
 )
+# Each threshold below trades missing a feature of a world against seeing it in noise. They were
+# checked on the worlds of `pysym bench worlds` and of the tests.
 _VOTES, _WATCHED = 25, 80
+"""How many steps of an action say how it moves the view; how many, what moves by itself."""
+_STILL_VOTES, _RIVAL_VOTES = 0.75, 0.4
+"""An action moves nothing with this share of votes; a second motion needs this of the first's."""
+_CLOCK_VALUES, _CLOCK_TICKS = 8, 0.3
+"""A step counter has more values than this, and changes in more than this share of the steps."""
+_ANCHOR_BITS = 0.1
+"""How much the action must tell of a thing's move, for that to be the anchor."""
+_BEYOND = 0.02
+"""A fixed pair of numbers is a size, not a place, if things pass it no more often than this."""
+_LARGEST_WINDOW = 10_000
+_STRIDE, _WRAP, _FOG = 1 / 40, 1 / 100, 1 / 8
+"""The share of moves that must be one long stride, cross an edge, or reveal something."""
+_RESTLESS_TIMES, _RESTLESS = 8, 0.4
+"""A thing moves by itself if it left a far cell more often than this, and than this share."""
+_STRAY_OF_MEDIAN, _STRAY_OF_ALL = 1 / 20, 1 / 200
+"""A coordinate that is rarer than both of these does not widen the world."""
+_REMOTE = 1 / 4
+"""The share of a label's vanishings that must be out of reach, for them to count as remote."""
 
 
 def discover(steps: Sequence[Transition], limit: int) -> Frame:
@@ -108,8 +128,8 @@ class _FactCounts:
             for signature, spread in self.numbers.items()
             if signature != anchor
             and len(spread) == 1
-            and max(spread.values()) > 8
-            and self.changing[signature] > 0.3 * len(self.steps)
+            and max(spread.values()) > _CLOCK_VALUES
+            and self.changing[signature] > _CLOCK_TICKS * len(self.steps)
         )
 
     def anchor(self, frame: Frame) -> Struct | None:
@@ -117,13 +137,18 @@ class _FactCounts:
         patterns: dict[Struct, list[Struct]] = defaultdict(list)
         for signature, columns in frame.columns.items():
             named = [k for k in range(signature[1]) if k not in columns]
-            for fact in self.facts[signature] if self.changing[signature] else ():
+            if not self.changing[signature]:
+                continue
+            for fact in self.facts[signature]:
                 for kept in {tuple(named), tuple(named[:1]), ()}:
                     args = (arg if k in kept else ANY for k, arg in enumerate(fact.args))
                     patterns[Struct(fact.name, tuple(args))].append(fact)
         best: list[tuple[float, int, str, Struct]] = []
         for pattern, facts in patterns.items():
-            if self.single(facts) and (told := self._information(frame, pattern, facts)) > 0.1:
+            if (
+                self.single(facts)
+                and (told := self._information(frame, pattern, facts)) > _ANCHOR_BITS
+            ):
                 best.append((round(told, 6), -pattern.args.count(ANY), str(pattern), pattern))
         return max(best)[-1] if best else None
 
@@ -158,8 +183,9 @@ class _FactCounts:
             for other, count in others.items():
                 if other.signature in frame.columns and other != fact:
                     place = xy(_place(frame, other))
-                    beyond += count * any(a >= b for a, b in zip(place, edge, strict=False))
-            if beyond <= 0.02 * others[fact]:
+                    if any(a >= b for a, b in zip(place, edge, strict=False)):
+                        beyond += count
+            if beyond <= _BEYOND * others[fact]:
                 del columns[signature]
         return columns
 
@@ -193,7 +219,7 @@ def _egocentric(frame: Frame, sample: _FactCounts) -> Frame | None:
     motions = {
         action: tuple(m for m, n in cast.most_common() if m != STILL and n > _rival(cast))
         for action, cast in sorted(votes.items())
-        if cast[STILL] < 0.75 * cast.total()
+        if cast[STILL] < _STILL_VOTES * cast.total()
     }
     enough = 2 * sum(votes[a].total() for a in motions) > sum(c.total() for c in votes.values()) / 2
     return replace(frame, motions=motions) if motions and enough else None
@@ -201,14 +227,16 @@ def _egocentric(frame: Frame, sample: _FactCounts) -> Frame | None:
 
 def _rival(votes: Counter[Motion]) -> float:
     """The votes that a motion needs. In a symmetric room, wrong ones fit now and then."""
-    return 0.4 * max(count for motion, count in votes.items() if motion != STILL)
+    return _RIVAL_VOTES * max(count for motion, count in votes.items() if motion != STILL)
 
 
 def _best_motion(before: GridView, after: GridView) -> Motion:
     best, (fewest, _) = STILL, overlap(before, after, STILL)
     rank = (fewest / 2, -math.inf)
     # One changed cell is a change to the world, though in a corridor some motion would fit too.
-    for motion in _MOTIONS if fewest > 1 else ():
+    if fewest <= 1:
+        return STILL
+    for motion in _MOTIONS:
         differ, agree = overlap(before, after, motion)
         if agree > max(2 * differ, 1) and (differ, -agree) < rank:
             best, rank = motion, (differ, -agree)
@@ -220,7 +248,7 @@ def _window(offsets: Iterable[complex]) -> tuple[complex, ...]:
     seen = [0j, *offsets]
     xs, ys = (range(min(axis), max(axis) + 1) for axis in zip(*map(xy, seen), strict=True))
     steps, radius = max(map(distance, seen)), max(map(abs, seen))
-    if len(xs) * len(ys) > 10_000:
+    if len(xs) * len(ys) > _LARGEST_WINDOW:
         return in_order(seen)
     box = (complex(x, y) for x in xs for y in ys)
     return in_order(place for place in box if distance(place) <= steps and abs(place) <= radius)
@@ -229,7 +257,9 @@ def _window(offsets: Iterable[complex]) -> tuple[complex, ...]:
 def _anchored(frame: Frame, sample: _FactCounts) -> Frame:
     seen = list(sample.views(frame))
     moves = Counter(_at(after) - _at(before) for before, _, after in seen)
-    strides = in_order(m for m, n in moves.items() if distance(m) > REACH and n > len(seen) / 40)
+    strides = in_order(
+        m for m, n in moves.items() if distance(m) > REACH and n > _STRIDE * len(seen)
+    )
     window = _fog(seen)
     bounds = _bounds(frame, sample, [before for before, _, _ in seen])
     remote = frozenset() if window else _remote(seen)
@@ -251,7 +281,9 @@ def _restless(frame: Frame, seen: Iterable[Seen]) -> Labels:
             if distance(place - _at(before)) > 1 and now is not None:
                 stood.update(content)
                 left.update(content - now)
-    return frozenset(x for x, count in left.items() if count > max(8, 0.4 * stood[x]))
+    return frozenset(
+        x for x, count in left.items() if count > max(_RESTLESS_TIMES, _RESTLESS * stood[x])
+    )
 
 
 def _wraps(frame: Frame, seen: list[Seen]) -> bool:
@@ -262,7 +294,7 @@ def _wraps(frame: Frame, seen: list[Seen]) -> bool:
         if box and distance(move) > REACH:
             span = box[1] - box[0]
             across[abs(move.real) in (0, span.real) and abs(move.imag) in (0, span.imag)] += 1
-    return across[True] > max(3 * across[False], len(seen) / 100)
+    return across[True] > max(3 * across[False], _WRAP * len(seen))
 
 
 def _at(view: GridView) -> complex:
@@ -273,7 +305,7 @@ def _fog(seen: list[Seen]) -> tuple[complex, ...]:
     """The window around the anchor, if things keep appearing just where it would reveal them."""
     moved = [(before, after) for before, _, after in seen if before.anchor != after.anchor]
     fresh = [(before, new) for before, after in moved if (new := after.cells.keys() - before.cells)]
-    if len(fresh) < len(moved) / 8:
+    if len(fresh) < _FOG * len(moved):
         return ()
     window = _window({place - _at(view) for view, _, _ in seen for place in view.cells})
     inside = set(window)
@@ -315,7 +347,7 @@ def _bounds(frame: Frame, sample: _FactCounts, views: list[GridView]) -> tuple[B
 
 def _extent(counts: Counter[int]) -> tuple[int, int]:
     """The range of the values, less strays at either end."""
-    stray = min(median(counts.values()) / 20, counts.total() / 200)
+    stray = min(_STRAY_OF_MEDIAN * median(counts.values()), _STRAY_OF_ALL * counts.total())
     usual = [value for value, count in counts.items() if count > stray]
     return min(usual), max(usual) + 1
 
@@ -329,4 +361,4 @@ def _remote(seen: list[Seen]) -> Labels:
                 gaps = (distance(p - _at(before)) for p, c in before.cells.items() if label in c)
                 far[label] += max(gaps) > REACH
                 anywhere[label] += 1
-    return frozenset(label for label, count in far.items() if count > anywhere[label] / 4)
+    return frozenset(label for label, count in far.items() if count > _REMOTE * anywhere[label])

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, TypeGuard
 from pysym.errors import InputError
 from pysym.logic.matching import fits
 from pysym.logic.parser import parse_atom
+from pysym.logic.program import Signature
 from pysym.logic.terms import (
     ANY,
     ARITHMETIC,
@@ -25,7 +26,6 @@ from pysym.logic.terms import (
     variables,
 )
 
-Signature = tuple[str, int]
 Labels = frozenset[Struct]
 Box = tuple[complex, complex]
 
@@ -66,10 +66,12 @@ class GridView(NamedTuple):
 
 
 def xy(place: complex) -> tuple[int, int]:
+    """A place as two integers."""
     return int(place.real), int(place.imag)
 
 
 def distance(offset: complex) -> float:
+    """The steps along the axes."""
     return abs(offset.real) + abs(offset.imag)
 
 
@@ -79,11 +81,13 @@ def fold(place: complex, low: complex, size: complex) -> complex:
 
 
 def in_order(places: Iterable[complex]) -> tuple[complex, ...]:
+    """The distinct places, the nearest first."""
     return tuple(sorted(set(places), key=lambda place: (distance(place), xy(place))))
 
 
 @lru_cache(maxsize=_CACHED)
 def parse_fact(text: str) -> Struct:
+    """An observed fact, flattened. It must be ground."""
     if not isinstance(text, str):
         raise InputError(f'a fact must be a string such as "at(cat,1,2)", not {text!r}')
     fact = parse_atom(text.strip().removesuffix("."))
@@ -193,6 +197,7 @@ class Frame:
         return self._read
 
     def view(self, facts: Iterable[str]) -> GridView:
+        """An observation, sorted into cells and status."""
         anchor, cells, status, known = None, dict[complex, Labels](), [], self._read
         for text in facts:
             role, label, place, alone = known.get(text) or self.read(text)
@@ -229,9 +234,11 @@ class Frame:
         fact = Struct(self.anchor.name, tuple(args))
         label, place = self.split(fact)
         heads = [atom("anchor", *place), atom("self", label)]
-        heads += [atom("now", label)] * any(variables(label))
+        if any(variables(label)):
+            heads.append(atom("now", label))
         rules += [Rule(head, (holds(fact.name, *fact.args),)) for head in heads]
-        rules += [Rule(atom("wraps"))] * self.wraps
+        if self.wraps:
+            rules.append(Rule(atom("wraps")))
         for axis, (low, high, reading) in zip((x, y), self.bounds, strict=False):
             top: Term = (atom("+", n, high) if high else n) if reading else high
             body = (holds(reading.name, *reading.args),) if reading else ()
@@ -239,6 +246,7 @@ class Frame:
         return rules
 
     def to_data(self) -> dict[str, Any]:
+        """The frame as JSON data."""
         return {
             "columns": [[*signature, columns] for signature, columns in self.columns.items()],
             "anchor": self.anchor and str(self.anchor),

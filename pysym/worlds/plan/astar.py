@@ -21,6 +21,9 @@ from pysym.worlds.perceive.belief import (
 )
 from pysym.worlds.perceive.frame import BLANK, Labels
 
+_FLOOR = 1 / 12
+"""A label that fills this share of the map is floor, and pruning ignores where it is put."""
+
 
 class MapState(dict[complex, Labels]):
     """The map after some edits, and the facts with no place. Look a cell up by its place."""
@@ -103,6 +106,7 @@ class StateSpace:
         return found
 
     def forecast(self, node: PlanNode) -> Forecast:
+        """What the laws say of a state, less any goal that has proved false."""
         model, world = self.model, node.world
         key = world.status, world.counted, node.look(model.offsets)
         if (known := model.forecasts.get(key)) is None:
@@ -117,6 +121,7 @@ class StateSpace:
         return node.world.status, node.world.counted, node.look(self.model.goal_offsets)
 
     def after(self, node: PlanNode, action: int, change: StepChange) -> PlanNode:
+        """The state that a change leads to."""
         place, heading, world, steps = node[:4]
         (move, turn), effects = change
         if effects:
@@ -192,7 +197,7 @@ class StateSpace:
     def _floors(self) -> set[Labels]:
         """Nothing, and the common label that is left behind when something is taken away."""
         left = (frozenset([label]) for label in self.model.made)
-        return {BLANK, *(c for c in left if self.contents[c] > len(self.belief.cells) / 12)}
+        return {BLANK, *(c for c in left if self.contents[c] > _FLOOR * len(self.belief.cells))}
 
     def _edit(self, node: PlanNode, effects: Labels) -> MapState:
         place, heading, world = node[:3]

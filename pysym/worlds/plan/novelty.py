@@ -17,6 +17,8 @@ _SMALL = range(-8, 9)
 
 
 class Novelty:
+    """Remembers with which conditions, and pairs of them, each action has been tried."""
+
     def __init__(self, evidence: StepCounts, actions: tuple[int, ...]) -> None:
         self._frame, self._actions = evidence.frame, actions
         self.touched = {action: evidence.touched(action) for action in actions}
@@ -31,8 +33,9 @@ class Novelty:
         self._numbers: dict[object, int] = {}
         self._bored: dict[object, int] = {}
         for action, cases in evidence.cases.items():
-            for context in {context for context, _ in cases} if action in actions else ():
-                self.note(context, action)
+            if action in actions:
+                for context in {context for context, _ in cases}:
+                    self.note(context, action)
 
     def note(self, context: Surroundings, action: int) -> None:
         """The action has now been tried here."""
@@ -63,7 +66,7 @@ class Novelty:
         if (known := self._features.get((action, context))) is not None:
             return known
         status = frozenset(filter(_small, context.status))
-        states = self._number(t for t in status_conditions(status) if t[-1].name == "now")
+        states = self._number(status_conditions(status))
         states += self._number([context.census])
         found, near, filled = set[object](states), list[list[int]](), dict(context.cells)
         for offset in self._looks[action]:
@@ -73,7 +76,8 @@ class Novelty:
             found.update(things, joins)
             if offset in (0j, *self.touched[action]) or not self.touched[action]:
                 found.update(product(things, states + joins))
-                near += [things] * (offset in self.touched[action])
+            if offset in self.touched[action]:
+                near.append(things)
         for one, other in combinations(near, 2):
             found.update(product(one, other))
         known = self._features[action, context] = frozenset(found)

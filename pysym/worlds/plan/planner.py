@@ -16,8 +16,14 @@ Plan = list[tuple[int, StepChange]]
 
 BUDGET = 150_000
 """The most states that one search for the goal looks at."""
+_PARTIAL, _LAST_RESORT, _MEDDLING = 30_000, 5000, 600
+"""The same under a partial view, where searches are frequent, and for two ways of trying things."""
 _GREED = 1000
-_MEDDLING = 600
+"""In a pruned search, each thing still to be removed counts as so many steps."""
+_PATIENCE = 3
+"""In a noisy world, a step is given up only after so many failures."""
+_RARE = 3
+"""A thing is worth a last resort if the map has no more of it than this."""
 
 
 class PlanResult(NamedTuple):
@@ -27,6 +33,8 @@ class PlanResult(NamedTuple):
 
 
 class Planner:
+    """Holds the plan in hand, and the steps that have not done what the laws said."""
+
     def __init__(self, model: Dynamics, belief: Belief, noisy: bool = False) -> None:
         self.model, self.belief = model, belief
         self.plan: deque[tuple[int, StepChange]] = deque()
@@ -36,7 +44,7 @@ class Planner:
         self.idle: set[tuple[int, object]] = set()
         """What has been tried as a last resort."""
         self._patience, self._failures = (
-            3 if noisy or model.frame.restless else 1,
+            _PATIENCE if noisy or model.frame.restless else 1,
             Counter[object](),
         )
         self._last: tuple[object, StepChange, int, object] | None = None
@@ -44,9 +52,11 @@ class Planner:
         self._sides = tuple(o for o in NEIGHBOURS if o in model.frame.window)
 
     def search(self) -> StateSpace:
+        """The states that can be reached from the present belief."""
         return StateSpace(self.model, self.belief, self.refuted)
 
     def follow(self, plan: Plan, final: bool = False) -> None:
+        """Take up a plan."""
         self.plan, self.final = deque(plan), final
 
     def step(self) -> int:
@@ -62,7 +72,8 @@ class Planner:
             edge, expected, discoveries, cells = self._last
             if change != expected:
                 self.plan.clear()
-                self._failures[edge] += change.motion != expected.motion or not change.effects
+                if change.motion != expected.motion or not change.effects:
+                    self._failures[edge] += 1
                 if self._failures[edge] >= self._patience:
                     self.refuted.add(edge)
             elif self.model.frame.restless:
@@ -99,21 +110,23 @@ class Planner:
             return target.holds(node)
 
         proved = False
-        for prune in ((True, False) if partial else (False, True))[: 1 + thorough]:
-            estimate = None if partial and prune else target.estimate(_GREED * prune)
-            for node, forecast in search.walk(budget // (1 + 4 * partial), estimate, prune):
+        if partial:
+            budget = budget * _PARTIAL // BUDGET
+        for prune in (partial, not partial) if thorough else (partial,):
+            estimate = None if partial and prune else target.estimate(_GREED if prune else 0)
+            for node, forecast in search.walk(budget, estimate, prune):
                 if reached(node, forecast):
                     return PlanResult(node.path())
             if proved := search.exhausted and not prune:
                 break
         return PlanResult(None, proved)
 
-    def unseen_beside(self, node: PlanNode) -> bool:
+    def _unseen_beside(self, node: PlanNode) -> bool:
         return node.steps > 0 and UNSEEN in node.look(self._sides)
 
     def to_frontier(self) -> Plan | None:
         """A plan to the nearest pose from which a cell not yet seen must show."""
-        return self.to_nearest(lambda node: [], True, BUDGET // 5) if self._sides else None
+        return self.to_nearest(lambda node: [], True, _PARTIAL) if self._sides else None
 
     def to_nearest(
         self, untried: Callable[[PlanNode], Sequence[int]], frontier: bool, budget: int
@@ -124,7 +137,7 @@ class Planner:
                 continue
             if actions := untried(node):
                 return [*node.path(), (actions[0], forecast.changes.get(actions[0], NOTHING))]
-            if frontier and self.unseen_beside(node):
+            if frontier and self._unseen_beside(node):
                 return node.path()
         return None
 
@@ -134,12 +147,14 @@ class Planner:
         A law cannot say what a box will turn out to hold, but opening it shows.
         """
         search, offsets = self.search(), self.model.offsets
-        rare = {content for content, count in search.contents.items() if 0 < count <= 3}
+        rare = {content for content, count in search.contents.items() if 0 < count <= _RARE}
 
         def untried(node: PlanNode) -> list[int]:
             things = tuple(cell if cell in rare else BLANK for cell in node.look(offsets))
+            if node.world.edits or not any(things):
+                return []
             forecast = search.forecast(node)
-            for action in self.model.actions if any(things) and not node.world.edits else ():
+            for action in self.model.actions:
                 after = search.after(node, action, forecast.changes.get(action, NOTHING))
                 harmless = action not in search.forecast(after).ends and after[:2] == node[:2]
                 kept = after.world.status == node.world.status
@@ -148,7 +163,7 @@ class Planner:
                     return [action]
             return []
 
-        return self.to_nearest(untried, False, BUDGET // 30)
+        return self.to_nearest(untried, False, _LAST_RESORT)
 
     def meddle(self, chance: random.Random) -> Plan | None:
         """A plan that ends on a change to the world, of a kind chosen at random."""

@@ -14,8 +14,8 @@ from pysym.worlds.plan.planner import Planner
 from pysym.worlds.policy.percepts import Percept, Sensor, kind
 
 WON, LOST = -1, -2
-_REPLAYS = 150
-_PLAN_BUDGET = 10_000
+_REPLAYS, _PLAN_BUDGET, _POSES = 150, 10_000, 1500
+"""Caps on time: episodes replayed for layouts, states for a plan, and poses to start from."""
 
 
 def ground(evidence: StepCounts) -> Labels:
@@ -39,11 +39,12 @@ def layouts(
     for episode in longest[:_REPLAYS]:
         first = frame.view(episode[0].observation)
         start, belief = Belief(frame, first), Belief(frame, first)
-        for step in episode if frame.window else ():
-            known = belief.discoveries
-            belief.advance(step.action, frame.view(step.next_observation))
-            if belief.discoveries > known:
-                start.cells = belief.cells | start.cells
+        if frame.window:
+            for step in episode:
+                known = belief.discoveries
+                belief.advance(step.action, frame.view(step.next_observation))
+                if belief.discoveries > known:
+                    start.cells = belief.cells | start.cells
         if frame.dense:
             start.cells.setdefault(start.place, floor)
         found[start.place, frozenset(start.cells.items())] = start
@@ -126,11 +127,14 @@ class Simulator:
         first = self._state(search, search.start)
         reached, queue = {first}, [first]
         for state in queue:
-            for action in self._model.actions if spawns > 1 and len(queue) < 1500 else ():
+            if spawns == 1 or len(queue) >= _POSES:
+                break
+            for action in self._model.actions:
                 after = self.step(state, action)
                 if after >= 0 and after not in reached:
                     reached.add(after)
-                    queue += [after] * (self._states[after][1].world is search.start.world)
+                    if self._states[after][1].world is search.start.world:
+                        queue.append(after)
         self.starts += [first, *chance.sample(queue, min(spawns - 1, len(queue)))]
 
     def step(self, state: int, action: int) -> int:
