@@ -20,7 +20,7 @@ DOUBLING = "computes(sum(A,A)) :- observed(V), number(A,W), V = 2*W."
 
 @pytest.fixture
 def run(root, tmp_path, monkeypatch, capsys):
-    """Run a command in this process, beside a copy of the examples: its status and all it printed."""
+    """Run a command in this process, beside a copy of the examples: its status and its output."""
     shutil.copytree(root / "examples", tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
     return lambda line: (main(line.split()), "".join(capsys.readouterr()))
