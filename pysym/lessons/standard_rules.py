@@ -4,19 +4,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from clingo import Function, ast
-
 from pysym.logic.printer import format_term
 from pysym.logic.program import Signature, atoms
 from pysym.logic.terms import Rule, Struct
-from pysym.solvers import asp, asp_source, asp_syntax, encodings
+from pysym.solvers import asp, asp_excerpts, asp_syntax, encodings
 from pysym.solvers.asp_source import Source
 
 FILES = ("first_match", "lesson_answer", "lesson_sets", "lessons")
 INPUTS = frozenset({("choice", 1), ("item", 3), ("node", 4), ("cell", 4), ("word", 3)})
 """The facts that any episode may have, whatever its fields."""
-
-_DECLARATIONS = (ast.ASTType.ShowSignature, ast.ASTType.ShowTerm, ast.ASTType.Defined)
 
 
 class _Definition(NamedTuple):
@@ -36,12 +32,6 @@ def predicates_of(own: str) -> frozenset[Signature]:
     """The predicates in a program that pysym wrote."""
     with asp.grounded(own) as control:
         return frozenset(each[:2] for each in control.symbolic_atoms.signatures)
-
-
-def library_views() -> set[str]:
-    """The predicates that `asp/lessons.lp` offers to the search."""
-    nodes = asp_syntax.parse(encodings.encoding("lessons"), "lessons.lp")
-    return {node.name for node in nodes if node.ast_type == ast.ASTType.ShowSignature}
 
 
 def heads_and_goals(rules: Iterable[Rule], background: str) -> tuple[list[Struct], list[Struct]]:
@@ -83,24 +73,13 @@ def _summary(goal: Struct) -> Iterator[str]:
     """The rules of `asp/lesson_sets.lp` for a goal such as `size(s1,A,N)`, with its set's name."""
     for definition in _definitions(encodings.source("lesson_sets")):
         if goal.signature in definition.heads and isinstance(name := goal.args[0], str):
-            yield str(_Naming(format_term(name))(asp_syntax.parse(definition.text, "")[-1]))
-
-
-class _Naming(ast.Transformer):
-    def __init__(self, name: str) -> None:
-        self.name = name
-
-    def visit_SymbolicTerm(self, node: ast.AST) -> ast.AST:
-        is_this = node.symbol == Function("this")
-        return node.update(symbol=Function(self.name)) if is_this else node
+            yield asp_excerpts.with_constant(definition.text, "this", format_term(name))
 
 
 @lru_cache(maxsize=4)
 def _definitions(source: Source) -> list[_Definition]:
     found = []
-    for start, end, _ in asp_source.statements(source.text):
-        text = source.text[start:end]
-        if asp_syntax.parse(text, source.name)[-1].ast_type not in _DECLARATIONS:
-            heads, goals = heads_and_goals((), text)
-            found.append(_Definition(text, *({a.signature for a in x} for x in (heads, goals))))
+    for text in asp_excerpts.without_declarations(source):
+        heads, goals = ({atom.signature for atom in each} for each in heads_and_goals((), text))
+        found.append(_Definition(text, heads, goals))
     return found

@@ -22,7 +22,7 @@ from pysym.lessons.episode_reader import EpisodeReader, Graded
 from pysym.lessons.rule_writer import RuleWriter, gloss
 from pysym.logic.printer import format_facts
 from pysym.logic.terms import Struct, Term, atom
-from pysym.solvers import asp_source, encodings
+from pysym.solvers import asp_excerpts, asp_source, encodings
 
 SEARCH_EPISODES = 120
 """The search looks at no more than these; the program is then scored on all."""
@@ -52,7 +52,7 @@ def search(
     saturated = _saturated(reader, examples, primitives, deadline)
     names = sorted({fact.name for facts in saturated for fact in facts})
     origins = {name: "abduced" if name in ABDUCED else "given" for name in names}
-    origins |= dict.fromkeys(standard_rules.library_views(), "library")
+    origins |= dict.fromkeys(asp_excerpts.shown_names(encodings.source("lessons")), "library")
     bias = _bias(origins)
     listed = {row.field for each in examples for row in each.episode.rows if row.listed}
     roles = {}
