@@ -11,7 +11,7 @@ from pysym.core.candidates import Candidate, Examples
 from pysym.core.select import select
 from pysym.errors import InputError
 from pysym.induce.bias import ConditionBias, read_bias
-from pysym.induce.conditions import Beam, Condition
+from pysym.induce.conditions import Condition
 from pysym.induce.sets import grow
 from pysym.logic.terms import Rule
 from pysym.textgames.cases import LIFTS, PAIR, ActionCase, TraitTest, is_colour, ladder, tests_of
@@ -163,7 +163,7 @@ class _RuleSearch:
             part = replace(
                 self.examples, positives=seed.covers & positives, negatives=seed.covers & negatives
             )
-            grown = grow(list(self._exceptions(part)), part, search=Beam(width=2, depth=3))
+            grown = grow(list(self._exceptions(part)), part)
             found += [self.candidate(seed.rule + more.rule) for more in grown]
         return found
 
