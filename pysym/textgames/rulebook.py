@@ -24,7 +24,7 @@ Topic = tuple[str, Verb]
 LINKS: Topic = (ENABLES, ("", 0))
 
 
-class Ruling(NamedTuple):
+class RuleEntry(NamedTuple):
     rule: Rule
     bits: float
     standing: Standing
@@ -35,7 +35,7 @@ class Rulebook:
 
     def __init__(self, depth: int, verbs: Iterable[Verb] = ()) -> None:
         self.depth, self.verbs = depth, frozenset(verbs)
-        self.topics: dict[Topic, list[Ruling]] = {}
+        self.topics: dict[Topic, list[RuleEntry]] = {}
         self.commonsense = Commonsense()
 
     def rules(self, standings: Container[str] = IN_FORCE, topic: Topic | None = None) -> list[Rule]:
@@ -47,7 +47,9 @@ class Rulebook:
         """Replace the agent's own rules on a topic with these, each with its bits."""
         users = [each for each in self.topics.get(topic, ()) if each.standing != "learned"]
         settled = {str(each.rule) for each in users}
-        own = [Ruling(rule, rules[rule], "learned") for rule in rules if str(rule) not in settled]
+        own = [
+            RuleEntry(rule, rules[rule], "learned") for rule in rules if str(rule) not in settled
+        ]
         self.topics[topic] = users + own
 
     def standings(self) -> dict[str, Standing]:
@@ -105,7 +107,7 @@ class Rulebook:
     def _add(self, rule: Rule, bits: float, standing: Standing) -> None:
         aim, args = conclusion(rule.head)
         topic = LINKS if aim == ENABLES else (aim, read_action(args[0]).signature)
-        self.topics.setdefault(topic, []).append(Ruling(runnable(rule), bits, standing))
+        self.topics.setdefault(topic, []).append(RuleEntry(runnable(rule), bits, standing))
 
 
 @lru_cache(maxsize=1 << 12)
