@@ -243,16 +243,22 @@ class Descent:
         others: list[OnlineLaw],
         keeps_needed: bool = False,
     ) -> list[OnlineLaw]:
-        """If the encoding `keeps_needed` laws, the old ones among those are not put to it again."""
+        """The bundled encoding `keeps_needed` laws, which alone explain some change.
+
+        Those are not put to it, since a call of the solver costs as much as a whole step.
+        """
         if self.careful:
             wrong = self._wrong(aspect, laws)
             others = [law for law in others if not law.bad & ~wrong]
         pool = {(law.effect, law.body): law for law in [*others, *laws]}
         settled = []
         if keeps_needed:
-            shared, old = LawCover(list(pool.values())).twice, set(self._laws[aspect])
-            settled = [law for law in laws if law in old and law.good & ~shared]
+            shared = LawCover(list(pool.values())).twice
+            settled = [law for law in laws if law.good & ~shared]
         wanted = union(law.good for law in laws) & ~union(law.good for law in settled)
+        if keeps_needed and not wanted:
+            self.notes = ()
+            return settled
         offered = {
             law: Candidate(law, law.bits + self.error_bits * law.errors, law.good)
             for law in pool.values()
