@@ -23,6 +23,13 @@ from pysym.worlds.perceive.frame import Frame, in_order, xy
 Topics = Mapping[str, str]
 """The `mark` of each rule, and its `topic`."""
 
+_FORMAT_1 = (
+    "shift(Axis,(High-Low;Low-High)) :- wraps, bound(Axis,Low,High).",
+    "outside(DX,DY) :- offset(DX,DY), anchor(X,_), bound(x,Low,High), not Low <= X+DX < High, not wraps.",  # noqa: E501
+    "outside(DX,DY) :- offset(DX,DY), anchor(_,Y), bound(y,Low,High), not Low <= Y+DY < High, not wraps.",  # noqa: E501
+)
+"""How the first exports spelled the rules of `world.lp` for `shift(Axis,_)` and `outside`."""
+
 
 @dataclass
 class WorldProgram:
@@ -101,6 +108,10 @@ class WorldProgram:
         preamble = self.preamble()
         if background.startswith(preamble):
             return background.removeprefix(preamble)
+        if all(rule in background for rule in _FORMAT_1):
+            lines = preamble.splitlines()
+            kept = (line for line in lines if not line.startswith(("shift(Axis", "outside(")))
+            preamble = "\n".join([*kept, *_FORMAT_1])
         return _additions(background, preamble, "the background")
 
     def with_replacements(self) -> Self:

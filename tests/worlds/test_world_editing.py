@@ -176,3 +176,13 @@ def test_rules_added_to_the_worlds_terms_are_run_and_changes_refused(key_goal, r
         pytest.raises(InputError, match="together"),
     ):
         WorldAgent().fit(key_goal.experience)
+
+
+@pytest.mark.parametrize(("learner", "name"), [(WorldAgent, "world"), (PolicyAgent, "policy")])
+def test_an_export_of_format_1_is_adopted(root, learner, name):
+    stored = pysym.load(root / f"tests/fixtures/format-1/{name}.json")
+    agent = learner.from_theory(stored)
+    assert agent.theory.rules == stored.rules
+    agent.adopt(f"{stored}\n\n{stored.background}windy.\n")
+    assert agent.theory.background.endswith("windy.\n")
+    assert agent.theory.background.count("outside(DX,DY) :-") == 4

@@ -51,13 +51,21 @@ def gather(steps: Sequence[Transition], quick: bool = True) -> StepCounts:
 
 
 class LawInducer:
-    """Induces the laws that explain what the `given` ones leave, but none on a `closed` topic."""
+    """Induces the laws that explain what the `given` ones leave, but none on a `closed` topic.
+
+    An explorer is `eager`: under noise it needs a law for a rare change in order to try it again.
+    """
 
     def __init__(
-        self, evidence: StepCounts, given: Sequence[Law] = (), closed: Collection[str] = ()
+        self,
+        evidence: StepCounts,
+        given: Sequence[Law] = (),
+        closed: Collection[str] = (),
+        eager: bool = False,
     ) -> None:
         self.evidence, self.noise, self._closed = evidence, evidence.noise(), closed
         self._given = Dynamics(evidence.frame, given, sorted(evidence.cases))
+        self._eager = eager
         self.notes: list[str] = []
 
     def all_laws(self) -> dict[int | None, list[Law]]:
@@ -76,14 +84,14 @@ class LawInducer:
             arrivals &= evidence.arrivals
         return found | {None: self.verdict_laws(arrivals)}
 
-    def action_laws(self, action: int, eager: bool = False) -> list[Law]:
+    def action_laws(self, action: int) -> list[Law]:
         """What the action does, and when."""
         touched = self.evidence.touched(action)
         seen, cases = {*self.evidence.around, *touched}, Counter[Case]()
         for (context, change), count in self.evidence.cases[action].items():
             cases[context.around(seen), change] += count
         rows = [(context, (), count) for (context, _), count in cases.items()]
-        table = CaseTable(rows, touched, self.noise, eager)
+        table = CaseTable(rows, touched, self.noise, self._eager)
         motions, moved = Counter[Motion](), defaultdict[Motion, int](int)
         changes, changed = Counter[Labels](), defaultdict[Labels, int](int)
         told, explained = defaultdict[Motion, int](int), 0
@@ -113,7 +121,7 @@ class LawInducer:
                 explained |= right
         return self._kept(laws, table)
 
-    def verdict_laws(self, arrivals: Counter[Arrival], eager: bool = False) -> list[Law]:
+    def verdict_laws(self, arrivals: Counter[Arrival]) -> list[Law]:
         """The states that are the goal, and those that end an episode."""
         frame = self.evidence.frame
         outcomes: Counter[tuple[tuple[Surroundings, int], tuple[Struct, ...]]] = Counter()
@@ -121,7 +129,7 @@ class LawInducer:
             outcomes[(arrival.context, arrival.action), self.evidence.verdicts(arrival)] += count
         rows = [(context, [(atom("did", a),)], n) for ((context, a), _), n in outcomes.items()]
         faced = (motion.move for motions in frame.motions.values() for motion in motions)
-        table = CaseTable(rows, (0j, *faced), max(self.noise, contradiction(outcomes)), eager)
+        table = CaseTable(rows, (0j, *faced), max(self.noise, contradiction(outcomes)), self._eager)
         happened, told = dict.fromkeys((GOAL, ENDS), 0), dict.fromkeys((GOAL, ENDS), 0)
         for k, (reached, verdicts) in enumerate(outcomes):
             for head in verdicts:

@@ -85,7 +85,7 @@ class WorldExplorer:
 
     def _induce(self) -> None:
         evidence = gather(self.steps, quick=False)
-        self._evidence, self._inducer = evidence, LawInducer(evidence)
+        self._evidence, self._inducer = evidence, LawInducer(evidence, eager=True)
         self._laws, self._noisy = self._inducer.all_laws(), self._inducer.noise >= NOISY
         self._novelty = Novelty(evidence, self.actions)
         self._induced_at, self._next_induction = len(self.steps), 2 * len(self.steps)
@@ -177,9 +177,9 @@ class WorldExplorer:
         count, inducer = self._surprises[action], self._inducer
         if count < (_PROMPT_IF_NOISY if self._noisy else _PROMPT) or count.bit_count() == 1:
             if action is None:
-                self._laws[None] = inducer.verdict_laws(self._evidence.arrivals, eager=True)
+                self._laws[None] = inducer.verdict_laws(self._evidence.arrivals)
             else:
-                self._laws[action] = inducer.action_laws(action, eager=True)
+                self._laws[action] = inducer.action_laws(action)
             self._compile()
             if self._planning and not self._noisy and count < _PROMPT // 2:
                 self._planning.refuted.clear()

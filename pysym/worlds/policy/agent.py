@@ -21,7 +21,7 @@ from pysym.worlds.laws.wording import LawWording
 from pysym.worlds.perceive.belief import Belief
 from pysym.worlds.perceive.observations import Observe
 from pysym.worlds.policy import simulator
-from pysym.worlds.policy.percepts import Sensor, landmarks
+from pysym.worlds.policy.percepts import PerceptMaker, landmarks
 from pysym.worlds.policy.rollouts import ListOptimiser
 from pysym.worlds.policy.rules import ActionList
 from pysym.worlds.program import WorldProgram
@@ -86,7 +86,9 @@ class PolicyAgent(Learner):
         runs = list(dict.fromkeys(episodes(world.experience)))
         starts = simulator.layouts(model, runs, simulator.ground(world.evidence), _LAYOUTS)
         sample = world.experience[:: len(world.experience) // _VIEWS + 1]
-        sensor = Sensor(model.frame, landmarks([model.frame.view(s.observation) for s in sample]))
+        sensor = PerceptMaker(
+            model.frame, landmarks([model.frame.view(s.observation) for s in sample])
+        )
         lists = ListOptimiser(model.actions)
         examples: Counter[tuple[int, int]] = Counter()
         for (facts, action), count in self._demonstrated().items():

@@ -34,7 +34,7 @@ def landmarks(views: Collection[GridView]) -> set[Struct]:
     return {each for each in total if total[each] <= _FEW * shown[each]}
 
 
-class Sensor:
+class PerceptMaker:
     """Makes percepts, with bearings for the given kinds of thing."""
 
     def __init__(self, frame: Frame, kinds: Collection[Struct]) -> None:

@@ -11,7 +11,7 @@ from pysym.worlds.perceive.belief import NOTHING, UNSEEN, Belief
 from pysym.worlds.perceive.frame import BLANK, NEIGHBOURS, Labels, xy
 from pysym.worlds.plan.astar import PlanNode, StateSpace
 from pysym.worlds.plan.planner import Planner
-from pysym.worlds.policy.percepts import Percept, Sensor, kind
+from pysym.worlds.policy.percepts import Percept, PerceptMaker, kind
 
 WON, LOST = -1, -2
 _REPLAYS, _PLAN_BUDGET, _POSES = 150, 10_000, 1500
@@ -105,7 +105,7 @@ class Simulator:
         self,
         model: Dynamics,
         evidence: StepCounts,
-        sensor: Sensor,
+        sensor: PerceptMaker,
         number: Callable[[Percept], int],
     ) -> None:
         self._model, self._senses, self._number = model, sensor, number
