@@ -45,7 +45,8 @@ class Bases:
                 following: dict[Clause, list[Key]] = {}
                 for clause, reaching in level.items():
                     self.space.meter.check()
-                    rows = clause.rows(reaching)
+                    is_last = 0 < length == self.length and not self._fixable(clause)
+                    rows = clause.semijoin(reaching) if is_last else clause.rows(reaching)
                     if holding := [call for call in reaching if rows[call]]:
                         self._record(clause, holding, rows)
                         if length < self.length:
@@ -56,14 +57,7 @@ class Bases:
     def _record(self, clause: Clause, calls: list[Key], rows: dict[Key, list[Key]]) -> None:
         if not clause.is_complete:
             return
-        language, result = self.space.language, clause.result
-        fixable = [
-            (place, v)
-            for place, v in enumerate(clause.bound)
-            if language.takes_constants(clause.types[v])
-            and not clause.unused_head & ~(1 << v)
-            and (clause.size <= _OPEN_BASE_SIZE or not language.bias.is_open)
-        ]
+        fixable, result = self._fixable(clause), clause.result
         plain = self._bit((clause, -1, 0)) if clause.body and not clause.unused_head else 0
         if not plain and not fixable:
             return
@@ -76,6 +70,17 @@ class Bases:
                 for place, v in fixable:
                     mask |= self._bit((clause, v, row[place]))
                 answers[answer] = answers.get(answer, 0) | mask
+
+    def _fixable(self, clause: Clause) -> list[tuple[int, int]]:
+        """The variables for which a constant may stand, each after its place in a row."""
+        language = self.space.language
+        if language.bias.is_open and clause.size > _OPEN_BASE_SIZE:
+            return []
+        return [
+            (place, v)
+            for place, v in enumerate(clause.bound)
+            if language.takes_constants(clause.types[v]) and not clause.unused_head & ~(1 << v)
+        ]
 
     def _bit(self, base: _Base) -> int:
         if base not in self._bits:

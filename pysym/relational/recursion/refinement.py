@@ -171,6 +171,17 @@ class Clause:
             self.space.meter.add(Work.RUN_GOAL, made)
         return cache
 
+    def semijoin(self, calls: Sequence[Key]) -> dict[Key, list[Key]]:
+        """As `rows`, without the variables of a last goal that joins facts and gives no output."""
+        parent, (relation, args, *_) = self.parent, self.body[-1]
+        is_join = len(self.mode) < len(args) and isinstance(relation, Stored)
+        if not (parent and parent.is_complete and is_join):
+            return self.rows(calls)
+        above = parent.rows(calls)
+        found = self.extensions(row for call in calls for row in above[call])
+        self.space.meter.add(Work.RUN_GOAL, sum(1 + len(above[call]) for call in calls))
+        return {call: [row for row in above[call] if next(found)] for call in calls}
+
     @cached_property
     def path(self) -> list["Clause"]:
         """The clause after each goal."""
