@@ -26,6 +26,8 @@ _SMALLEST_FACTORED = 8
 """No shorter program has enough in common to pay for a definition."""
 _DEPTH, _ROWS = 200, 50_000
 """How far a closure is followed. What it misses beyond that, the solver's check brings out."""
+_PATIENCE, _MOST = 3, 4
+"""Sweeps with no gain for a definition over the theory's own predicates; and times that in all."""
 
 
 class Invented(Computed):
@@ -73,7 +75,7 @@ def invent(problem: Problem, objective: Objective, best: Hypothesis, budget: flo
     for invented in itertools.chain(_proposals(problem, used), others):
         if problem.meter.spent > limit:
             break
-        patience = FIRST_BUDGET * (3 if invented.within(used) else 1)
+        patience = FIRST_BUDGET * (_PATIENCE if invented.within(used) else 1)
         if invented.size + 2 < winner.cost and (
             found := _using(invented, problem, objective, winner.cost, patience)
         ):
@@ -115,7 +117,7 @@ def _using(
     language = old.varied(old.head, [invented, *old.relations], problem.bias)
     search = RuleSearch(Sweeper(language, problem.meter, problem.pos, problem.neg), objective)
     search.ceiling = ceiling - invented.size
-    search.run(patience, most=4 * patience)
+    search.run(patience, most=_MOST * patience)
     if search.cost >= search.ceiling:
         return None
     found = search.hypothesis()

@@ -11,6 +11,9 @@ from pysym.relational.bias.types import fits
 from pysym.relational.joins.bindings import CHUNK_ROWS, Rows
 from pysym.relational.knowledge.relations import Computed, Ids, Stored, fingerprints
 
+_COMMON = 1.5
+"""With no bias, a value must be so much commoner than an even share of those that are tried."""
+
 
 class ValueProposer:
     def __init__(self, language: Language, breadth: int) -> None:
@@ -85,7 +88,7 @@ class ValueProposer:
         if len(counts) > self.breadth and self.language.bias.is_open:
             # Among many values, a rare one is more likely an accident: it waits for more breadth.
             examples = 1 + np.count_nonzero(owners[1:] != owners[:-1])
-            common = order[counts[order] * self.breadth >= 1.5 * examples]
+            common = order[counts[order] * self.breadth >= _COMMON * examples]
             self.truncated |= len(common) < len(order)
             order = common
         self.truncated |= len(order) > self.breadth

@@ -2,12 +2,11 @@
 
 Steps are tried smallest first, on a few small examples, against every base clause at once. Adding
 a goal can only lose answers, so steps that cannot reach the positives from any base are not
-refined. This module decides the order; `pysym.relational.recursion.testing` tries them.
+refined. This module queues them, `delays` orders them, and `testing` tries them.
 """
 
 import heapq
 import itertools
-import math
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -15,20 +14,26 @@ from typing import NamedTuple
 
 from pysym.relational.bias.bodies import Goal, constant
 from pysym.relational.joins.meter import Work
-from pysym.relational.knowledge.relations import Computed, Key, Mode
-from pysym.relational.recursion.fixpoint import Bases, Fixpoint, answers_of
+from pysym.relational.knowledge.relations import Computed, Mode
+from pysym.relational.recursion import delays
+from pysym.relational.recursion.fixpoint import Bases
 from pysym.relational.recursion.refinement import Clause, ClauseSpace
-from pysym.relational.recursion.testing import PROBE_ROWS, BaseLevel, Steps, StepTester
+from pysym.relational.recursion.testing import BaseLevel, Steps, StepTester
 from pysym.relational.search.objective import Hypothesis, Objective
 from pysym.relational.search.problem import Problem
 
-_FIRST_LENGTH = 2
+# These bound the work before a first answer. They were checked on Popper's list tasks.
 _WIDE = 60
 """With more first goals than this, bases of two goals wait until their work is affordable."""
-_PAIR_DISCOUNT = 2
-_LAST = 30
-"""A delay after which only a proof still has use for a job."""
+_GROWTH = 6
+"""Otherwise, how many times more work a level of bases is expected to take than the last."""
 _CHEAP = 100_000
+"""A job of more work waits until as much has been done, or nothing else is left."""
+_SAMPLE = 50
+"""The smallest positives, on which the start of a step must hold, and constants are counted."""
+_CONSTANTS, _CONSTANT_SHARE = 2, 0.25
+"""How many values may stand for one variable of a step, and in what share each must occur."""
+_SMALLEST_STEP = 3
 
 
 class AgendaItem(NamedTuple):
@@ -56,14 +61,13 @@ class Recursion:
         self.tester = StepTester(problem, objective, found, self._overflowed)
         self.language, self.meter = problem.language, problem.meter
         self.worked = 0.0
-        self._shortest: dict[frozenset[Key], int] = {}
-        self._descents: dict[Clause, float] = {}
+        self._descents = delays.Descents(self.tester)
         self._queue: list[AgendaItem] = []
         self._level_work: dict[tuple[ClauseSpace, int], float] = {}
         self._tickets, self._seen = itertools.count(), set[tuple[int, frozenset[Clause], int]]()
         for inputs in self._modes() if self.tester.max_clauses > 1 else ():
             space = ClauseSpace(self.language, self.meter, inputs, self.language.head)
-            first = min(_FIRST_LENGTH if _growth(space) <= _WIDE else 1, self.language.max_body)
+            first = min(delays.USUAL_BASE if _growth(space) <= _WIDE else 1, self.language.max_body)
             for length in range(first, self.language.max_body + 1):
                 self._schedule_level(space, length, first)
 
@@ -85,7 +89,6 @@ class Recursion:
             if self.worked + self._queue[0].work() >= first + allowed:
                 break
             job = heapq.heappop(self._queue)
-            # A dear job waits until it is small beside the work done, or nothing else is left.
             if self._queue and job.work() > self.worked + _CHEAP:
                 heapq.heappush(self._queue, job._replace(turn=job.turn + 1))
                 if any(not other.work() for other in self._queue):
@@ -118,22 +121,24 @@ class Recursion:
             )
 
     def _schedule_level(self, space: ClauseSpace, length: int, first: int) -> None:
-        least = length + 1 if length > first else 2 - self.language.has_constants
+        least = length + 1
+        if length == first:
+            least = 1 if self.language.has_constants else 2
 
         def start() -> None:
             bases, before = Bases(space, length), self.meter.spent
-            allowed = self.tester.harmless(bases)
+            allowed = self.tester.sound_bases(bases)
             self._level_work[space, length] = self.meter.spent - before
             self._offer(BaseLevel(bases, allowed, least, []), (space.empty,))
 
         def work() -> float:
-            rate = 6 if first == _FIRST_LENGTH else _growth(space)
+            rate = _GROWTH if first == delays.USUAL_BASE else _growth(space)
             known = [
                 w * rate ** (length - n) for (s, n), w in self._level_work.items() if s is space
             ]
             return known[-1] if known else 0.0
 
-        self._schedule(least + 2, _lateness(length), start, work)
+        self._schedule(least + 2, delays.of_bases(length), start, work)
 
     def _offer(self, level: BaseLevel, steps: Steps, family: Family | None = None) -> None:
         """Queue steps, or the start of one.
@@ -146,19 +151,14 @@ class Recursion:
         self._seen.add(key)
         self.meter.add(Work.QUEUE_STEP)
         least, penalty = self._turn(level, steps, family)
-        if family:  # the refinements of one core must not crowd out all others
-            family.offered += 1
-            penalty += math.log2(1 + family.offered / 40) / 2
-        loose = sum(len(step.loose_ends) for step in steps)
         if family:
-            penalty += loose / 2
-        else:  # an unfinished core has loose ends for its last goal to tie up
-            penalty += (
-                3 * loose if steps[0].calls and steps[0].is_complete else 2 * max(0, loose - 2)
-            )
+            family.offered += 1
+            penalty += delays.of_refinement(steps, family.offered)
+        elif steps[0].calls and steps[0].is_complete:
+            penalty += delays.of_core(steps)
 
         def examine() -> None:
-            if any(self._study_descent(step) for step in steps):
+            if any(self._descents.study(step) for step in steps):
                 self._seen.remove(key)
                 self._offer(level, steps, family)
             else:
@@ -167,40 +167,17 @@ class Recursion:
         self._schedule(least, penalty, examine)
 
     def _turn(self, level: BaseLevel, steps: Steps, family: Family | None) -> tuple[int, float]:
-        """The least size of a program with these steps, and how much later than that to try them.
-
-        Steps that reach the positives are evidence, so their guards count for half.
-        """
+        """The least size of a program with these steps, and their delay."""
         first, size = steps[0], sum(step.size for step in steps)
         lacking = 0 if first.calls and first.is_complete else 1
         if not first.calls:
             lacking += max(0, len(first.loose_ends) - len(first.space.inputs))
-        odd = sum(step.irregularity + self._descent_penalty(step) for step in steps)
-        penalty = _lateness(level.bases.length) + odd * len(steps)
-        penalty -= (len(steps) > 1) * _PAIR_DISCOUNT + ((size - family.size) / 2 if family else 0)
-        return level.least + size + lacking, penalty
-
-    def _descent_penalty(self, step: Clause) -> float:
-        """A step is put off if its first call never ends, or never gets far, on the probes."""
-        start = next((clause for clause in step.path if clause.is_call), None)
-        return self._descents.get(start, 0.0) if start else 0.0
-
-    def _study_descent(self, step: Clause) -> bool:
-        """True if this is news that puts the step off."""
-        start = next((clause for clause in step.path if clause.is_call), None)
-        if not start or start in self._descents:
-            return False
-        examples = self.tester.pos[len(self.tester.pos) // 3 :][:2]
-        fixpoint, depth = Fixpoint([start], answers_of([])), self.tester.depths[examples[-1]]
-        calls = self.tester.calls(start.space, examples)
-        fixpoint.run(calls, depth, PROBE_ROWS)
-        endless = fixpoint.overflowed or fixpoint.depth >= depth
-        shallow = fixpoint.depth <= 2 < depth - 10 < 110
-        # Goals that only undo each other make the very calls that a shorter start does.
-        made = frozenset(fixpoint.table)
-        roundabout = self._shortest.setdefault(made, start.size) < start.size - 1
-        self._descents[start] = 3.0 if endless else 1.5 * (shallow or roundabout)
-        return self._descents[start] > 0
+        delay = sum(step.irregularity + self._descents.delay(step) for step in steps)
+        if len(steps) > 1:
+            delay = len(steps) * delay - delays.PAIR_DISCOUNT
+        if family:
+            delay -= delays.GUARD_DISCOUNT * (size - family.size)
+        return level.least + size + lacking, delay + delays.of_bases(level.bases.length)
 
     def _overflowed(self, level: BaseLevel, steps: Steps) -> None:
         """Steps with too many answers get one more look, with more room, after all others."""
@@ -209,7 +186,7 @@ class Recursion:
             self.tester.widen()
             self._examine(level, steps, Family(sum(step.size for step in steps)))
 
-        self._schedule(self._turn(level, steps, None)[0], _LAST, again)
+        self._schedule(self._turn(level, steps, None)[0], delays.LAST, again)
 
     def _examine(
         self, level: BaseLevel, steps: Steps, family: Family | None, late: bool = False
@@ -219,10 +196,12 @@ class Recursion:
         if not first.calls:
             if not late and not self._applies(first):
                 # It could still serve deeper down, beside another step.
-                beside = 3 * (len(self.tester.pos) <= 50)
+                beside = _SMALLEST_STEP if len(self.tester.pos) <= _SAMPLE else 0
                 if self.tester.max_clauses > 2 or not beside:
                     least = self._turn(level, steps, None)[0] + beside
-                    self._schedule(least, _LAST, lambda: self._examine(level, steps, None, True))
+                    self._schedule(
+                        least, delays.LAST, lambda: self._examine(level, steps, None, True)
+                    )
                 return
             for clause in first.recursions:
                 if _is_core(clause):
@@ -237,15 +216,20 @@ class Recursion:
             family = family or Family(sum(step.size for step in steps))
         # Writing out the refinements is work too, so it waits until their turn has come.
         least, penalty = self._turn(level, steps, family)
-        least += first.is_complete or not first.calls
-        self._schedule(
-            least, penalty - bool(family) / 2, lambda: self._refine(level, steps, family)
-        )
+        if first.is_complete or not first.calls:
+            least += 1
+        if family:
+            penalty -= delays.GUARD_DISCOUNT
+        self._schedule(least, penalty, lambda: self._refine(level, steps, family))
 
     def _refine(self, level: BaseLevel, steps: Steps, family: Family | None) -> None:
         for place, step in enumerate(steps):
-            clauses = step.joins + (step.recursions if step.calls == 1 else [])
-            for clause in [*clauses, *(self._guards(step) if family else ())]:
+            clauses = list(step.joins)
+            if step.calls == 1:
+                clauses += step.recursions
+            if family:
+                clauses += self._guards(step)
+            for clause in clauses:
                 self._offer(level, (*steps[:place], clause, *steps[place + 1 :]), family)
 
     def _schedule_pairs(self, level: BaseLevel, step: Clause, size: int) -> None:
@@ -256,13 +240,13 @@ class Recursion:
 
         self._schedule(
             level.least + step.size + size,
-            self._turn(level, (step,), None)[1] - _PAIR_DISCOUNT,
+            self._turn(level, (step,), None)[1] - delays.PAIR_DISCOUNT,
             pair,
         )
 
     def _applies(self, start: Clause) -> bool:
         """Whether the start of a step holds for one of the smallest positives."""
-        calls = self.tester.calls(start.space, self.tester.pos[:50])
+        calls = self.tester.calls(start.space, self.tester.pos[:_SAMPLE])
         rows = start.rows(calls)
         return any(rows[call] for call in calls)
 
@@ -270,26 +254,20 @@ class Recursion:
         """The step with one more test, or with a common value in place of a variable."""
         yield from step.tests
         start = next(clause.parent for clause in step.path if clause.is_call and clause.parent)
-        calls = self.tester.calls(step.space, self.tester.pos[:50])
+        calls = self.tester.calls(step.space, self.tester.pos[:_SAMPLE])
+        taken = {*range(step.space.arity), *(g.args[0] for g in step.body if g.is_binding)}
         for place, v in enumerate(start.bound):
-            if v >= step.space.arity and self.language.takes_constants(step.types[v]):
+            if v not in taken and self.language.takes_constants(step.types[v]):
                 rows = start.rows(calls)
                 values = Counter(row[place] for call in calls for row in rows[call])
-                for value, count in values.most_common(2):
+                for value, count in values.most_common(_CONSTANTS):
                     goal = Goal(self.language.comparisons["="], (v, constant(value)))
-                    if 4 * count > len(calls) and not any(
-                        g.is_binding and g.args[0] == v for g in step.body
-                    ):
-                        yield from filter(None, [step.plus(goal)])
+                    if count > _CONSTANT_SHARE * len(calls) and (guarded := step.plus(goal)):
+                        yield guarded
 
 
 def _growth(space: ClauseSpace) -> int:
     return len(space.empty.joins) + len(space.empty.tests)
-
-
-def _lateness(length: int) -> float:
-    """How long to put off the steps that need bases of this length."""
-    return max(0, length - _FIRST_LENGTH) ** 2 / 2
 
 
 def _is_core(step: Clause) -> bool:

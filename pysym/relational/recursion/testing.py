@@ -19,11 +19,26 @@ from pysym.relational.search.objective import Hypothesis, Objective
 from pysym.relational.search.problem import Problem
 
 MAX_CLAUSES = 4
+"""The most clauses in a recursive program, where the bias sets no limit."""
+# The rest trade time for the chance to miss a program, and were checked on Popper's tasks.
 PROBE_ROWS, _WIDE_PROBE_ROWS = 4000, 60_000
-_PROBES, _NOISY_PROBES, _ROUNDS = 8, 12, 6
+"""The rows that a probe, one example tried alone, may take: at first, and at a second look."""
+_FIRST_PROBES, _PROBES, _ROUNDS = 2, 8, 6
+"""Probes of each sign, at first and at most; and how often one step may call for new ones."""
+_NOISY_PROBES, _NOISY_SHARE = 12, 5 / 12
+"""Where errors are expected: the probes of each sign, and the share that a program may fail."""
+SPARE_DEPTH, FLAT_DEPTH = 10, 120
+"""Levels of calls: beyond those that an example's size explains, and where terms have no size."""
+_TRIVIAL_CELLS, _STRUCTURED_CELLS = 5, 15
+"""Smaller examples are poor probes; some example must be larger for size to bound depth."""
+_CHEAP_NEGATIVE = 0.2
+"""A negative that costs no more literals, as an assumed one may, is never a probe."""
 _EXAMPLES_A_CONSTANT = 4
+"""With no bias, a constant in a base must explain so many positives, or it only memorises."""
 _MAGNITUDE = 0.01
+"""Bits that break ties: a recursion that starts near zero also holds beyond the examples."""
 _SCREENED, _SHORTLIST, _TRIES = 16, 40, 3
+"""Negatives that each base is tried on alone; bases tried on all examples; runs of the solver."""
 
 Steps = tuple[Clause, ...]
 
@@ -58,27 +73,30 @@ class StepTester:
             tuple(row) for side in (problem.pos, problem.neg) for row in side.columns.T.tolist()
         ]
         cells = problem.background.cells(self._atoms)
-        has_structure = max(cells) > 15
-        self.depths = [10 + size // 2 if has_structure else 120 for size in cells]
-        by_size = sorted(
-            range(len(cells)), key=lambda example: (cells[example] < 5, cells[example])
-        )
+        self.depths = [FLAT_DEPTH] * len(cells)
+        if max(cells) > _STRUCTURED_CELLS:
+            self.depths = [SPARE_DEPTH + size // 2 for size in cells]
+        by_size = sorted(range(len(cells)), key=lambda i: (cells[i] < _TRIVIAL_CELLS, cells[i]))
         self.pos = [example for example in by_size if example < problem.pos.size]
         self._neg = [example for example in by_size if example >= problem.pos.size]
-        count = 2 if objective.needs_all else _NOISY_PROBES
-        self._spare = 0 if objective.needs_all else max(1, min(count, problem.pos.size) * 5 // 12)
+        count, self._spare = _FIRST_PROBES, 0
         """How many probes of each sign may be noise."""
-        self._pos_probes = self.pos[:count]
-        self._neg_probes = self._neg[: count * (objective.false_cost > 0.2)]
+        if not objective.needs_all:
+            count = _NOISY_PROBES
+            self._spare = max(1, int(min(count, problem.pos.size) * _NOISY_SHARE))
+        self._dear_neg = self._neg if objective.false_cost > _CHEAP_NEGATIVE else []
+        self._pos_probes, self._neg_probes = self.pos[:count], self._dear_neg[:count]
         self._probe_rows = PROBE_ROWS
 
     def calls(self, space: ClauseSpace, examples: Sequence[int]) -> list[Key]:
+        """The input arguments of these examples."""
         return [tuple(self._atoms[example][i] for i in space.inputs) for example in examples]
 
     def widen(self) -> None:
+        """Let probes take more rows from now on."""
         self._probe_rows = _WIDE_PROBE_ROWS
 
-    def harmless(self, bases: Bases) -> int:
+    def sound_bases(self, bases: Bases) -> int:
         """The bases that, by themselves, derive none of the smallest negatives, or few."""
         space, negatives, wrong = bases.space, self._neg[:_SCREENED], Counter[int]()
         calls = self.calls(space, negatives)
@@ -146,14 +164,8 @@ class StepTester:
         """Choose bases on all the examples. True if new probes call for another look."""
         hits = Counter(base for mask in masks for base in bitsets.members(mask))
         room, limit = self.max_clauses - len(steps), self.cost - sum(step.size for step in steps)
-        ranked = sorted(
-            (
-                (n, clause)
-                for i, n in hits.items()
-                if (clause := level.bases.clause(i)).size < limit
-            ),
-            key=lambda each: (-each[0], each[1].size),
-        )
+        ranked = [(n, c) for i, n in hits.items() if (c := level.bases.clause(i)).size < limit]
+        ranked.sort(key=lambda each: (-each[0], each[1].size))
         if not ranked or (not self._spare and ranked[0][0] * room < len(masks)):
             return False
         shortlist = [clause for _, clause in ranked[:_SHORTLIST]]
@@ -162,10 +174,10 @@ class StepTester:
             if tied > _SHORTLIST / 4 and self._add_probes(-1, -1):
                 return True
             # Prolog is quicker than tabulating every example, and often all that is needed.
-            hopeful = ranked[0][0] == len(masks) and self.problem.background.dialect == "prolog"
-            for base in shortlist[: min(tied, _TRIES)] if hopeful else ():
-                if self._confirm([base], steps, self.objective.examples.positives):
-                    return False
+            if ranked[0][0] == len(masks) and self.problem.background.dialect == "prolog":
+                for base in shortlist[: min(tied, _TRIES)]:
+                    if self._confirm([base], steps, self.objective.examples.positives):
+                        return False
         self.lossless &= len(ranked) <= _SHORTLIST
         return self._select(shortlist, steps, room)
 
@@ -180,16 +192,11 @@ class StepTester:
             chosen: Sequence[Candidate[Clause]] = greedy(
                 sound, examples, not self._spare, max_rules=room
             )
-            if (
-                exact
-                and len(sound) > 1
-                and not examples.errors(bitsets.union(c.covers for c in sound))
-            ):
+            reached = bitsets.union(candidate.covers for candidate in sound)
+            if exact and len(sound) > 1 and not examples.errors(reached):
                 self.meter.add(Work.SELECT_BASES)
-                chosen = (
-                    select(sound, examples, start=chosen, exact=True, max_rules=room).chosen
-                    or chosen
-                )
+                selection = select(sound, examples, start=chosen, exact=True, max_rules=room)
+                chosen = selection.chosen or chosen
             covers = bitsets.union(candidate.covers for candidate in chosen)
             if (missed := examples.positives & ~covers) and not self._spare:
                 wrong = bitsets.union(c.covers for c in candidates if c.covers & missed)
@@ -204,7 +211,7 @@ class StepTester:
         added = False
         for probes, ordered, among in (
             (self._pos_probes, self.pos, positives),
-            (self._neg_probes, self._neg * (self.objective.false_cost > 0.2), negatives),
+            (self._neg_probes, self._dear_neg, negatives),
         ):
             example = next((e for e in ordered if among >> e & 1 and e not in probes), None)
             if example is not None:
@@ -223,7 +230,6 @@ class StepTester:
         size = sum(clause.size for clause in clauses)
         bits = sum(self.language.rule_bits(clause.body) for clause in clauses)
         named = [constant(a) for c in clauses for g in c.body for a in g.args if is_constant(a)]
-        # Of two ways along a line of numbers, the one that starts near zero also holds beyond it.
         numbers = self.problem.background.numbers.among(named)
         bits += sum(math.log2(1 + abs(number)) for number in numbers) * _MAGNITUDE
         return size + (bits - size * self.language.literal_bits) * self.objective.extra_rate
@@ -234,7 +240,6 @@ class StepTester:
         cost = self._cost(clauses)
         if cost + self.objective.data_cost(covers) >= self.cost - 1e-6:
             return True
-        # A constant in a base must start a recursion that explains much, or it is mere memory.
         named = sum(any(is_constant(a) for goal in base.body for a in goal.args) for base in bases)
         if language.bias.is_open and named * _EXAMPLES_A_CONSTANT > problem.pos.size:
             return False

@@ -7,6 +7,13 @@ from typing import Any, NamedTuple
 
 from pysym.relational.joins.meter import Meter, Work
 
+_NO_PURITY = -9.0
+"""In place of the logarithm of zero."""
+_NO_GAIN = 0.01
+"""Ranks conjuncts that gain no purity by what they earn."""
+_REPORTED = 0.25
+"""With this much effort a conjunction is still reported, though not extended."""
+
 
 class Conjunct(NamedTuple):
     """One conjunct. The search so far is one too: the conjunction of those chosen."""
@@ -42,7 +49,7 @@ class Bounds(NamedTuple):
     extra_rate: float
     """What a bit of a constant or a threshold costs, in literals."""
     apart: float
-    """How many literals later a table is visited for each island of variables in it."""
+    """How many literals later a table is visited for each connected group of its variables."""
 
     def room(self, worth: float, extra_bits: float) -> float:
         """How many body literals a rule that earns so much can have, and still pay."""
@@ -103,7 +110,7 @@ class BranchAndBound:
         ordered = [entry[1] for entry in first]
         for place, (_, option, pos, neg, hits, misses, worth, now) in enumerate(first):
             share = effort / (place + 1) if self.meter.spent < self.bounds.work_limit else 0
-            if share < 0.25 and misses:
+            if share < _REPORTED and misses:
                 self.complete = False
                 continue
             child = Conjunct(
@@ -153,8 +160,8 @@ class BranchAndBound:
             if left == neg and not option.binds & ~binds:
                 continue
             misses = (left + all_neg) & neg_carries
-            now = log(worth / (worth + balance * misses.bit_count())) if worth else -9.0
-            gain = worth * (now - purity + 0.01) / (option.cost + 1)
+            now = log(worth / (worth + balance * misses.bit_count())) if worth else _NO_PURITY
+            gain = worth * (now - purity + _NO_GAIN) / (option.cost + 1)
             ranked.append((gain, option, kept, left, hits, misses, worth, now))
         self.meter.add(Work.RANK_CONJUNCTS, len(options))
         self.meter.add(Work.TRY_CONJUNCT, tried, tried * self._rows)

@@ -19,12 +19,33 @@ from pysym.relational.search.paths import chains
 from pysym.relational.search.prices import Prices, price
 from pysym.relational.search.sweeper import Sweeper
 
-FIRST_BUDGET = 12_000
-_FIRST_FOCUS = 9.0
-_TAKEN, _POOL, _ABDUCED = 30, 150, 3
-_MAX_BREADTH = 400
+# These trade time for the chance of a better theory. They were checked on Popper's tasks.
+FIRST_BUDGET, _BUDGET_GROWTH = 12_000, 3
+"""The work of a sweep, and its growth each time that one is cut short with no gain."""
+_FIRST_EFFORT, _EFFORT_GROWTH = 3, 2.5
+"""The same for `Bounds.effort`."""
+_FIRST_FOCUS, _FOCUS_GROWTH = 9.0, 2.5
+"""Sweeps first seek rules that would make a theory of so many literals, which prunes far more."""
+_SKIM_GROWTH, _SKIM_RATIO, _SKIM_STALE = 4, 3.0, 0.8
+"""A skim's growth in work; the most that it asks a rule to earn; the fall that renews prices."""
+_RANKED, _TAKEN, _LEADING, _POOL = 300, 30, 4, 150
+"""Rules of a sweep that greedy search sees, that join the pool, and that are tuned; its size."""
+_CONFLICTS = 2000
+"""The effort of clingo's choice from the pool, before prices are shifted."""
+_ABDUCED, _CHAINS = 3, 12
+"""Examples that are explained by paths, and the commonest chains that are kept."""
+_BREADTH_GROWTH, _MAX_BREADTH = 4, 400
+"""How the number of constants tried in one place grows when a search runs dry."""
 _REPRICINGS = (0, 4, 12, 40)
-_SKIM_EFFORT, _SKIM_RATIO = 3, 3.0
+"""The rounds of each new try at prices that bring a gain or a proof."""
+_OWN_NEGATIVES, _KNOWN_NEGATIVE = 0.6, 0.5
+"""What a rule must earn back of a negative: in a sweep, and in the pool if another derives it."""
+_NEGATIVE_WEIGHT = 2
+"""In ranking conjuncts, how much more all negatives weigh than all prices."""
+_APART = 0.5
+"""`Bounds.apart`, unless there are comparisons, which may well link two groups."""
+_VALUE_LITERALS = 4
+"""What constants may add to the cost of the longest rule, and so to a missed positive's price."""
 
 Entry = Candidate[RulePart]
 
@@ -47,7 +68,7 @@ class RuleSearch:
         """Whether going on would find nothing new."""
         self.worked = 0.0
         self._skimmed: Prices | None = None
-        self._skim_budget, self._skim_ended = 4.0 * FIRST_BUDGET, False
+        self._skim_budget, self._skim_ended = float(_SKIM_GROWTH * FIRST_BUDGET), False
         self._level, self._focus, self._repricing = 0, _FIRST_FOCUS, 0
         self._unselected = False
         self._dual: tuple[Prices, float] | None = None
@@ -83,8 +104,8 @@ class RuleSearch:
 
     def step(self, allowed: float) -> None:
         """One sweep, longer each time that the last was cut short with no gain."""
-        budget = min(FIRST_BUDGET * 3**self._level, max(allowed, FIRST_BUDGET))
-        self._sweep(budget, 3 * 2.5**self._level)
+        budget = min(FIRST_BUDGET * _BUDGET_GROWTH**self._level, max(allowed, FIRST_BUDGET))
+        self._sweep(budget, _FIRST_EFFORT * _EFFORT_GROWTH**self._level)
 
     def run(self, patience: float, most: float) -> None:
         """A short search by itself: until `patience` gains nothing, or `most` is spent."""
@@ -102,13 +123,13 @@ class RuleSearch:
         False if every join has been looked at.
         """
         prices = self._new_prices(1.0)
-        if self._skimmed and prices.total >= 0.8 * self._skimmed.total:
-            prices, self._skim_budget = self._skimmed, 4 * self._skim_budget
+        if self._skimmed and prices.total >= _SKIM_STALE * self._skimmed.total:
+            prices, self._skim_budget = self._skimmed, _SKIM_GROWTH * self._skim_budget
             if self._skim_ended:
                 return False
         start, budget = self.meter.spent, min(self._skim_budget, allowed)
         ratio = min(_SKIM_RATIO, max(1.0, prices.total / _FIRST_FOCUS))
-        bounds = self._bounds(prices, ratio, _SKIM_EFFORT, budget)._replace(apart=1.0)
+        bounds = self._bounds(prices, ratio, _FIRST_EFFORT, budget)._replace(apart=1.0)
         rules, _ = self.sweeper.sweep(prices, bounds)
         self._skimmed, self._skim_ended = prices, self.meter.spent - start < budget / 2
         self._add_to_pool(rules, prices)
@@ -148,20 +169,20 @@ class RuleSearch:
         sweeper, values = self.sweeper, self._prices().values
         if self.exhausted:
             return
-        dearest = (-values).argsort(kind="stable")[: 4 * _ABDUCED : 4]
+        dearest = (-values).argsort(kind="stable")[: _CHAINS : _CHAINS // _ABDUCED]
         examples = map(tuple, sweeper.pos.columns[:, dearest].T.tolist())
         votes = Counter(
             b for e in examples for b in dict.fromkeys(chains(sweeper.language, self.meter, e))
         )
-        for body, _ in votes.most_common(4 * _ABDUCED):
+        for body, _ in votes.most_common(_CHAINS):
             sweeper.miner.add(body)
-        self._sweep(FIRST_BUDGET, 3)
+        self._sweep(FIRST_BUDGET, _FIRST_EFFORT)
 
     def _settle(self) -> None:
         """Let clingo choose from the pool, which local search has only sampled."""
         if self._unselected and not self.proved and len(self.pool) > len(self.chosen):
             self._unselected = False
-            self._select(list(self.pool.values()), 2000)
+            self._select(list(self.pool.values()), _CONFLICTS)
 
     def _sweep(self, budget: float, effort: float) -> None:
         """One sweep. It first looks only for rules that earn several times their cost."""
@@ -178,7 +199,7 @@ class RuleSearch:
         if self.cost < before:
             return
         if not last:
-            self._focus = self._focus * 2.5 if complete else math.inf
+            self._focus = self._focus * _FOCUS_GROWTH if complete else math.inf
         elif not complete:
             self._level, self._focus = self._level + 1, _FIRST_FOCUS * 2
 
@@ -203,7 +224,7 @@ class RuleSearch:
             and self.chosen != self._broadened
         ):
             self._broadened = self.chosen if not self.errors else None
-            self.sweeper.miner.restart(proposer.breadth * 4)
+            self.sweeper.miner.restart(proposer.breadth * _BREADTH_GROWTH)
         else:
             self.exhausted = True
 
@@ -219,7 +240,8 @@ class RuleSearch:
     @property
     def _miss_price(self) -> float:
         language = self.sweeper.language
-        return min(self.objective.miss_cost, language.max_body + 2 + 4 * language.has_values)
+        values = _VALUE_LITERALS if language.has_values else 0
+        return min(self.objective.miss_cost, language.max_body + 2 + values)
 
     def _prices(self) -> Prices:
         """The same object for as long as they stand, so that tables need not be searched again."""
@@ -248,14 +270,16 @@ class RuleSearch:
             slack=0.0,
             false_cost=false_cost,
             most=min(self.cost, self.ceiling),
-            shared=0.6,
-            balance=min(prices.total / max(self.objective.negatives, 1) * 2, false_cost),
+            shared=_OWN_NEGATIVES,
+            balance=min(
+                prices.total / max(self.objective.negatives, 1) * _NEGATIVE_WEIGHT, false_cost
+            ),
             max_body=language.max_body,
             max_vars=language.max_vars,
             effort=effort,
             work_limit=self.meter.spent + budget,
             extra_rate=self.objective.extra_rate,
-            apart=0.0 if language.compares else 0.5,  # a comparison may well link two islands
+            apart=0.0 if language.compares else _APART,
         )
 
     def _literals(self, rule: RulePart) -> float:
@@ -280,7 +304,7 @@ class RuleSearch:
         language, false_cost = self.sweeper.language, min(self.objective.false_cost, 1e6)
 
         def profit(rule: RulePart) -> float:
-            wrong = rule.neg.bit_count() - 0.5 * (rule.neg & wrong_already).bit_count()
+            wrong = rule.neg.bit_count() - _KNOWN_NEGATIVE * (rule.neg & wrong_already).bit_count()
             return prices.worth(rule.pos) - self._literals(rule) - false_cost * wrong
 
         def is_new(rule: RulePart) -> bool:
@@ -289,8 +313,8 @@ class RuleSearch:
 
         self.meter.add(Work.RANK_RULES, len(rules))
         rules = [rule for rule in rules if is_new(rule) and self._is_allowed(rule)]
-        ranked = heapq.nlargest(10 * _TAKEN, rules, key=profit)
-        ranked[:0] = filter(is_new, (self._tuned(rule, prices) for rule in ranked[:4]))
+        ranked = heapq.nlargest(_RANKED, rules, key=profit)
+        ranked[:0] = filter(is_new, (self._tuned(rule, prices) for rule in ranked[:_LEADING]))
         if not ranked:
             return
         entries = [self._entry(rule) for rule in ranked]
@@ -302,7 +326,7 @@ class RuleSearch:
         pool = list(self.pool.values())
         self.meter.add(Work.ITEM, len(entries) * (3 + len(self.chosen)))
         self.meter.add(Work.LOCAL_SEARCH, len(pool) * (2 + len(self.chosen)))
-        self._offer(improve(self.chosen, pool, self.examples, exact, leads=fresh[:4]))
+        self._offer(improve(self.chosen, pool, self.examples, exact, leads=fresh[:_LEADING]))
         kept = heapq.nlargest(_POOL, pool, key=lambda entry: profit(entry.rule))
         self.pool = {entry.rule.identity(language): entry for entry in (*kept, *self.chosen)}
         self._unselected = True

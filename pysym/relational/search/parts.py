@@ -15,10 +15,17 @@ from pysym.relational.joins.meter import Meter, Work
 from pysym.relational.search.conjoin import Bounds, BranchAndBound, Conjunct, Side
 from pysym.relational.search.prices import Prices
 
-MAX_BYTES = 160_000_000
-_MAX_PARTS = 100_000
-_FEW_TESTS, _WORK_PER_EFFORT = 30, 500
+MAX_BYTES, _MAX_PARTS = 160_000_000, 100_000
+"""What is kept for later sweeps: time, and the chance of a proof, against memory."""
 _RECHECKED, _WIDER = 3, 8
+"""Parts of a sampled table that are run on all examples; how much more room a proof gives it."""
+# The rest were checked on Popper's Zendo, trains and game tasks.
+_FIRST_BREADTH = 12
+"""Constants or thresholds tried in one place, until a search runs dry for want of more."""
+_GAIN_BONUS, _INHERITED = 1.5, 0.7
+"""Literals sooner for the joins of a table that told all examples apart; the share handed on."""
+_FEW_TESTS, _LEAST_EFFORT, _WORK_PER_EFFORT = 30, 1.5, 500
+"""A table with more tests gets less effort, since constants could make it use up a whole sweep."""
 
 
 class RulePart(NamedTuple):
@@ -74,7 +81,7 @@ class Miner:
         self.capacity = min(_MAX_PARTS, 4 * MAX_BYTES // (pos.size + neg.size))
         self._parts: dict[object, list[RulePart]] = {}
         self._rechecked: dict[Body, tuple[int, int]] = {}
-        self.restart(breadth=12)
+        self.restart(_FIRST_BREADTH)
 
     def restart(self, breadth: int, wide: bool = False) -> None:
         """Drop the tables, and try so many constants and thresholds in each place."""
@@ -101,24 +108,25 @@ class Miner:
         queue: list[tuple[float, int, JoinTable, Join, float]] = []
         tickets, total, complete = itertools.count(), prices.total or 1, True
 
-        def offer(table: JoinTable, worth: float, promise: float) -> None:
+        def offer(table: JoinTable, worth: float, gain: float) -> None:
             size = len(table.joins) + 1
             if (room := bounds.room(worth, table.extra_bits) - size) < 1:
                 return
-            base, rows = size - 1.5 * promise + 1 - worth / total, table.pos.size / self.pos.size
+            base = size - _GAIN_BONUS * gain + 1 - worth / total
+            rows = table.pos.size / self.pos.size
             for join in table.next_joins:
                 if join.goals_needed <= room:
                     key = base + join.goals_needed + len(join.shape.islands) * bounds.apart
                     key += log2(1 + rows * join.order[0]) / 2
                     if self.joiner.bytes > MAX_BYTES:
                         key = -size  # nothing more is kept, so go depth first
-                    heapq.heappush(queue, (key, next(tickets), table, join, promise))
+                    heapq.heappush(queue, (key, next(tickets), table, join, gain))
             self.meter.add(Work.ITEM, len(table.next_joins))
 
         offer(self._root, prices.total, 0.0)
         while queue and self.meter.spent < bounds.work_limit:
             self.meter.check()
-            _, _, parent, join, promise = heapq.heappop(queue)
+            _, _, parent, join, gain = heapq.heappop(queue)
             keep = self.joiner.bytes <= MAX_BYTES
             if join.pattern in parent.children:
                 table = parent.children[join.pattern]
@@ -136,7 +144,7 @@ class Miner:
                     if keep:
                         self._mined[table] = mined
                 complete &= mined.complete
-                offer(table, worth, max(mined.gain, 0.7 * promise))
+                offer(table, worth, max(mined.gain, _INHERITED * gain))
             self.sampled |= table.sampled
         return complete and not queue
 
@@ -193,10 +201,9 @@ class Miner:
             (rate / table.share, group) for rate, group in zip(prices.rates, groups, strict=True)
         ]
         sides = Side(pos.everything, pos.carries), Side(neg.everything, neg.carries)
-        # Constants and thresholds can give one table enough tests to use up a whole sweep.
         effort = bounds.effort * min(1, (_FEW_TESTS / len(options)) ** 1.5)
         own = bounds._replace(
-            effort=max(effort, 1.5),
+            effort=max(effort, _LEAST_EFFORT),
             work_limit=min(bounds.work_limit, self.meter.spent + _WORK_PER_EFFORT * bounds.effort),
         )
         walk = BranchAndBound(own, self.meter, rates, sides, bitsets.full(len(table.needs)), report)

@@ -15,7 +15,11 @@ from pysym.relational.bias.types import fits
 from pysym.relational.joins.meter import Meter, Work
 from pysym.relational.knowledge.relations import Key, Relation, Stored
 
-_LONGEST, _FACTS, _FRONTIER, _MEETINGS, _EXPLANATIONS = 8, 6000, 300, 40, 40
+# Limits on the work for one example. Past them a chain may be missed.
+_LONGEST, _FACTS, _FRONTIER = 8, 6000, 300
+"""Joins in a chain; facts followed from each end; constants at one distance, and facts of each."""
+_MEETINGS, _WAYS, _EXPLANATIONS = 40, 2, 40
+"""Constants where the ends meet; ways back from each constant; chains asked of clingo."""
 
 Fact = tuple[Relation, Key]
 
@@ -89,7 +93,7 @@ def _around(
 
 
 def _way_back(reached: dict[int, _Reached], value: int) -> Iterator[Fact]:
-    for before, fact in reached[value].ways[:2]:
+    for before, fact in reached[value].ways[:_WAYS]:
         yield fact
         yield from _way_back(reached, before)
 

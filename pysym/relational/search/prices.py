@@ -15,6 +15,9 @@ from pysym.core import bitsets
 from pysym.relational.knowledge.relations import Flags
 
 _PLANES = 7
+"""Many prices are rounded to so many binary digits, each a bitmask: speed against precision."""
+_OVERSHOOT = 1.2
+"""Weight moves a little further than a rival needs, so that fewer rounds do."""
 
 
 class Prices:
@@ -36,6 +39,7 @@ class Prices:
         self.by_rate = list(zip(self.rates, map(bitsets.from_flags, self.groups), strict=True))
 
     def worth(self, examples: int) -> float:
+        """The sum of the prices of these positives."""
         return sum([rate * (examples & group).bit_count() for rate, group in self.by_rate])
 
 
@@ -64,5 +68,5 @@ def price(
         ratios = others @ values / other_costs
         if done == rounds or not rivals or ratios.max() <= 1 + 1e-9:
             break
-        weights[others[ratios.argmax()]] /= 1.2 * ratios.max()
+        weights[others[ratios.argmax()]] /= _OVERSHOOT * ratios.max()
     return Prices(np.where(times == 0, miss, values))

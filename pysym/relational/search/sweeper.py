@@ -1,6 +1,5 @@
 """One sweep of the rule space: mine parts, then conjoin them into rules that can pay."""
 
-import heapq
 from collections.abc import Hashable
 
 from pysym.core import bitsets
@@ -14,6 +13,11 @@ from pysym.relational.search.parts import Miner, RulePart
 from pysym.relational.search.prices import Prices
 
 _MAX_RULES = 30_000
+"""Rules kept in one sweep, and twice as many if they derive no negative: choice against memory."""
+_MINING, _EFFORT = 0.7, 3
+"""Mining parts gets this share of the work; conjoining them gets so many times a table's effort."""
+_REPAIRS = 6
+"""Parts tried on a rule that a user's constraint rejects, each at the cost of a call to clingo."""
 
 
 class Sweeper:
@@ -41,10 +45,10 @@ class Sweeper:
     def sweep(self, prices: Prices, bounds: Bounds) -> tuple[list[RulePart], bool]:
         """The rules met within the bounds, and whether none was passed over."""
         budget = bounds.work_limit - self.meter.spent
-        mined = self.miner.mine(prices, bounds._replace(work_limit=self.meter.spent + 0.7 * budget))
-        wider = bounds._replace(
-            effort=3 * bounds.effort, work_limit=self.meter.spent + 0.3 * budget
-        )
+        limit = self.meter.spent + _MINING * budget
+        mined = self.miner.mine(prices, bounds._replace(work_limit=limit))
+        limit = self.meter.spent + (1 - _MINING) * budget
+        wider = bounds._replace(effort=_EFFORT * bounds.effort, work_limit=limit)
         rules, combined = self._combine(prices, wider)
         return rules, mined and combined
 
@@ -104,9 +108,8 @@ class Sweeper:
             and node.size + option.size <= language.max_body
             and node.variables + option.variables <= language.max_vars
         ]
-        for extra in heapq.nsmallest(
-            6, fitting, key=lambda o: ((node.pos & ~o.pos).bit_count(), o.cost)
-        ):
+        fitting.sort(key=lambda option: ((node.pos & ~option.pos).bit_count(), option.cost))
+        for extra in fitting[:_REPAIRS]:
             self.meter.add(Work.CHECK_RULE_IN_CLINGO)
             longer = node._replace(
                 pos=node.pos & extra.pos,
