@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import NoReturn, TypeVar
 
 from pysym.errors import InputError
+from pysym.logic.heads import CONSTRAINT, ChoiceElement, ChoiceHead, weak
 from pysym.logic.printer import PRECEDENCE, PROLOG_OPERATORS, is_functor, is_name
 from pysym.logic.terms import (
     COMPARISONS,
@@ -32,7 +33,7 @@ _TOKEN = r"""(?:\s|%[^\n]*)*+(?:
     | (?P<word>[^\W\d]\w*(?:'\w*)*)
     | (?P<string>"(?:[^"\\]|\\x[0-9a-fA-F]+\\|\\.)*+")
     | (?P<quoted>'(?:[^'\\]|\\x[0-9a-fA-F]+\\|\\.|'')*+')
-    | (?P<symbol>:-|\\\+|\\==|\\=|=<|<=|>=|!=|==|//|\*\*|\#\w+|.)
+    | (?P<symbol>:-|:~|\\\+|\\==|\\=|=<|<=|>=|!=|==|//|\*\*|\#\w+|.)
     | (?P<end>$))"""
 # An ASP name may start with a prime, as in 'a, unless another closes it as a quoted atom.
 _PRIMED = r"(?:_+'|'(?![^']*'(?:[ (),.]|$)))[_']*[a-z][\w']*+(?=[(),.]|$)"
@@ -69,6 +70,11 @@ def parse_body(text: str, dialect: Dialect = "asp") -> tuple[Literal, ...]:
 def parse_rule(text: str, dialect: Dialect = "asp") -> Rule:
     """One normal rule or fact."""
     return _Parser(text, dialect).whole(_Parser.rule)
+
+
+def parse_statement(text: str, dialect: Dialect = "asp") -> Rule:
+    """One rule of any kind that pysym can learn; in Prolog, a clause."""
+    return _Parser(text, dialect).whole(_Parser.statement if dialect == "asp" else _Parser.rule)
 
 
 def parse_rules(text: str, dialect: Dialect = "asp", where: str = "") -> list[Rule]:
@@ -121,6 +127,38 @@ class _Parser:
 
     def rule(self) -> Rule:
         return Rule(self.atom(), self.body() if self.accept(":-") else ())
+
+    def statement(self) -> Rule:
+        """Any rule that pysym can learn: also a constraint, a choice rule or a weak constraint."""
+        if self.accept(":-"):
+            return Rule(CONSTRAINT, self.any_body())
+        if self.accept(":~"):
+            body = self.any_body()
+            self.expect(".")
+            self.expect("[")
+            weight, level = self.term(), self.term() if self.accept("@") else 0
+            terms = self.terms() if self.accept(",") else ()
+            self.expect("]")
+            return Rule(weak(weight, level, terms), body)
+        if self.kind != "number" and self.token != "{":
+            return self.rule()
+        lower = self.bound() or 0
+        self.expect("{")
+        elements = [self.element()]
+        while self.accept(";") or self.accept(","):
+            elements.append(self.element())
+        self.expect("}")
+        head = ChoiceHead(tuple(elements), lower, self.bound()).term
+        return Rule(head, self.body() if self.accept(":-") else ())
+
+    def any_body(self) -> tuple[Literal, ...]:
+        return () if self.accept("#true") else self.body()
+
+    def bound(self) -> int | None:
+        return int(self.advance()) if self.token.isdecimal() else None
+
+    def element(self) -> ChoiceElement:
+        return ChoiceElement(self.atom(), self.body() if self.accept(":") else ())
 
     def body(self) -> tuple[Literal, ...]:
         literals = [self.literal()]

@@ -8,7 +8,10 @@ from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from pysym.errors import InputError
+from pysym.logic.heads import CONSTRAINT, ChoiceHead
 from pysym.logic.terms import (
+    CHOICE,
+    WEAK,
     ANY,
     COMPARISONS,
     INFIMUM,
@@ -98,12 +101,31 @@ def format_rule(rule: Rule, dialect: Dialect = "asp") -> str:
     atoms = (rule.head, *(literal.atom for literal in rule.body))
     uses = Counter(var for each in atoms for var in variables(each))
     once = {var: ANY for var, count in uses.items() if count == 1}
-    head = format_term(instantiate(rule.head, once) if dialect == "prolog" else rule.head, dialect)
     body = ", ".join(
         format_literal(Literal(instantiate(atom, once), negated), dialect)
         for atom, negated in rule.body
     )
+    if rule.head == CONSTRAINT:
+        return f":- {body or '#true'}."
+    if rule.head.name == WEAK:
+        weight, level, *terms = map(format_term, rule.head.args)
+        return f":~ {body or '#true'}. [{', '.join([f'{weight}@{level}', *terms])}]"
+    if rule.head.name == CHOICE:
+        head = _format_choice(ChoiceHead.of(rule.head))
+    else:
+        head = format_term(
+            instantiate(rule.head, once) if dialect == "prolog" else rule.head, dialect
+        )
     return f"{head} :- {body}." if body else f"{head}."
+
+
+def _format_choice(head: ChoiceHead) -> str:
+    elements = [
+        format_term(atom) + (f" : {', '.join(map(format_literal, condition))}" if condition else "")
+        for atom, condition in head.elements
+    ]
+    lower, upper = head.lower or "", "" if head.upper is None else head.upper
+    return f"{lower} {{ {'; '.join(elements)} }} {upper}".strip()
 
 
 def format_facts(facts: Iterable[Struct], dialect: Dialect = "asp") -> str:

@@ -15,6 +15,8 @@ COMPARISONS = frozenset({"=", "!=", "<", "<=", ">", ">="})
 ARITHMETIC = frozenset({"+", "-", "*", "/", "\\", "**"})
 TUPLE = ""
 LIST = "[]"
+CHOICE, ELEMENT, WEAK = "#choice", "#element", "#weak"
+"""The names of heads that are no atoms: see `pysym.logic.heads`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +69,10 @@ class Rule(NamedTuple):
 
     @property
     def size(self) -> int:
-        """The number of literals, the head included."""
+        """The number of literals, those of the head included."""
+        if self.head.name.startswith("#"):
+            elements = [each for each in self.head.args if type(each) is Struct]
+            return len(self.body) + sum(len(e.args) for e in elements if e.name == ELEMENT)
         return 1 + len(self.body)
 
     def __str__(self) -> str:

@@ -109,10 +109,11 @@ def answer_set(
     own: str = "",
     constants: Mapping[str, object] | None = None,
     deadline: Deadline = NEVER,
+    only: Sequence[tuple[str, int]] | None = None,
 ) -> list[Struct] | None:
-    """The shown atoms of some answer set of the sources and `own`, or None if there is none."""
+    """The shown atoms, or `only` these predicates', of some answer set; None if there is none."""
     options = ["--models=1", "--opt-mode=ignore", "--warn=none"]
-    models = _run(sources, own, options, constants, deadline, shown=True)["models"]
+    models = _run(sources, own, options, constants, deadline, only, shown=True)["models"]
     return _atoms(models[0], deadline) if models else None
 
 
@@ -243,6 +244,11 @@ def _child() -> Worker:
         while (child := _idle.pop()).closed or child.memory != GROUNDING_BYTES:
             child.close()
         return child
+    return new_child()
+
+
+def new_child() -> Worker:
+    """A limited child that serves `pysym.solvers.grounder`."""
     # Without `site` it starts in half the time, and finds the modules that this process found.
     path = [str(Path(__file__).parents[2]), *filter(None, map(str, sys.path))]
     return Worker([sys.executable, "-PSc", _SERVE, *path], "", GROUNDING_BYTES)

@@ -112,13 +112,56 @@ def _lines(symbols: Sequence[clingo.Symbol]) -> str:
     return "\n".join(sorted(lines))
 
 
+class _Control:
+    """The child's side of `pysym.solvers.session`."""
+
+    def __init__(self) -> None:
+        self._messages: list[str] = []
+
+    def reply_to(self, request: dict[str, Any]) -> dict[str, Any]:
+        try:
+            if "open" in request:
+                options = ["--warn=none", *request["open"]]
+                self._control = clingo.Control(options, lambda _, text: self._messages.append(text))
+            elif "add" in request:
+                self._control.add("base", [], request["add"])
+            elif "ground" in request:
+                parts = [(name, list(map(clingo.Number, args))) for name, args in request["ground"]]
+                self._control.ground(parts)
+            else:
+                return self._solve(request)
+        except RuntimeError as error:
+            return {"error": next(iter(self._messages), str(error))}
+        return {}
+
+    def _solve(self, request: dict[str, Any]) -> dict[str, Any]:
+        best: list[Sequence[clingo.Symbol]] = []
+        configuration: Any = self._control.configuration
+        configuration.solve.solve_limit = str(request["solve"])
+        configuration.solver.opt_strategy = request["strategy"]
+        denied = [(clingo.parse_term(atom), False) for atom in request["denied"]]
+
+        def keep(model: clingo.Model) -> None:
+            best[:] = [model.symbols(shown=True)]
+
+        with self._control.solve(denied, on_model=keep, async_=True) as search:
+            if not search.wait(request["seconds"]):
+                search.cancel()
+            exhausted = search.get().exhausted
+        return {"model": sorted(map(str, best[0])) if best else None, "exhausted": exhausted}
+
+
 def main() -> None:
     """Serve until the input ends."""
     gc.freeze()
     sys.setrecursionlimit(_DEEPEST_CALLS)
+    session = _Control()
     for line in sys.stdin.buffer:
         try:
-            reply = reply_to(json.loads(line))
+            request = json.loads(line)
+            reply = (
+                session.reply_to(request["session"]) if "session" in request else reply_to(request)
+            )
             reply["bytes"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * _RSS_UNIT
             print(json.dumps(reply), flush=True)
         except MemoryError:

@@ -1,0 +1,74 @@
+"""Whether a program covers an example: the background, the program and the context, solved by clingo."""
+
+from collections.abc import Iterable, Sequence
+
+from pysym.deadline import Deadline
+from pysym.errors import InputError, LimitError
+from pysym.las.task import LasTask, PartialModel
+from pysym.logic.printer import format_rule, format_term
+from pysym.logic.program import Signature
+from pysym.logic.terms import Rule, Struct
+from pysym.solvers import asp_source
+from pysym.solvers.asp_graph import dependencies
+from pysym.solvers.asp_source import Source
+from pysym.solvers.asp_syntax import read_program
+
+
+def as_source(rules: Iterable[Rule]) -> Source:
+    """Learned rules as program text."""
+    return Source("the theory", "\n".join(map(format_rule, rules)))
+
+
+def demands(example: PartialModel) -> str:
+    """Constraints that keep only the answer sets which extend the example."""
+    lines = [f":- not {format_term(atom)}." for atom in example.includes]
+    return "\n".join([*lines, *(f":- {format_term(atom)}." for atom in example.excludes)])
+
+
+def witness(
+    task: LasTask,
+    theory: Source,
+    example: PartialModel,
+    deadline: Deadline,
+    shown: Sequence[Signature] = (),
+) -> list[Struct] | None:
+    """The `shown` predicates' atoms in some answer set that extends the example; None if none does."""
+    own = demands(example)
+    try:
+        sources = [*task.background, theory, Source(example.name, example.context)]
+        return _extension(sources, own, task, deadline, shown)
+    except LimitError:
+        raise
+    except InputError:  # the same fault again, with the lines of the task's file
+        return _extension([*task.background, theory, example.source], own, task, deadline, shown)
+
+
+def is_covered(task: LasTask, theory: Source, example: PartialModel, deadline: Deadline) -> bool:
+    """Whether some answer set extends a positive example, or none a negative one."""
+    return (witness(task, theory, example, deadline) is not None) == example.positive
+
+
+def _extension(
+    sources: Sequence[Source],
+    own: str,
+    task: LasTask,
+    deadline: Deadline,
+    shown: Sequence[Signature],
+) -> list[Struct] | None:
+    own += _derived_demands(sources)
+    return asp_source.answer_set(sources, own, task.constants, deadline, only=shown)
+
+
+def _derived_demands(sources: Sequence[Source]) -> str:
+    """FastLAS lets a program derive `inclusion(A)` and `exclusion(A)`, which join the example's."""
+    if not any("clusion" in text for _, text in sources):
+        return ""
+    lines = ["#defined inclusion/1. #defined exclusion/1. #defined _holds/1."]
+    for name, arity in {each for source in sources for each in _signatures(source)}:
+        atom = name + (f"({','.join(f'X{i}' for i in range(arity))})" if arity else "")
+        lines.append(f"_holds({atom}) :- inclusion({atom}), {atom}. :- exclusion({atom}), {atom}.")
+    return "\n".join([*lines, ":- inclusion(A), not _holds(A)."])
+
+
+def _signatures(source: Source) -> list[Signature]:
+    return read_program(source.text, source.name).signatures

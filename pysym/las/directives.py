@@ -1,0 +1,282 @@
+"""The directives of FastLAS's and ILASP's task files, taken out of the ASP around them."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
+
+from pysym.deadline import NEVER, Deadline
+from pysym.errors import InputError, did_you_mean
+from pysym.las.task import (
+    NUMBER,
+    LasTask,
+    ModeDeclaration,
+    Modes,
+    Ordering,
+    PartialModel,
+    PricedRule,
+)
+from pysym.logic.parser import parse_atom, parse_body, parse_statement, parse_term
+from pysym.logic.program import subterms
+from pysym.logic.terms import COMPARISONS, String, Struct, Term, variables
+from pysym.solvers.asp_source import Source, with_includes
+from pysym.solvers.asp_text import STRING
+
+T = TypeVar("T")
+
+_MODES = {
+    "modeh": "heads",
+    "modeha": "choices",
+    "modec": "conditions",
+    "modeb": "bodies",
+    "modeo": "preferences",
+}
+_LIMITS = {
+    "maxv": "max_vars",
+    "maxbl": "max_body",
+    "minhl": "min_head",
+    "maxhl": "max_head",
+    "maxp": "levels",
+    "max_penalty": "max_cost",
+}
+_OTHERS = ("constant", "weight", "bias", "final_bias", "disallow_multiple_head_variables")
+_KNOWN = {*_MODES, *_LIMITS, *_OTHERS, "pos", "neg", "brave_ordering", "cautious_ordering"}
+_CLINGOS = """count sum min max inf sup infimum supremum true false show const minimize minimise
+    maximize maximise defined external program heuristic edge project include script end theory
+    disjoint"""
+_OPTIONS = {"positive", "negative", "symmetric", "anti_reflexive", "reflexive"}
+
+_INERT = rf"{STRING}|%\*(?s:.*?)\*%|%[^\n]*"
+_LONG_STRING = r'"(?:[^"\\]|\\.)*+"'
+_START = re.compile(
+    rf"{_INERT}|#(?!(?:{'|'.join(_CLINGOS.split())})\b)(?P<name>\w+)"
+    r"|(?:^|(?<=\.))[ \t]*(?P<cost>\d+)\s*~",
+    re.MULTILINE,
+)
+_REST = re.compile(rf'(?:[^."%{{]++|\.\.|{_LONG_STRING}|{_INERT}|\{{(?:[^{{}}"%]++|{_INERT}|\{{(?:[^{{}}"%]++|{_INERT})*+\}})*+\}})*+\.')  # fmt: skip  # noqa: E501
+_WEIGHTS = re.compile(r"\s*\[[^\]]*\]")
+_SEPARATOR = re.compile(rf'{_LONG_STRING}|{_INERT}|\{{[^{{}}"%]*+\}}|[(){{}},]')
+_COMMENT = re.compile(rf"({STRING})|%\*(?s:.*?)\*%|%[^\n]*")
+
+
+def has_directives(text: str) -> bool:
+    """Whether ASP text has examples or modes in FastLAS's or ILASP's syntax."""
+    if "#" not in text and "~" not in text:
+        return False
+    return any(found["name"] in _KNOWN or found["cost"] for found in _START.finditer(text))
+
+
+def read_las(sources: Sequence[Source], deadline: Deadline = NEVER) -> LasTask:
+    """One task from these files and those that they include. Lines keep their numbers."""
+    reader = _DirectiveReader(sources[0].name)
+    reader.task.background = with_includes([reader.read(each, deadline) for each in sources])
+    return reader.finished()
+
+
+class _DirectiveReader:
+    def __init__(self, name: str) -> None:
+        self.task = LasTask(name, ())
+        self._modes: Modes = self.task.modes
+        self._file, self._line = name, 1
+        self._signs_given: set[ModeDeclaration] = set()
+        self._places: dict[str, str] = {}
+        self._limits: set[str] = set()
+
+    def read(self, source: Source, deadline: Deadline) -> Source:
+        """Obey the directives, and give the rest."""
+        self._file, self._line = source.name, 1
+        text, kept, done, position = source.text, [], 0, 0
+        while found := _START.search(text, position):
+            position = found.end()
+            if not found["name"] and not found["cost"]:
+                continue
+            deadline.check()
+            self._line += text.count("\n", done, found.start())
+            if not (rest := _REST.match(text, position)):
+                raise InputError(
+                    f"{self._where}: {found[0].strip()} has no end: check its brackets"
+                )
+            position = rest.end()
+            if found["cost"] and (weights := _WEIGHTS.match(text, position)):
+                position = weights.end()
+            try:
+                self._obey(found, text[found.end() : position])
+            except InputError as error:
+                raise InputError(f"{self._where}: {error}") from None
+            lines = text.count("\n", found.start(), position)
+            kept += [text[done : found.start()], "\n" * lines]
+            self._line, done = self._line + lines, position
+        return Source(source.name, "".join([*kept, text[done:]]).rstrip())
+
+    def finished(self) -> LasTask:
+        """The task, read as the tool that it was written for would read it."""
+        modes, names = self._modes, {example.name: example for example in self.task.examples}
+        scores = any("penalty" in text for _, text in modes.scoring + modes.final_scoring)
+        placeholders = {
+            t.name for m in modes.declared for t in subterms(m.atom) if type(t) is Struct
+        }
+        declares_not = any(not mode.positive for mode in set(modes.bodies) - self._signs_given)
+        modes.typed_by_background = scores or declares_not or NUMBER in placeholders
+        if modes.typed_by_background:
+            modes.bodies = [mode._replace(recall=None) for mode in modes.bodies]
+            modes.max_body = modes.max_body if "maxbl" in self._limits else None
+        else:
+            for kind in (modes.bodies, modes.preferences):
+                kind[:] = [m if m in self._signs_given else m._replace(negative=True) for m in kind]
+        for ordering in self.task.orderings:
+            for side in (ordering.first, ordering.second):
+                if side not in names or not names[side].positive:
+                    where = self._places[ordering.name]
+                    raise InputError(f"{where}: {side} is not the name of a #pos example")
+        return self.task
+
+    @property
+    def _where(self) -> str:
+        return f"{self._file}:{self._line}"
+
+    def _obey(self, found: re.Match[str], rest: str) -> None:
+        name, modes = found["name"], self._modes
+        if found["cost"]:
+            modes.listed.append(PricedRule(parse_statement(rest), int(found["cost"])))
+            return
+        if name not in _KNOWN:
+            raise InputError(f"pysym cannot honour #{name}{did_you_mean(name, _KNOWN)}")
+        inside = rest[:-1].strip()
+        if name == "disallow_multiple_head_variables":
+            modes.one_head_variable = True
+            return
+        if not inside.startswith("(") or not inside.endswith(")"):
+            raise InputError(f"expected #{name}(...).")
+        arguments = _arguments(inside[1:-1])
+        if name in ("pos", "neg"):
+            self._example(name, arguments, rest)
+        elif name.endswith("_ordering"):
+            self._ordering(name, list(map(_code, arguments)))
+        elif name in _MODES:
+            self._mode(name, list(map(_code, arguments)))
+        elif name in _LIMITS:
+            setattr(modes, _LIMITS[name], _whole(*_exactly(1, arguments), least=0))
+            self._limits.add(name)
+        elif name == "constant":
+            kind, value = map(_ground, _exactly(2, arguments))
+            modes.constants.setdefault(str(kind), []).append(value)
+        elif name == "weight":
+            modes.weights.append(_ground(*_exactly(1, arguments)))
+        else:
+            program = _ground(*_exactly(1, arguments))
+            text = program.text if isinstance(program, String) else str(program)
+            scoring = modes.scoring if name == "bias" else modes.final_scoring
+            scoring.append(Source(self._file, "\n" * (self._line - 1) + text))
+
+    def _example(self, sign: str, arguments: list[str], text: str) -> None:
+        label = "" if _code(arguments[0]).startswith("{") else _code(arguments.pop(0))
+        name, weight = self._label(label)
+        sets = [_braced(each) for each in arguments]
+        if len(sets) not in (2, 3):
+            raise InputError(
+                f"expected #{sign}(Name@Weight, {{Inclusions}}, {{Exclusions}}, {{Context}})"
+            )
+        includes, excludes = (
+            tuple(map(_atom, filter(None, map(_code, _arguments(each))))) for each in sets[:2]
+        )
+        context = sets[2] if len(sets) == 3 else ""
+        line = self._line + text.count("\n", 0, text.rfind(context))
+        self.task.examples.append(
+            PartialModel(name, includes, excludes, context, weight, sign == "pos", self._file, line)
+        )
+
+    def _ordering(self, kind: str, arguments: list[str]) -> None:
+        operator = arguments.pop() if arguments[-1] in COMPARISONS else "<"
+        name, weight = self._label(arguments.pop(0) if len(arguments) == 3 else "")
+        first, second = (str(_ground(each)) for each in _exactly(2, arguments))
+        cautious = kind.startswith("cautious")
+        self.task.orderings.append(Ordering(name, first, second, operator, cautious, weight))
+        self._places[name] = self._where
+
+    def _label(self, label: str) -> tuple[str, int | None]:
+        name, weighted, weight = label.rpartition("@") if "@" in label else (label, "", "")
+        name = name.strip()
+        if not name.isidentifier():
+            name = str(_ground(name)) if name else self._where
+        return name, _whole(weight, least=1) if weighted else None
+
+    def _mode(self, kind: str, arguments: list[str]) -> None:
+        recall = _whole(arguments.pop(0), least=1) if arguments[0].isdigit() else None
+        if len(arguments) not in (1, 2):
+            raise InputError(f"expected #{kind}(Recall, Atom, (Options))")
+        (literal,) = _exactly(1, parse_body(arguments[0]))
+        options = set(map(_code, _arguments(arguments[1].strip("()")))) if arguments[1:] else set()
+        for option in sorted(options - _OPTIONS):
+            raise InputError(
+                f"pysym cannot honour the option {option}{did_you_mean(option, _OPTIONS)}"
+            )
+        if any(variables(literal.atom)):
+            raise InputError("a mode has var(type) and const(type), not variables")
+        if kind in ("modeh", "modeha") and (literal.negated or literal.atom.name in COMPARISONS):
+            raise InputError(f"{literal} cannot be the head of a rule")
+        negative = literal.negated or "negative" in options
+        mode = ModeDeclaration(
+            literal.atom,
+            recall,
+            not negative,
+            negative,
+            "symmetric" in options,
+            "anti_reflexive" in options,
+            self._where,
+        )
+        if options & {"positive", "negative"}:
+            self._signs_given.add(mode)
+        getattr(self._modes, _MODES[kind]).append(mode)
+
+
+def _arguments(text: str) -> list[str]:
+    """The text cut at each comma that is outside brackets, strings and comments."""
+    return list(_pieces(text))
+
+
+def _pieces(text: str) -> Iterator[str]:
+    depth, start = 0, 0
+    for mark in _SEPARATOR.finditer(text):
+        if mark[0] in ("(", "{"):
+            depth += 1
+        elif mark[0] in (")", "}"):
+            depth -= 1
+        elif mark[0] == "," and not depth:
+            yield text[start : mark.start()]
+            start = mark.end()
+    yield text[start:]
+
+
+def _code(text: str) -> str:
+    return (_COMMENT.sub(lambda found: found[1] or "", text) if "%" in text else text).strip()
+
+
+def _braced(text: str) -> str:
+    code = _code(text)
+    if not code.startswith("{") or not code.endswith("}"):
+        raise InputError(f"expected {{...}}, not {code[:30]!r}")
+    stripped = text.strip()
+    return stripped[1:-1] if stripped.startswith("{") and stripped.endswith("}") else code[1:-1]
+
+
+def _atom(text: str) -> Struct:
+    if any(variables(found := parse_atom(text))):
+        raise InputError(f"the example's atom {text} has a variable")
+    return found
+
+
+def _ground(text: str) -> Term:
+    if any(variables(term := parse_term(text.replace("\n", " ") if '"' not in text else text))):
+        raise InputError(f"{text.strip()} has a variable")
+    return term
+
+
+def _whole(text: str, least: int) -> int:
+    if not (digits := _code(text)).isdecimal() or not least <= int(digits) < 2**31:
+        raise InputError(f"expected a whole number from {least} up, not {digits[:30]!r}")
+    return int(digits)
+
+
+def _exactly(count: int, items: Sequence[T]) -> Sequence[T]:
+    if len(items) != count:
+        raise InputError(f"expected {count} here, not {len(items)}")
+    return items

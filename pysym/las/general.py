@@ -1,0 +1,85 @@
+"""Learn any rules that the modes allow: enumerate them, plainest first, and select among them."""
+
+from dataclasses import replace
+from itertools import chain
+
+from pysym.deadline import Deadline, TimeUpError
+from pysym.las.dependence import Dependence
+from pysym.las.scoring import Scores, scored
+from pysym.las.selection import Selector
+from pysym.las.space import RuleSpace
+from pysym.las.task import CONSTANT, CutShortError, Induced, LasTask, Modes
+from pysym.logic.program import subterms
+from pysym.logic.terms import CHOICE, Rule, Struct, Term
+from pysym.solvers import asp_source
+from pysym.solvers.asp_syntax import read_program
+
+USUAL = 3
+"""Rules up to this difficulty are always weighed together: three literals, or a choice and two."""
+FEW_RULES = 600
+"""Harder rules join them at once while all are no more than this, which costs under a second."""
+MANY_RULES = 50_000
+"""Past this, no harder rules are tried: each counterexample would take seconds to ground."""
+
+
+def learn_any(task: LasTask, dependence: Dependence, prove: bool, deadline: Deadline) -> Induced:
+    """Harder rules are added while nothing fits, or to the end for a proof."""
+    modes = _with_constants(task, deadline)
+    levels = enumerate(RuleSpace(modes, dependence.varying, deadline).levels())
+    selector, rules = Selector(task, dependence, prove, deadline), list[Rule]()
+    best: Induced | None = None
+    try:
+        for difficulty, harder in levels:
+            is_offered = difficulty <= USUAL or len(rules) + len(harder) <= FEW_RULES or prove
+            if harder and not is_offered:
+                is_last = len(rules) + len(harder) > MANY_RULES
+                best = selector.select(_candidates(task, rules, deadline), explain=is_last)
+                if best:
+                    return best._replace(proved=False)
+            rules += harder
+        best = selector.select(_candidates(task, rules, deadline), explain=True)
+    except (TimeUpError, KeyboardInterrupt) as stop:
+        raise CutShortError(Induced(selector.latest), stop) from None
+    assert best
+    return best._replace(proved=best.proved and _is_exact(task, rules, dependence))
+
+
+def _candidates(task: LasTask, rules: list[Rule], deadline: Deadline) -> Scores:
+    scores = scored(task, rules, deadline)
+    return scores._replace(candidates=[*scores.candidates, *task.modes.listed])
+
+
+def _is_exact(task: LasTask, rules: list[Rule], dependence: Dependence) -> bool:
+    """Whether the selection passes over no program, so that its optimum is a proof.
+
+    Choice rules with one head share their bounds, and a negative example's copy knows no loop
+    that learned rules make.
+    """
+    every = [*rules, *(rule for rule, _ in task.modes.listed)]
+    if any(rule.head.name == CHOICE for rule in rules):
+        return False
+    loops = any(
+        literal.atom.signature in dependence.learned
+        and (literal.negated or rule.head.name == CHOICE)
+        for rule in every
+        if rule.head.name != "#false"
+        for literal in rule.body
+    )
+    return not loops or all(example.positive for example in task.examples)
+
+
+def _with_constants(task: LasTask, deadline: Deadline) -> Modes:
+    """The modes, with the constants of each type that the background or a context states."""
+    modes = task.modes
+    terms = (term for mode in modes.declared for term in subterms(mode.atom))
+    kinds = {str(t.args[0]) for t in terms if type(t) is Struct and t.signature == (CONSTANT, 1)}
+    if not (kinds := kinds if modes.typed_by_background else kinds - modes.constants.keys()):
+        return modes
+    only = [(kind, 1) for kind in sorted(kinds)]
+    facts = asp_source.answer_set(task.background, "", task.constants, deadline, only) or []
+    mentioning = (e.source for e in task.examples if any(kind in e.context for kind in kinds))
+    found: dict[str, dict[Term, None]] = {k: dict.fromkeys(v) for k, v in modes.constants.items()}
+    for fact in chain(facts, *(read_program(text, name).facts for name, text in mentioning)):
+        if fact.signature in only:
+            found.setdefault(fact.name, {})[fact.args[0]] = None
+    return replace(modes, constants={kind: list(values) for kind, values in found.items()})

@@ -1,0 +1,295 @@
+"""Select among candidate rules of any kind, with the background in the program.
+
+    select   clingo finds the cheapest program that is right on the counterexamples so far
+    check    the examples are solved one by one with that program, as the user would solve them
+    refine   each that fails adds a copy of the background to `asp/las_select.lp`
+
+A positive example's copy must have an answer set. A negative example's copy replays the choices
+of an answer set that extended it, and must lose it. Both take on trust what is known of the answer
+set; where that proves too generous the copy is added again without it.
+"""
+
+from collections.abc import Sequence
+from itertools import count
+from typing import NamedTuple
+
+from pysym.core.select import description
+from pysym.deadline import Deadline, TimeUpError
+from pysym.las.coverage import as_source, witness
+from pysym.las.dependence import Dependence
+from pysym.las.scoring import Scores
+from pysym.las.task import Induced, LasTask, PricedRule
+from pysym.logic.heads import CONSTRAINT, ChoiceHead
+from pysym.logic.printer import format_facts, format_literal, format_term
+from pysym.logic.program import Signature
+from pysym.logic.terms import (
+    CHOICE,
+    COMPARISONS,
+    TUPLE,
+    Literal,
+    Rule,
+    Struct,
+    atom,
+    variable,
+    variables,
+)
+from pysym.logic.unification import standardised
+from pysym.solvers import encodings
+from pysym.solvers.asp_copies import Copier, is_monotone
+from pysym.solvers.asp_source import Source
+from pysym.solvers.session import Answer, Session
+
+CONFLICTS = 30_000
+"""The effort of one selection, unless a proof is asked for: a second or two."""
+FAILURES = 3
+"""Counterexamples added at a time. More take fewer rounds, and ground more that was not needed."""
+GREATEST_BOUND = 8
+"""For a choice over a condition, whose number of atoms is not known beforehand."""
+_COPY = "_k"
+_UNLIMITED = 2**31 - 1
+
+
+class Counterexample(NamedTuple):
+    example: int
+    assumed: tuple[Struct, ...] = ()
+    """Atoms that are taken to be true."""
+    denied: tuple[Struct, ...] = ()
+    closed: frozenset[Signature] = frozenset()
+    """The predicates of which only the assumed atoms are true."""
+
+
+class Selector:
+    """Keeps its counterexamples from one set of candidates to the next."""
+
+    def __init__(
+        self, task: LasTask, dependence: Dependence, prove: bool, deadline: Deadline
+    ) -> None:
+        self.latest: tuple[PricedRule, ...] = ()
+        """The last program that was selected, for a run that is cut short."""
+        self._task, self._dependence, self._deadline = task, dependence, deadline
+        self._conflicts = _UNLIMITED if prove else CONFLICTS
+        self._known: list[Counterexample] = []
+        self._order = sorted(range(len(task.examples)), key=lambda e: len(task.examples[e].context))
+        varies = dependence.varying.__contains__
+        self._copier = Copier(
+            _COPY,
+            self._wrapper,
+            lambda rule: [] if is_monotone(rule, varies) else [f"active({_COPY})"],
+        )
+
+    def select(self, scores: Scores, explain: bool) -> Induced | None:
+        """The cheapest program of these candidates. If none fits: None, or with `explain`, why."""
+        task = self._task
+        with Session(task.name, [], task.constants, self._deadline) as session:
+            self._session, self._opened, self._numbers = session, set[int](), count()
+            shapes = self._load(scores)
+            for each in self._known:
+                self._add(each)
+            while True:
+                answer = self._solve()
+                if answer.atoms is None and not answer.proved:
+                    return Induced(
+                        self.latest, notes=("The selection met its limit on conflicts.",)
+                    )
+                if answer.atoms is None:
+                    return Induced(conflict=self._conflict()) if explain else None
+                self.latest = _program(answer.atoms, scores.candidates, shapes)
+                if not self._refine(answer.atoms):
+                    return Induced(self.latest, answer.proved)
+
+    def _solve(self) -> Answer:
+        denied = [f"waived({e})" for e in self._required]
+        answer = self._session.solve(self._conflicts, "usc,oll", denied)
+        self._deadline.check()
+        return answer if answer.proved else self._session.solve(self._conflicts, "bb", denied)
+
+    @property
+    def _required(self) -> list[int]:
+        return [e for e in sorted(self._opened) if self._task.examples[e].weight is None]
+
+    def _conflict(self) -> tuple[str, ...]:
+        """Examples that no program covers together, of which none can be spared."""
+        core = self._required
+        for example in list(core):
+            rest = [f"waived({other})" for other in core if other != example]
+            answer = self._session.solve(CONFLICTS, "usc,oll", rest)
+            if answer.atoms is None and answer.proved:
+                core.remove(example)
+        return tuple(self._task.examples[e].name for e in core)
+
+    def _refine(self, answer: Sequence[Struct]) -> bool:
+        """Add some examples on which the latest program fails; False if there are none."""
+        theory, failures = as_source(rule for rule, _ in self.latest), 0
+        waived = {each.args[0] for each in answer if each.name == "waived"}
+        for place, number in enumerate(self._order):
+            example = self._task.examples[number]
+            shown = () if example.positive else _both_signs(self._dependence.varying)
+            if number in waived:
+                continue
+            model = witness(self._task, theory, example, self._deadline, shown)
+            if (model is not None) == example.positive:
+                continue
+            if new := [
+                each for each in self._forms(number, model or []) if each not in self._known
+            ]:
+                self._known.append(new[0])
+                self._add(new[0])
+            else:
+                self._rule_out(answer, number)
+            if (failures := failures + 1) == FAILURES:
+                self._order = self._order[place + 1 :] + self._order[: place + 1]
+                break
+        return bool(failures)
+
+    def _forms(self, number: int, model: Sequence[Struct]) -> list[Counterexample]:
+        """The counterexample in its cheap form, and in its exact one."""
+        example = self._task.examples[number]
+        if example.positive:
+            return [
+                Counterexample(number, example.includes, example.excludes),
+                Counterexample(number),
+            ]
+        return [
+            Counterexample(
+                number, tuple(a for a in model if a.signature in _both_signs(closed)), (), closed
+            )
+            for closed in (self._dependence.guessed, self._dependence.varying)
+        ]
+
+    def _add(self, counterexample: Counterexample) -> None:
+        number, assumed, denied, closed = counterexample
+        example, copy, parts = self._task.examples[number], next(self._numbers), []
+        text = f"#program known{copy}.\n"
+        if number not in self._opened:
+            self._opened.add(number)
+            parts.append(("example", [number]))
+            context = self._copier.rewritten(example.source)
+            text = f"#program context{number}({_COPY}).\n{context}\n{text}"
+            text += f"example({number},{example.weight or 0}).\n"
+        facts = [atom("fits" if example.positive else "refutes", copy, number)]
+        facts += [atom("includes", copy, each) for each in example.includes]
+        facts += [atom("excludes", copy, each) for each in example.excludes]
+        facts += [atom("assumed", copy, each) for each in assumed]
+        facts += [atom("settled", copy, each) for each in (*assumed, *denied)]
+        facts += [atom("closed", copy, Struct(TUPLE, each)) for each in sorted(closed)]
+        self._session.add([Source(example.name, text + format_facts(facts))])
+        self._session.ground(
+            [*parts, (f"known{copy}", []), (f"context{number}", [copy]), ("copy", [copy])]
+        )
+
+    def _rule_out(self, answer: Sequence[Struct], example: int) -> None:
+        """Where no copy tells what is wrong with this program, forbid just the program."""
+        own = [format_term(each) for each in answer if each.name != "waived"]
+        others = f"{{ pick(C) ; lower(S,N) ; upper(S,N) }} {len(own)}"
+        part = f"known{next(self._numbers)}"
+        text = f"#program {part}. :- {', '.join([*own, others, f'not waived({example})'])}."
+        self._session.add([Source("a counterexample", text)])
+        self._session.ground([(part, [])])
+
+    def _load(self, scores: Scores) -> dict[int, int]:
+        """Ground the candidates' prices, and add their rules to the copy. Gives their shapes."""
+        facts, rules, shapes, heads = [], [], {}, dict[tuple[Struct, Struct], int]()
+        for number, (rule, cost) in enumerate(scores.candidates):
+            facts.append(f"candidate({number},{cost}).")
+            if encodings.is_replaced("las_select"):
+                facts.append(description(number, rule))
+            head = f"broken({_COPY})"
+            if rule.head.name == CHOICE:
+                rule = standardised(rule)
+                outer = {var for literal in rule.body for var in variables(literal.atom)}
+                shared = Struct(
+                    TUPLE, tuple(dict.fromkeys(v for v in variables(rule.head) if v in outer))
+                )
+                shapes[number] = heads.setdefault((rule.head, shared), len(heads))
+                facts.append(f"shape({number},{shapes[number]}).")
+                head = f"applies({_COPY},{shapes[number]},{format_term(shared)})"
+            elif rule.head != CONSTRAINT:
+                head = f"derived({_COPY},{format_term(rule.head)})"
+            rules.append(f"{head} :- {', '.join([f'pick({number})', *self._body(rule.body)])}.")
+        for (choice, shared), shape in heads.items():
+            rules += self._choice(
+                ChoiceHead.of(choice),
+                f"applies({_COPY},{shape},{format_term(shared)})",
+                shape,
+                facts,
+            )
+        if (most := self._task.modes.max_cost) is not None:
+            facts.append(f"max_cost({most}).")
+        copy = [*map(self._copier.rewritten, self._task.background), *self._views(), *rules]
+        self._session.add([encodings.source("las_select")])
+        own = "\n".join([*facts, scores.final, f"#program copy({_COPY}).", *copy])
+        self._session.add([Source("the candidates", own)])
+        self._session.ground([("base", [])])
+        return shapes
+
+    def _choice(self, head: ChoiceHead, applies: str, shape: int, facts: list[str]) -> list[str]:
+        """The rules for one head of choice rules. Bounds that it does not state are left to clingo."""
+        rules, elements = [], []
+        for chosen, condition in head.elements:
+            text, tests = format_term(chosen), self._body(condition)
+            rules.append(f"offered({_COPY},{text}) :- {', '.join([applies, *tests])}.")
+            elements.append(f"{text} : {', '.join([f'holds({_COPY},{text})', *tests])}")
+        counted = f"#count {{ {' ; '.join(elements)} }}"
+        if any(rule.head == head.term for rule, _ in self._task.modes.listed):
+            upper = "#sup" if head.upper is None else head.upper
+            return [
+                *rules,
+                f"broken({_COPY}) :- {applies}, not {head.lower} <= {counted} <= {upper}.",
+            ]
+        conditional = any(element.condition for element in head.elements)
+        facts.append(f"size({shape},{GREATEST_BOUND if conditional else len(elements)}).")
+        rules.append(f"broken({_COPY}) :- {applies}, lower({shape},Bound), {counted} < Bound.")
+        return [*rules, f"broken({_COPY}) :- {applies}, upper({shape},Bound), {counted} > Bound."]
+
+    def _views(self) -> list[str]:
+        """What bodies see of each varying predicate, unless the copy closes it."""
+        rules = []
+        for name, arity in _both_signs(self._dependence.varying):
+            each = f"{_COPY},{format_term(Struct(name, tuple(map(variable, range(arity)))))}"
+            closed = f"closed({_COPY},({name.removeprefix('-')},{arity}))"
+            rules.append(f"holds({each}) :- derived({each}), not settled({each}), not {closed}.")
+            rules.append(f"broken({_COPY}) :- derived({each}), not assumed({each}), {closed}.")
+        return rules
+
+    def _body(self, body: Sequence[Literal]) -> list[str]:
+        texts, is_monotone = [], True
+        for literal in body:
+            (name, args), negated = literal
+            if name in COMPARISONS:
+                texts.append(format_literal(literal))
+                continue
+            wrapper = self._wrapper((name.removeprefix("-"), len(args)), False)
+            texts.append(format_literal(Literal(atom(wrapper, _COPY, literal.atom), negated)))
+            is_monotone &= not (negated and wrapper == "holds")
+        # Only what negates can lose a waived example's copy its answer set.
+        return texts if is_monotone else [*texts, f"active({_COPY})"]
+
+    def _wrapper(self, signature: Signature, in_head: bool) -> str:
+        if signature not in self._dependence.varying:
+            return "fact"
+        return "derived" if in_head else "holds"
+
+
+def _both_signs(signatures: frozenset[Signature]) -> list[Signature]:
+    return [(sign + name, arity) for name, arity in sorted(signatures) for sign in ("", "-")]
+
+
+def _program(
+    answer: Sequence[Struct], candidates: Sequence[PricedRule], shapes: dict[int, int]
+) -> tuple[PricedRule, ...]:
+    bounds = {(name, args[0]): args[1] for name, args in answer if name in ("lower", "upper")}
+    picked = {args[0] for name, args in answer if name == "pick"}
+    program = []
+    for number, (rule, cost) in enumerate(candidates):
+        if number not in picked:
+            continue
+        if number in shapes:
+            stated = ChoiceHead.of(rule.head)
+            lower, upper = (bounds.get((name, shapes[number])) for name in ("lower", "upper"))
+            stated = stated._replace(lower=lower) if isinstance(lower, int) else stated
+            stated = stated._replace(upper=upper) if isinstance(upper, int) else stated
+            rule = Rule(stated.term, rule.body)
+        program.append(PricedRule(rule, cost))
+    return tuple(
+        sorted(program, key=lambda each: (each.rule.head == CONSTRAINT, each.rule.head.name))
+    )
