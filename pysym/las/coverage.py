@@ -48,6 +48,12 @@ def is_covered(task: LasTask, theory: Source, example: PartialModel, deadline: D
     return (witness(task, theory, example, deadline) is not None) == example.positive
 
 
+def covered(task: LasTask, rules: Iterable[Rule], deadline: Deadline) -> list[bool]:
+    """`is_covered`, for each of the task's examples."""
+    theory = as_source(rules)
+    return [is_covered(task, theory, example, deadline) for example in task.examples]
+
+
 def _extension(
     sources: Sequence[Source],
     own: str,
