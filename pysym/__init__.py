@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from pysym.sequences.predict import next_term as next_term
     from pysym.solvers.encodings import encodings as encodings
     from pysym.tables.classifier import RuleClassifier as RuleClassifier
+    from pysym.tasks.example import Example as Example
     from pysym.tasks.solve import solve as solve
     from pysym.textgames.agent import TextAgent as TextAgent
     from pysym.worlds.agent import WorldAgent as WorldAgent
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 # Each name is imported on first use, so that `import pysym` loads no solver or environment.
 _HOMES = {
+    "Example": "tasks.example",
     "FrameModel": "frames.model",
     "InputError": "errors",
     "Labeler": "labels.labeler",

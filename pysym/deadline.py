@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Iterable, Iterator
+from enum import Enum
 from typing import TypeVar
 
 _T = TypeVar("_T")
@@ -10,6 +11,22 @@ _T = TypeVar("_T")
 
 class TimeUpError(Exception):
     """The user's time limit passed. Learners catch this and report their best theory so far."""
+
+
+class Stop(Enum):
+    """How a run ended."""
+
+    FINISHED = "finished"
+    TIMEOUT = "the time ran out"
+    INTERRUPTED = "it was interrupted"
+
+    @classmethod
+    def of(cls, signal: BaseException) -> "Stop":
+        return cls.TIMEOUT if isinstance(signal, TimeUpError) else cls.INTERRUPTED
+
+    @property
+    def word(self) -> str:
+        return self.name.lower()
 
 
 class Deadline:

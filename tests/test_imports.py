@@ -19,6 +19,7 @@ LAYERS = [
     {"solvers"},
     {"core"},
     {"induce", "relational", "tabular"},
+    {"las"},
     {"envs"},
     {"baselines"},
     LEARNERS,

@@ -13,7 +13,7 @@ import pysym
 from pysym.core.provenance import input_names, renamed
 from pysym.errors import DamageError, InputError, opening
 from pysym.files import StrPath, digest, parse_json, read_text
-from pysym.logic.parser import parse_rule
+from pysym.logic.parser import parse_statement
 from pysym.logic.printer import format_comment, format_rule
 from pysym.logic.terms import Dialect, Rule, Struct
 from pysym.logic.translate import declarations
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from pysym.core.query import Proof
 
 FORMAT = 1
+ANSWER_SETS = "answer-sets"
+"""The learner of theories that are scored as a whole, by length and penalty rather than bits."""
 EDITED = "Edited by hand, and not scored since."
 _SURROGATE = r"[\ud800-\udfff]"
 
@@ -117,6 +119,8 @@ class Theory:
     @property
     def is_scored(self) -> bool:
         """Whether the bits were measured on these rules, as they are not after an edit."""
+        if self.learner == ANSWER_SETS:
+            return False
         return EDITED not in self.notes and all(scored.is_priced for scored in self.rules)
 
     def __str__(self) -> str:
@@ -133,7 +137,8 @@ class Theory:
         for scored in self.rules:
             if scored.gloss:
                 lines.append(format_comment(scored.gloss))
-            lines.append(f"{format_rule(scored.rule, self.dialect)}  % {scored.remark()}")
+            remark = "" if self.learner == ANSWER_SETS else f"  % {scored.remark()}"
+            lines.append(format_rule(scored.rule, self.dialect) + remark)
         return "\n".join(lines)
 
     def _repr_html_(self) -> str:
@@ -221,7 +226,7 @@ class Theory:
             dialect, rules = stored["dialect"], []
             for index, row in enumerate(stored["rules"]):
                 try:
-                    rule = parse_rule(row["rule"], dialect)
+                    rule = parse_statement(row["rule"], dialect)
                     format_rule(rule, dialect)  # it refuses numbers that the dialect lacks
                 except InputError as error:
                     raise DamageError(f"rules[{index}]", str(error)) from None

@@ -67,12 +67,14 @@ def has_directives(text: str) -> bool:
 
 def read_las(sources: Sequence[Source], deadline: Deadline = NEVER) -> LasTask:
     """One task from these files and those that they include. Lines keep their numbers."""
-    reader = _DirectiveReader(sources[0].name)
-    reader.task.background = with_includes([reader.read(each, deadline) for each in sources])
+    reader = DirectiveReader(sources[0].name)
+    reader.task.background = with_includes(sources, lambda source: reader.read(source, deadline))
     return reader.finished()
 
 
-class _DirectiveReader:
+class DirectiveReader:
+    """Gathers one task's directives from any number of files."""
+
     def __init__(self, name: str) -> None:
         self.task = LasTask(name, ())
         self._modes: Modes = self.task.modes

@@ -8,7 +8,7 @@ large file of facts takes about ten times as long.
 import json
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -54,13 +54,19 @@ def read_sources(paths: Iterable[StrPath]) -> list[Source]:
     return with_includes(Source(str(path), read_text(path)) for path in paths)
 
 
-def with_includes(sources: Iterable[Source]) -> list[Source]:
-    """The checked sources without their `#include` directives, and the files that those name."""
+def with_includes(
+    sources: Iterable[Source], plain: Callable[[Source], Source] = lambda source: source
+) -> list[Source]:
+    """The checked sources without their `#include` directives, and the files that those name.
+
+    `plain` is given each file first, to take out what is not ASP.
+    """
     queue, seen, checked = list(sources), set(), []
     for name, text in queue:
         if (key := Path(name).resolve()) in seen:
             continue
         seen.add(key)
+        text = plain(Source(name, text)).text
         for match in _scan(text, name):
             if not match["path"]:
                 raise InputError(f'{_place(name, match)}: write #include "file.lp".')

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pysym.deadline import NEVER, Deadline
 from pysym.errors import InputError
@@ -12,7 +13,11 @@ from pysym.logic.parser import parse_atom
 from pysym.logic.printer import format_facts
 from pysym.logic.terms import Dialect, Struct, atom
 from pysym.solvers.asp_source import Source, with_includes
+from pysym.tasks.example import Example
 from pysym.tasks.sorting import Mixed, Section, sort_statements
+
+if TYPE_CHECKING:
+    from pysym.las.directives import DirectiveReader
 
 Given = StrPath | Iterable[str | Struct]
 
@@ -29,6 +34,14 @@ class Task:
     examples_replace: bool = False
     """Whether, as with consult/1, what the examples' file defines replaces the background's."""
 
+    directives: "DirectiveReader | None" = None
+    """The examples with contexts and the modes, if the task has any."""
+    stated: list[Example] = field(default_factory=list)
+    """The examples that were given as objects."""
+    deadline: Deadline = NEVER
+    whole: list[Source] = field(default_factory=list)
+    """The files that had directives, as they were read."""
+
     unsorted: list[Mixed] = field(default_factory=list)
     """ASP files that may hold background, examples and bias alike."""
 
@@ -40,13 +53,49 @@ class Task:
             (self.examples if part is Section.EXAMPLES else self.background).append(source)
 
     def add_asp(self, source: Source, part: Section | None = None) -> None:
-        self.unsorted += [Mixed(each, part) for each in with_includes([source])]
+        for each in with_includes([source], self._without_directives):
+            if is_las(each.name) or is_las(source.name):
+                self.background.append(each)  # to FastLAS, `pos` and `type` are any predicates
+            else:
+                self.unsorted.append(Mixed(each, part))
 
-    def sort(self, deadline: Deadline) -> "Task":
+    def texts(self) -> dict[str, str]:
+        """What was read, by the name of its file."""
+        found: dict[str, str] = {}
+        for name, text in (*self.background, *self.extra, *self.examples, *self.bias):
+            found[name] = found.get(name, "") + text
+        return found | dict(self.whole)
+
+    def add_bias(self, source: Source) -> None:
+        self.bias += with_includes([source], self._without_directives)
+
+    def reader(self, where: str) -> "DirectiveReader":
+        """The reader of directives. Asking for it makes this a task about answer sets."""
+        from pysym.las.directives import DirectiveReader
+
+        if self.dialect != "asp":
+            raise InputError(f"{where}: contexts and modes need an ASP background, not Prolog")
+        self.directives = self.directives or DirectiveReader(self.name)
+        return self.directives
+
+    def _without_directives(self, source: Source) -> Source:
+        if not is_las(source.name):
+            if "#" not in source.text and "~" not in source.text:
+                return source
+            from pysym.las.directives import has_directives
+
+            if not has_directives(source.text):
+                return source
+        if source in self.whole:  # named twice, or included by two files
+            return Source(source.name, "")
+        self.whole.append(source)
+        return self.reader(source.name).read(source, self.deadline)
+
+    def sort(self) -> "Task":
         """Share the statements of the ASP files among the three parts."""
         files, self.unsorted = self.unsorted, []
         beside = [*self.background, *self.examples, *self.bias]
-        for parts in sort_statements(files, beside, deadline):
+        for parts in sort_statements(files, beside, self.deadline):
             (self.background if self.dialect == "asp" else self.extra).append(
                 parts[Section.BACKGROUND]
             )
@@ -65,15 +114,16 @@ def read_task(
     bias: str | None = None,
     dialect: Dialect | None = None,
     deadline: Deadline = NEVER,
+    examples: Iterable[Example] = (),
 ) -> Task:
     """A task from a folder, a file, program text or facts."""
-    if isinstance(given, str) and re.search(r"[)\n]\s*\.|\.\s|^$", given) and not _exists(given):
-        task = Task("<text>", dialect or "asp")
+    if isinstance(given, str) and re.search(r"[)\n]\s*\.|\.\s|^$|\w\.$", given) and not _exists(given):
+        task = Task("<text>", dialect or "asp", deadline=deadline)
         task.add(Source(task.name, given))
     elif isinstance(given, str) or not isinstance(given, Iterable):
-        task = _from_path(Path(given))
+        task = _from_path(Path(given), deadline)
     else:
-        task = Task("<facts>", dialect or "asp")
+        task = Task("<facts>", dialect or "asp", deadline=deadline)
         facts = format_facts(_atoms(given, task.dialect), task.dialect)
         task.add(Source(task.name, facts))
     for path in more:
@@ -83,29 +133,39 @@ def read_task(
             task.background.append(_source(path))
         else:
             raise InputError(f"{path}: Prolog cannot be added to the ASP task {task.name}")
-    for sign, examples in (("pos", pos), ("neg", neg)):
-        if signed := [atom(sign, example) for example in _atoms(examples, task.dialect)]:
+    for sign, atoms in (("pos", pos), ("neg", neg)):
+        if signed := [atom(sign, example) for example in _atoms(atoms, task.dialect)]:
             task.add(Source(f"<{sign}>", format_facts(signed, task.dialect)), Section.EXAMPLES)
     if bias is not None:
-        task.bias += with_includes([Source("<bias>", bias)])
-    return task.sort(deadline)
+        task.add_bias(Source("<bias>", bias))
+    task.stated = [examples] if isinstance(examples, Example) else list(examples)
+    if task.stated:
+        task.reader("examples")
+    return task.sort()
 
 
 def held_out(task: Task, examples: StrPath, background: StrPath | None, deadline: Deadline) -> Task:
     """The task with other examples and, if one is given, another background."""
     test = Task(str(examples), task.dialect, extra=list(task.extra), examples_replace=True)
+    test.deadline = deadline
     if background is None:
         test.background += task.background
     else:
         test.add(_source(background), Section.BACKGROUND)
     test.add(_source(examples), Section.EXAMPLES)
-    return test.sort(deadline)
+    return test.sort()
 
 
-def _from_path(path: Path) -> Task:
+def is_las(name: str) -> bool:
+    """Whether a file is named as FastLAS's and ILASP's are."""
+    return name.lower().endswith((".las", ".las.gz"))
+
+
+def _from_path(path: Path, deadline: Deadline) -> Task:
     if not path.is_dir():
         source = _source(path)
         task = Task(source.name, "prolog" if path.suffix.lower() == ".pl" else "asp")
+        task.deadline = deadline
         task.add(source)
         return task
     files = {part: _find(path, part) for part in ("bk", "exs", "bias")}
@@ -113,10 +173,11 @@ def _from_path(path: Path) -> Task:
         missing = "bk" if files["exs"] else "exs"
         raise InputError(f"{path}: no {missing}.lp or {missing}.pl: a task folder needs both parts")
     task = Task(str(path), "prolog" if files["bk"].suffix.lower() == ".pl" else "asp")
+    task.deadline = deadline
     task.add(_source(files["bk"]), Section.BACKGROUND)
     task.add(_source(files["exs"]), Section.EXAMPLES)
     if files["bias"]:
-        task.bias += with_includes([_source(files["bias"])])
+        task.add_bias(_source(files["bias"]))
     return task
 
 

@@ -1,0 +1,122 @@
+"""Examples that are atoms: saturate the background, search for each target, and verify."""
+
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
+
+from pysym.core import outputs
+from pysym.core.theory import Theory
+from pysym.deadline import NEVER, Deadline, Stop, TimeUpError
+from pysym.errors import InputError
+from pysym.files import StrPath, digest, files_read
+from pysym.logic.printer import format_facts
+from pysym.logic.terms import Dialect, Struct
+from pysym.relational.attempts import Attempts, Fit
+from pysym.relational.knowledge.background import Background
+from pysym.relational.loop import search
+from pysym.relational.search.problem import Problem, find_relations, find_targets
+from pysym.solvers.asp_source import Source, evaluate
+from pysym.tasks.bias_file import read_directives
+from pysym.tasks.options import GRACE_SECONDS, Options
+from pysym.tasks.reading import Given, Task, held_out, read_task
+from pysym.tasks.result import check_test, report, tested, untested
+
+CHECK_SHARE = 1.2
+"""How long the final check is expected to take, as a share of the first evaluation."""
+
+
+def learn_targets(given: Task, options: Options) -> Theory:
+    """The best theory so far. A run that is stopped before the search begins raises the cause."""
+    deadline, timeout, stop = options.deadline, options.timeout, Stop.FINISHED
+    test, dump, dialect = options.test, options.dump, given.dialect
+    runs: list[Attempts] = []
+    with ExitStack() as resources:
+
+        def saturated(part: Task) -> Background:
+            return resources.enter_context(closing(_saturate(part, options)))
+
+        try:
+            if dump:
+                outputs.check([outputs.Output(dump, outputs.DUMP)], list(files_read.values()))
+            started = time.monotonic()
+            background = saturated(given)
+            unseen = None
+            if test:
+                unseen = saturated(held_out(given, test, options.test_background, deadline))
+            if timeout is not None:
+                # The final check solves the background again, and must fit in the time too.
+                checking = CHECK_SHARE * (time.monotonic() - started) - GRACE_SECONDS
+                background.deadline = Deadline(
+                    max(deadline.left() - max(checking, 0), deadline.left() / 2)
+                )
+            rules = read_directives(given.bias, given.background * (dialect == "asp"), deadline)
+            rules.limits |= options.limits
+            targets = find_targets(rules, background, (given.examples or given.background)[0].name)
+            if unseen:
+                check_test(unseen, targets, str(test))
+            relations = find_relations(rules, background, targets)
+            show = resources.enter_context(_progress(runs))
+            for target in targets:
+                problem = Problem(target, relations, rules, background, options.seed, show)
+                runs.append(Attempts(problem, options.mode))
+                search(runs[-1], options.prove)
+        except (TimeUpError, KeyboardInterrupt) as signal:
+            if not runs:
+                raise
+            stop = Stop.of(signal)
+        if stop is Stop.INTERRUPTED:
+            background.deadline = Deadline(GRACE_SECONDS)
+        elif timeout is not None:
+            background.deadline = Deadline(deadline.left() + GRACE_SECONDS)
+        theory = report(runs, targets, stop)
+        if dump:
+            from pysym.tasks.dump import write_dump
+
+            write_dump(dump, runs)
+        if unseen and stop is Stop.INTERRUPTED:
+            theory = untested(theory, str(test), stop.value)
+        elif unseen:
+            unseen.deadline = Deadline(deadline.left() + GRACE_SECONDS) if timeout else NEVER
+            theory = tested(theory, unseen, str(test))
+    return theory
+
+
+def _saturate(task: Task, options: Options) -> Background:
+    constants, deadline, trust = options.constants, options.deadline, options.trust
+    if task.dialect == "asp":
+        from pysym.tasks.asp_background import asp_background
+
+        return asp_background(task.background, task.examples, constants, deadline)
+    from pysym.tasks.prolog_background import PrologBackground
+
+    sources = list(task.background)
+    if task.extra:
+        facts = evaluate(task.extra, constants, deadline).atoms
+        sources.append(Source(task.extra[0].name, format_facts(facts, "prolog")))
+    elif constants:
+        raise InputError(f"{task.name}: -c sets constants of ASP files, and this task has none")
+    return PrologBackground(sources, task.examples, deadline, task.examples_replace, trust)
+
+
+@contextmanager
+def _progress(runs: list[Attempts]) -> Iterator[Callable[[], None]]:
+    """A function to call often. Off a terminal it does nothing, and tqdm is never loaded."""
+    if not sys.stderr.isatty():
+        yield lambda: None
+        return
+    from pysym.progress import progress
+
+    with progress(None, "searching") as bar:
+        bar.bar_format = "{desc} [{elapsed}]"
+
+        def show() -> None:
+            if bar.update() and runs:
+                best = runs[-1].choice
+                name = runs[-1].problem.name
+                bar.set_description_str(
+                    f"{name}: {best.size} literals, {best.errors} errors", False
+                )
+
+        yield show

@@ -1,0 +1,165 @@
+"""Examples that are partial models: learn a program, and score it by solving it afresh."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from pysym.core.theory import ANSWER_SETS, ScoredRule, Theory
+from pysym.deadline import NEVER, Deadline, Stop, TimeUpError
+from pysym.errors import InputError
+from pysym.las import coverage
+from pysym.las.learning import induce
+from pysym.las.scoring import guard_types, without_guards
+from pysym.las.task import CutShortError, Induced, LasTask, Ordering, PartialModel
+from pysym.logic.terms import Rule
+from pysym.solvers.asp_source import labelled
+from pysym.tasks.las_reading import las_task
+from pysym.tasks.options import GRACE_SECONDS, Options
+from pysym.tasks.reading import Task, held_out
+
+NAMED = 10
+"""The most examples that a note names. The figures name them all."""
+
+
+class Coverage(NamedTuple):
+    """How a program does on a task's examples and orderings."""
+
+    given: Sequence[PartialModel | Ordering]
+    missed: Sequence[PartialModel | Ordering]
+
+    @classmethod
+    def of(cls, task: LasTask, rules: Sequence[Rule], deadline: Deadline) -> "Coverage":
+        given: list[PartialModel | Ordering] = [*task.examples, *task.orderings]
+        right = list(coverage.covered(task, rules, deadline))
+        if task.orderings:
+            from pysym.las.preferences import ordered
+
+            right += ordered(task, rules, deadline)
+        return cls(given, [each for each, holds in zip(given, right, strict=True) if not holds])
+
+    @property
+    def penalty(self) -> int:
+        return sum(each.weight or 0 for each in self.missed)
+
+    @property
+    def violated(self) -> int:
+        """How many are missed that have no weight, and so must be covered."""
+        return sum(each.weight is None for each in self.missed)
+
+    @property
+    def figures(self) -> dict[str, Any]:
+        return {
+            "examples": len(self.given),
+            "covered": len(self.given) - len(self.missed),
+            "penalty": self.penalty,
+            "violated": self.violated,
+            "uncovered": [each.name for each in self.missed],
+        }
+
+    def __str__(self) -> str:
+        counts = []
+        for kind, noun in ((PartialModel, "examples"), (Ordering, "orderings")):
+            if total := sum(type(each) is kind for each in self.given):
+                missed = sum(type(each) is kind for each in self.missed)
+                counts.append(f"{total - missed} of {total} {noun}")
+        return " and ".join(counts)
+
+
+def learn_program(given: Task, options: Options) -> Theory:
+    """The best program so far. It has figures only if there is time to solve it."""
+    task = _checked(given, options)
+    unseen = _unseen(given, options)
+    try:
+        induced, stop = induce(task, options.prove, options.deadline), Stop.FINISHED
+    except CutShortError as cut:
+        induced, stop = cut.best, Stop.INTERRUPTED if cut.is_interrupt else Stop.TIMEOUT
+    rules = [rule for rule, _ in induced.rules]
+    overrides = "".join(f"#const {k}={v}. [override]\n" for k, v in task.constants.items())
+    theory = Theory(
+        tuple(ScoredRule(rule, 0.0, None, None) for rule in rules),
+        ANSWER_SETS,
+        background=labelled(task.background) + overrides,
+        notes=induced.notes,
+        figures={"exact": None, "optimal": False, "fits": None, "stopped": stop.word},
+    )
+    if induced.conflict:
+        note = f"No theory: no rules within the bias cover {_together(induced.conflict)}."
+        return _with(theory, [note], exact=False, fits=False, conflict=list(induced.conflict))
+    deadline = NEVER if options.timeout is None else options.deadline.extended(GRACE_SECONDS)
+    if stop is Stop.INTERRUPTED:
+        deadline = Deadline(GRACE_SECONDS)
+    try:
+        theory = _scored(theory, task, induced, Coverage.of(task, rules, deadline), stop)
+        if unseen:
+            found = Coverage.of(unseen, rules, deadline)
+            notes = [f"Test on {options.test}: covers {found}; penalty {found.penalty}."]
+            theory = _with(theory, notes, test=found.figures)
+    except (TimeUpError, KeyboardInterrupt) as signal:
+        stop = stop if stop is Stop.INTERRUPTED else Stop.of(signal)
+        note = f"Not checked: {stop.value} before these rules were solved, so they have no score."
+        if "covered" in theory.figures:
+            note = f"Test on {options.test}: no score: {stop.value}."
+        elif not rules:
+            note = f"No theory: {stop.value}."
+        theory = _with(theory, [note], stopped=stop.word)
+    return theory
+
+
+def _checked(given: Task, options: Options) -> LasTask:
+    if options.dump:
+        raise InputError(f"{given.name}: --dump is for tasks whose examples are atoms")
+    task = las_task(given, options)
+    if not task.examples:
+        raise InputError(f"{given.name}: no examples: write them as #pos({{...}}, {{...}}).")
+    if options.mode == "exact":
+        task.examples = [each._replace(weight=None) for each in task.examples]
+        task.orderings = [each._replace(weight=None) for each in task.orderings]
+    elif options.mode == "noisy":
+        task.examples = [each._replace(weight=each.weight or 1) for each in task.examples]
+        task.orderings = [each._replace(weight=each.weight or 1) for each in task.orderings]
+    return task
+
+
+def _unseen(given: Task, options: Options) -> LasTask | None:
+    if not options.test:
+        return None
+    part = held_out(given, options.test, options.test_background, options.deadline)
+    if not (task := las_task(part, options)).examples:
+        raise InputError(f"{options.test}: no examples to test on: write them as #pos(...).")
+    return task
+
+
+def _scored(theory: Theory, task: LasTask, induced: Induced, found: Coverage, stop: Stop) -> Theory:
+    kinds = guard_types(task.modes)
+    length = sum(without_guards(rule, kinds).size for rule, _ in induced.rules)
+    cost = sum(cost for _, cost in induced.rules)
+    priced = f"; the rules cost {cost} by the bias" if cost != length else ""
+    guards = " without type guards" if length != theory.size else ""
+    notes = [f"Covers {found}; length {length}{guards}, penalty {found.penalty}{priced}."]
+    if found.missed:
+        notes.append(f"Not covered: {_listed([each.name for each in found.missed])}.")
+    proved = induced.proved and not found.violated and stop is Stop.FINISHED
+    if found.violated:
+        cause = "" if stop is Stop.FINISHED else f": {stop.value}"
+        notes.append(f"No fit{cause}. {found.violated} of those must be covered.")
+    elif proved:
+        notes.append("Proved optimal within the bias.")
+    else:
+        notes.append("Not proved optimal" + ("." if stop is Stop.FINISHED else f": {stop.value}."))
+    figures = {"exact": not found.missed, "fits": not found.violated, "optimal": proved}
+    return _with(theory, notes, **figures, length=length, cost=cost, **found.figures)
+
+
+def _with(theory: Theory, notes: Sequence[str], **figures: Any) -> Theory:
+    return replace(theory, notes=(*theory.notes, *notes), figures={**theory.figures, **figures})
+
+
+def _together(names: Sequence[str]) -> str:
+    if len(names) == 1:
+        return f"the example {names[0]}"
+    return f"these examples together, which conflict: {_listed(names)}"
+
+
+def _listed(names: Sequence[str]) -> str:
+    more = f" and {len(names) - NAMED} more" if len(names) > NAMED else ""
+    return ", ".join(names[:NAMED]) + more

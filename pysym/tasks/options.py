@@ -1,0 +1,28 @@
+"""What a user asks of one run of `solve`, beside the task."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, NamedTuple
+
+from pysym.deadline import Deadline
+from pysym.files import StrPath
+
+if TYPE_CHECKING:
+    from pysym.relational.attempts import Fit
+
+GRACE_SECONDS = 0.55
+"""How long the final check may take once the time is up."""
+
+
+class Options(NamedTuple):
+    mode: "Fit"
+    prove: bool
+    timeout: float | None
+    deadline: Deadline
+    constants: Mapping[str, object]
+    limits: Mapping[str, int]
+    """`max_vars` and `max_body`, if they were given."""
+    test: StrPath | None
+    test_background: StrPath | None
+    dump: StrPath | None
+    seed: int
+    trust: bool
