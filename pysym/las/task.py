@@ -103,6 +103,10 @@ class LasTask:
     modes: Modes = field(default_factory=Modes)
     constants: Mapping[str, object] = field(default_factory=dict)
     """The values of `#const` names given from outside."""
+    bias: Sequence[Source] = ()
+    """Directives in Popper's vocabulary, for a task without modes."""
+    limits: Mapping[str, int] = field(default_factory=dict)
+    """`max_vars` and `max_body`, if they were given from outside. The modes have them too."""
 
 
 class Induced(NamedTuple):

@@ -2,25 +2,24 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import replace
 
 from pysym.core import outputs
 from pysym.core.theory import Theory
-from pysym.deadline import NEVER, Deadline, Stop, TimeUpError
+from pysym.deadline import NEVER, Deadline, TimeUpError
 from pysym.errors import InputError
-from pysym.files import StrPath, digest, files_read
+from pysym.files import files_read
 from pysym.logic.printer import format_facts
-from pysym.logic.terms import Dialect, Struct
-from pysym.relational.attempts import Attempts, Fit
+from pysym.relational.attempts import Attempts
 from pysym.relational.knowledge.background import Background
 from pysym.relational.loop import search
 from pysym.relational.search.problem import Problem, find_relations, find_targets
 from pysym.solvers.asp_source import Source, evaluate
 from pysym.tasks.bias_file import read_directives
+from pysym.tasks.counts import Stop
 from pysym.tasks.options import GRACE_SECONDS, Options
-from pysym.tasks.reading import Given, Task, held_out, read_task
+from pysym.tasks.reading import Task, held_out
 from pysym.tasks.result import check_test, report, tested, untested
 
 CHECK_SHARE = 1.2
@@ -65,7 +64,7 @@ def learn_targets(given: Task, options: Options) -> Theory:
         except (TimeUpError, KeyboardInterrupt) as signal:
             if not runs:
                 raise
-            stop = Stop.of(signal)
+            stop = Stop.TIMEOUT if isinstance(signal, TimeUpError) else Stop.INTERRUPTED
         if stop is Stop.INTERRUPTED:
             background.deadline = Deadline(GRACE_SECONDS)
         elif timeout is not None:

@@ -60,9 +60,8 @@ def _signed_atoms(given: Task, options: Options) -> list[Struct]:
     if not given.examples:
         return []
     sources = [*given.background, *given.examples]
-    if not any(":" in text for _, text in given.examples):
-        if not any("#const" in text for _, text in given.background):
-            sources = given.examples
+    if ":" not in asp_source.join(given.examples) and "#const" not in asp_source.join(sources):
+        sources = given.examples
     found = asp_source.answer_set(sources, "", options.constants, options.deadline, _SIGNED)
     if found is None:
         raise InputError(f"{given.name}: no answer set from which to derive the pos and neg atoms")

@@ -32,7 +32,7 @@ class Coverage(NamedTuple):
         given: list[PartialModel | Ordering] = [*task.examples, *task.orderings]
         right = list(coverage.covered(task, rules, deadline))
         if task.orderings:
-            from pysym.las.preferences import ordered
+            from pysym.las.orderings import ordered
 
             right += ordered(task, rules, deadline)
         return cls(given, [each for each, holds in zip(given, right, strict=True) if not holds])

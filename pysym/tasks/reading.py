@@ -117,7 +117,11 @@ def read_task(
     examples: Iterable[Example] = (),
 ) -> Task:
     """A task from a folder, a file, program text or facts."""
-    if isinstance(given, str) and re.search(r"[)\n]\s*\.|\.\s|^$|\w\.$", given) and not _exists(given):
+    if (
+        isinstance(given, str)
+        and re.search(r"[)\n]\s*\.|\.\s|^$|\w\.$", given)
+        and not _exists(given)
+    ):
         task = Task("<text>", dialect or "asp", deadline=deadline)
         task.add(Source(task.name, given))
     elif isinstance(given, str) or not isinstance(given, Iterable):
