@@ -6,7 +6,7 @@
 %        offered(k,A)   a choice rule lets A be true
 %        broken(k)      a constraint or a choice rule's bound is violated
 %
-% Reads  candidate(C,N)    rule C costs N
+% Reads  candidate(C,N)    rule C costs N, and has variables(C,N)
 %        shape(C,S)        C is a choice rule with the head S, and size(S,N) its greatest bound
 %        head(C,A), body(C,A), negated(C,A), uses(C,N)  as in select.lp
 %        max_cost(N)       optional: the rules cost at most N
@@ -18,7 +18,7 @@
 %        closed(k,(P,N))   the atoms of P/N that are not assumed are false
 % Shows  pick(C), lower(S,N), upper(S,N), waived(E)
 
-#defined candidate/2. #defined shape/2. #defined size/2. #defined max_cost/1.
+#defined candidate/2. #defined variables/2. #defined shape/2. #defined size/2. #defined max_cost/1.
 #defined example/2. #defined fits/2. #defined refutes/2.
 #defined includes/2. #defined excludes/2. #defined assumed/2. #defined settled/2.
 #defined fact/2. #defined offered/2.
@@ -31,8 +31,9 @@ used(S) :- pick(C), shape(C,S).
 :- max_cost(N), #sum { M,C : pick(C), candidate(C,M) } > N.
 
 #minimize { N,rule,C : pick(C), candidate(C,N) }.
-% Of programs that cost the same, the one with the fewest bounds.
+% Of programs that cost the same, the one with the fewest bounds, and then variables.
 #minimize { 1@-1,rule,C : pick(C), candidate(C,0) ; 1@-1,lower,S : lower(S,_) ; 1@-1,upper,S : upper(S,_) }.
+#minimize { N@-2,C : pick(C), variables(C,N) }.
 
 #show pick/1. #show lower/2. #show upper/2. #show waived/1.
 

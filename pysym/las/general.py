@@ -15,9 +15,13 @@ from pysym.solvers import asp_source
 from pysym.solvers.asp_syntax import read_program
 
 USUAL = 3
-"""Rules up to this difficulty are always weighed together: three literals, or a choice and two."""
+"""Rules up to this difficulty are always weighed together: constraints of three literals, others of two."""
 FEW_RULES = 600
 """Harder rules join them at once while all are no more than this, which costs under a second."""
+CHOICE_WEIGHT = 10
+"""A choice rule, with its bounds, takes about as long to ground and solve as so many others."""
+EXAMPLES_A_LITERAL = 4
+"""With fewer, harder rules are tried even though a program fits. Set on the planted tasks."""
 MANY_RULES = 50_000
 """Past this, no harder rules are tried: each counterexample would take seconds to ground."""
 
@@ -27,21 +31,33 @@ def learn_any(task: LasTask, dependence: Dependence, prove: bool, deadline: Dead
     modes = _with_constants(task, deadline)
     levels = enumerate(RuleSpace(modes, dependence.varying, deadline).levels())
     selector, rules = Selector(task, dependence, prove, deadline), list[Rule]()
+    # With weights something always fits, so too plain a start would only pay for every example.
+    usual = USUAL + 1 if any(example.weight for example in task.examples) else USUAL
     best: Induced | None = None
     try:
         for difficulty, harder in levels:
-            is_offered = difficulty <= USUAL or len(rules) + len(harder) <= FEW_RULES or prove
+            is_offered = difficulty <= usual or _weight([*rules, *harder]) <= FEW_RULES or prove
             if harder and not is_offered:
                 is_last = len(rules) + len(harder) > MANY_RULES
                 best = selector.select(_candidates(task, rules, deadline), explain=is_last)
-                if best:
+                if best and (is_last or difficulty > USUAL + 1 or _convinces(task, best)):
                     return best._replace(proved=False)
             rules += harder
         best = selector.select(_candidates(task, rules, deadline), explain=True)
     except (TimeUpError, KeyboardInterrupt) as stop:
-        raise CutShortError(Induced(selector.latest), stop) from None
+        raise CutShortError(Induced(best.rules if best else selector.latest), stop) from None
     assert best
     return best._replace(proved=best.proved and _is_exact(task, rules, dependence))
+
+
+def _convinces(task: LasTask, found: Induced) -> bool:
+    """Whether a program is too short to fit all the examples by chance."""
+    length = sum(rule.size for rule, _ in found.rules)
+    return length * EXAMPLES_A_LITERAL <= len(task.examples)
+
+
+def _weight(rules: list[Rule]) -> int:
+    return sum(CHOICE_WEIGHT if rule.head.name == CHOICE else 1 for rule in rules)
 
 
 def _candidates(task: LasTask, rules: list[Rule], deadline: Deadline) -> Scores:

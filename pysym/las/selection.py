@@ -14,7 +14,7 @@ from itertools import count
 from typing import NamedTuple
 
 from pysym.core.select import description
-from pysym.deadline import Deadline, TimeUpError
+from pysym.deadline import Deadline
 from pysym.las.coverage import as_source, witness
 from pysym.las.dependence import Dependence
 from pysym.las.scoring import Scores
@@ -33,7 +33,7 @@ from pysym.logic.terms import (
     variable,
     variables,
 )
-from pysym.logic.unification import standardised
+from pysym.logic.unification import occurrences, standardised
 from pysym.solvers import encodings
 from pysym.solvers.asp_copies import Copier, is_monotone
 from pysym.solvers.asp_source import Source
@@ -190,7 +190,9 @@ class Selector:
         """Ground the candidates' prices, and add their rules to the copy. Gives their shapes."""
         facts, rules, shapes, heads = [], [], {}, dict[tuple[Struct, Struct], int]()
         for number, (rule, cost) in enumerate(scores.candidates):
-            facts.append(f"candidate({number},{cost}).")
+            facts.append(
+                f"candidate({number},{cost}). variables({number},{len(occurrences(rule))})."
+            )
             if encodings.is_replaced("las_select"):
                 facts.append(description(number, rule))
             head = f"broken({_COPY})"

@@ -13,6 +13,7 @@ from pysym.logic.heads import CONSTRAINT, ChoiceElement, ChoiceHead
 from pysym.logic.ordering import is_safe
 from pysym.logic.program import Signature, subterms
 from pysym.logic.terms import (
+    CHOICE,
     COMPARISONS,
     Literal,
     Rule,
@@ -27,6 +28,8 @@ from pysym.logic.unification import standardised
 
 MAX_CONDITIONS = 2
 """Conditions on one atom of a choice rule."""
+SHORT = 2
+"""A normal rule with a longer body waits one turn more."""
 UNUSUAL = 2
 """A trait that intended rules seldom have puts a rule off as long as this many literals would."""
 
@@ -163,7 +166,7 @@ class RuleSpace:
             level += 1
 
     def bodies(self, declared: Sequence[ModeDeclaration]) -> Iterator[tuple[Literal, ...]]:
-        """Every safe conjunction of these modes, shortest first, with variables that `types` knows."""
+        """Every safe conjunction of these modes, shortest first; `types` knows its variables."""
         for bodies in self._conjunctions(CONSTRAINT, Instances(declared, self._modes, self.types)):
             yield from (
                 body
@@ -223,7 +226,7 @@ class RuleSpace:
         if not _binds_all(body) or not is_safe(Rule(CONSTRAINT, body)):
             return None
         bound = {var for literal in body for var in variables(literal.atom)}
-        if not head.name.startswith("#") or head == CONSTRAINT:
+        if head.name != CHOICE:
             return rule if bound.issuperset(variables(head)) else None
         for atom, condition in ChoiceHead.of(head).elements:
             local = {
@@ -241,25 +244,24 @@ class RuleSpace:
         return rule
 
     def _lateness(self, rule: Rule) -> int:
-        """A choice that depends on what varies is unusual, as is a guard that binds nothing."""
-        binders = Counter(
-            var
-            for (atom, negated) in rule.body
-            if not negated and atom.name not in COMPARISONS
-            for var in set(variables(atom))
-        )
-        for (name, args), negated in rule.body:
-            if (
-                len(args) == 1
-                and isinstance(args[0], Var)
-                and self.types[args[0]] == name
-                and not negated
-                and binders[args[0]] > 1
-            ):
+        """Unusual are a guard that binds nothing, a rule that negates its own predicate, and a
+        choice that depends on what varies."""
+        positive = [a for a, negated in rule.body if not negated and a.name not in COMPARISONS]
+        binders = Counter(var for atom in positive for var in set(variables(atom)))
+        for name, args in positive:
+            own = args[0] if len(args) == 1 else None
+            if isinstance(own, Var) and self.types[own] == name and binders[own] > 1:
                 return UNUSUAL
-        is_choice = rule.head.name.startswith("#") and rule.head != CONSTRAINT
-        varies = any(literal.atom.signature in self._varying for literal in rule.body)
-        return UNUSUAL if is_choice and varies else 0
+        if rule.head.name == CHOICE:
+            is_unusual = any(atom.signature in self._varying for atom, _ in rule.body)
+        else:
+            is_unusual = any(no and a.signature == rule.head.signature for a, no in rule.body)
+        if is_unusual:
+            return UNUSUAL
+        # Long normal rules are most of the space, and what selection finds hardest.
+        return (
+            1 if len(rule.body) > SHORT and rule.head.name not in (CHOICE, CONSTRAINT.name) else 0
+        )
 
     def _guarded(self, rule: Rule) -> Rule:
         """The rule with its tests last, and the guards that FastLAS's types stand for."""

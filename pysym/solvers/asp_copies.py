@@ -1,4 +1,4 @@
-"""Rewrite a program so that many copies of it can be ground side by side, each with its own atoms."""
+"""Rewrite a program so that many copies can be ground side by side, each with its own atoms."""
 
 from collections.abc import Callable, Iterator, Sequence
 
@@ -81,7 +81,7 @@ class Copier:
     def _wrapped(self, node: AST) -> AST:
         if node.ast_type == ASTType.SymbolicAtom:
             return self._atom(node, in_head=False)
-        changes = {}
+        changes: dict[str, AST | list[AST]] = {}
         for key in node.child_keys:
             if isinstance(child := getattr(node, key), AST):
                 changes[key] = self._wrapped(child)
@@ -120,7 +120,7 @@ def _negated(literal: AST) -> AST:
 def _bounds(head: AST) -> AST | None:
     """The head as a body's aggregate; None if it demands nothing."""
     if head.ast_type == ASTType.Disjunction:
-        one = trees(":- 1 {}.")[-1].body[0].atom
+        one: AST = trees(":- 1 {}.")[-1].body[0].atom
         return one.update(elements=head.elements)
     if not head.left_guard and not head.right_guard:
         return None

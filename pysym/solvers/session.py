@@ -1,4 +1,4 @@
-"""Multi-shot solving in the limited child: one program that grows, and is solved again and again."""
+"""Multi-shot solving in the limited child: one program that grows, and is solved again."""
 
 import json
 from collections.abc import Mapping, Sequence
