@@ -15,7 +15,7 @@ from pysym.solvers import asp_source
 from pysym.solvers.asp_syntax import read_program
 
 USUAL = 3
-"""Rules up to this difficulty are always weighed together: constraints of three literals, others of two."""
+"""Up to this difficulty, rules are weighed together: constraints of three literals, others two."""
 FEW_RULES = 600
 """Harder rules join them at once while all are no more than this, which costs under a second."""
 CHOICE_WEIGHT = 10
@@ -28,7 +28,7 @@ MANY_RULES = 50_000
 
 def learn_any(task: LasTask, dependence: Dependence, prove: bool, deadline: Deadline) -> Induced:
     """Harder rules are added while nothing fits, or to the end for a proof."""
-    modes = _with_constants(task, deadline)
+    modes = with_constants(task, deadline)
     levels = enumerate(RuleSpace(modes, dependence.varying, deadline).levels())
     selector, rules = Selector(task, dependence, prove, deadline), list[Rule]()
     # With weights something always fits, so too plain a start would only pay for every example.
@@ -84,7 +84,7 @@ def _is_exact(task: LasTask, rules: list[Rule], dependence: Dependence) -> bool:
     return not loops or all(example.positive for example in task.examples)
 
 
-def _with_constants(task: LasTask, deadline: Deadline) -> Modes:
+def with_constants(task: LasTask, deadline: Deadline) -> Modes:
     """The modes, with the constants of each type that the background or a context states."""
     modes = task.modes
     terms = (term for mode in modes.declared for term in subterms(mode.atom))

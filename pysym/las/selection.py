@@ -225,7 +225,7 @@ class Selector:
         return shapes
 
     def _choice(self, head: ChoiceHead, applies: str, shape: int, facts: list[str]) -> list[str]:
-        """The rules for one head of choice rules. Bounds that it does not state are left to clingo."""
+        """The rules for one head of choice rules. clingo finds the bounds that it leaves out."""
         rules, elements = [], []
         for chosen, condition in head.elements:
             text, tests = format_term(chosen), self._body(condition)
