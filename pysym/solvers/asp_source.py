@@ -123,11 +123,26 @@ def computes(sources: Sequence[Source]) -> bool:
 
 
 def answer_sets(
-    sources: Sequence[Source], own: str = "", limit: int = 0, options: Sequence[str] = ()
+    sources: Sequence[Source],
+    own: str = "",
+    limit: int = 0,
+    options: Sequence[str] = (),
+    constants: Mapping[str, object] | None = None,
+    deadline: Deadline = NEVER,
+    only: Sequence[tuple[str, int]] | None = None,
 ) -> list[list[Struct]]:
     """The shown atoms of each answer set of the sources and `own`, up to `limit` (0: all)."""
     options = [f"--models={limit}", "--warn=none", *options]
-    return [_atoms(model, NEVER) for model in _run(sources, own, options, shown=True)["models"]]
+    models = _run(sources, own, options, constants, deadline, only, shown=True)["models"]
+    return [_atoms(model, deadline) for model in models]
+
+
+def printed_answer_sets(
+    sources: Sequence[Source], limit: int, constants: Mapping[str, object], deadline: Deadline
+) -> list[str]:
+    """What each answer set shows, in no order, with commas between. Quick for very many atoms."""
+    options = [f"--models={limit}", "--opt-mode=ignore", "--warn=none"]
+    return list(_run(sources, "", options, constants, deadline, shown=True, raw=True)["models"])
 
 
 def predicates(sources: Sequence[Source], deadline: Deadline = NEVER) -> list[tuple[str, int]]:
@@ -168,6 +183,7 @@ def _run(
     shown: bool = False,
     seconds: float | None = None,
     nearby: bool = False,
+    raw: bool = False,
 ) -> dict[str, Any]:
     """The child's reply. With `seconds` it searches that long, and keeps its last answer set.
 
@@ -192,6 +208,7 @@ def _run(
         "only": only,
         "shown": shown,
         "seconds": seconds,
+        "raw": raw,
     }
     if nearby and not (_idle or arithmetic or constants) and _is_small(join(sources)):
         from pysym.solvers.grounder import reply_to

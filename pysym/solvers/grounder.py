@@ -55,7 +55,7 @@ def reply_to(request: dict[str, Any]) -> dict[str, Any]:
     if overflows and not models:
         return {"overflow": overflows[0]}
     return {
-        "models": list(map(_lines, models)),
+        "models": list(map(_in_one_piece if request["raw"] else _lines, models)),
         "exhausted": exhausted and not overflows,
         "undefined": [_undefined(text) for text in messages if _UNDEFINED in text],
         "predicates": _predicates(control) if request["only"] == [] else [],
@@ -110,6 +110,11 @@ def _lines(symbols: Sequence[clingo.Symbol]) -> str:
     lines = (line for line in map(str, symbols) if not line.startswith(overflow.PREFIX))
     # Sorted, since clingo's own order depends on what the process has solved before.
     return "\n".join(sorted(lines))
+
+
+def _in_one_piece(symbols: Sequence[clingo.Symbol]) -> str:
+    """One call to clingo's printer takes a fraction of the time of one for each symbol."""
+    return str(clingo.Function("f", list(symbols)))[2:-1]
 
 
 class _Control:
