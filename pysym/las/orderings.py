@@ -22,7 +22,7 @@ from pysym.solvers.asp_source import Source
 from pysym.solvers.asp_tree import trees
 
 _PAYS, _LEARNED = "_pays", "_learned"
-"""`_pays(Level,Weight,Terms)` is a tuple that the task charges, and `_learned` one of the rules'."""
+"""`_pays(Level,Weight,Terms)` is a tuple that the task charges; `_learned`, one of the rules."""
 _ALL: Signature = ("_all", 3)
 OPPOSITE = {"<": ">=", "<=": ">", "=": "!=", "!=": "=", ">=": "<", ">": "<="}
 UNLIMITED = 2**31 - 1
@@ -131,7 +131,7 @@ class Ranking:
 
 @lru_cache(maxsize=64)
 def reified(source: Source, name: str = _PAYS) -> Source:
-    """The program with rules for `name(Level,Weight,Terms)` in place of its weak constraints and `#minimize`."""
+    """The program with rules for `name(Level,Weight,Terms)` in place of what it minimises."""
     if not any(mark in source.text for mark in (":~", "#minimi", "#maximi")):
         return source
     asp_source.refuse_unsafe(source.text, source.name)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pysym.deadline import Deadline
 from pysym.errors import InputError
-from pysym.las.general import _with_constants as with_constants
+from pysym.las.general import with_constants
 from pysym.las.scoring import scored
 from pysym.las.space import RuleSpace
 from pysym.las.task import VARIABLE, LasTask, PricedRule
