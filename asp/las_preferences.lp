@@ -21,7 +21,7 @@
 
 :- max_cost(N), #sum { M,C : pick(C), candidate(C,M) } > N.
 
-#minimize { N,rule,C : pick(C), candidate(C,N) }.
+#minimize { 0 ; N,rule,C : pick(C), candidate(C,N) }.
 % Of those that cost the same, the fewest, and then those that charge rather than reward.
 #minimize { 1@-1,C : pick(C) ; 1@-2,C : pick(C), option(C,_,M,_), M < 0 }.
 

@@ -61,7 +61,7 @@ def learn_with_preferences(
         names = ", ".join(found.conflict)
         note = f"With the rules that the other examples call for, nothing respects {names}."
         return Induced(others.rules, notes=(*notes, note))
-    proved = others.proved and found.proved and (is_alone or selector.is_free)
+    proved = found.proved and (is_alone or (others.proved and selector.is_free))
     return Induced(others.rules + found.rules, proved, found.conflict, notes)
 
 
