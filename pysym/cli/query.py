@@ -4,14 +4,21 @@ examples:
   pysym query family.json "grandparent(ann, X)"
   pysym query family.json "grandparent(ann, eve)" --why
   pysym query family.json "grandparent(zoe, X)" --fact "parent(zoe,hal)" --why-not
+  pysym query seating.json "sits(G, T)" --context examples/answer_sets/party.lp --brave
 """
 
 import argparse
 import json
+import sys
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from pysym.cli import common
 from pysym.cli.main import DONE, NO_ANSWER
 from pysym.errors import InputError
+
+if TYPE_CHECKING:
+    from pysym.core.theory import Theory
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -29,6 +36,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="a fact that holds for this query; may be repeated",
     )
     parser.add_argument(
+        "--context", metavar="FILE.lp", help="an ASP program that holds for this query"
+    )
+    sets = parser.add_mutually_exclusive_group()
+    sets.add_argument("--brave", action="store_true", help="what holds in some answer set")
+    sets.add_argument("--cautious", action="store_true", help="what holds in every answer set")
+    parser.add_argument(
+        "--ignore-costs",
+        action="store_true",
+        help="under weak constraints, all answer sets and not only the optimal ones",
+    )
+    parser.add_argument(
         "--trust",
         action="store_true",
         help="let the model write files, run programs and open sockets",
@@ -39,7 +57,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace) -> int:
     from pysym.core import query
 
-    theory = common.read_model(args)
+    is_about_sets = args.brave or args.cautious
+    if is_about_sets and (args.goal is None or args.why or args.why_not):
+        raise InputError("--brave and --cautious need a goal, and give no --why or --why-not")
+    if args.ignore_costs and not is_about_sets:
+        raise InputError("--ignore-costs needs --brave or --cautious")
+    theory = _in_context(common.read_model(args), args.context)
     if args.goal is None:
         if args.why or args.why_not or args.json:
             raise InputError("--why, --why-not and --json need a goal")
@@ -53,7 +76,30 @@ def execute(args: argparse.Namespace) -> int:
         reasons = theory.why_not(args.goal, args.fact, trust=args.trust)
         print("\n".join(reasons) or "Nothing blocks it: the goal holds.")
         return DONE if reasons else NO_ANSWER
-    answers = theory.query(args.goal, args.fact, trust=args.trust)
+    answers = theory.query(
+        args.goal,
+        args.fact,
+        trust=args.trust,
+        brave=args.brave,
+        cautious=args.cautious,
+        optimal=not args.ignore_costs,
+    )
+    if is_about_sets and not args.ignore_costs:
+        from pysym.core.entailment import has_costs
+
+        if has_costs(theory):
+            print("pysym: of the optimal answer sets; --ignore-costs asks all", file=sys.stderr)
     lines = [", ".join(f"{k} = {v}" for k, v in answer.items()) or "true." for answer in answers]
     print(json.dumps(answers, ensure_ascii=False) if args.json else "\n".join(lines) or "false.")
     return DONE if answers else NO_ANSWER
+
+
+def _in_context(theory: "Theory", path: str | None) -> "Theory":
+    if path is None:
+        return theory
+    if theory.dialect != "asp":
+        raise InputError("--context is for ASP models; give a Prolog model its facts with --fact")
+    from pysym.solvers.asp_source import Source, join, labelled, read_sources
+
+    own = join([Source("model", theory.background)])
+    return replace(theory, background=f"{own}\n{labelled(read_sources([path]))}")

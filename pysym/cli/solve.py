@@ -1,9 +1,10 @@
-"""Learn rules from a task folder, one .lp or .pl file, a table, a lesson, or a sequence.
+"""Learn rules from a task folder, one .lp, .las or .pl file, a table, a lesson, or a sequence.
 
 examples:
   pysym solve examples/birds.lp                       # a task in one file
   pysym solve examples/family --prove -o family.json  # a folder: prove the rules, and save them
   pysym solve examples/family examples/lists          # many task folders
+  pysym solve examples/answer_sets/policy.las         # contexts and modes, as in FastLAS
   pysym solve examples/tables/expenses.csv --target decision
   pysym solve examples/lessons/multiples.jsonl examples/lessons/divides.lp
   pysym solve --sequence 1,1,2,3,5

@@ -6,16 +6,19 @@ background. Where a statement stands says which it is, unless its predicate belo
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
 from pysym.core.consult import consultable
 from pysym.core.released import MARK
 from pysym.core.seals import LABEL
-from pysym.core.theory import EDITED, ScoredRule, Theory
+from pysym.core.theory import ANSWER_SETS, EDITED, ScoredRule, Theory
 from pysym.errors import InputError
 from pysym.logic import prolog_source
+from pysym.logic.heads import derivable
 from pysym.logic.ordering import runnable
+from pysym.logic.parser import parse_statement
 from pysym.logic.printer import format_rule
 from pysym.logic.program import Dependencies, Signature, Statement
 from pysym.logic.terms import Dialect, Rule
@@ -73,7 +76,7 @@ class _Edit:
 
     def __init__(self, theory: Theory, text: str, where: str) -> None:
         self.theory, self.text, self.where, self.dialect = theory, text, where, theory.dialect
-        self.learned = {scored.rule.head.signature for scored in theory.rules}
+        self.learned = {each.signature for s in theory.rules for each in derivable(s.rule.head)}
         self.old = [span.text for span in _spans(theory.background, self.dialect)]
         self.spans = _spans(text, self.dialect)
         self.generated: set[str] = set()
@@ -118,6 +121,8 @@ class _Edit:
         try:
             asp_source.predicates(sources)
         except InputError:
+            if self.theory.learner == ANSWER_SETS:
+                raise
             for span in self.taken:  # clingo names a rule as it has rewritten it
                 try:
                     list(map(runnable, asp_syntax.as_rules(span.text)))
@@ -166,6 +171,11 @@ class _Edit:
             self.rules += _as_rules(span.text, self.dialect)
             self.taken.append(span)
         except InputError:
+            if self.theory.learner == ANSWER_SETS:  # what is no learnable rule joins the background
+                with suppress(InputError):
+                    self.rules.append(parse_statement(span.text))
+                    self.taken.append(span)
+                return
             if is_learned or (self.dialect == "prolog" and not heads):
                 raise InputError(
                     f"{self._place(span)}: {span.text} cannot be one of the model's rules, which"

@@ -12,6 +12,7 @@ from pysym.logic.parser import parse_atom
 from pysym.logic.printer import format_term
 from pysym.logic.terms import Dialect, Struct
 from pysym.solvers import confinement, prolog
+from pysym.solvers.asp_source import SeveralAnswerSetsError
 
 
 class Proof(NamedTuple):
@@ -68,6 +69,15 @@ def answers(
     return [dict(pairs) for pairs in _ask(theory, "answers", goal, facts, trust)]
 
 
+def consequences(
+    theory: Theory, goal: str, facts: Facts, brave: bool, optimal: bool
+) -> list[dict[str, Any]]:
+    """See `Theory.query`."""
+    from pysym.core.entailment import entailed_answers
+
+    return entailed_answers(theory, _stated(goal), _atoms(theory, facts), brave, optimal)
+
+
 def why(theory: Theory, goal: str, facts: Facts = (), trust: bool = False) -> Proof | None:
     """See `Theory.why`."""
     return _assembled(_ask(theory, "why", goal, facts, trust))
@@ -90,9 +100,15 @@ def toplevel(theory: Theory, facts: Facts = (), trust: bool = False) -> None:
 
 
 def _ask(theory: Theory, kind: str, goal: str, facts: Facts, trust: bool) -> Any:
-    if not goal.strip():
-        raise InputError("the goal is empty")
-    program, added = _program(theory, facts)
+    goal = _stated(goal)
+    try:
+        program, added = _program(theory, facts)
+    except SeveralAnswerSetsError as error:
+        cause = str(error).removesuffix("; it must have one")
+        advice = "ask with --brave or --cautious (brave=True, cautious=True)"
+        if kind != "answers":
+            advice = "a proof needs one: add facts that decide it"
+        raise SeveralAnswerSetsError(f"{cause}; {advice}") from None
     goal = prolog_goal(theory, goal)
     try:
         return prolog.ask(program, kind, goal, added, _trust(theory, trust))
@@ -101,6 +117,12 @@ def _ask(theory: Theory, kind: str, goal: str, facts: Facts, trust: bool) -> Any
         known = set(re.findall(r"^(?!asp_|pysym_)[a-z]\w*", program, re.MULTILINE))
         hint = did_you_mean(unknown[1], known - {unknown[1]}) if unknown else ""
         raise InputError(f"{error}{hint}") from None
+
+
+def _stated(goal: str) -> str:
+    if not goal.strip():
+        raise InputError("the goal is empty")
+    return goal
 
 
 def _trust(theory: Theory, trust: bool) -> prolog.Trust:

@@ -165,14 +165,29 @@ class Theory:
 
         return edited(self, text, where)
 
-    def query(self, goal: str, facts: Facts = (), *, trust: bool = False) -> list[dict[str, Any]]:
+    def query(
+        self,
+        goal: str,
+        facts: Facts = (),
+        *,
+        trust: bool = False,
+        brave: bool = False,
+        cautious: bool = False,
+        optimal: bool = True,
+    ) -> list[dict[str, Any]]:
         """Ask Prolog: the bindings of each answer. `facts` hold for this query alone.
 
-        `trust` lets the model write files, run programs and open sockets.
+        `trust` lets the model write files, run programs and open sockets. Where there are several
+        answer sets, ask clingo what holds in some (`brave`) or in all (`cautious`). Under weak
+        constraints that means the optimal ones, unless `optimal` is False.
         """
-        from pysym.core.query import answers
+        from pysym.core import query
 
-        return answers(self, goal, facts, trust)
+        if brave and cautious:
+            raise InputError("ask bravely or cautiously, not both")
+        if brave or cautious:
+            return query.consequences(self, goal, facts, brave, optimal)
+        return query.answers(self, goal, facts, trust)
 
     def why(self, goal: str, facts: Facts = (), *, trust: bool = False) -> "Proof | None":
         """A proof tree of the goal, or None if it does not hold."""

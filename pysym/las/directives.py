@@ -1,13 +1,17 @@
 """The directives of FastLAS's and ILASP's task files, taken out of the ASP around them."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import chain, count
 from typing import TypeVar
 
 from pysym.deadline import NEVER, Deadline
 from pysym.errors import InputError, did_you_mean
 from pysym.las.task import (
+    CONSTANT,
     NUMBER,
+    VARIABLE,
     LasTask,
     ModeDeclaration,
     Modes,
@@ -16,9 +20,10 @@ from pysym.las.task import (
     PricedRule,
 )
 from pysym.logic.parser import parse_atom, parse_body, parse_statement, parse_term
-from pysym.logic.program import subterms
+from pysym.logic.printer import format_rule, format_term
+from pysym.logic.program import is_value, subterms
 from pysym.logic.terms import COMPARISONS, String, Struct, Term, variables
-from pysym.solvers.asp_source import Source, with_includes
+from pysym.solvers.asp_source import Source, evaluate, with_includes
 from pysym.solvers.asp_text import STRING
 
 T = TypeVar("T")
@@ -55,7 +60,7 @@ _START = re.compile(
 _REST = re.compile(rf'(?:[^."%{{]++|\.\.|{_LONG_STRING}|{_INERT}|\{{(?:[^{{}}"%]++|{_INERT}|\{{(?:[^{{}}"%]++|{_INERT})*+\}})*+\}})*+\.')  # fmt: skip  # noqa: E501
 _WEIGHTS = re.compile(r"\s*\[[^\]]*\]")
 _SEPARATOR = re.compile(rf'{_LONG_STRING}|{_INERT}|\{{[^{{}}"%]*+\}}|[(){{}},]')
-_COMMENT = re.compile(rf"({STRING})|%\*(?s:.*?)\*%|%[^\n]*")
+_COMMENT = re.compile(rf"({_LONG_STRING})|%\*(?s:.*?)\*%|%[^\n]*")
 
 
 def has_directives(text: str) -> bool:
@@ -80,8 +85,12 @@ class DirectiveReader:
         self._modes: Modes = self.task.modes
         self._file, self._line = name, 1
         self._signs_given: set[ModeDeclaration] = set()
-        self._places: dict[str, str] = {}
-        self._limits: set[str] = set()
+        self._places: dict[tuple[str, str], str] = {}
+        """Where each example and ordering was declared, by its kind and name."""
+        self._limits: dict[str, str] = {}
+        self._atoms = cache(_atoms)
+        self.listed: list[Source] = []
+        """The candidates that were listed outright, each on its line."""
 
     def read(self, source: Source, deadline: Deadline) -> Source:
         """Obey the directives, and give the rest."""
@@ -124,10 +133,15 @@ class DirectiveReader:
         else:
             for kind in (modes.bodies, modes.preferences):
                 kind[:] = [m if m in self._signs_given else m._replace(negative=True) for m in kind]
+        if modes.min_head > modes.max_head and "maxhl" in self._limits:
+            raise InputError(f"{self._limits['maxhl']}: #maxhl is less than #minhl")
+        modes.max_head = max(modes.min_head, modes.max_head)
+        given = (_LIMITS[name] for name in ("maxv", "maxbl") if name in self._limits)
+        self.task.limits = {name: getattr(modes, name) for name in given}
         for ordering in self.task.orderings:
             for side in (ordering.first, ordering.second):
                 if side not in names or not names[side].positive:
-                    where = self._places[ordering.name]
+                    where = self._places["ordering", ordering.name]
                     raise InputError(f"{where}: {side} is not the name of a #pos example")
         return self.task
 
@@ -138,12 +152,18 @@ class DirectiveReader:
     def _obey(self, found: re.Match[str], rest: str) -> None:
         name, modes = found["name"], self._modes
         if found["cost"]:
-            modes.listed.append(PricedRule(parse_statement(rest), int(found["cost"])))
+            rule = parse_statement(rest)
+            modes.listed.append(PricedRule(rule, _whole(found["cost"], least=0)))
+            self.listed.append(Source(self._file, "\n" * (self._line - 1) + format_rule(rule)))
             return
         if name not in _KNOWN:
             raise InputError(f"pysym cannot honour #{name}{did_you_mean(name, _KNOWN)}")
         inside = rest[:-1].strip()
+        if not inside.endswith(")") or not inside.startswith("("):
+            inside = _code(inside)
         if name == "disallow_multiple_head_variables":
+            if inside:
+                raise InputError(f"expected #{name}.")
             modes.one_head_variable = True
             return
         if not inside.startswith("(") or not inside.endswith(")"):
@@ -156,31 +176,35 @@ class DirectiveReader:
         elif name in _MODES:
             self._mode(name, list(map(_code, arguments)))
         elif name in _LIMITS:
-            setattr(modes, _LIMITS[name], _whole(*_exactly(1, arguments), least=0))
-            self._limits.add(name)
+            setattr(modes, _LIMITS[name], _whole(_exactly(1, arguments)[0], least=0))
+            self._limits[name] = self._where
         elif name == "constant":
             kind, value = map(_ground, _exactly(2, arguments))
-            modes.constants.setdefault(str(kind), []).append(value)
+            modes.constants.setdefault(str(kind), []).extend(_spread(value))
         elif name == "weight":
-            modes.weights.append(_ground(*_exactly(1, arguments)))
+            modes.weights += _spread(_ground(*_exactly(1, arguments)))
         else:
-            program = _ground(*_exactly(1, arguments))
-            text = program.text if isinstance(program, String) else str(program)
+            (quoted,) = map(_code, _exactly(1, arguments))
+            if not quoted.startswith('"') or not isinstance(
+                program := parse_term(quoted), str | String
+            ):
+                raise InputError(f'expected #{name}("a program in quotes").')
+            text = program.text if isinstance(program, String) else program
+            above = self._line - 1 + rest.count("\n", 0, rest.find(quoted))
             scoring = modes.scoring if name == "bias" else modes.final_scoring
-            scoring.append(Source(self._file, "\n" * (self._line - 1) + text))
+            scoring.append(Source(self._file, "\n" * above + text))
 
     def _example(self, sign: str, arguments: list[str], text: str) -> None:
         label = "" if _code(arguments[0]).startswith("{") else _code(arguments.pop(0))
-        name, weight = self._label(label)
+        name, weight = self._label(label, "example")
         sets = [_braced(each) for each in arguments]
         if len(sets) not in (2, 3):
             raise InputError(
                 f"expected #{sign}(Name@Weight, {{Inclusions}}, {{Exclusions}}, {{Context}})"
             )
-        includes, excludes = (
-            tuple(map(_atom, filter(None, map(_code, _arguments(each))))) for each in sets[:2]
-        )
+        includes, excludes = map(self._atoms, sets[:2])
         context = sets[2] if len(sets) == 3 else ""
+        check_end(context)
         line = self._line + text.count("\n", 0, text.rfind(context))
         self.task.examples.append(
             PartialModel(name, includes, excludes, context, weight, sign == "pos", self._file, line)
@@ -188,24 +212,31 @@ class DirectiveReader:
 
     def _ordering(self, kind: str, arguments: list[str]) -> None:
         operator = arguments.pop() if arguments[-1] in COMPARISONS else "<"
-        name, weight = self._label(arguments.pop(0) if len(arguments) == 3 else "")
-        first, second = (str(_ground(each)) for each in _exactly(2, arguments))
+        name, weight = self._label(arguments.pop(0) if len(arguments) == 3 else "", "ordering")
+        first, second = map(_name, _exactly(2, arguments))
         cautious = kind.startswith("cautious")
         self.task.orderings.append(Ordering(name, first, second, operator, cautious, weight))
-        self._places[name] = self._where
 
-    def _label(self, label: str) -> tuple[str, int | None]:
-        name, weighted, weight = label.rpartition("@") if "@" in label else (label, "", "")
-        name = name.strip()
-        if not name.isidentifier():
-            name = str(_ground(name)) if name else self._where
+    def _label(self, label: str, kind: str) -> tuple[str, int | None]:
+        """The name and the weight. What has no name is called by its place."""
+        name, weighted, weight = label.rpartition("@")
+        if not weighted or '"' in weight:
+            name, weighted = label, ""
+        if not (name := name.strip()):
+            names = chain([self._where], (f"{self._where}#{n}" for n in count(2)))
+            name = next(each for each in names if (kind, each) not in self._places)
+        elif not name.isidentifier():
+            name = _name(name)
+        if (kind, name) in self._places:
+            raise InputError(f"{name} already names the {kind} at {self._places[kind, name]}")
+        self._places[kind, name] = self._where
         return name, _whole(weight, least=1) if weighted else None
 
     def _mode(self, kind: str, arguments: list[str]) -> None:
         recall = _whole(arguments.pop(0), least=1) if arguments[0].isdigit() else None
         if len(arguments) not in (1, 2):
             raise InputError(f"expected #{kind}(Recall, Atom, (Options))")
-        (literal,) = _exactly(1, parse_body(arguments[0]))
+        (literal,) = parse_body(arguments[0])
         options = set(map(_code, _arguments(arguments[1].strip("()")))) if arguments[1:] else set()
         for option in sorted(options - _OPTIONS):
             raise InputError(
@@ -213,13 +244,22 @@ class DirectiveReader:
             )
         if any(variables(literal.atom)):
             raise InputError("a mode has var(type) and const(type), not variables")
+        for term in subterms(literal.atom):
+            if type(term) is Struct and term.name in (VARIABLE, CONSTANT, NUMBER):
+                if term is not literal.atom and len(term.args) != 1:
+                    raise InputError(f"expected {term.name}(type), not {term}")
+                if term is literal.atom and isinstance(term.args[0] if term.args else 0, str):
+                    raise InputError(f"{term} stands for a term; put it inside an atom")
+        format_term(literal.atom)  # it refuses numbers that clingo lacks
+        if options & {"symmetric", "anti_reflexive"} and len(literal.atom.args) != 2:
+            raise InputError("symmetric and anti_reflexive are for atoms with two arguments")
         if kind in ("modeh", "modeha") and (literal.negated or literal.atom.name in COMPARISONS):
             raise InputError(f"{literal} cannot be the head of a rule")
         negative = literal.negated or "negative" in options
         mode = ModeDeclaration(
             literal.atom,
             recall,
-            not negative,
+            not literal.negated and (not negative or "positive" in options),
             negative,
             "symmetric" in options,
             "anti_reflexive" in options,
@@ -260,25 +300,58 @@ def _braced(text: str) -> str:
     return stripped[1:-1] if stripped.startswith("{") and stripped.endswith("}") else code[1:-1]
 
 
-def _atom(text: str) -> Struct:
-    if any(variables(found := parse_atom(text))):
-        raise InputError(f"the example's atom {text} has a variable")
+def ground_atom(given: str | Struct) -> Struct:
+    """One atom of an example."""
+    if not isinstance(given, str | Struct):
+        raise InputError(f"expected an atom such as 'fly(a)', not {given!r:.40}")
+    found = parse_atom(given) if isinstance(given, str) else given
+    if any(variables(found)):
+        raise InputError(f"the example's atom {given} has a variable")
+    format_term(found)  # it refuses numbers that clingo lacks
     return found
 
 
+def check_end(context: str) -> None:
+    """Refuse a context that would run on into whatever is solved after it."""
+    if _code(context)[-1:] not in ("", ".", "]"):
+        raise InputError("the last statement of the context has no full stop")
+
+
+def _atoms(text: str) -> tuple[Struct, ...]:
+    """An example's inclusions or exclusions."""
+    return tuple(map(ground_atom, filter(None, map(_code, _arguments(text)))))
+
+
+def _name(text: str) -> str:
+    return text if text.isidentifier() else format_term(_ground(text))
+
+
 def _ground(text: str) -> Term:
-    if any(variables(term := parse_term(text.replace("\n", " ") if '"' not in text else text))):
+    if any(variables(term := parse_term(text))):
         raise InputError(f"{text.strip()} has a variable")
+    format_term(term)  # it refuses numbers that clingo lacks
     return term
 
 
+def _spread(term: Term) -> list[Term]:
+    """What a term with intervals or arithmetic stands for."""
+    if is_value(term):
+        return [term]
+    found = evaluate([Source("it", f"value({format_term(term)}).")]).atoms
+    return [each.args[0] for each in found]
+
+
 def _whole(text: str, least: int) -> int:
-    if not (digits := _code(text)).isdecimal() or not least <= int(digits) < 2**31:
+    if (
+        not (digits := _code(text)).isdecimal()
+        or len(digits) > 10
+        or not least <= int(digits) < 2**31
+    ):
         raise InputError(f"expected a whole number from {least} up, not {digits[:30]!r}")
     return int(digits)
 
 
-def _exactly(count: int, items: Sequence[T]) -> Sequence[T]:
-    if len(items) != count:
-        raise InputError(f"expected {count} here, not {len(items)}")
+def _exactly(number: int, items: Sequence[T]) -> Sequence[T]:
+    if len(items) != number:
+        raise InputError(f"expected {number} argument{'s' if number > 1 else ''}, not {len(items)}")
     return items

@@ -10,14 +10,14 @@ from typing import TypeVar
 from pysym.errors import InputError
 from pysym.logic.heads import CONSTRAINT, ChoiceHead
 from pysym.logic.terms import (
-    CHOICE,
-    WEAK,
     ANY,
+    CHOICE,
     COMPARISONS,
     INFIMUM,
     LIST,
     SUPREMUM,
     TUPLE,
+    WEAK,
     Dialect,
     Literal,
     Rule,

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from numbers import Integral
 
 from pysym.errors import InputError
-from pysym.logic.parser import parse_atom
 from pysym.logic.printer import ASP_INTEGERS
-from pysym.logic.terms import Struct, variables
+from pysym.logic.terms import Struct
 
 
 @dataclass(frozen=True)
@@ -37,13 +36,3 @@ class Example:
             isinstance(weight, Integral) and 0 < int(weight) < ASP_INTEGERS.stop
         ):
             raise InputError(f"an example's weight is a whole number above 0, not {weight!r:.40}")
-
-
-def ground_atom(given: str | Struct) -> Struct:
-    """One atom of an example."""
-    if not isinstance(given, str | Struct):
-        raise InputError(f"expected an atom such as 'fly(a)', not {given!r:.40}")
-    found = parse_atom(given) if isinstance(given, str) else given
-    if any(variables(found)):
-        raise InputError(f"the example's atom {given} has a variable")
-    return found

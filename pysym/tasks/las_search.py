@@ -1,19 +1,20 @@
 """Examples that are partial models: learn a program, and score it by solving it afresh."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from pysym.core.theory import ANSWER_SETS, ScoredRule, Theory
 from pysym.deadline import NEVER, Deadline, Stop, TimeUpError
-from pysym.errors import InputError
+from pysym.errors import InputError, LimitError
 from pysym.las import coverage
 from pysym.las.learning import induce
 from pysym.las.scoring import guard_types, without_guards
 from pysym.las.task import CutShortError, Induced, LasTask, Ordering, PartialModel
 from pysym.logic.terms import Rule
 from pysym.solvers.asp_source import labelled
-from pysym.tasks.las_reading import las_task
+from pysym.tasks.las_reading import las_task, locate_fault
 from pysym.tasks.options import GRACE_SECONDS, Options
 from pysym.tasks.reading import Task, held_out
 
@@ -67,8 +68,29 @@ class Coverage(NamedTuple):
 
 def learn_program(given: Task, options: Options) -> Theory:
     """The best program so far. It has figures only if there is time to solve it."""
-    task = _checked(given, options)
-    unseen = _unseen(given, options)
+    task, unseen = _checked(given, options), unseen_task(given, options) if options.test else None
+    with _located(task, options):
+        theory = _learned(task, options)
+    return tested(theory, unseen, options) if unseen and "covered" in theory.figures else theory
+
+
+def tested(theory: Theory, unseen: LasTask, options: Options) -> Theory:
+    """The theory with its figures on other examples."""
+    stop = Stop[theory.figures["stopped"].upper()]
+    if stop is not Stop.INTERRUPTED:
+        rules = [scored.rule for scored in theory.rules]
+        try:
+            with _located(unseen, options):
+                found = Coverage.of(unseen, rules, _grace(options, stop))
+            cost = f"; penalty {found.penalty}" if found.penalty else ""
+            note = f"Test on {options.test}: covers {found}{cost}."
+            return _with(theory, [note], test=found.figures)
+        except (TimeUpError, KeyboardInterrupt) as signal:
+            stop = Stop.of(signal)
+    return _with(theory, [f"Test on {options.test}: no score: {stop.value}."], stopped=stop.word)
+
+
+def _learned(task: LasTask, options: Options) -> Theory:
     try:
         induced, stop = induce(task, options.prove, options.deadline), Stop.FINISHED
     except CutShortError as cut:
@@ -84,25 +106,33 @@ def learn_program(given: Task, options: Options) -> Theory:
     )
     if induced.conflict:
         note = f"No theory: no rules within the bias cover {_together(induced.conflict)}."
-        return _with(theory, [note], exact=False, fits=False, conflict=list(induced.conflict))
-    deadline = NEVER if options.timeout is None else options.deadline.extended(GRACE_SECONDS)
-    if stop is Stop.INTERRUPTED:
-        deadline = Deadline(GRACE_SECONDS)
+        theory = _with(theory, [note], exact=False, fits=False, conflict=list(induced.conflict))
+        return replace(theory, rules=())
     try:
-        theory = _scored(theory, task, induced, Coverage.of(task, rules, deadline), stop)
-        if unseen:
-            found = Coverage.of(unseen, rules, deadline)
-            notes = [f"Test on {options.test}: covers {found}; penalty {found.penalty}."]
-            theory = _with(theory, notes, test=found.figures)
+        return _scored(theory, task, induced, Coverage.of(task, rules, _grace(options, stop)), stop)
     except (TimeUpError, KeyboardInterrupt) as signal:
         stop = stop if stop is Stop.INTERRUPTED else Stop.of(signal)
         note = f"Not checked: {stop.value} before these rules were solved, so they have no score."
-        if "covered" in theory.figures:
-            note = f"Test on {options.test}: no score: {stop.value}."
-        elif not rules:
-            note = f"No theory: {stop.value}."
-        theory = _with(theory, [note], stopped=stop.word)
-    return theory
+        return _with(theory, [note if rules else f"No theory: {stop.value}."], stopped=stop.word)
+
+
+def _grace(options: Options, stop: Stop) -> Deadline:
+    """When a check must end."""
+    if stop is Stop.INTERRUPTED:
+        return Deadline(GRACE_SECONDS)
+    return NEVER if options.timeout is None else options.deadline.extended(GRACE_SECONDS)
+
+
+@contextmanager
+def _located(task: LasTask, options: Options) -> Iterator[None]:
+    try:
+        yield
+    except LimitError:
+        raise
+    except InputError:
+        with suppress(TimeUpError):
+            locate_fault(task, options)
+        raise
 
 
 def _checked(given: Task, options: Options) -> LasTask:
@@ -120,9 +150,9 @@ def _checked(given: Task, options: Options) -> LasTask:
     return task
 
 
-def _unseen(given: Task, options: Options) -> LasTask | None:
-    if not options.test:
-        return None
+def unseen_task(given: Task, options: Options) -> LasTask:
+    """The task of `--test`."""
+    assert options.test
     part = held_out(given, options.test, options.test_background, options.deadline)
     if not (task := las_task(part, options)).examples:
         raise InputError(f"{options.test}: no examples to test on: write them as #pos(...).")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from os.path import isfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -54,7 +55,7 @@ class Task:
 
     def add_asp(self, source: Source, part: Section | None = None) -> None:
         for each in with_includes([source], self._without_directives):
-            if is_las(each.name) or is_las(source.name):
+            if _is_las(each.name) or _is_las(source.name):
                 self.background.append(each)  # to FastLAS, `pos` and `type` are any predicates
             else:
                 self.unsorted.append(Mixed(each, part))
@@ -79,13 +80,8 @@ class Task:
         return self.directives
 
     def _without_directives(self, source: Source) -> Source:
-        if not is_las(source.name):
-            if "#" not in source.text and "~" not in source.text:
-                return source
-            from pysym.las.directives import has_directives
-
-            if not has_directives(source.text):
-                return source
+        if not _has_directives(source):
+            return source
         if source in self.whole:  # named twice, or included by two files
             return Source(source.name, "")
         self.whole.append(source)
@@ -95,7 +91,10 @@ class Task:
         """Share the statements of the ASP files among the three parts."""
         files, self.unsorted = self.unsorted, []
         beside = [*self.background, *self.examples, *self.bias]
-        for parts in sort_statements(files, beside, self.deadline):
+        declared = None
+        if self.directives:
+            declared = {mode.atom.signature for mode in self.directives.task.modes.declared}
+        for parts in sort_statements(files, beside, self.deadline, declared):
             (self.background if self.dialect == "asp" else self.extra).append(
                 parts[Section.BACKGROUND]
             )
@@ -160,7 +159,24 @@ def held_out(task: Task, examples: StrPath, background: StrPath | None, deadline
     return test.sort()
 
 
-def is_las(name: str) -> bool:
+def has_contexts(path: StrPath) -> bool:
+    """Whether a file of examples is in FastLAS's syntax. A pipe is not read to find out."""
+    if _is_las(str(path)):
+        return True
+    return Path(path).suffix.lower() != ".pl" and isfile(path) and _has_directives(_source(path))
+
+
+def _has_directives(source: Source) -> bool:
+    if _is_las(source.name):
+        return True
+    if "#" not in source.text and "~" not in source.text:
+        return False
+    from pysym.las.directives import has_directives
+
+    return has_directives(source.text)
+
+
+def _is_las(name: str) -> bool:
     """Whether a file is named as FastLAS's and ILASP's are."""
     return name.lower().endswith((".las", ".las.gz"))
 

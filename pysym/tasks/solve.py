@@ -11,7 +11,7 @@ from pysym.files import StrPath, digest
 from pysym.logic.terms import Dialect, Struct
 from pysym.tasks.example import Example
 from pysym.tasks.options import Options
-from pysym.tasks.reading import Given, Task, read_task
+from pysym.tasks.reading import Given, Task, has_contexts, read_task
 
 if TYPE_CHECKING:
     from pysym.relational.attempts import Fit
@@ -63,13 +63,24 @@ def solve(
     try:
         given = read_task(task, more, pos, neg, bias, dialect, options.deadline, examples)
         dialect = given.dialect
-        theory = _learn(given, options)
+        if given.directives or not (test and has_contexts(test)):
+            theory = _learn(given, options)
+        else:
+            theory = _tested_in_contexts(given, options)
     except (TimeUpError, KeyboardInterrupt) as signal:
         stop = Stop.of(signal)
         note = f"No theory: {stop.value} while the task was being read and evaluated."
         return Theory((), "solve", dialect or "asp", notes=(note,), figures={"stopped": stop.word})
     inputs = {name: digest(text) for name, text in given.texts().items()}
     return replace(theory, provenance={"inputs": inputs, "seed": seed})
+
+
+def _tested_in_contexts(task: Task, options: Options) -> Theory:
+    """A theory from examples that are atoms, with its figures on some that have contexts."""
+    from pysym.tasks.las_search import tested, unseen_task
+
+    unseen = unseen_task(task, options)
+    return tested(_learn(task, options._replace(test=None)), unseen, options)
 
 
 def _learn(task: Task, options: Options) -> Theory:

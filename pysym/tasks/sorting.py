@@ -6,12 +6,13 @@ task's predicates.
 """
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from enum import Enum
 from functools import cached_property
 from typing import NamedTuple
 
 from pysym.deadline import Deadline
+from pysym.logic.program import Signature
 from pysym.solvers.asp_graph import Outline, outline
 from pysym.solvers.asp_source import Source, statements
 
@@ -47,14 +48,18 @@ class Mixed(NamedTuple):
 
 
 def sort_statements(
-    files: Sequence[Mixed], beside: Sequence[Source], deadline: Deadline
+    files: Sequence[Mixed],
+    beside: Sequence[Source],
+    deadline: Deadline,
+    declared: Collection[Signature] | None = None,
 ) -> Iterator[dict[Section, Source]]:
     """The three parts of each file, each with the file's line numbers.
 
-    `beside` is the rest of the task, which also says what its predicates are.
+    `beside` is the rest of the task, which also says what its predicates are. A task about
+    answer sets has `declared`: the predicates of its modes.
     """
     notable = [_notable(file.source.text, deadline) for file in files]
-    sorter = _Sorter(files, [list(found.values()) for found in notable], beside)
+    sorter = _Sorter(files, [list(found.values()) for found in notable], beside, declared)
     for file, found in zip(files, notable, strict=True):
         yield _split(
             file.source, {at: sorter.part(each, file.meant_for) for at, each in found.items()}
@@ -63,8 +68,13 @@ def sort_statements(
 
 class _Sorter:
     def __init__(
-        self, files: Sequence[Mixed], notable: Sequence[list[Outline]], beside: Sequence[Source]
+        self,
+        files: Sequence[Mixed],
+        notable: Sequence[list[Outline]],
+        beside: Sequence[Source],
+        declared: Collection[Signature] | None,
     ) -> None:
+        self._declared = declared
         self._texts = [source.text for source in (*(file.source for file in files), *beside)]
         self._all = [each for found in notable for each in found]
         outside = [
@@ -92,6 +102,7 @@ class _Sorter:
             for signature in each.reads
         }
         """The notable predicates that the background's own rules read."""
+        self._own.update(declared or ())
 
     def part(self, statement: Outline, meant_for: Section | None) -> Section:
         if _is_signed(statement, 1, 2):
@@ -99,19 +110,25 @@ class _Sorter:
                 Section.EXAMPLES if self._is_example(statement, meant_for) else Section.BACKGROUND
             )
         if statement.head in _DECLARATIONS:
-            return Section.BIAS if self._declares(statement) else Section.BACKGROUND
+            is_bias = statement.head not in (self._declared or ()) and self._declares(statement)
+            return Section.BIAS if is_bias else Section.BACKGROUND
         if self._may_be_bias(statement) and statement.head not in self._own:
             return Section.BIAS
         return Section.BACKGROUND
 
     def _is_example(self, statement: Outline, meant_for: Section | None) -> bool:
+        is_own = statement.head in self._own or statement.subject is None
+        if is_own and self._declared is not None and meant_for is not Section.EXAMPLES:
+            return False
         if statement.subject in self._targets:
             return True
+        if self._declared:
+            return meant_for is not Section.BACKGROUND
         if meant_for is Section.BACKGROUND and self._targets:
             return False
         if _is_signed(statement, 1):
             return True
-        if statement.head in self._own or statement.subject is None:
+        if is_own:
             return False
         if statement.is_compound:
             return self._has_weights or meant_for is Section.EXAMPLES
