@@ -7,10 +7,10 @@ role(chemist; student; cleaner).
 
 #modeh(cleared).
 #modeh(barred).
-#modeb(badge(const(role))).
+#modeb(badge(const(role)), (positive)).
 #modeb(trained).
 #modeb(escorted).
-#modeb(alarm).
+#modeb(alarm, (positive)).
 #modeb(night).
 
 #pos(monday1, {opens}, {}, { badge(chemist). }).

@@ -119,7 +119,7 @@ class Theory:
     @property
     def is_scored(self) -> bool:
         """Whether the bits were measured on these rules, as they are not after an edit."""
-        if self.learner == ANSWER_SETS:
+        if not self.raw_bits and not self.data_bits:
             return False
         return EDITED not in self.notes and all(scored.is_priced for scored in self.rules)
 
