@@ -22,7 +22,7 @@ from pysym.las.task import (
 from pysym.logic.parser import parse_atom, parse_body, parse_statement, parse_term
 from pysym.logic.printer import format_rule, format_term
 from pysym.logic.program import is_value, subterms
-from pysym.logic.terms import COMPARISONS, String, Struct, Term, variables
+from pysym.logic.terms import COMPARISONS, TUPLE, String, Struct, Term, variables
 from pysym.solvers.asp_source import Source, evaluate, with_includes
 from pysym.solvers.asp_text import STRING
 
@@ -57,7 +57,7 @@ _START = re.compile(
     r"|(?:^|(?<=\.))[ \t]*(?P<cost>\d+)\s*~",
     re.MULTILINE,
 )
-_REST = re.compile(rf'(?:[^."%{{]++|\.\.|{_LONG_STRING}|{_INERT}|\{{(?:[^{{}}"%]++|{_INERT}|\{{(?:[^{{}}"%]++|{_INERT})*+\}})*+\}})*+\.')  # fmt: skip  # noqa: E501
+_REST = re.compile(rf'(?:[^."%{{]++|\.\.|(?<=\d)\.\d++(?=[,)])|{_LONG_STRING}|{_INERT}|\{{(?:[^{{}}"%]++|{_INERT}|\{{(?:[^{{}}"%]++|{_INERT})*+\}})*+\}})*+\.')  # fmt: skip  # noqa: E501
 _WEIGHTS = re.compile(r"\s*\[[^\]]*\]")
 _SEPARATOR = re.compile(rf'{_LONG_STRING}|{_INERT}|\{{[^{{}}"%]*+\}}|[(){{}},]')
 _COMMENT = re.compile(rf"({_LONG_STRING})|%\*(?s:.*?)\*%|%[^\n]*")
@@ -179,10 +179,10 @@ class DirectiveReader:
             setattr(modes, _LIMITS[name], _whole(_exactly(1, arguments)[0], least=0))
             self._limits[name] = self._where
         elif name == "constant":
-            kind, value = map(_ground, _exactly(2, arguments))
-            modes.constants.setdefault(str(kind), []).extend(_spread(value))
+            kind, value = _exactly(2, arguments)
+            modes.constants.setdefault(str(_ground(kind)), []).extend(_spread(value))
         elif name == "weight":
-            modes.weights += _spread(_ground(*_exactly(1, arguments)))
+            modes.weights += _spread(*_exactly(1, arguments))
         else:
             (quoted,) = map(_code, _exactly(1, arguments))
             if not quoted.startswith('"') or not isinstance(
@@ -250,7 +250,7 @@ class DirectiveReader:
                     raise InputError(f"expected {term.name}(type), not {term}")
                 if term is literal.atom and isinstance(term.args[0] if term.args else 0, str):
                     raise InputError(f"{term} stands for a term; put it inside an atom")
-        format_term(literal.atom)  # it refuses numbers that clingo lacks
+        format_term(Struct(TUPLE, literal.atom.args))  # it refuses numbers that clingo lacks
         if options & {"symmetric", "anti_reflexive"} and len(literal.atom.args) != 2:
             raise InputError("symmetric and anti_reflexive are for atoms with two arguments")
         if kind in ("modeh", "modeha") and (literal.negated or literal.atom.name in COMPARISONS):
@@ -333,11 +333,14 @@ def _ground(text: str) -> Term:
     return term
 
 
-def _spread(term: Term) -> list[Term]:
-    """What a term with intervals or arithmetic stands for."""
-    if is_value(term):
+def _spread(text: str) -> list[Term]:
+    """What a term stands for, which may have intervals or arithmetic."""
+    if ".." not in text and is_value(term := _ground(text)):
         return [term]
-    found = evaluate([Source("it", f"value({format_term(term)}).")]).atoms
+    try:
+        found = evaluate([Source("the term", f"value({text}\n).")], only=[("value", 1)]).atoms
+    except InputError:
+        raise InputError(f"{text.strip()[:40]} is not a term with a value") from None
     return [each.args[0] for each in found]
 
 

@@ -52,15 +52,14 @@ def las_task(given: Task, options: Options) -> LasTask:
 
 
 def locate_fault(task: LasTask, options: Options) -> None:
-    """Raise the first fault of the background or a context, with its line, if they have one.
+    """Raise the first fault of the background, the bias or a context, with its line.
 
     Learning may solve many contexts as one rewritten program, whose lines are no file's. This
     takes a call of clingo for each context, so it waits until something has gone wrong.
     """
-    options.deadline.check()
     contexts = {each.context: each for each in reversed(task.examples)}
-    for source in task.background:
-        asp_syntax.parse(source.text, source.name)
+    for program in filter(None, (task.background, task.modes.scoring, task.modes.final_scoring)):
+        asp_source.predicates(program, options.deadline)
     for example in options.deadline.watch(reversed(contexts.values())):
         try:
             asp_source.predicates([Source(example.name, example.context)], options.deadline)
@@ -86,7 +85,7 @@ def _check_constants(task: LasTask) -> None:
 
 
 def _evaluated(examples: list[PartialModel], given: Task, options: Options) -> list[PartialModel]:
-    """The examples, with the values of the intervals, arithmetic and `#const` in their atoms."""
+    """The examples, with the values of the arithmetic and `#const` in their atoms."""
     definitions = [
         text[start:end]
         for _, text in given.background
@@ -105,21 +104,19 @@ def _evaluated(examples: list[PartialModel], given: Task, options: Options) -> l
         return examples
     asked = [atom("values", n, Struct("of", each.args)) for n, each in enumerate(unknown)]
     program = Source(given.name, "\n".join([*definitions, format_facts(asked)]))
-    values: dict[Struct, list[Struct]] = {each: [] for each in unknown}
+    values = {}
     for _, (n, found) in asp_source.evaluate([program], options.constants, options.deadline).atoms:
         assert isinstance(n, int)
         assert isinstance(found, Struct)
-        values[unknown[n]].append(Struct(unknown[n].name, found.args))
+        values[unknown[n]] = Struct(unknown[n].name, found.args)
+    for each in unknown:
+        if each not in values:
+            raise InputError(f"{given.name}: the example's atom {each} has no value")
 
-    def spread(name: str, atoms: Sequence[Struct]) -> tuple[Struct, ...]:
-        if empty := [each for each in atoms if values.get(each) == []]:
-            raise InputError(f"{name}: the example's atom {empty[0]} has no value")
-        return tuple(value for each in atoms for value in values.get(each, [each]))
+    def valued(atoms: Sequence[Struct]) -> tuple[Struct, ...]:
+        return tuple(values.get(each, each) for each in atoms)
 
-    return [
-        e._replace(includes=spread(e.name, e.includes), excludes=spread(e.name, e.excludes))
-        for e in examples
-    ]
+    return [e._replace(includes=valued(e.includes), excludes=valued(e.excludes)) for e in examples]
 
 
 def _stated(given: Task) -> Iterator[PartialModel]:

@@ -52,9 +52,11 @@ def test_a_policy_is_completed_scored_and_tested(run, tmp_path):
     assert (figures["test"]["covered"], data["compression"]) == (4, None)
 
 
-def test_a_conflict_is_named(run):
-    status, printed = run("solve policy.las --exact")
-    assert (status, "No theory" in printed, "friday1" in printed) == (1, True, True)
+def test_a_conflict_is_named(run, tmp_path):
+    (tmp_path / "more.lp").write_text("#pos(odd@2, {}, {opens}, {badge(chemist).}).")
+    assert run("solve policy.las more.lp")[0] == 0
+    status, printed = run("solve policy.las more.lp --exact")
+    assert (status, "conflict: monday1, odd" in printed) == (1, True)
 
 
 def test_limits_hold(run):
@@ -117,7 +119,7 @@ def test_a_bad_example_is_refused(make):
 
 
 def test_the_atoms_of_examples_are_evaluated():
-    text = f"#const n=1. {MODES} bird(1..4). ill(4). #pos({{fly(1..n+1)}}, {{fly(n*2)}})."
+    text = f"#const n=1. {MODES} bird(1..4). ill(4). #pos({{fly(n+1)}}, {{fly(n*2)}})."
     theory = pysym.solve(text, constants={"n": 2})
     assert (rules(theory), theory.query("fly(n+1)", brave=True)) == (FLY, [{}])
 
