@@ -64,6 +64,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace) -> int:
     if args.task is None and args.sequence is None:
         raise InputError("give a TASK or --sequence")
+    if args.rules is not None and args.target is None:
+        raise InputError("solve takes --rules with a table; give a task its rules as MORE files")
     if args.scheduler or (args.sequence is None and any(Path(path).is_dir() for path in args.more)):
         from pysym.cli import many
 

@@ -44,7 +44,7 @@ def test_the_message_names_the_field(text):
 
 
 def test_a_bug_is_not_called_damage(text, monkeypatch):
-    monkeypatch.setattr(module, "parse_rule", lambda *_: {}["bug"])
+    monkeypatch.setattr(module, "parse_statement", lambda *_: {}["bug"])
     with pytest.raises(KeyError):
         Theory.from_data(json.loads(text))
 
