@@ -1,15 +1,86 @@
 """An `.lp` task, grounded: its background's facts and its examples."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from pysym.deadline import Deadline
 from pysym.errors import InputError
-from pysym.logic.terms import Struct
+from pysym.logic.printer import format_rule
+from pysym.logic.program import Signature, complement
+from pysym.logic.terms import Rule, Struct
+from pysym.relational.knowledge.background import RuleSet
 from pysym.relational.knowledge.facts import FactBase
-from pysym.solvers.asp_source import Source, evaluate, labelled
+from pysym.relational.knowledge.relations import Ids
+from pysym.solvers.asp_consequences import consequences
+from pysym.solvers.asp_graph import dependencies
+from pysym.solvers.asp_source import (
+    Evaluation,
+    NoAnswerSetError,
+    SeveralAnswerSetsError,
+    Source,
+    evaluate,
+    labelled,
+    predicates,
+    statements,
+)
 
 _EXAMPLES = [(sign, arity) for sign in ("pos", "neg") for arity in (1, 2)]
+
+
+class AspBackground(FactBase):
+    """Where there are several answer sets, an atom holds if it is in some optimal one."""
+
+    def __init__(
+        self,
+        facts: Sequence[Struct],
+        sources: Sequence[Source],
+        constants: Mapping[str, object],
+        deadline: Deadline,
+    ) -> None:
+        super().__init__(facts, sources, constants, deadline)
+        self.facts, self.sources, self.constants = facts, sources, constants
+        self.given: dict[str, dict[Struct, int]] = {}
+        """The examples of each sign, with their weights."""
+        self.has_one_answer_set = True
+        self._running: tuple[Rule, ...] = ()
+        self.ambiguous: set[tuple[Rule, ...]] = set()
+        """The programs that were run and gave several answer sets."""
+        self.unknown: dict[Signature, str] = {}
+        """Where each predicate is used that nothing defines and the examples depend on."""
+
+    @property
+    def is_joint(self) -> bool:
+        """Whether a rule's worth can be told only with the background in the same program."""
+        observed = self.observed
+        has_opposites = any((complement(name), arity) in observed for name, arity in observed)
+        return not self.has_one_answer_set or has_opposites or bool(self.dependants(observed))
+
+    @property
+    def observed(self) -> list[Signature]:
+        return sorted({*self.positives, *self.negatives})
+
+    def dependants(self, targets: Iterable[Signature]) -> set[Signature]:
+        found = super().dependants((name.removeprefix("-"), arity) for name, arity in targets)
+        return found | {(complement(name), arity) for name, arity in found}
+
+    def run(self, program: RuleSet, name: str, examples: Ids, final: bool = False) -> list[int]:
+        self._running = program.rules
+        return super().run(program, name, examples, final)
+
+    def count(self, program: RuleSet, signature: Signature) -> int | None:
+        heads = {rule.head.signature for rule in program.rules}
+        if self.has_one_answer_set and not self.dependants(heads):
+            return super().count(program, signature)
+        return len(self._solve(program.rules, "", [signature]))
+
+    def _solve(self, rules: Iterable[Rule], more: str, only: list[Signature]) -> list[Struct]:
+        rules = list(rules)
+        try:
+            return super()._solve(rules, more, only)
+        except SeveralAnswerSetsError:
+            self.ambiguous.add(self._running)
+            sources = [*self.sources, Source("the theory", "\n".join(map(format_rule, rules)))]
+            return consequences("brave", sources, only, self.constants, self.deadline, more) or []
 
 
 def asp_background(
@@ -17,27 +88,70 @@ def asp_background(
     examples: Sequence[Source],
     constants: Mapping[str, object],
     deadline: Deadline,
-) -> FactBase:
+) -> AspBackground:
     """Solve the background with the examples, which its rules may help to derive."""
-    result = evaluate([*background, *examples], constants, deadline)
+    result, fault = _evaluated([*background, *examples], constants, deadline)
     given = [fact for fact in result.atoms if fact.signature in _EXAMPLES]
     facts = [fact for fact in result.atoms if fact.signature not in _EXAMPLES]
     if any(re.search(r"\b(?:pos|neg)\b", text) for _, text in background):
         # The saved model has no examples, so rules may use only what holds without them.
-        facts = evaluate(background, constants, deadline).atoms
+        facts = _evaluated(background, constants, deadline)[0].atoms
         own = set(facts)
         given = [fact for fact in given if fact not in own]
     deadline.check()
-    base = FactBase(facts, background, constants, deadline)
+    base = AspBackground(facts, background, constants, deadline)
     overrides = "".join(f"#const {k}={v}. [override]\n" for k, v in constants.items())
-    base.text = labelled(background) + overrides
+    base.text, base.has_one_answer_set = labelled(background) + overrides, fault is None
     for sign in ("pos", "neg"):
-        base.set_examples(sign, _weights([fact for fact in given if fact.name == sign]))
-    expected = {f"{name}/{arity}" for name, arity in (*base.positives, *base.negatives)}
+        base.given[sign] = _weights([fact for fact in given if fact.name == sign])
+        base.set_examples(sign, base.given[sign])
+    if isinstance(fault, NoAnswerSetError) and not base.dependants(base.observed):
+        raise fault
     for indicator, where in result.undefined.items():
-        if indicator not in expected:
+        name, _, arity = indicator.rpartition("/")
+        if (signature := (name, int(arity))) in base.observed:
+            continue
+        if base.dependants([signature]).intersection(base.observed):
+            base.unknown[signature] = where
+        else:
             base.undefined(indicator, where)
     return base
+
+
+def _evaluated(
+    sources: Sequence[Source], constants: Mapping[str, object], deadline: Deadline
+) -> tuple[Evaluation, InputError | None]:
+    """The atoms that may hold, and why they are not simply those of the one answer set.
+
+    A constraint may be violated only for want of a theory, so constraints are then set aside.
+    """
+    try:
+        return evaluate(sources, constants, deadline), None
+    except NoAnswerSetError as fault:
+        relaxed = list(map(_without_constraints, sources))
+        if relaxed == list(sources):
+            raise
+        return _evaluated(relaxed, constants, deadline)[0], fault
+    except SeveralAnswerSetsError as fault:
+        every = {(sign + p, n) for p, n in predicates(sources, deadline) for sign in ("", "-")}
+        atoms = consequences("brave", sources, every, constants, deadline) or []
+        return Evaluation(atoms, _undefined(sources, atoms)), fault
+
+
+def _undefined(sources: Sequence[Source], atoms: Sequence[Struct]) -> dict[str, str]:
+    rules = [(name, rule) for name, text in sources for rule in dependencies(text)]
+    defined = {(each.name.removeprefix("-"), len(each.args)) for each in atoms}
+    defined.update(*(rule.defines for _, rule in rules))
+    return {f"{p}/{n}": name for name, rule in rules for p, n in sorted(rule.reads - defined)}
+
+
+def _without_constraints(source: Source) -> Source:
+    text, kept, position = source.text, [], 0
+    for start, end, code in statements(text):
+        if code.startswith(":-"):
+            kept += [text[position:start], "\n" * text.count("\n", start, end)]
+            position = end
+    return Source(source.name, "".join(kept) + text[position:])
 
 
 def _weights(signed: Sequence[Struct]) -> dict[Struct, int]:

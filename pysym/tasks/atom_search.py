@@ -7,7 +7,7 @@ from contextlib import ExitStack, closing, contextmanager
 
 from pysym.core import outputs
 from pysym.core.theory import Theory
-from pysym.deadline import NEVER, Deadline, TimeUpError
+from pysym.deadline import NEVER, Deadline, Stop, TimeUpError
 from pysym.errors import InputError
 from pysym.files import files_read
 from pysym.logic.printer import format_facts
@@ -16,8 +16,8 @@ from pysym.relational.knowledge.background import Background
 from pysym.relational.loop import search
 from pysym.relational.search.problem import Problem, find_relations, find_targets
 from pysym.solvers.asp_source import Source, evaluate
+from pysym.tasks.asp_background import AspBackground, asp_background
 from pysym.tasks.bias_file import read_directives
-from pysym.tasks.counts import Stop
 from pysym.tasks.options import GRACE_SECONDS, Options
 from pysym.tasks.reading import Task, held_out
 from pysym.tasks.result import check_test, report, tested, untested
@@ -31,6 +31,7 @@ def learn_targets(given: Task, options: Options) -> Theory:
     deadline, timeout, stop = options.deadline, options.timeout, Stop.FINISHED
     test, dump, dialect = options.test, options.dump, given.dialect
     runs: list[Attempts] = []
+    joint = None
     with ExitStack() as resources:
 
         def saturated(part: Task) -> Background:
@@ -52,28 +53,44 @@ def learn_targets(given: Task, options: Options) -> Theory:
                 )
             rules = read_directives(given.bias, given.background * (dialect == "asp"), deadline)
             rules.limits |= options.limits
-            targets = find_targets(rules, background, (given.examples or given.background)[0].name)
+            where = (given.examples or given.background)[0].name
+            if isinstance(background, AspBackground) and background.is_joint:
+                from pysym.tasks.joint import JointSearch
+
+                joint, targets = JointSearch(background, rules, options, where), background.observed
+            else:
+                targets = find_targets(rules, background, where)
             if unseen:
                 check_test(unseen, targets, str(test))
-            relations = find_relations(rules, background, targets)
-            show = resources.enter_context(_progress(runs))
-            for target in targets:
-                problem = Problem(target, relations, rules, background, options.seed, show)
-                runs.append(Attempts(problem, options.mode))
-                search(runs[-1], options.prove)
+            if joint:
+                joint.run()
+            else:
+                relations = find_relations(rules, background, targets)
+                show = resources.enter_context(_progress(runs))
+                for target in targets:
+                    problem = Problem(target, relations, rules, background, options.seed, show)
+                    runs.append(Attempts(problem, options.mode))
+                    search(runs[-1], options.prove)
         except (TimeUpError, KeyboardInterrupt) as signal:
-            if not runs:
+            if not runs and not joint:
                 raise
-            stop = Stop.TIMEOUT if isinstance(signal, TimeUpError) else Stop.INTERRUPTED
+            stop = Stop.of(signal)
         if stop is Stop.INTERRUPTED:
             background.deadline = Deadline(GRACE_SECONDS)
         elif timeout is not None:
             background.deadline = Deadline(deadline.left() + GRACE_SECONDS)
-        theory = report(runs, targets, stop)
-        if dump:
-            from pysym.tasks.dump import write_dump
+        if joint:
+            from pysym.tasks.joint_result import joint_report, write_joint_dump
 
-            write_dump(dump, runs)
+            theory = joint_report(joint, stop)
+            if dump:
+                write_joint_dump(dump, joint)
+        else:
+            theory = report(runs, targets, stop)
+            if dump:
+                from pysym.tasks.dump import write_dump
+
+                write_dump(dump, runs)
         if unseen and stop is Stop.INTERRUPTED:
             theory = untested(theory, str(test), stop.value)
         elif unseen:
@@ -85,8 +102,6 @@ def learn_targets(given: Task, options: Options) -> Theory:
 def _saturate(task: Task, options: Options) -> Background:
     constants, deadline, trust = options.constants, options.deadline, options.trust
     if task.dialect == "asp":
-        from pysym.tasks.asp_background import asp_background
-
         return asp_background(task.background, task.examples, constants, deadline)
     from pysym.tasks.prolog_background import PrologBackground
 

@@ -1,20 +1,10 @@
-"""How a run ended, and how its theory did on some examples."""
+"""How a theory did on some examples."""
 
 from collections.abc import Iterable, Sequence
-from enum import Enum
 from typing import NamedTuple
 
+from pysym.deadline import Stop as Stop
 from pysym.relational.knowledge.background import STUCK
-
-
-class Stop(Enum):
-    FINISHED = "finished"
-    TIMEOUT = "the time ran out"
-    INTERRUPTED = "it was interrupted"
-
-    @property
-    def word(self) -> str:
-        return self.name.lower()
 
 
 class Counts(NamedTuple):
@@ -68,6 +58,20 @@ class Counts(NamedTuple):
     @property
     def figures(self) -> dict[str, float]:
         return self.rates | self._asdict()
+
+    def verdict(self, has_rules: bool, is_noisy: bool) -> str:
+        """What kind of theory has these counts."""
+        if not has_rules:
+            return "no theory"
+        if not self.negatives:
+            return "theory from positives only"
+        if not self.errors:
+            return "exact theory"
+        if is_noisy:
+            return "MDL theory, taking the data as noisy"
+        if self.false_positives or self.undecided_negatives:
+            return "no exact theory; the best found"
+        return "no exact theory; the best found that derives no negative"
 
     def __str__(self) -> str:
         sides = []

@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 
 from pysym.core import bits
 from pysym.core.theory import ScoredRule, Theory
-from pysym.deadline import TimeUpError
+from pysym.deadline import Stop, TimeUpError
 from pysym.errors import InputError
-from pysym.logic.printer import format_rule
 from pysym.logic.terms import Rule
 from pysym.logic.translate import Signature
 from pysym.relational.attempts import Attempts
@@ -17,8 +16,9 @@ from pysym.relational.bias.guards import guarded
 from pysym.relational.choice import FinalChoice, choose
 from pysym.relational.knowledge.background import Background, RuleSet
 from pysym.relational.search.objective import Hypothesis
+from pysym.solvers.asp_source import NoAnswerSetError
 from pysym.tasks import verify
-from pysym.tasks.counts import Counts, Stop
+from pysym.tasks.counts import Counts
 from pysym.tasks.diagnostics import Findings, diagnostics
 
 COUNTED_ATOMS = 2_000_000
@@ -74,8 +74,8 @@ def tested(theory: Theory, unseen: Background, where: str) -> Theory:
         note = f"Test on {where}: {counts}{_rate(counts)}."
     except TimeUpError:
         return untested(theory, where, Stop.TIMEOUT.value)
-    except verify.Clash:
-        return untested(theory, where, "beside its background, the theory has not one answer set")
+    except NoAnswerSetError:
+        return untested(theory, where, "beside its background, the theory has no answer set")
     if not counts.negatives:
         with suppress(TimeUpError):
             new = [verify.new_atoms(unseen, program, *each) for each in found.items()]
@@ -138,10 +138,7 @@ def _verified(
 ) -> Theory:
     background = parts[0].attempts.problem.background
     program = RuleSet(tuple(scored.rule for scored in theory.rules), theory.tabled)
-    try:
-        found = {target: verify.outcomes(background, program, target) for target in targets}
-    except verify.Clash:
-        return _without_clashes(theory, parts, targets, stop)
+    found = {target: verify.outcomes(background, program, target) for target in targets}
     rules, notes, findings = list(theory.rules), list(theory.notes), []
     for attempts, hypothesis, places, proved in parts:
         target = attempts.problem.target
@@ -169,29 +166,6 @@ def _verified(
         notes=tuple(notes),
         figures=figures,
     )
-
-
-def _without_clashes(
-    theory: Theory, parts: Sequence[_TargetRules], targets: Sequence[Signature], stop: Stop
-) -> Theory:
-    """The theory less the rules with which the background has no answer set, or several."""
-    background = parts[0].attempts.problem.background
-    program = RuleSet(tuple(scored.rule for scored in theory.rules), theory.tabled)
-    kept = verify.consistent(background, program, targets[0])
-    notes = tuple(
-        f"Left out, since the background then has no answer set, or several: {format_rule(rule)}"
-        for place, rule in enumerate(program.rules)
-        if place not in kept
-    )
-    fewer = []
-    for attempts, hypothesis, places, proved in parts:
-        own = [index for index, place in enumerate(places) if place in kept]
-        left = hypothesis._replace(program=hypothesis.program.only(own))
-        fewer.append(
-            _TargetRules(attempts, left, [kept.index(places[index]) for index in own], proved)
-        )
-    theory = replace(theory, rules=tuple(theory.rules[place] for place in kept), notes=notes)
-    return _verified(theory, fewer, targets, stop)
 
 
 def _findings(

@@ -7,11 +7,7 @@ import numpy as np
 
 from pysym.logic.translate import Signature
 from pysym.relational.knowledge.background import Background, RuleSet
-from pysym.solvers.asp_source import NoAnswerSetError, SeveralAnswerSetsError
 from pysym.tasks.counts import Counts
-
-Clash = NoAnswerSetError, SeveralAnswerSetsError
-"""Raised for a theory that leaves the background without its one answer set."""
 
 
 class Outcomes(NamedTuple):
@@ -32,18 +28,6 @@ def outcomes(background: Background, program: RuleSet, target: Signature) -> Out
     return Outcomes(found[: pos.shape[1]], found[pos.shape[1] :])
 
 
-def consistent(background: Background, program: RuleSet, target: Signature) -> list[int]:
-    """The places of the rules that, taken in order, leave the background one answer set."""
-    kept: list[int] = []
-    for place in range(len(program.rules)):
-        try:
-            outcomes(background, program.only([*kept, place]), target)
-        except Clash:
-            continue
-        kept.append(place)
-    return kept
-
-
 def shares(
     background: Background,
     program: RuleSet,
@@ -61,10 +45,7 @@ def shares(
         without = whole
         if program.rules[place].head.signature in called:
             others = [other for other in range(len(program.rules)) if other != place]
-            try:
-                without = outcomes(background, program.only(others), target)
-            except Clash:
-                without = whole
+            without = outcomes(background, program.only(others), target)
         found.append(
             (
                 _credit(place, whole.positives, without.positives),

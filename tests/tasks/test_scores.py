@@ -13,13 +13,14 @@ from pysym.tasks.counts import Counts
 
 
 def derived(*texts, name="f"):
-    """The arguments of a unary predicate in the one answer set."""
-    control = clingo.Control(["2", "--warn=none"])
+    """The arguments of a unary predicate in some answer set."""
+    control = clingo.Control(["0", "--warn=none"])
     control.add("\n".join(map(str, texts)))
     control.ground([("base", [])])
     with control.solve(yield_=True) as models:
-        (atoms,) = [model.symbols(atoms=True) for model in models]
-    return {str(atom.arguments[0]) for atom in atoms if atom.match(name, 1)}
+        found = [list(model.symbols(atoms=True)) for model in models]
+    assert found
+    return {str(atom.arguments[0]) for atoms in found for atom in atoms if atom.match(name, 1)}
 
 
 def examples(pos, neg):
@@ -54,7 +55,7 @@ def test_the_score_is_that_of_background_and_theory_together(seed):
     assert truth == derived(theory.background, theory)
     counts = f"{len(truth & pos)} of {len(pos)} positives and {len(truth & neg)} of {len(neg)} neg"
     assert counts in str(theory)
-    assert theory.figures["exact"] == (truth == pos and bool(theory.rules))
+    assert theory.figures["exact"] == (truth == pos)
     assert not theory.figures["optimal"] or "pos(" in text
 
 

@@ -1,0 +1,263 @@
+"""Learn beside a background that defines, uses or constrains a target, or has several answer sets.
+
+abduce    what the heads' atoms must and must not be, for the examples to hold
+propose   the relational engine finds rules for those atoms, in one view of them after another
+choose    clingo picks among all the rules so far, with the background in the program
+stop      once the choice, solved afresh, gets right what can be got right
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from pysym.core import bits
+from pysym.errors import InputError, did_you_mean
+from pysym.las.abduction import Abduced, abduce, opening, rules_of
+from pysym.las.proposals import Proposal, Proposer
+from pysym.las.short_rules import inferred_modes, short_rules
+from pysym.las.together import Evidence
+from pysym.logic.heads import CONSTRAINT
+from pysym.logic.program import Signature, is_value
+from pysym.logic.terms import Rule, Struct
+from pysym.relational.bias.directives import Bias
+from pysym.solvers.asp_consequences import consequences
+from pysym.solvers.asp_source import NoAnswerSetError
+from pysym.tasks.asp_background import AspBackground
+from pysym.tasks.joint_choice import Chooser, Scored
+from pysym.tasks.options import Options
+
+PLAIN = 4
+"""Literals for each head. A theory that fits and is no longer leaves no doubt."""
+BLAMES = 3
+"""How often the engine is shown what depends on the heads, less what has misled it before."""
+FEW_ATOMS = 40
+"""Up to so many abduced atoms of an unobserved head are offered as facts: a table of effects."""
+SHORT_RULES, GROUND_RULES = 2000, 400_000
+"""The most rules that are enumerated, and the most of them times the background's atoms."""
+
+
+class View(NamedTuple):
+    """One guess at the heads' atoms, and the facts from which rules are to derive them."""
+
+    true: Sequence[Struct]
+    false: Sequence[Struct]
+    facts: Sequence[Struct]
+
+
+class JointSearch:
+    """`best` is a theory at every moment, so the search may be cut off."""
+
+    def __init__(self, background: AspBackground, bias: Bias, options: Options, where: str) -> None:
+        self.background, self.bias, self.options = background, bias, options
+        self.chooser = Chooser(background)
+        self.stages = _stages(background, bias, where)
+        """The sets of heads to try, one after another."""
+        self.in_hand: dict[Rule, float] = {}
+        """The engine's latest rules for each head, for a run that is cut short."""
+        self._evidence = self.chooser.evidence
+        self._chosen: dict[Rule, float] = {}
+        self._spares: dict[Rule, float] = {}
+        self._proposals: dict[object, Proposal] = {}
+        self._literal_bits = 0.0
+        self._is_clean = options.mode == "exact"
+        """Whether the engine's rules for data that it took to be clean have fitted them."""
+
+    @property
+    def is_noisy(self) -> bool:
+        return not self._is_clean
+
+    @property
+    def best(self) -> Scored | None:
+        """None if the background has no answer set with any theory that was tried."""
+        found = filter(None, self.chooser.scored.values())
+        if self._is_clean:
+            return min(found, key=lambda each: each.strict_cost, default=None)
+        return min(found, key=self.chooser.bits, default=None)
+
+    def run(self) -> None:
+        """An InputError if no atoms of the heads could give the background an answer set."""
+        base, is_possible = self.background, False
+        self._rules = rules_of(base.sources)
+        self.chooser.score({})
+        for heads in self.stages:
+            if self.best and not self.best.errors:
+                return
+            self._heads, self._varying = heads, base.dependants(heads) | set(heads)
+            self._fixed = [each for each in base.facts if each.signature not in self._varying]
+            self._given = [each for each in base.facts if each.signature in heads]
+            self._least_errors = 0
+            if set(heads) <= set(base.observed) and any(map(self._try, self._observed_views())):
+                return
+            text = opening(heads, self._rules, base.facts, self._evidence, self._varying)
+            found = abduce(
+                base.sources, text, self._evidence, self._varying, base.constants, base.deadline
+            )
+            if found:
+                is_possible = True
+                self._learn(found)
+        if not is_possible and not self.best:
+            names = ", ".join(f"{name}/{arity}" for name, arity in self.stages[-1])
+            raise NoAnswerSetError(
+                f"{base.sources[0].name}: no answer set, whatever holds of {names}"
+            )
+
+    def _observed_views(self) -> Iterator[View]:
+        """The examples as they stand, which need no abduction and mostly suffice."""
+        true, false = map(list, self._evidence)
+        if self._given and (self.bias.is_open or "enable_recursion" in self.bias.flags):
+            yield View([*self._given, *true], false, self._fixed + self._given)
+        known = set(self._given)
+        yield View([each for each in true if each not in known], false, self._fixed)
+
+    def _learn(self, found: Abduced) -> None:
+        base, fixed, (positives, negatives) = self.background, self._fixed, self._evidence
+        if base.has_one_answer_set:
+            self._least_errors = len(found.unexplained)
+        false = [*found.forbidden, *negatives]
+        # With positives only, the engine assumes most other atoms false, unless it is given some.
+        checked = false if negatives else []
+        if any(self._try(View(true, checked, fixed)) for true in (found.least, found.needed)):
+            return
+        if negatives and self._try_dependants(View(found.least, false, fixed), found.world):
+            return
+        true = {*found.least, *self._given, *positives}
+        idle = [each for each in found.allowed if each not in true]
+        others = [View(found.least, false + idle, fixed), View(found.allowed, checked, fixed)]
+        if not base.has_one_answer_set:
+            only = {each.signature for each in fixed}
+            if sure := consequences("cautious", base.sources, only, base.constants, base.deadline):
+                others.insert(0, View([*found.least, *positives], checked, sure))
+        if not any(map(self._try, others)) and negatives:
+            self._try_short_rules(found)
+
+    def _try(self, view: View) -> bool:
+        """Offer the engine's rules for each head. True if there is no call for more."""
+        before = len(self._proposals)
+        proposals = list(self._proposed(view))
+        if len(self._proposals) > before:
+            self._choose(not any(each.is_noisy for each in proposals))
+        return self._is_settled(bool(proposals) and all(each.is_convincing for each in proposals))
+
+    def _try_dependants(self, view: View, world: Sequence[Struct]) -> bool:
+        """What depends on the heads may be their cause, as in a toggle, or merely their effect."""
+        usable = {each.signature for each in world}.intersection(self.bias.bodies or self._varying)
+        usable.difference_update(self._heads)
+        for _ in range(BLAMES):
+            if not usable:
+                break
+            wider = view._replace(facts=[*view.facts, *(a for a in world if a.signature in usable)])
+            if self._try(wider):
+                return True
+            kept = self.best.rules if self.best else {}
+            unused = [r for each in self._proposed(wider) for r in each.chosen if r not in kept]
+            if not (blamed := usable & {goal.atom.signature for r in unused for goal in r.body}):
+                break
+            usable -= blamed
+        return False
+
+    def _try_short_rules(self, found: Abduced) -> None:
+        """Where examples can be explained in many ways, no one view may show the simplest."""
+        base, evidence = self.background, self._evidence
+        atoms = [*base.facts, *evidence.positives, *evidence.negatives, *found.least]
+        modes = inferred_modes(self._heads, self._rules, atoms, self._varying, self.bias)
+        most = min(SHORT_RULES, GROUND_RULES // len(atoms))
+        levels = short_rules(modes, self._varying, self.bias, most, base.deadline)
+        rules = [rule for level in levels for rule in level if rule.head != CONSTRAINT]
+        unseen = [each for each in found.least if each.signature not in base.observed]
+        if self.bias.is_open and len(unseen) <= FEW_ATOMS:
+            rules += [Rule(each) for each in unseen if len(each.args) > 1]
+        literal_bits = self._literal_bits or bits.choice(len(rules) + 2)
+        for rule in rules:
+            args = (arg for each in (rule.head, *(a for a, _ in rule.body)) for arg in each.args)
+            self._spares.setdefault(rule, (rule.size + sum(map(is_value, args))) * literal_bits)
+        if rules:
+            self._choose(
+                self._is_clean or not any(p.is_noisy for p in self._proposals.values()), True
+            )
+
+    def _proposed(self, view: View) -> Iterator[Proposal]:
+        options, (positives, negatives) = self.options, self._evidence
+        for head in self._heads:
+            true = {a: positives.get(a, 1) for a in view.true if a.signature == head}
+            false = {a: negatives.get(a, 1) for a in view.false if a.signature == head}
+            facts = [a for a in view.facts if a.signature == head or a.signature not in self._heads]
+            if true.keys() <= set(facts):
+                continue
+            key = frozenset(true), frozenset(false), frozenset(facts)
+            if key not in self._proposals:
+                deadline = self.background.deadline
+                engine = Proposer(
+                    Evidence(true, false), facts, self.bias, options.mode, options.seed, deadline
+                )
+                try:
+                    engine.search()
+                finally:
+                    self._proposals[key] = engine.proposal()
+                    self._offer(self._proposals[key])
+            yield self._proposals[key]
+
+    def _offer(self, found: Proposal) -> None:
+        """A literal costs the same in every view. An invented name keeps its first meaning."""
+        self._literal_bits = self._literal_bits or found.literal_bits
+        scale = self._literal_bits / found.literal_bits
+        invented = {rule.head.signature for rule in found.chosen}.difference(self._heads)
+        if invented.isdisjoint(rule.head.signature for rule in self._chosen):
+            own = {rule: cost * scale for rule, cost in found.chosen.items()}
+            heads = {rule.head.signature for rule in own}
+            self._chosen |= own
+            self.in_hand = own | {
+                r: b for r, b in self.in_hand.items() if r.head.signature not in heads
+            }
+        self._spares |= {rule: cost * scale for rule, cost in found.spares.items()}
+
+    def _choose(self, looks_clean: bool, widely: bool = False) -> None:
+        """First among the engine's own theories, which are few and quick to ground."""
+        mode, every = self.options.mode, self._spares | self._chosen
+        if mode == "exact" or (mode == "auto" and looks_clean):
+            for offers in [every] if widely else [self._chosen, every]:
+                self.chooser.choose(offers, self._varying, strict=True)
+                if any(each and not each.errors for each in self.chooser.scored.values()):
+                    self._is_clean = True
+                    return
+        if mode != "exact":
+            self.chooser.choose(every, self._varying, strict=False)
+
+    def _is_settled(self, is_convincing: bool) -> bool:
+        best = self.best
+        if not best or best.errors > self._least_errors or self.options.prove:
+            return False
+        return is_convincing or best.size <= PLAIN * len(self._heads)
+
+
+def _stages(background: AspBackground, bias: Bias, where: str) -> list[list[Signature]]:
+    """The bias's heads; else those that are used and never defined, and then the examples' too."""
+    observed, unknown = background.observed, background.unknown
+    if not background.positives and not unknown:
+        raise InputError(f"{where}: no positive examples: write them as pos(name(a,b)).")
+    names = {f"{name}/{arity}" for name, arity in (*observed, *unknown)}
+    for name, arity in bias.heads:
+        if not ({(name, arity)} | background.dependants([(name, arity)])).intersection(observed):
+            hint = did_you_mean(f"{name}/{arity}", names)
+            raise InputError(
+                f"{bias.where(name)}: no example is of {name}/{arity}, or depends on it{hint}"
+            )
+    heads = list(bias.heads) or [*unknown, *sorted(background.positives)]
+    varying = background.dependants(heads) | set(heads)
+    for name, arity in observed:
+        if (name, arity) not in varying and (name, arity) not in background.defined:
+            cause = "no head_pred" if bias.heads else "no positive example"
+            hint = did_you_mean(f"{name}/{arity}", {f"{p}/{n}" for p, n in heads})
+            raise InputError(
+                f"{where}: there are examples of {name}/{arity}, which has {cause}{hint}"
+            )
+    for (name, arity), place in unknown.items():
+        if (name, arity) not in bias.heads:
+            notes = list(background.notes)
+            background.undefined(f"{name}/{arity}", place, background.dependants([(name, arity)]))
+            if not bias.heads:  # it is no slip, and will be learned
+                background.notes = notes
+    for name, arity in bias.bodies:
+        if (name, arity) not in varying and (name, arity) not in background.defined:
+            background.undefined(f"{name}/{arity}", bias.where(name), bias.bodies)
+    if unknown and not bias.heads and background.positives:
+        return [list(unknown), heads]
+    return [heads]
