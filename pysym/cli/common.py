@@ -78,9 +78,6 @@ def deliver(theory: "Theory", args: argparse.Namespace) -> int:
         print(json.dumps(data, indent=1, ensure_ascii=False))
     else:
         print(theory)
-    is_answer = theory.figures.get("fits")
-    if is_answer is None:
-        is_answer = bool(theory.rules)
     if args.output and theory.rules:
         from pysym.cli.precheck import inputs
         from pysym.core.saving import export
@@ -89,4 +86,10 @@ def deliver(theory: "Theory", args: argparse.Namespace) -> int:
     elif args.output:
         older = "; the file of that name is an older model" if os.path.isfile(args.output) else ""
         print(f"pysym: with no rules, {args.output} is not saved{older}", file=sys.stderr)
-    return DONE if is_answer else NO_ANSWER
+    return DONE if is_answer(theory) else NO_ANSWER
+
+
+def is_answer(theory: "Theory") -> bool:
+    """Whether it covers what it must, if that is known; otherwise, whether it has any rules."""
+    fits = theory.figures.get("fits")
+    return bool(theory.rules if fits is None else fits)

@@ -11,6 +11,7 @@ from typing import Any
 
 import pysym
 from pysym.bench.parallel import Call, Failure, spread
+from pysym.cli.common import is_answer
 from pysym.cli.main import BAD_INPUT, DONE, NO_ANSWER
 from pysym.core import outputs, saving
 from pysym.core.theory import Theory
@@ -104,7 +105,7 @@ def _keep(outcome: Theory | Failure, target: Path | None, exact: bool) -> int:
         saving.export(outcome, target, _read())
     return (
         NO_ANSWER
-        if not outcome.rules or (exact and outcome.figures.get("exact") is False)
+        if not is_answer(outcome) or (exact and outcome.figures.get("exact") is False)
         else DONE
     )
 

@@ -168,15 +168,19 @@ def _scored(theory: Theory, task: LasTask, induced: Induced, found: Coverage, st
     notes = [f"Covers {found}; length {length}{guards}, penalty {found.penalty}{priced}."]
     if found.missed:
         notes.append(f"Not covered: {_listed([each.name for each in found.missed])}.")
-    proved = induced.proved and not found.violated and stop is Stop.FINISHED
+    score, most = cost + found.penalty, task.modes.max_cost
+    fits = not found.violated and (most is None or score <= most)
+    proved = induced.proved and fits and stop is Stop.FINISHED
     if found.violated:
         cause = "" if stop is Stop.FINISHED else f": {stop.value}"
         notes.append(f"No fit{cause}. {found.violated} of those must be covered.")
+    elif not fits:
+        notes.append(f"No fit: the best score found, {score}, is above #max_penalty({most}).")
     elif proved:
         notes.append("Proved optimal within the bias.")
     else:
         notes.append("Not proved optimal" + ("." if stop is Stop.FINISHED else f": {stop.value}."))
-    figures = {"exact": not found.missed, "fits": not found.violated, "optimal": proved}
+    figures = {"exact": not found.missed, "fits": fits, "optimal": proved}
     return _with(theory, notes, **figures, length=length, cost=cost, **found.figures)
 
 

@@ -59,7 +59,10 @@ def test_a_conflict_is_named(run, tmp_path):
     assert (status, "conflict: monday1, odd" in printed) == (1, True)
 
 
-def test_limits_hold(run):
+def test_limits_hold(run, tmp_path):
+    for most, status in ((7, 1), (8, 0)):
+        (tmp_path / "most.lp").write_text(f"#max_penalty({most}).")
+        assert run("solve policy.las most.lp")[0] == status
     assert run("solve kettle.las --max-body 1")[0] == 1
     assert "not empty(A)" in run("solve kettle.las --max-body 2")[1]
 
