@@ -12,7 +12,7 @@ from typing import NamedTuple
 from pysym.core import bits
 from pysym.errors import InputError, did_you_mean
 from pysym.las.abduction import Abduced, abduce, opening, rules_of
-from pysym.las.proposals import Proposal, Proposer
+from pysym.las.engine_rules import Proposal, Proposer
 from pysym.las.short_rules import inferred_modes, short_rules
 from pysym.las.together import Evidence
 from pysym.logic.heads import CONSTRAINT
