@@ -6,10 +6,8 @@ down to finding one pair.
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import cache, lru_cache
+from functools import cache
 from typing import NamedTuple
-
-from clingo.ast import ASTType
 
 from pysym.deadline import Deadline
 from pysym.errors import LimitError
@@ -18,10 +16,10 @@ from pysym.las.task import LasTask, Ordering
 from pysym.logic.program import Signature
 from pysym.logic.terms import WEAK, Rule, Struct
 from pysym.solvers import asp_source
+from pysym.solvers.asp_costs import reified
 from pysym.solvers.asp_source import Source
-from pysym.solvers.asp_tree import trees
 
-_PAYS, _LEARNED = "_pays", "_learned"
+PAYS, _LEARNED = "_pays", "_learned"
 """`_pays(Level,Weight,Terms)` is a tuple that the task charges; `_learned`, one of the rules."""
 _ALL: Signature = ("_all", 3)
 OPPOSITE = {"<": ">=", "<=": ">", "=": "!=", "!=": "=", ">=": "<", ">": "<="}
@@ -54,11 +52,11 @@ class Ranking:
         """The models that it gives have the atoms of the `shown` predicates, and `_pays/3`."""
         rules = list(rules)
         others = as_source(rule for rule in rules if rule.head.name != WEAK)
-        self.program = list(map(reified, [*task.background, others]))
+        self.program = [reified(each, PAYS) for each in (*task.background, others)]
         """All but the weak constraints among the rules."""
         self._learned = reified(as_source(r for r in rules if r.head.name == WEAK), _LEARNED)
         self.examples = {each.name: each for each in task.examples if each.positive}
-        self._task, self._deadline, self._shown = task, deadline, [*shown, (_PAYS, 3)]
+        self._task, self._deadline, self._shown = task, deadline, [*shown, (PAYS, 3)]
         self._extreme = cache(self._optimum)
 
     def evidence(self, ordering: Ordering) -> tuple[CostedModel, CostedModel] | None:
@@ -99,7 +97,7 @@ class Ranking:
         sources, own = self._question(name)
         # With nothing to minimise, clingo would list every answer set.
         own += f"""
-            _all(L,W,T) :- {_PAYS}(L,W,T). _all(L,W,T) :- {_LEARNED}(L,W,T).
+            _all(L,W,T) :- {PAYS}(L,W,T). _all(L,W,T) :- {_LEARNED}(L,W,T).
             #minimize {{ 1 ; {direction}*W@L,T : _all(L,W,T) }}. {more}"""
         shown, constants = [*self._shown, _ALL], self._task.constants
         atoms, proved = asp_source.optimise(
@@ -125,31 +123,8 @@ class Ranking:
 
     def _question(self, name: str) -> tuple[list[Source], str]:
         example = self.examples[name]
-        sources = [*self.program, reified(Source(example.name, example.context))]
+        sources = [*self.program, reified(Source(example.name, example.context), PAYS)]
         return sources, demands(example)
-
-
-@lru_cache(maxsize=64)
-def reified(source: Source, name: str = _PAYS) -> Source:
-    """The program with rules for `name(Level,Weight,Terms)` in place of what it minimises."""
-    if not any(mark in source.text for mark in (":~", "#minimi", "#maximi")):
-        return source
-    asp_source.refuse_unsafe(source.text, source.name)
-    try:
-        nodes = trees(source.text)
-    except RuntimeError:
-        return source  # for the solver to name the fault
-    lines = []
-    for node in nodes:
-        if node.ast_type == ASTType.Minimize:
-            terms, body = ",".join(map(str, node.terms)), "; ".join(map(str, node.body))
-            head = f"{name}_if({node.priority},{node.weight},t({terms}))"
-            lines.append(f"{head} :- {body or '#true'}.")
-        else:
-            lines.append(str(node))
-    # clingo ignores a tuple whose weight or level is no number.
-    lines.append(f"#program base. {name}(L,W,T) :- {name}_if(L,W,T), |L| >= 0, |W| >= 0.")
-    return Source(source.name, "\n".join(lines))
 
 
 def _compare(first: CostedModel, second: CostedModel) -> int:

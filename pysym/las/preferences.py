@@ -4,32 +4,41 @@ select   clingo finds the cheapest weak constraints for the pairs of answer sets
 check    each ordering is solved with them, as the user would solve it
 refine   a cautious ordering that fails adds the pair that refutes it. A brave one adds all of
          its pairs or, where a side has many answer sets, a copy in which clingo guesses one
+
+A selection that is too hard, as with noise, is made among a shortlist, without a proof.
 """
 
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import count, product
+from math import inf
 from typing import NamedTuple
 
 from pysym.deadline import Deadline, TimeUpError
 from pysym.las.coverage import demands
-from pysym.las.orderings import UNLIMITED, Ranking, reified
+from pysym.las.orderings import PAYS, UNLIMITED, Ranking
 from pysym.las.task import CutShortError, Induced, LasTask, PricedRule
-from pysym.las.weak_space import WeakSpace, picked, weak_space
-from pysym.logic.printer import format_facts, format_literal, format_term
-from pysym.logic.terms import COMPARISONS, WEAK, Literal, Struct, Term, atom
+from pysym.las.weak_space import Charges, WeakSpace, charging_rules, picked, weak_space
+from pysym.logic.printer import format_facts
+from pysym.logic.terms import COMPARISONS, WEAK, Struct, atom
 from pysym.solvers import asp_source, encodings
 from pysym.solvers.asp_copies import Copier
+from pysym.solvers.asp_costs import reified
 from pysym.solvers.asp_source import Source
-from pysym.solvers.session import Answer, Session
+from pysym.solvers.session import Session
 
-CONFLICTS = 100_000
+CONFLICTS = 30_000
 """The effort of one selection, unless a proof is asked for: a few seconds."""
+NOISY_CONFLICTS = 3_000
+"""Where orderings have weights, more effort seldom spares the making of a shortlist."""
+SAMPLE = 12
+"""The answer sets of an example by which the shortlist is made."""
 FAILURES = 6
 """Orderings added at a time. More take fewer rounds, and ground more that was not needed."""
 FEW_PAIRS = 32
 """A brave ordering's pairs are listed up to this number. A guessed side grounds about as much."""
+_STRATEGIES = ("usc,oll", "bb")
 _COPY = "_k"
 _RELATIONS = {"<": "less", "=": "same", ">": "more"}
 
@@ -53,7 +62,7 @@ def learn_with_preferences(
     try:
         found = selector.select()
     except (TimeUpError, KeyboardInterrupt) as stop:
-        raise CutShortError(Induced(others.rules + selector.latest), stop) from None
+        raise CutShortError(Induced(others.rules + selector.best), stop) from None
     # Other rules would make other answer sets, which cheaper weak constraints might order.
     is_alone = not (modes.heads or modes.choices or modes.bodies or listed)
     notes = others.notes + found.notes
@@ -67,21 +76,22 @@ def learn_with_preferences(
 
 class _Side(NamedTuple):
     number: int
-    totals: Counter[Term]
-    """Each feature's value in a known answer set; nothing for a guessed one."""
+    charges: Charges
+    """Nothing, for a guessed answer set."""
 
 
 class _PreferenceSelector:
     def __init__(
         self, task: LasTask, rules: Sequence[PricedRule], prove: bool, deadline: Deadline
     ) -> None:
-        self.latest: tuple[PricedRule, ...] = ()
-        """The last weak constraints that were selected, for a run that is cut short."""
+        self._latest: tuple[PricedRule, ...] = ()
+        self._settled: tuple[PricedRule, ...] | None = None
         self.is_free = False
         """Whether the orderings cost nothing, in weak constraints or in penalties."""
         self._task, self._deadline = task, deadline
-        self._rules, self._spent = [rule for rule, _ in rules], sum(cost for _, cost in rules)
-        self._conflicts = UNLIMITED if prove else CONFLICTS
+        self._rules, most = [rule for rule, _ in rules], task.modes.max_cost
+        self._budget = inf if most is None else most - sum(cost for _, cost in rules)
+        self._prove = prove
         self._numbers, self._opened = count(), list[int]()
         self._order = list(range(len(task.orderings)))
         self._known: dict[frozenset[Struct], _Side] = {}
@@ -93,17 +103,51 @@ class _PreferenceSelector:
         task = self._task
         with Session(task.name, [], task.constants, self._deadline) as self._session:
             self._load(weak_space(task, self._deadline))
-            while True:
-                answer = self._solve(self._required)
-                if answer.atoms is None and answer.proved:
-                    return Induced(conflict=self._conflict())
-                if answer.atoms is None:
-                    note = "The choice of weak constraints met its limit on conflicts."
-                    return Induced(self.latest, notes=(note,))
-                self.latest = picked(task, self._space, _numbered("pick", answer.atoms))
-                if not self._refine(_numbered("waived", answer.atoms)):
-                    self.is_free = not answer.atoms
-                    return Induced(self.latest, answer.proved)
+            is_noisy = any(each.weight for each in task.orderings)
+            if found := self._search(NOISY_CONFLICTS if is_noisy else CONFLICTS, ["usc,oll"]):
+                return found
+            found = self._search(CONFLICTS, _STRATEGIES, self._passed_over())
+            if self._prove or not found:
+                self._settled = found.rules if found else None
+                found = self._search(UNLIMITED if self._prove else CONFLICTS, _STRATEGIES)
+        note = "The choice of weak constraints met its limit on conflicts."
+        return found or Induced(self._latest, notes=(note,))
+
+    @property
+    def best(self) -> tuple[PricedRule, ...]:
+        """The weak constraints in hand, for a run that is cut short."""
+        return self._latest if self._settled is None else self._settled
+
+    def _search(
+        self, conflicts: int, strategies: Sequence[str], denied: Sequence[str] = ()
+    ) -> Induced | None:
+        """Select, check and refine. None if a selection is unfinished, or `denied` leaves none."""
+        while True:
+            required = [f"waived({each})" for each in self._required]
+            for strategy in strategies:
+                atoms, proved = self._session.solve(conflicts, strategy, [*required, *denied])
+                self._deadline.check()
+                if proved:
+                    break
+            if atoms is None and proved and not denied:
+                return Induced(conflict=self._conflict())
+            if atoms is None or not (proved or strategy == "bb"):
+                return None
+            self._latest = picked(self._task, self._space, _numbered("pick", atoms))
+            if not self._refine(_numbered("waived", atoms)):
+                self.is_free = not atoms
+                return Induced(self._latest, proved and not denied)
+
+    def _passed_over(self) -> list[str]:
+        """The picks of all candidates but a shortlist."""
+        from pysym.las.weak_beam import shortlist
+
+        orderings = self._task.orderings
+        models = {n: self._models(n)[:SAMPLE] for o in orderings for n in (o.first, o.second)}
+        self._measure([model for each in models.values() for model in each])
+        charges = {n: [self._known[frozenset(m)].charges for m in models[n]] for n in models}
+        kept = shortlist(self._space, orderings, charges, self._budget, self._deadline)
+        return [f"pick({n})" for n in range(len(self._space.candidates)) if n not in kept]
 
     def _load(self, space: WeakSpace) -> None:
         self._space = space
@@ -113,22 +157,16 @@ class _PreferenceSelector:
         self._base = Ranking(self._task, self._rules, self._deadline, self._shown)
         facts = [atom("candidate", n, cost) for n, (_, cost) in enumerate(space.candidates)]
         facts += [atom("option", number, *each) for number, each in enumerate(space.options)]
-        if (most := self._task.modes.max_cost) is not None:
-            facts.append(atom("max_cost", most - self._spent))
+        if self._budget < inf:
+            facts.append(atom("max_cost", int(self._budget)))
         self._session.add([encodings.source("las_preferences")])
         self._session.add([Source("the candidates", format_facts(facts) + space.final)])
         self._session.ground([("base", [])])
-        self._charges = _charges(space, "K'", "side(K')")
+        self._charges = charging_rules(space, "K'", "side(K')")
 
     @property
     def _required(self) -> list[int]:
         return [each for each in self._opened if self._task.orderings[each].weight is None]
-
-    def _solve(self, required: Sequence[int]) -> Answer:
-        denied = [f"waived({each})" for each in required]
-        answer = self._session.solve(self._conflicts, "usc,oll", denied)
-        self._deadline.check()
-        return answer if answer.proved else self._session.solve(self._conflicts, "bb", denied)
 
     def _conflict(self) -> tuple[str, ...]:
         core = self._required
@@ -140,7 +178,7 @@ class _PreferenceSelector:
 
     def _refine(self, waived: Sequence[int]) -> bool:
         """Add some orderings that the latest program fails, the cheap ones first; False if none."""
-        rules = [*self._rules, *(rule for rule, _ in self.latest)]
+        rules = [*self._rules, *(rule for rule, _ in self._latest)]
         ranking = Ranking(self._task, rules, self._deadline, self._shown)
         failed, costly = {}, []
         for place, number in enumerate(self._order):
@@ -188,11 +226,16 @@ class _PreferenceSelector:
             #show total(K,F,N) : counted(K,F), N = #sum { W,T : instance(K,F,W,T) }."""
         own = "\n".join([format_facts(facts), self._charges, shown])
         found = asp_source.answer_set([], own, self._task.constants, self._deadline) or []
-        totals = {number: Counter[Term]() for number in new}
-        for name, (number, feature, value, *_) in found:
-            if name == "total" and isinstance(number, int) and isinstance(value, int):
-                totals[number][feature] = value
-        self._known.update({new[number]: _Side(number, totals[number]) for number in new})
+        charges = {number: Charges(Counter(), []) for number in new}
+        for each in found:
+            match each:
+                case ("total", (int(side), int(feature), int(value))):
+                    charges[side].totals[feature] = value
+                case ("pays", (int(side), int(level), int(weight), _)):
+                    charges[side].tuples.append((None, level, weight))
+                case ("incurs", (int(side), int(candidate), int(level), int(weight), _)):
+                    charges[side].tuples.append((candidate, level, weight))
+        self._known.update({new[number]: _Side(number, charges[number]) for number in new})
         self._state([each for each in found if each.name != "total"], [("side", n) for n in new])
 
     def _guess(self, name: str) -> _Side:
@@ -203,16 +246,16 @@ class _PreferenceSelector:
             copy = [
                 f"#program guess({_COPY}).",
                 *map(self._copier.rewritten, self._base.program),
-                _charges(self._space, _COPY, "#true"),
+                charging_rules(self._space, _COPY, "#true"),
                 "incurs(_k,C,L,M*W,(C,T)) :- instance(_k,F,W,T), option(C,F,M,L).",
                 "pays(_k,L,W,T) :- holds(_k,_pays(L,W,T)).",
             ]
             self._session.add([Source("the background", "\n".join(copy))])
-        own = [reified(example.source), Source(name, demands(example))]
+        own = [reified(example.source, PAYS), Source(name, demands(example))]
         lines = [f"#program context{number}({_COPY}).", *map(self._copier.rewritten, own)]
         self._session.add([Source(name, "\n".join(lines))])
         self._session.ground([(part, [number]) for part in (f"context{number}", "guess", "side")])
-        return _Side(number, Counter())
+        return _Side(number, Charges(Counter(), []))
 
     def _add(self, number: int, firsts: Sequence[_Side], seconds: Sequence[_Side]) -> None:
         ordering, facts, parts = self._task.orderings[number], [], []
@@ -224,8 +267,8 @@ class _PreferenceSelector:
             facts += [atom("allows", number, _RELATIONS[sign]) for sign in signs]
             parts.append(("ordering", number))
         for first, second in product(firsts, seconds):
-            pair, differences = next(self._numbers), first.totals.copy()
-            differences.subtract(second.totals)
+            pair, differences = next(self._numbers), first.charges.totals.copy()
+            differences.subtract(second.charges.totals)
             facts.append(atom("pair", pair, number, first.number, second.number))
             facts += [atom("differs", pair, *each) for each in differences.items() if each[1]]
             parts.append(("pair", pair))
@@ -235,30 +278,6 @@ class _PreferenceSelector:
         name = f"known{next(self._numbers)}"
         self._session.add([Source("the orderings", f"#program {name}.\n{format_facts(facts)}")])
         self._session.ground([(name, []), *((part, [number]) for part, number in parts)])
-
-
-def _charges(space: WeakSpace, side: str, guard: str) -> str:
-    """Rules for the instances of each feature on a side, and for what listed candidates charge."""
-
-    def rule(head: str, terms: Sequence[Term], body: Sequence[Literal]) -> str:
-        literals = [
-            format_literal(each)
-            if each.atom.name in COMPARISONS
-            else f"{'not ' if each.negated else ''}holds({side},{format_term(each.atom)})"
-            for each in body
-        ]
-        return f"{head},t({','.join(map(format_term, terms))})) :- {', '.join([*literals, guard])}."
-
-    lines = [
-        rule(f"instance({side},{number},{format_term(each.weight)}", each.terms, each.body)
-        for number, each in enumerate(space.features)
-    ]
-    for number in range(len(space.options), len(space.candidates)):
-        head, body = space.candidates[number].rule
-        weight, level, *terms = head.args
-        charge = f"{format_term(level)},{format_term(weight)}"
-        lines.append(rule(f"incurs({side},{number},{charge}", terms, body))
-    return "\n".join(lines)
 
 
 def _numbered(name: str, atoms: Sequence[Struct]) -> list[int]:

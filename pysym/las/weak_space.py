@@ -1,5 +1,6 @@
 """The weak constraints that the modes allow: a body, a weight and a level."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import count, product
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from pysym.las.scoring import scored
 from pysym.las.space import RuleSpace
 from pysym.las.task import VARIABLE, LasTask, PricedRule
 from pysym.logic.heads import weak
-from pysym.logic.printer import format_rule, format_term
+from pysym.logic.printer import format_literal, format_rule, format_term
 from pysym.logic.terms import COMPARISONS, WEAK, Literal, Rule, Struct, Term, Var, atom, variables
 from pysym.logic.unification import standardised
 
@@ -33,6 +34,15 @@ class Option(NamedTuple):
     feature: int
     factor: int
     level: int
+
+
+class Charges(NamedTuple):
+    """What weak constraints could charge one answer set."""
+
+    totals: Counter[int]
+    """Each feature's value."""
+    tuples: list[tuple[int | None, int, int]]
+    """A listed candidate, or None for the background, with a level and a weight."""
 
 
 class WeakSpace(NamedTuple):
@@ -81,6 +91,30 @@ def picked(task: LasTask, space: WeakSpace, numbers: Iterable[int]) -> tuple[Pri
         tagged = Rule(weak(weight, level, [tag, *terms]), rule.body)
         program.append(PricedRule(standardised(tagged), cost))
     return (*program, *listed)
+
+
+def charging_rules(space: WeakSpace, side: str, guard: str) -> str:
+    """Rules for the instances of each feature on a side, and for what listed candidates charge."""
+
+    def rule(head: str, terms: Sequence[Term], body: Sequence[Literal]) -> str:
+        literals = [
+            format_literal(each)
+            if each.atom.name in COMPARISONS
+            else f"{'not ' if each.negated else ''}holds({side},{format_term(each.atom)})"
+            for each in body
+        ]
+        return f"{head},t({','.join(map(format_term, terms))})) :- {', '.join([*literals, guard])}."
+
+    lines = [
+        rule(f"instance({side},{number},{format_term(each.weight)}", each.terms, each.body)
+        for number, each in enumerate(space.features)
+    ]
+    for number in range(len(space.options), len(space.candidates)):
+        head, body = space.candidates[number].rule
+        weight, level, *terms = head.args
+        charge = f"{format_term(level)},{format_term(weight)}"
+        lines.append(rule(f"incurs({side},{number},{charge}", terms, body))
+    return "\n".join(lines)
 
 
 def _weight(task: LasTask, weight: Term, space: RuleSpace) -> tuple[int, str]:

@@ -161,6 +161,27 @@ def test_two_weak_constraints_with_one_weight_and_level_both_count():
     assert all(respected(read(text), rules))
 
 
+def test_a_shortlist_finds_the_preferences_behind_noisy_orderings(monkeypatch):
+    monkeypatch.setattr(preferences, "NOISY_CONFLICTS", 1)
+    random, atoms = Random(0), [f"{name}({n})" for name in "pq" for n in (1, 2, 3)]
+    lines = ["{ p(1..3) ; q(1..3) }. #modeo(1, p(var(t))). #modeo(1, q(var(t)))."]
+    lines.append("#maxv(1). #maxp(2). #weight(1).")
+    ranks = []
+    for n in range(30):
+        true = [each for each in atoms if random.random() < 0.5]
+        false = [each for each in atoms if each not in true]
+        lines.append(f"#pos(e{n}, {{{', '.join(true)}}}, {{{', '.join(false)}}}).")
+        ranks.append([sum(each[0] == name for each in true) for name in "pq"])
+    for n in range(29):
+        sign = next(each for each in "<=>" if OPERATORS[each](ranks[n], ranks[n + 1]))
+        sign = sign if n % 10 else {"<": ">"}.get(sign, "<")
+        lines.append(f"#brave_ordering(o{n}@1, e{n}, e{n + 1}, {sign}).")
+    rules, found = learned("\n".join(lines))
+    assert rules == [":~ p(A). [1@2, weak1, A]", ":~ q(A). [1@1, weak2, A]"]
+    assert not found.proved
+    assert induce(read("\n".join(lines)), True, Deadline(60)) == found._replace(proved=True)
+
+
 def test_the_bias_refuses_weak_constraints():
     text = """
         { p }. q :- p. #modeo(p, (positive)). #modeo(q, (positive)).
