@@ -8,7 +8,6 @@ from pysym.deadline import Deadline
 from pysym.las.abduction import Column, Kinds
 from pysym.las.space import RuleSpace
 from pysym.las.task import CONSTANT, VARIABLE, ModeDeclaration, Modes
-from pysym.logic.heads import CONSTRAINT
 from pysym.logic.program import Signature, Statement, subterms
 from pysym.logic.terms import Rule, Struct, Term, atom
 from pysym.relational.bias.directives import Bias
@@ -94,7 +93,7 @@ def short_rules(
             rule
             for rule in level
             if (recursion or all(a.signature != rule.head.signature for a, _ in rule.body))
-            and (rule.head == CONSTRAINT or not bias.constraints.violated([rule]))
+            and (rule.head.name.startswith("#") or not bias.constraints.violated([rule]))
         ]
         if before and len(level) ** 2 > 2 * most * before:
             return  # at this rate the next would be too many, and enumerating them takes long
