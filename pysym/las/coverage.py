@@ -1,17 +1,21 @@
-"""Whether a program covers an example: the background, the program and the context, solved by clingo."""
+"""Whether a program covers an example: clingo solves it with the background and the context."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 from pysym.deadline import Deadline
 from pysym.errors import InputError, LimitError
+from pysym.las.programs import Piece, UnsuitedError
 from pysym.las.task import LasTask, PartialModel
 from pysym.logic.printer import format_rule, format_term
 from pysym.logic.program import Signature
-from pysym.logic.terms import Rule, Struct
+from pysym.logic.terms import CHOICE, WEAK, Rule, Struct
 from pysym.solvers import asp_source
-from pysym.solvers.asp_graph import dependencies
 from pysym.solvers.asp_source import Source
 from pysym.solvers.asp_syntax import read_program
+
+MANY_EXAMPLES = 30
+"""With fewer, solving each alone takes less time than rewriting the program for them all."""
 
 
 def as_source(rules: Iterable[Rule]) -> Source:
@@ -32,7 +36,7 @@ def witness(
     deadline: Deadline,
     shown: Sequence[Signature] = (),
 ) -> list[Struct] | None:
-    """The `shown` predicates' atoms in some answer set that extends the example; None if none does."""
+    """The `shown` predicates' atoms in an answer set that extends the example, or None."""
     own = demands(example)
     try:
         sources = [*task.background, theory, Source(example.name, example.context)]
@@ -50,8 +54,24 @@ def is_covered(task: LasTask, theory: Source, example: PartialModel, deadline: D
 
 def covered(task: LasTask, rules: Iterable[Rule], deadline: Deadline) -> list[bool]:
     """`is_covered`, for each of the task's examples."""
+    rules = list(rules)
+    if len(task.examples) >= MANY_EXAMPLES and not any(r.head.name == CHOICE for r in rules):
+        with suppress(UnsuitedError, InputError):  # a fault is named below, by its own line
+            return _covered_together(task, [r for r in rules if r.head.name != WEAK], deadline)
     theory = as_source(rules)
     return [is_covered(task, theory, example, deadline) for example in task.examples]
+
+
+def _covered_together(task: LasTask, rules: Sequence[Rule], deadline: Deadline) -> list[bool]:
+    from pysym.las.situations import Situations
+
+    situations = Situations(task, [Piece.of(rule, format_rule(rule)) for rule in rules], deadline)
+
+    def is_extended(example: PartialModel) -> bool:
+        each = (situations.demands(example, situation) for situation in situations.of(example))
+        return any(wanted <= true and true.isdisjoint(unwanted) for wanted, unwanted, true in each)
+
+    return [is_extended(example) == example.positive for example in task.examples]
 
 
 def _extension(

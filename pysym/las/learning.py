@@ -1,9 +1,11 @@
 """Learn a task's program by the way that suits it."""
 
 from pysym.deadline import Deadline
+from pysym.errors import InputError, LimitError
 from pysym.las.dependence import dependence
 from pysym.las.general import learn_any
 from pysym.las.preferences import has_preferences, learn_with_preferences
+from pysym.las.programs import UnsuitedError
 from pysym.las.task import Induced, LasTask
 
 
@@ -13,4 +15,14 @@ def induce(task: LasTask, prove: bool, deadline: Deadline) -> Induced:
         return learn_with_preferences(
             task, lambda rest: induce(rest, prove, deadline), prove, deadline
         )
-    return learn_any(task, dependence(task), prove, deadline)
+    depends = dependence(task)
+    if task.modes.typed_by_background:
+        from pysym.las.observed import learn_observed
+
+        try:
+            return learn_observed(task, depends, prove, deadline)
+        except LimitError:
+            raise
+        except (UnsuitedError, InputError):  # the general way names a fault by its own line
+            pass
+    return learn_any(task, depends, prove, deadline)
