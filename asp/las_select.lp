@@ -2,7 +2,8 @@
 % are added to the part copy(k), once for each example or counterexample, with their atoms wrapped:
 %
 %        fact(k,A)      A holds, whichever rules are picked
-%        derived(k,A)   a rule derives A. Bodies read holds(k,A), which takes on trust what is known
+%        derived(k,A)   a rule derives A. Negations and aggregates read holds(k,A), which takes on
+%                       trust what is known; positive literals read founded(k,A)
 %        offered(k,A)   a choice rule lets A be true
 %        broken(k)      a constraint or a choice rule's bound is violated
 %
@@ -48,6 +49,8 @@ active(_k) :- fits(_k,E), not waived(E).
 active(_k) :- refutes(_k,E), not waived(E).
 
 holds(_k,A) :- assumed(_k,A).
+founded(_k,A) :- holds(_k,A), fits(_k,_).
+founded(_k,A) :- holds(_k,A), derived(_k,A), refutes(_k,_).
 derived(_k,A) :- offered(_k,A), assumed(_k,A).
 { derived(_k,A) } :- offered(_k,A), not settled(_k,A), fits(_k,_).
 

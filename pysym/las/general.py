@@ -47,7 +47,8 @@ def learn_any(task: LasTask, dependence: Dependence, prove: bool, deadline: Dead
     except (TimeUpError, KeyboardInterrupt) as stop:
         raise CutShortError(Induced(best.rules if best else selector.latest), stop) from None
     assert best
-    return best._replace(proved=best.proved and _is_exact(task, rules, dependence))
+    # Choice rules with one head share their bounds, so some programs with them are passed over.
+    return best._replace(proved=best.proved and all(rule.head.name != CHOICE for rule in rules))
 
 
 def _convinces(task: LasTask, found: Induced) -> bool:
@@ -63,25 +64,6 @@ def _weight(rules: list[Rule]) -> int:
 def _candidates(task: LasTask, rules: list[Rule], deadline: Deadline) -> Scores:
     scores = scored(task, rules, deadline)
     return scores._replace(candidates=[*scores.candidates, *task.modes.listed])
-
-
-def _is_exact(task: LasTask, rules: list[Rule], dependence: Dependence) -> bool:
-    """Whether the selection passes over no program, so that its optimum is a proof.
-
-    Choice rules with one head share their bounds, and a negative example's copy knows no loop
-    that learned rules make.
-    """
-    every = [*rules, *(rule for rule, _ in task.modes.listed)]
-    if any(rule.head.name == CHOICE for rule in rules):
-        return False
-    loops = any(
-        literal.atom.signature in dependence.learned
-        and (literal.negated or rule.head.name == CHOICE)
-        for rule in every
-        if rule.head.name != "#false"
-        for literal in rule.body
-    )
-    return not loops or all(example.positive for example in task.examples)
 
 
 def with_constants(task: LasTask, deadline: Deadline) -> Modes:

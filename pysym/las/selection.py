@@ -35,7 +35,7 @@ from pysym.logic.terms import (
 )
 from pysym.logic.unification import occurrences, standardised
 from pysym.solvers import encodings
-from pysym.solvers.asp_copies import Copier, is_monotone
+from pysym.solvers.asp_copies import Copier, Place, is_monotone
 from pysym.solvers.asp_source import Source
 from pysym.solvers.session import Answer, Session
 
@@ -80,6 +80,18 @@ class Selector:
     def select(self, scores: Scores, explain: bool) -> Induced | None:
         """The cheapest program of these candidates. If none fits: None, or with `explain`, why."""
         task = self._task
+        # What a candidate negates is guessed too, or a loop through it could leave a copy no model.
+        self._guessed = self._dependence.guessed | self._dependence.learned.intersection(
+            (atom.name.removeprefix("-"), len(atom.args))
+            for rule, _ in scores.candidates
+            for atom, negated in rule.body
+            if negated and rule.head != CONSTRAINT
+        )
+        self._known = [
+            each
+            for each in self._known
+            if task.examples[each.example].positive or each.closed >= self._guessed
+        ]
         with Session(task.name, [], task.constants, self._deadline) as session:
             self._session, self._opened, self._numbers = session, set[int](), count()
             shapes = self._load(scores)
@@ -153,7 +165,7 @@ class Selector:
             Counterexample(
                 number, tuple(a for a in model if a.signature in _both_signs(closed)), (), closed
             )
-            for closed in (self._dependence.guessed, self._dependence.varying)
+            for closed in (self._guessed, self._dependence.varying)
         ]
 
     def _add(self, counterexample: Counterexample) -> None:
@@ -188,7 +200,8 @@ class Selector:
 
     def _load(self, scores: Scores) -> dict[int, int]:
         """Ground the candidates' prices, and add their rules to the copy. Gives their shapes."""
-        facts, rules, shapes, heads = [], [], {}, dict[tuple[Struct, Struct], int]()
+        facts, rules, shapes, heads = [], [], {}, dict[tuple[Struct, Struct, bool], int]()
+        listed = {rule for rule, _ in self._task.modes.listed}
         for number, (rule, cost) in enumerate(scores.candidates):
             facts.append(
                 f"candidate({number},{cost}). variables({number},{len(occurrences(rule))})."
@@ -197,22 +210,23 @@ class Selector:
                 facts.append(description(number, rule))
             head = f"broken({_COPY})"
             if rule.head.name == CHOICE:
-                rule = standardised(rule)
+                is_listed, rule = rule in listed, standardised(rule)
                 outer = {var for literal in rule.body for var in variables(literal.atom)}
                 shared = Struct(
                     TUPLE, tuple(dict.fromkeys(v for v in variables(rule.head) if v in outer))
                 )
-                shapes[number] = heads.setdefault((rule.head, shared), len(heads))
+                shapes[number] = heads.setdefault((rule.head, shared, is_listed), len(heads))
                 facts.append(f"shape({number},{shapes[number]}).")
                 head = f"applies({_COPY},{shapes[number]},{format_term(shared)})"
             elif rule.head != CONSTRAINT:
                 head = f"derived({_COPY},{format_term(rule.head)})"
             rules.append(f"{head} :- {', '.join([f'pick({number})', *self._body(rule.body)])}.")
-        for (choice, shared), shape in heads.items():
+        for (choice, shared, is_listed), shape in heads.items():
             rules += self._choice(
                 ChoiceHead.of(choice),
                 f"applies({_COPY},{shape},{format_term(shared)})",
                 shape,
+                is_listed,
                 facts,
             )
         if (most := self._task.modes.max_cost) is not None:
@@ -224,7 +238,7 @@ class Selector:
         self._session.ground([("base", [])])
         return shapes
 
-    def _choice(self, head: ChoiceHead, applies: str, shape: int, facts: list[str]) -> list[str]:
+    def _choice(self, head: ChoiceHead, applies: str, shape: int, is_listed: bool, facts: list[str]) -> list[str]:
         """The rules for one head of choice rules. clingo finds the bounds that it leaves out."""
         rules, elements = [], []
         for chosen, condition in head.elements:
@@ -232,7 +246,7 @@ class Selector:
             rules.append(f"offered({_COPY},{text}) :- {', '.join([applies, *tests])}.")
             elements.append(f"{text} : {', '.join([f'holds({_COPY},{text})', *tests])}")
         counted = f"#count {{ {' ; '.join(elements)} }}"
-        if any(rule.head == head.term for rule, _ in self._task.modes.listed):
+        if is_listed:
             upper = "#sup" if head.upper is None else head.upper
             return [
                 *rules,
@@ -260,16 +274,16 @@ class Selector:
             if name in COMPARISONS:
                 texts.append(format_literal(literal))
                 continue
-            wrapper = self._wrapper((name.removeprefix("-"), len(args)), False)
+            wrapper = self._wrapper((name.removeprefix("-"), len(args)), "other" if negated else "positive")
             texts.append(format_literal(Literal(atom(wrapper, _COPY, literal.atom), negated)))
-            is_monotone &= not (negated and wrapper == "holds")
+            is_monotone &= wrapper != "holds"
         # Only what negates can lose a waived example's copy its answer set.
         return texts if is_monotone else [*texts, f"active({_COPY})"]
 
-    def _wrapper(self, signature: Signature, in_head: bool) -> str:
+    def _wrapper(self, signature: Signature, place: Place) -> str:
         if signature not in self._dependence.varying:
             return "fact"
-        return "derived" if in_head else "holds"
+        return {"head": "derived", "positive": "founded", "other": "holds"}[place]
 
 
 def _both_signs(signatures: frozenset[Signature]) -> list[Signature]:

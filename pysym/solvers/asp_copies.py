@@ -1,6 +1,7 @@
 """Rewrite a program so that many copies can be ground side by side, each with its own atoms."""
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import Literal
 
 from clingo import ast
 from clingo.ast import AST, ASTType
@@ -10,8 +11,10 @@ from pysym.logic.program import Signature
 from pysym.solvers.asp_text import Source, fault, refuse_unsafe
 from pysym.solvers.asp_tree import alternatives, literals, trees
 
-Wrapper = Callable[[Signature, bool], str]
-"""From a predicate, and whether it stands in a head, the predicate that its atoms go inside."""
+Place = Literal["head", "positive", "other"]
+"""Where an atom stands: in a head, as a plain literal of a body, or under `not` or in an aggregate."""
+Wrapper = Callable[[Signature, Place], str]
+"""From a predicate, and where it stands, the predicate that its atoms go inside."""
 
 
 class Copier:
@@ -47,11 +50,11 @@ class Copier:
 
     def _rules(self, rule: AST) -> Iterator[str]:
         head, broken = rule.head, f"broken({self._copy})"
-        body = [str(self._wrapped(each)) for each in rule.body]
+        body = [str(self._atom(each.atom, "positive") if _is_plain(each) else self._wrapped(each)) for each in rule.body]
         body += self._guard(rule) if self._guard else ()
         if head.ast_type == ASTType.Literal:
             if head.atom.ast_type == ASTType.SymbolicAtom and head.sign == ast.Sign.NoSign:
-                yield _rule(str(self._atom(head.atom, in_head=True)), body)
+                yield _rule(str(self._atom(head.atom, "head")), body)
             elif head.atom.ast_type == ASTType.BooleanConstant and not head.atom.value:
                 yield _rule(broken, body)
             else:
@@ -80,7 +83,7 @@ class Copier:
 
     def _wrapped(self, node: AST) -> AST:
         if node.ast_type == ASTType.SymbolicAtom:
-            return self._atom(node, in_head=False)
+            return self._atom(node, "other")
         changes: dict[str, AST | list[AST]] = {}
         for key in node.child_keys:
             if isinstance(child := getattr(node, key), AST):
@@ -89,23 +92,27 @@ class Copier:
                 changes[key] = [self._wrapped(each) for each in child]
         return node.update(**changes)
 
-    def _atom(self, atom: AST, in_head: bool) -> AST:
+    def _atom(self, atom: AST, place: Place) -> AST:
         function = next(alternatives(atom.symbol))
-        name = self._wrapper((function.name, len(function.arguments)), in_head)
+        name = self._wrapper((function.name, len(function.arguments)), place)
         return ast.SymbolicAtom(ast.Function(function.location, name, [self._name, atom.symbol], 0))
 
 
 def is_monotone(rule: AST, varying: Callable[[Signature], bool]) -> bool:
     """Whether a rule reads the varying predicates only as plain, positive literals."""
     for part in rule.body:
-        is_plain = part.ast_type == ASTType.Literal and part.sign == ast.Sign.NoSign
-        if is_plain and part.atom.ast_type == ASTType.SymbolicAtom:
+        if _is_plain(part):
             continue
         for literal in literals(part):
             functions = alternatives(literal.atom.symbol)
             if any(varying((each.name, len(each.arguments))) for each in functions):
                 return False
     return True
+
+
+def _is_plain(part: AST) -> bool:
+    is_positive = part.ast_type == ASTType.Literal and part.sign == ast.Sign.NoSign
+    return bool(is_positive and part.atom.ast_type == ASTType.SymbolicAtom)
 
 
 def _rule(head: str, body: Sequence[str]) -> str:

@@ -54,6 +54,8 @@ def learn(text, prove=False):
             ["go :- w."],
         ),
         ("3 ~ p. 2 ~ p :- q. 1 ~ 1 { p; r } 1. #pos({p},{},{q.}). #neg({r},{}).", ["p :- q."]),
+        ("2 ~ a :- not a. #neg({},{a}).", ["a :- not a."]),
+        ("1 ~ a :- a. 3 ~ a. 1 ~ b :- a. #neg({},{a}). #pos({},{b}).", ["a."]),
         ("-p :- q. #modeh(p). #modeb(q). #pos({p},{}). #pos({},{},{q.}).", ["p :- not q."]),
     ],
 )
