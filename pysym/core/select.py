@@ -3,7 +3,7 @@
 Its choice stands. The theory that local search has in hand is only where its search starts.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Generic, NamedTuple, TypeVar
 
@@ -15,8 +15,8 @@ from pysym.core.candidates import Candidate, Examples, list_errors
 from pysym.core.greedy import greedy
 from pysym.deadline import NEVER, Deadline
 from pysym.errors import InputError
-from pysym.logic.printer import ASP_INTEGERS, format_facts, is_name
-from pysym.logic.terms import Rule, String, Struct, Term, Var, atom
+from pysym.logic.reification import description
+from pysym.logic.terms import Rule
 from pysym.solvers import encodings
 
 T = TypeVar("T")
@@ -158,15 +158,6 @@ def selection_facts(
     return "\n".join(lines)
 
 
-def description(number: int, rule: Rule) -> str:
-    """The facts by which an encoding knows what a candidate says."""
-    facts = [atom("head", number, _ground(rule.head))]
-    for goal, negated in rule.body:
-        facts.append(atom("negated" if negated else "body", number, _ground(goal)))
-        facts += [atom("uses", number, name) for name in _names(goal)]
-    return format_facts(facts)
-
-
 def undominated(
     candidates: Sequence[Candidate[T]], examples: Examples, deadline: Deadline = NEVER
 ) -> list[Candidate[T]]:
@@ -219,28 +210,6 @@ def _choose(
         raise InputError(f"{name}.lp picks {min(map(str, strays))}, which is no candidate")
     chosen = tuple(each for i, each in enumerate(candidates) if i in picks)
     return Selection(chosen, 0.0, best.proved and is_whole)
-
-
-def _ground(term: Term) -> Term:
-    """The term as data. What ASP cannot write, such as a decimal or `B+1`, becomes text."""
-    if isinstance(term, Var):
-        return atom("var", String(term.name))
-    if isinstance(term, Struct) and (is_name(term.name) or not term.name):
-        return Struct(term.name, tuple(map(_ground, term.args)))
-    if isinstance(term, Struct):
-        return atom("op", String(term.name), *map(_ground, term.args))
-    if isinstance(term, float) or (isinstance(term, int) and term not in ASP_INTEGERS):
-        return String(str(term))
-    return term
-
-
-def _names(term: Term) -> Iterator[str]:
-    if isinstance(term, Struct):
-        yield term.name
-        for arg in term.args:
-            yield from _names(arg)
-    elif isinstance(term, str):
-        yield term
 
 
 def _units(bits: float) -> int:

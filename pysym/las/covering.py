@@ -15,13 +15,14 @@ import numpy as np
 
 from pysym.core import bitsets
 from pysym.core.candidates import Candidate, Examples
-from pysym.core.select import description, undominated
+from pysym.core.select import undominated
 from pysym.deadline import Deadline
 from pysym.errors import InputError
 from pysym.las.possibilities import Case, Need, Possibility, renumbered
 from pysym.las.scoring import Scores
 from pysym.las.sweeps import Proposal, Proposer, Sweep, Values
 from pysym.las.task import PricedRule
+from pysym.logic.reification import description
 from pysym.logic.terms import Rule
 from pysym.relational.joins.meter import SECOND
 from pysym.solvers import encodings

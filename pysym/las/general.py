@@ -75,9 +75,10 @@ def with_constants(task: LasTask, deadline: Deadline) -> Modes:
         return modes
     only = [(kind, 1) for kind in sorted(kinds)]
     facts = asp_source.answer_set(task.background, "", task.constants, deadline, only) or []
-    mentioning = (e.source for e in task.examples if any(kind in e.context for kind in kinds))
+    distinct = {e.context: e.source for e in task.examples if any(k in e.context for k in kinds)}
+    stated = (read_program(text, name).facts for name, text in deadline.watch(distinct.values()))
     found: dict[str, dict[Term, None]] = {k: dict.fromkeys(v) for k, v in modes.constants.items()}
-    for fact in chain(facts, *(read_program(text, name).facts for name, text in mentioning)):
+    for fact in chain(facts, chain.from_iterable(stated)):
         if fact.signature in only:
             found.setdefault(fact.name, {})[fact.args[0]] = None
     return replace(modes, constants={kind: list(values) for kind, values in found.items()})

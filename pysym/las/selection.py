@@ -13,7 +13,6 @@ from collections.abc import Sequence
 from itertools import count
 from typing import NamedTuple
 
-from pysym.core.select import description
 from pysym.deadline import Deadline
 from pysym.las.coverage import as_source, witness
 from pysym.las.dependence import Dependence
@@ -22,6 +21,7 @@ from pysym.las.task import Induced, LasTask, PricedRule
 from pysym.logic.heads import CONSTRAINT, ChoiceHead
 from pysym.logic.printer import format_facts, format_literal, format_term
 from pysym.logic.program import Signature
+from pysym.logic.reification import description
 from pysym.logic.terms import (
     CHOICE,
     COMPARISONS,
@@ -238,7 +238,9 @@ class Selector:
         self._session.ground([("base", [])])
         return shapes
 
-    def _choice(self, head: ChoiceHead, applies: str, shape: int, is_listed: bool, facts: list[str]) -> list[str]:
+    def _choice(
+        self, head: ChoiceHead, applies: str, shape: int, is_listed: bool, facts: list[str]
+    ) -> list[str]:
         """The rules for one head of choice rules. clingo finds the bounds that it leaves out."""
         rules, elements = [], []
         for chosen, condition in head.elements:
@@ -274,7 +276,9 @@ class Selector:
             if name in COMPARISONS:
                 texts.append(format_literal(literal))
                 continue
-            wrapper = self._wrapper((name.removeprefix("-"), len(args)), "other" if negated else "positive")
+            wrapper = self._wrapper(
+                (name.removeprefix("-"), len(args)), "other" if negated else "positive"
+            )
             texts.append(format_literal(Literal(atom(wrapper, _COPY, literal.atom), negated)))
             is_monotone &= wrapper != "holds"
         # Only what negates can lose a waived example's copy its answer set.

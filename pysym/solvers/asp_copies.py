@@ -12,7 +12,7 @@ from pysym.solvers.asp_text import Source, fault, refuse_unsafe
 from pysym.solvers.asp_tree import alternatives, literals, trees
 
 Place = Literal["head", "positive", "other"]
-"""Where an atom stands: in a head, as a plain literal of a body, or under `not` or in an aggregate."""
+"""Where an atom stands: in a head, plainly in a body, or under `not` or in an aggregate."""
 Wrapper = Callable[[Signature, Place], str]
 """From a predicate, and where it stands, the predicate that its atoms go inside."""
 
@@ -50,7 +50,10 @@ class Copier:
 
     def _rules(self, rule: AST) -> Iterator[str]:
         head, broken = rule.head, f"broken({self._copy})"
-        body = [str(self._atom(each.atom, "positive") if _is_plain(each) else self._wrapped(each)) for each in rule.body]
+        body = [
+            str(self._atom(each.atom, "positive") if _is_plain(each) else self._wrapped(each))
+            for each in rule.body
+        ]
         body += self._guard(rule) if self._guard else ()
         if head.ast_type == ASTType.Literal:
             if head.atom.ast_type == ASTType.SymbolicAtom and head.sign == ast.Sign.NoSign:

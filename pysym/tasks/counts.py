@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from pysym.deadline import Stop as Stop
 from pysym.relational.knowledge.background import STUCK
 
 

@@ -6,14 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pysym.deadline import TimeUpError
+from pysym.deadline import Stop, TimeUpError
 from pysym.logic.printer import format_term
 from pysym.relational.attempts import Attempts
 from pysym.relational.knowledge.relations import Ids, fingerprints
 from pysym.relational.search.objective import Hypothesis
 from pysym.relational.search.problem import Problem
 from pysym.tasks.advice import advice
-from pysym.tasks.counts import Stop
 from pysym.tasks.verify import Outcomes
 
 _SHOWN = 10
@@ -37,19 +36,7 @@ def diagnostics(
     """The notes on one target."""
     problem, rules, counts = attempts.problem, hypothesis.program.rules, findings.outcomes.counts
     is_noisy = attempts.choice is attempts.noisy
-    if not rules:
-        kind = "no theory"
-    elif not counts.negatives:
-        kind = "theory from positives only"
-    elif not counts.errors:
-        kind = "exact theory"
-    elif is_noisy:
-        kind = "MDL theory, taking the data as noisy"
-    elif counts.false_positives or counts.undecided_negatives:
-        kind = "no exact theory; the best found"
-    else:
-        kind = "no exact theory; the best found that derives no negative"
-    notes = [f"{problem.name}: {kind}: {counts}."]
+    notes = [f"{problem.name}: {counts.verdict(bool(rules), is_noisy)}: {counts}."]
     if not counts.negatives:
         notes += _assumption(problem, findings, bool(rules))
     if rules:

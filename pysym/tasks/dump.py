@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from pysym.core.outputs import DUMP, Output, write
-from pysym.core.select import description, selection_facts, undominated
+from pysym.core.select import selection_facts, undominated
 from pysym.files import StrPath, files_read
 from pysym.logic.printer import format_comment, format_rule
+from pysym.logic.reification import description
 from pysym.relational.attempts import Attempts
 from pysym.relational.choice import as_rule, offers
 from pysym.solvers import encodings

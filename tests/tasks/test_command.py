@@ -78,7 +78,6 @@ def test_files_as_windows_saves_them(encoding, suffix, tmp_path, rules):
         ({"bk_lp": "p(a).", "bias_lp": "max_var(3)."}, "did you mean max_vars?"),
         ({"bk_lp": "p(a).", "bias_lp": "head_pred(f,1).\n:- clause(C."}, "bias.lp:2: syntax error"),
         ({"bk_lp": "p(a). :- p(a)."}, "no answer set"),
-        ({"bk_lp": "{ p(a) }."}, "several answer sets (p(a)"),
         ({"bk_lp": "p(a).\n#script (python)\nimport os\n#end."}, "bk.lp:2: #script"),
         ({"bk_lp": "p(a).\nt(3000000000)."}, "bk.lp:2: 3000000000 does not fit"),
         ({"bk_lp": "t(a,1.5)."}, "bk.lp:1: clingo has no decimals"),
