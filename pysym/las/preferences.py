@@ -38,6 +38,7 @@ FAILURES = 6
 """Orderings added at a time. More take fewer rounds, and ground more that was not needed."""
 FEW_PAIRS = 32
 """A brave ordering's pairs are listed up to this number. A guessed side grounds about as much."""
+_NEARLY_HARD = 10_000
 _STRATEGIES = ("usc,oll", "bb")
 _COPY = "_k"
 _RELATIONS = {"<": "less", "=": "same", ">": "more"}
@@ -58,20 +59,29 @@ def learn_with_preferences(
     others = learn(replace(task, orderings=[], modes=modes))
     if others.conflict or not task.orderings:
         return others
-    selector = _PreferenceSelector(task, others.rules, prove, deadline)
-    try:
-        found = selector.select()
-    except (TimeUpError, KeyboardInterrupt) as stop:
-        raise CutShortError(Induced(others.rules + selector.best), stop) from None
+    found, is_free = _selected(task, others.rules, prove, deadline)
     # Other rules would make other answer sets, which cheaper weak constraints might order.
     is_alone = not (modes.heads or modes.choices or modes.bodies or listed)
     notes = others.notes + found.notes
     if found.conflict and not is_alone:
         names = ", ".join(found.conflict)
         note = f"With the rules that the other examples call for, nothing respects {names}."
-        return Induced(others.rules, notes=(*notes, note))
-    proved = found.proved and (is_alone or (others.proved and selector.is_free))
+        eased = [each._replace(weight=each.weight or _NEARLY_HARD) for each in task.orderings]
+        found, _ = _selected(replace(task, orderings=eased), others.rules, False, deadline)
+        return Induced(others.rules + found.rules, notes=(*notes, note))
+    proved = found.proved and (is_alone or (others.proved and is_free))
     return Induced(others.rules + found.rules, proved, found.conflict, notes)
+
+
+def _selected(
+    task: LasTask, rules: tuple[PricedRule, ...], prove: bool, deadline: Deadline
+) -> tuple[Induced, bool]:
+    """The weak constraints to go with these rules, and whether the orderings cost nothing."""
+    selector = _PreferenceSelector(task, rules, prove, deadline)
+    try:
+        return selector.select(), selector.is_free
+    except (TimeUpError, KeyboardInterrupt) as stop:
+        raise CutShortError(Induced(rules + selector.best), stop) from None
 
 
 class _Side(NamedTuple):

@@ -70,12 +70,24 @@ class RandomTask:
                 continue
             head = self.random.choice([self.head(), self.head(), f"{{ {self.atom('abc')} }}"])
             body = self.body(0 if head else 1)
-            if self.random.random() < 0.2:
-                low, high = self.random.choice([(1, 1), (2, 4), (0, 1), (1, 4)])
-                atoms = self.random.sample(self.ground("abcpq"), 3)
-                # An aggregate on a loop has no one meaning, so these feed constraints alone.
-                head, body = "", [*body, f"{low} {{ {' ; '.join(atoms)} }} {high}"]
+            if self.random.random() < 0.25:
+                body.append(self.aggregate())
+            if self.random.random() < 0.1:
+                head = self.random.choice([f"-{self.atom()}", f"{self.atom()} ; {self.atom()}"])
             yield rule_text(head, body)
+
+    def aggregate(self):
+        a, b, c = self.random.sample(self.ground("abcpq"), 3)
+        return self.random.choice(
+            [
+                f"1 {{ {a} ; {b} ; {c} }} 1",
+                f"2 {{ {a} ; {b} ; not {c} }}",
+                f"not 2 {{ {a} ; {b} ; {c} }}",
+                f"#sum {{ 2 : {a} ; -1 : {b} }} > 0",
+                f"not not {a}",
+                f"{a} : {b}",
+            ]
+        )
 
     def listed(self):
         rules = {}

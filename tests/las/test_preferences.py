@@ -212,6 +212,19 @@ def test_a_conflict_names_only_the_orderings_that_clash():
     assert found.conflict == ("up", "down")
 
 
+def test_no_conflict_is_claimed_where_other_rules_might_have_met_the_orderings():
+    rules, found = learned("""
+        { p ; q }. :~ bad. [1@2]
+        1 ~ bad :- q.
+        #modeo(p, (positive)).
+        #pos(none, {}, {p, q}). #pos(p, {p}, {q}). #pos(q, {q}, {p}).
+        #brave_ordering(first, none, p). #brave_ordering(second, none, q).
+    """)
+    assert rules == [":~ p. [1@1, weak1]"]
+    assert not found.conflict
+    assert "second" in found.notes[0]
+
+
 def test_a_weight_of_no_type_is_an_error():
     with pytest.raises(InputError, match=r"#weight\(size\)"):
         learned("{ p }. #modeo(p). #weight(size). #pos(a, {p}, {}). #brave_ordering(a, a).")
