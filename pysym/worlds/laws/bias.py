@@ -1,6 +1,7 @@
 """Which conditions laws and policies may have, and their bits, as `asp/worlds_bias.lp` says."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
+from functools import lru_cache
 
 from pysym.core import bits
 from pysym.errors import InputError
@@ -8,6 +9,7 @@ from pysym.induce.bias import read_bias
 from pysym.induce.conditions import Condition
 from pysym.logic.program import subterms
 from pysym.logic.terms import COMPARISONS, Struct, Var, variables
+from pysym.solvers import encodings
 from pysym.worlds.laws.conditions import Test
 from pysym.worlds.laws.law import label_of, offset_of
 from pysym.worlds.perceive.belief import CENSUS
@@ -16,8 +18,18 @@ from pysym.worlds.perceive.frame import distance
 _NEGATABLE = ("near", "now", "outside", *CENSUS)
 
 
+def world_bias() -> "WorldBias":
+    """The bias in force."""
+    return _read(encodings.replacements())
+
+
+@lru_cache(maxsize=4)
+def _read(_: encodings.Replacements) -> "WorldBias":
+    return WorldBias()
+
+
 class WorldBias:
-    """The bias in force when it was made."""
+    """A bias file, ready to price conditions."""
 
     def __init__(self) -> None:
         file = read_bias("worlds_bias").refuse_unknown([*_NEGATABLE, "did", "comparison", "join"])
@@ -40,17 +52,18 @@ class WorldBias:
                 case _:
                     raise InputError(f"worlds_bias.lp shows {shown}, which has no meaning here")
         self.thresholds = tuple(sorted(thresholds))
+        self._priced = lru_cache(maxsize=1 << 14)(self._bits)
 
     def options(
-        self, test: Test, touched: Collection[complex], holds: int, everything: int
+        self, test: Test, touched: tuple[complex, ...], holds: int, everything: int
     ) -> Iterator[Condition[tuple[Test, bool]]]:
         """The test and its negation, as far as they are allowed."""
-        if (price := self._bits(test, touched)) < float("inf"):
+        if (price := self._priced(test, touched)) < float("inf"):
             yield Condition((test, True), price, holds)
             if len(test) == 1 and (extra := self._file.negatable.get(test[0].name)) is not None:
                 yield Condition((test, False), max(price + extra, 0), everything ^ holds)
 
-    def _bits(self, test: Test, touched: Collection[complex]) -> float:
+    def _bits(self, test: Test, touched: tuple[complex, ...]) -> float:
         kinds = ["comparison" if fact.name in COMPARISONS else fact.name for fact in test]
         if len(test) > 1 and "comparison" not in kinds:
             kinds.append("join")

@@ -10,7 +10,7 @@ from pysym.core.candidates import Examples
 from pysym.induce.conditions import Condition
 from pysym.induce.sets import induce_set
 from pysym.logic.terms import Rule, Struct
-from pysym.worlds.laws.bias import WorldBias
+from pysym.worlds.laws.bias import world_bias
 from pysym.worlds.laws.conditions import Test, assemble, conditions, loosest, slot
 from pysym.worlds.laws.law import Law
 from pysym.worlds.laws.operators import Operator
@@ -40,7 +40,7 @@ class CaseTable:
         noise: float,
         eager: bool,
     ) -> None:
-        self._noise, self._eager, self._bias = noise, eager, WorldBias()
+        self._noise, self._eager, self._bias = noise, eager, world_bias()
         self.everything, self.weights = full(len(rows)), Weights([count for _, _, count in rows])
         self.notes: list[str] = []
         self.situations: dict[tuple[Surroundings, tuple[Test, ...]], int] = defaultdict(int)

@@ -13,7 +13,7 @@ from pysym.induce.conditions import Condition
 from pysym.induce.lists import decision_list
 from pysym.induce.rules import PropositionalRule
 from pysym.logic.terms import Rule, atom
-from pysym.worlds.laws.bias import WorldBias
+from pysym.worlds.laws.bias import world_bias
 from pysym.worlds.laws.conditions import Test, assemble
 from pysym.worlds.perceive.frame import NEIGHBOURS
 from pysym.worlds.policy.percepts import Percept, tests
@@ -42,7 +42,7 @@ class ListOptimiser:
     """Numbers percepts and their tests, and learns lists over those numbers."""
 
     def __init__(self, actions: Sequence[int]) -> None:
-        self.actions, self._bias = actions, WorldBias()
+        self.actions, self._bias = actions, world_bias()
         self.notes: list[str] = []
         self._tests: list[Test] = []
         self._prices: dict[Key, float] = {}
