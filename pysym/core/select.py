@@ -34,6 +34,7 @@ _LEAST_SECONDS = 0.3
 """The time that a choice gets even past the deadline, so that it is still clingo's."""
 _MANY = 1000
 """With more candidates kept than this, the quadratic search for dominated ones heeds the clock."""
+_DESCRIBING = ("head", "body", "negated", "uses")
 _MAX_COST = 2**31 - 1
 
 
@@ -118,6 +119,17 @@ def select_list(
 def admits(rule: Rule) -> bool:
     """Whether `select.lp` lets a theory have this rule, so that a search can look for others."""
     return not encodings.is_replaced("select") or _admits(rule, encodings.replacements())
+
+
+def allows_rules() -> bool:
+    """False if `select.lp` lets a theory have no rule whatever, so that searching is in vain."""
+    if not encodings.is_replaced("select"):
+        return True
+    from pysym.solvers.asp_graph import dependencies
+
+    text = encodings.encoding("select")
+    reads = {name for rule in dependencies(text) for name, _ in rule.reads}
+    return not reads.isdisjoint(_DESCRIBING) or _admits(Rule(atom("rule")), encodings.replacements())
 
 
 @lru_cache(maxsize=1 << 12)

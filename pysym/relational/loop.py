@@ -8,6 +8,7 @@ Each search has an allowance of work: its own share, times the doubt that its th
 Work is counted, not timed, so the result does not depend on load.
 """
 
+from pysym.core.select import allows_rules
 from pysym.relational.attempts import Attempt, Attempts
 from pysym.relational.joins.meter import SECOND
 from pysym.relational.searches import SEARCHES
@@ -32,7 +33,7 @@ A_POSITIVE = 0.004 * SECOND
 
 def search(attempts: Attempts, prove: bool = False) -> None:
     """Improve the attempts until no search is worth more work; then prove the choice, if asked."""
-    if not attempts.problem.neg.size:
+    if not attempts.problem.neg.size or not allows_rules():
         return
     searches = [kind(attempt) for attempt in attempts.all for kind in SEARCHES]
     while True:
@@ -75,7 +76,7 @@ def _most(attempt: Attempt, attempts: Attempts) -> float:
         if not attempts.has_evident_noise:
             return PERSIST
         # What plain rules take for noise may be a recursion that is not yet found.
-        return PERSIST / 3 if "enable_recursion" in problem.bias.flags else POLISH
+        return PERSIST / 2 if "enable_recursion" in problem.bias.flags else POLISH
     if attempts.fit == "noisy":
         return NOISY
     if exact.flat.worked < BRIEF and not exact.flat.exhausted and not exact.is_convincing:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from pysym.core.select import allows_rules
 from pysym.errors import InputError
 from pysym.relational.attempts import Attempts, Fit
 from pysym.relational.bias.directives import Bias
@@ -17,6 +18,8 @@ _WIDER = 2
 def advice(attempts: Attempts) -> str:
     """The first change of mode or bias with which a run makes fewer errors; else why none."""
     problem, errors = attempts.problem, attempts.choice.errors
+    if not allows_rules():
+        return "select.lp allows no rule."
     worth_a_run = attempts.fit == "noisy" or attempts.exact.errors < errors
     if worth_a_run and _errors(problem, "exact") < errors:
         return "Rules that reach some of them cost more bits than they save; --exact prints them."

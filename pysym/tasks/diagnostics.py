@@ -117,7 +117,7 @@ def _errors(attempts: Attempts, findings: Findings, as_noise: bool, stop: Stop) 
         yield from _named(problem, "Taken to be wrong", ("pos", missed), ("neg", derived))
         return
     yield from _named(problem, "Negatives that it derives", ("", derived))
-    if stop is not Stop.FINISHED or not problem.neg.size:
+    if stop is not Stop.FINISHED or not problem.neg.size or not missed.shape[1]:
         return
     both = np.isin(fingerprints(missed, missed.shape[1]), fingerprints(neg, neg.shape[1]))
     yield from _named(problem, "Both positive and negative", ("", missed[:, both]))

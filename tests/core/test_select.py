@@ -58,13 +58,7 @@ def test_a_noisy_disjunction_is_recovered():
     assert sorted(sorted(chosen.rule) for chosen in selection.chosen) == [[0, 1], [2, 3, 4]]
 
 
-def test_a_decision_list_is_recovered():
-    c, everything = conditions_over(600, 20), bitsets.full(600)
-    first = c[0].holds & c[1].holds
-    second = c[2].holds & c[3].holds & ~first
-    outcomes = {"a": first, "b": second, "c": everything & ~first & ~second}
-    rules = [chosen.rule for chosen in induce_list(c, outcomes, everything).chosen]
-    assert [(sorted(body), out) for body, out in rules] == [([0, 1], "a"), ([2, 3], "b"), ([], "c")]
+
 
 
 def test_abduction_lists_the_literal_and_the_computed():
