@@ -166,7 +166,8 @@ def _episode(
     else:
         word = "failed"
     count, total = len(steps), sum(step.reward for step in steps)
-    report = f"{word} after {count} {'step' if count == 1 else 'steps'}, reward {round(total, 3):.12g}{cause}"
+    noun = "step" if count == 1 else "steps"
+    report = f"{word} after {count} {noun}, reward {round(total, 3):.12g}{cause}"
     shoot([report])
     return success, report
 
