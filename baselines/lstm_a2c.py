@@ -30,7 +30,7 @@ ENTROPY_WEIGHT = 0.02
 
 
 @dataclass
-class _Step:
+class _Transition:
     text: str
     commands: Sequence[str]
     chosen: int
@@ -88,7 +88,7 @@ class LstmA2C:
         return sum(weights.numel() for weights in self._network.parameters())
 
     def reset(self) -> None:
-        self._steps: list[_Step] = []
+        self._steps: list[_Transition] = []
         self._memory, self._stale = torch.zeros(HIDDEN), False
 
     def act(self, text: str, commands: Sequence[str]) -> str:
@@ -96,13 +96,15 @@ class LstmA2C:
             state = self._network.states([text], self._memory)
             chances = self._network.policies(state, [commands])[0].exp().double().numpy()
         chosen = int(self._rng.choice(len(commands), p=chances / chances.sum()))
-        self._steps.append(_Step(text, commands, chosen, True, self._memory))
+        self._steps.append(_Transition(text, commands, chosen, True, self._memory))
         self._memory, self._stale = state[0], False
         return commands[chosen]
 
     def watch(self, text: str, commands: Sequence[str], command: str) -> None:
         """Take part in a step that someone else chose."""
-        self._steps.append(_Step(text, commands, commands.index(command), False, self._memory))
+        self._steps.append(
+            _Transition(text, commands, commands.index(command), False, self._memory)
+        )
         self._stale = True
 
     def learn(self, reward: float, done: bool) -> None:

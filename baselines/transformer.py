@@ -60,7 +60,7 @@ class Batch(NamedTuple):
         return Batch(features, weights, self.prompts[rows], targets)
 
 
-class Block(torch.nn.Module):
+class TransformerBlock(torch.nn.Module):
     def __init__(self, width: int, heads: int) -> None:
         super().__init__()
         self.heads = heads
@@ -105,7 +105,7 @@ class Transformer(torch.nn.Module):
         with torch.random.fork_rng([]):
             torch.default_generator.manual_seed(seed)
             self.embedding = nn.Parameter(torch.randn(len(vocabulary), width) / math.sqrt(width))
-            self.blocks = nn.ModuleList(Block(width, heads) for _ in range(layers))
+            self.blocks = nn.ModuleList(TransformerBlock(width, heads) for _ in range(layers))
         self.norm = nn.LayerNorm(width)
         self.bias = nn.Parameter(torch.zeros(len(vocabulary)))
         self.random = torch.Generator().manual_seed(seed)

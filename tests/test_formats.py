@@ -19,7 +19,7 @@ import pytest
 
 import pysym
 from pysym.bench.models import write_models
-from pysym.bench.records import Record
+from pysym.bench.records import RunRecord
 from pysym.cli.main import main
 from pysym.core.theory import FORMAT
 from pysym.envs import episodes, text_game
@@ -96,10 +96,10 @@ def model(kind):
 
 def record():
     blank = {str: "a", int: 0, float: 1.0, bool: False}
-    values = {field.name: blank.get(field.type, {}) for field in fields(Record)}
+    values = {field.name: blank.get(field.type, {}) for field in fields(RunRecord)}
     theory = pysym.load(model("solve")).to_data()
     also = [("a", task, {"accuracy": 0.5}) for task in "bc"]
-    return Record(**values | {"metrics": {"accuracy": 1.0}, "theory": theory, "also": also})
+    return RunRecord(**values | {"metrics": {"accuracy": 1.0}, "theory": theory, "also": also})
 
 
 def export_labels():

@@ -3,6 +3,7 @@
 import ast
 import subprocess
 import sys
+from collections import Counter
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -27,6 +28,8 @@ LAYERS = [
     {"__init__", "__main__"},
 ]
 LEVEL = {part: level for level, layer in enumerate(LAYERS) for part in layer}
+# Their classes have methods, such as `str(rule)` and `theory.query`, that call up when first used.
+FACADES = {"pysym/logic/terms.py", "pysym/core/theory.py"}
 HEAVY = {"clingo", "janus_swi", "torch", "gymnasium", "minigrid", "textworld", "arcengine", "numpy"}
 
 
@@ -111,3 +114,27 @@ def test_reading_a_model_loads_no_solver_or_environment():
 def test_each_public_name_is_there_and_in_the_reference(name):
     assert getattr(pysym, name).__name__ == name
     assert f"`pysym.{name}" in (ROOT / "docs/api.md").read_text(encoding="utf-8")
+
+
+def test_no_modules_import_each_other_in_a_circle(imports):
+    homes = {
+        ".".join(("pysym", *file.with_suffix("").parts[file.parts[0] == "pysym" :])): str(file)
+        for file in {Path(place.partition(":")[0]) for _, _, place in imports}
+    }
+    graph = TopologicalSorter()
+    for _, name, place in imports:
+        used = homes.get(name) or homes.get(name.rpartition(".")[0])
+        if used and (user := place.partition(":")[0]) not in FACADES:
+            graph.add(user, used)
+    assert len(list(graph.static_order())) > 100
+
+
+def test_no_class_name_means_two_things():
+    names = [
+        node.name
+        for folder in ("pysym", "envs", "baselines")
+        for path in (ROOT / folder).rglob("*.py")
+        for node in ast.parse(path.read_bytes()).body
+        if isinstance(node, ast.ClassDef)
+    ]
+    assert [name for name, count in Counter(names).items() if count > 1] == []

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import cycle
 from typing import Any
 
-from pysym.bench.tables import Spread, Table, figure
+from pysym.bench.tables import ResultTable, Spread, figure
 from pysym.errors import require
 
 # Okabe and Ito's colours, which colour-blind readers tell apart: cool for learners, warm for
@@ -66,7 +66,7 @@ class Chart:
         return stream.getvalue()
 
 
-def charts(table: Table) -> Iterator[Chart]:
+def charts(table: ResultTable) -> Iterator[Chart]:
     palettes = cycle(LEARNER_COLOURS), cycle(CONTROL_COLOURS)
     controls = {row.learner: row.control for row in table.rows}
     colours = {learner: next(palettes[controls[learner]]) for learner in table.learners}
@@ -93,7 +93,7 @@ def _sizes(tasks: Sequence[str]) -> dict[str, int]:
     return {task: int(match[1]) for task, match in found.items() if match}
 
 
-def _curves(table: Table) -> dict[str, dict[tuple[str, str], Line]]:
+def _curves(table: ResultTable) -> dict[str, dict[tuple[str, str], Line]]:
     """By title, then by learner and task: the spread over seeds at each x."""
     found: dict[str, dict[tuple[str, str], dict[float, list[float]]]] = {}
     for row in table.rows:
@@ -108,7 +108,9 @@ def _curves(table: Table) -> dict[str, dict[tuple[str, str], Line]]:
     }
 
 
-def _scaling(table: Table, sizes: Mapping[str, int], colours: Mapping[str, str], axes: Any) -> None:
+def _scaling(
+    table: ResultTable, sizes: Mapping[str, int], colours: Mapping[str, str], axes: Any
+) -> None:
     parameters = {row.learner: row.parameters for row in table.rows}
     for (learner, scores), marker in zip(table.headlines.items(), cycle("osD^v")):
         label = learner + f", {parameters[learner]:,} parameters" * bool(parameters[learner])

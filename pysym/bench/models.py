@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from pysym.bench.records import WEIGHTS, Record, slug
+from pysym.bench.records import WEIGHTS, RunRecord, slug
 from pysym.core import seals
 from pysym.core.outputs import Kind, Output, check, check_folder, write
 from pysym.errors import InputError
@@ -23,12 +23,12 @@ def _is_unsealed(path: Path) -> bool:
 _PROGRAMS = Kind("file of induced programs", (".json",), seals.JSON, _is_unsealed, backup=False)
 
 
-def write_models(records: Iterable[Record], runs: Path, folder: Path) -> None:
+def write_models(records: Iterable[RunRecord], runs: Path, folder: Path) -> None:
     """Add each learner's model at its lowest seed to those that the folder already holds.
 
     The folder is meant to be shared, so nothing learned from outside data goes in.
     """
-    chosen: dict[str, Record] = {}
+    chosen: dict[str, RunRecord] = {}
     for record in sorted(records, key=lambda record: record.seed):
         if not record.inputs:
             name = record.name

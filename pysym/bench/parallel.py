@@ -38,7 +38,7 @@ class Call(NamedTuple):
     """The encodings in force where the call was asked for. `spread` fills this in."""
 
 
-class Failure(NamedTuple):
+class CallFailure(NamedTuple):
     message: str
     cause: Literal["input", "extra", "fault"] = "fault"
     """Bad input, an optional dependency that is not installed, or anything else."""
@@ -47,7 +47,7 @@ class Failure(NamedTuple):
 def spread(
     calls: Sequence[Call], workers: int | None = None, scheduler: str | None = None
 ) -> Generator[tuple[int, Any], None, None]:
-    """Each call's index, with its value or a `Failure`, in the order in which they finish."""
+    """Each call's index, with its value or a `CallFailure`, in the order in which they finish."""
     calls = [call._replace(replacements=encodings.replacements()) for call in calls]
     return _on_cluster(calls, scheduler) if scheduler else _on_this_machine(calls, workers)
 
@@ -100,7 +100,7 @@ def _on_cluster(calls: Sequence[Call], address: str) -> Generator[tuple[int, Any
             try:
                 value = future.result()
             except Exception as error:
-                value = Failure(f"the cluster could not run it: {error!r}")
+                value = CallFailure(f"the cluster could not run it: {error!r}")
             yield futures.pop(future), value
 
 
@@ -170,7 +170,9 @@ def _isolated(call: Call, cancelled: threading.Event) -> Any:
         if child.returncode == 0 and answer.peek(1):
             return pickle.load(answer)
         last_words = log.read()[-2000:].decode(errors="replace")
-        return Failure(f"its process ended with status {child.returncode}\n{last_words}".strip())
+        return CallFailure(
+            f"its process ended with status {child.returncode}\n{last_words}".strip()
+        )
 
 
 def _serve() -> None:
@@ -181,10 +183,10 @@ def _serve() -> None:
         with encodings.replacing(call.replacements):
             value = call.function(call.argument, call.inputs)
     except InputError as error:
-        value = Failure(str(error), "input")
+        value = CallFailure(str(error), "input")
     except MissingExtraError as error:
-        value = Failure(str(error), "extra")
+        value = CallFailure(str(error), "extra")
     except Exception:
-        value = Failure(traceback.format_exc().strip())
+        value = CallFailure(traceback.format_exc().strip())
     with open(answers, "wb") as out:
         pickle.dump(value, out)

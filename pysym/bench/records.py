@@ -41,7 +41,7 @@ WEIGHTS = CHECKPOINT._replace(unsealed=_is_unsealed_checkpoint, backup=False)
 
 
 @dataclass(frozen=True)
-class Record:
+class RunRecord:
     suite: str
     table: str
     task: str
@@ -69,7 +69,7 @@ class Record:
     place: int = 0
     """The run's position in its sweep, which orders the report."""
 
-    def rows(self) -> "list[Record]":
+    def rows(self) -> "list[RunRecord]":
         """The run as each of its tables shows it."""
         further = (
             replace(self, table=table, task=task, metrics=metrics, curves={}, theory=None, also=[])
@@ -106,14 +106,14 @@ def slug(text: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", text.lower()).strip("-")[:60] or "x"
 
 
-def path_of(folder: Path, run: Job | Record, hashes: Mapping[str, str], quick: bool) -> Path:
+def path_of(folder: Path, run: Job | RunRecord, hashes: Mapping[str, str], quick: bool) -> Path:
     """Where a run's record belongs. The name covers all that was asked of the run."""
     asked = [run.suite, run.table, run.task, run.learner, run.seed, dict(run.settings)]
     key = digest(json.dumps([*asked, hashes, quick], sort_keys=True))[:12]
     return folder / slug(run.suite) / f"{slug(run.task)}.{slug(run.learner)}.{run.seed}.{key}.json"
 
 
-def read_record(path: Path) -> Record:
+def read_record(path: Path) -> RunRecord:
     data = parse_json(read_text(path), str(path))
     if not isinstance(data, dict) or not isinstance(data.get("format"), int):
         raise InputError(f"{path}: not the record of a run")
@@ -131,12 +131,12 @@ def read_record(path: Path) -> Record:
         data["also"] = [(str(a), str(b), floats(c)) for a, b, c in data.get("also", ())]
         data["versions"] = {name: str(value) for name, value in data["versions"].items()}
         data["curves"] = {title: points(curve) for title, curve in data["curves"].items()}
-        return Record(**data)
+        return RunRecord(**data)
     except (AttributeError, KeyError, TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{path}: damaged record: {error!r}") from None
 
 
-def read_records(folder: Path) -> list[Record]:
+def read_records(folder: Path) -> list[RunRecord]:
     """The records that count: the newest of each run, and quick ones only where no other is."""
     paths = sorted(folder.glob(f"*/[!.]*.*.*.{'[0-9a-f]' * 12}.json"))
     records = sorted(map(read_record, paths), key=lambda record: record.finished)

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from importlib.resources import files
 
 from pysym.bench.charts import Chart, charts
-from pysym.bench.records import Record
-from pysym.bench.tables import Row, Table, figure, tabulate
+from pysym.bench.records import RunRecord
+from pysym.bench.tables import ResultTable, Row, figure, tabulate
 from pysym.core.theory import Theory
 from pysym.errors import InputError, did_you_mean, require
 from pysym.progress import progress
 
 
-def page(records: Sequence[Record]) -> str:
+def page(records: Sequence[RunRecord]) -> str:
     jinja = require("jinja2", "report")
     environment = jinja.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     template = files("pysym.bench").joinpath("report.html").read_text(encoding="utf-8")
@@ -42,7 +42,7 @@ def page(records: Sequence[Record]) -> str:
     )
 
 
-def best_chart(records: Sequence[Record], title: str | None = None) -> Chart:
+def best_chart(records: Sequence[RunRecord], title: str | None = None) -> Chart:
     """The named table's first chart. By default, a scaling curve with the most learners on it."""
     tables = tabulate(records)
     if title is not None:
@@ -56,7 +56,7 @@ def best_chart(records: Sequence[Record], title: str | None = None) -> Chart:
     return max(firsts, key=lambda pair: (pair[0].scaling, len(pair[1].learners)))[0]
 
 
-def _programs(table: Table) -> Iterator[tuple[Row, Theory]]:
+def _programs(table: ResultTable) -> Iterator[tuple[Row, Theory]]:
     for row in table.rows:
         if data := row.runs[0].theory:
             theory = Theory.from_data(data, f"the record of {row.runs[0].name}")

@@ -20,10 +20,10 @@ from types import ModuleType
 
 from pysym.bench import suites
 from pysym.bench.jobs import Job, Options
-from pysym.bench.parallel import Call, Failure, spread
+from pysym.bench.parallel import Call, CallFailure, spread
 from pysym.bench.records import (
     RECORD,
-    Record,
+    RunRecord,
     floats,
     hash_input,
     path_of,
@@ -81,7 +81,7 @@ class Sweep:
     ) -> None:
         """`fresh` runs everything again; `reuse` accepts records made by other pysym source."""
         self.folder, self.quick = folder, quick
-        self.done: dict[int, Record] = {}
+        self.done: dict[int, RunRecord] = {}
         self.waiting: dict[int, Job] = {}
         self._hash = cache(hash_input)
         for index, job in enumerate(jobs):
@@ -95,7 +95,7 @@ class Sweep:
 
     def run(
         self, workers: int | None = None, scheduler: str | None = None
-    ) -> Iterator[tuple[Job, Record | Failure]]:
+    ) -> Iterator[tuple[Job, RunRecord | CallFailure]]:
         """Run what is waiting. Each record is on disk before it is yielded."""
         indices = list(self.waiting)
         calls = [
@@ -105,7 +105,7 @@ class Sweep:
         with closing(spread(calls, workers, scheduler)) as outcomes:
             for place, outcome in outcomes:
                 index = indices[place]
-                if isinstance(outcome, Failure):
+                if isinstance(outcome, CallFailure):
                     yield self.waiting[index], outcome
                     continue
                 record = replace(outcome[0], place=index)
@@ -114,7 +114,7 @@ class Sweep:
                 yield self.waiting.pop(index), record
 
     @property
-    def records(self) -> list[Record]:
+    def records(self) -> list[RunRecord]:
         """The finished runs, in the order of their jobs."""
         return [self.done[index] for index in sorted(self.done)]
 
@@ -124,7 +124,7 @@ class Sweep:
 
 def measure(
     asked: tuple[Job, dict[str, str], bool], inputs: Mapping[str, Path]
-) -> tuple[Record, bytes]:
+) -> tuple[RunRecord, bytes]:
     """Run one job in this process, which has run nothing else."""
     job, hashes, quick = asked
     source, run = source_hash(), suite(job.suite).run
@@ -132,7 +132,7 @@ def measure(
     result = run(replace(job, inputs=inputs))
     cpu, wall = _cpu_seconds() - cpu, time.perf_counter() - wall
     loaded = {name: str(sys.modules[name].__version__) for name in LIBRARIES if name in sys.modules}
-    record = Record(
+    record = RunRecord(
         job.suite,
         job.table,
         job.task,

@@ -7,7 +7,7 @@ from functools import cached_property
 from statistics import fmean, stdev
 from typing import NamedTuple
 
-from pysym.bench.records import Record
+from pysym.bench.records import RunRecord
 
 
 class Spread(NamedTuple):
@@ -37,7 +37,7 @@ def figure(value: float, count: bool = False) -> str:
 class Row:
     task: str
     learner: str
-    runs: list[Record]
+    runs: list[RunRecord]
 
     @property
     def control(self) -> bool:
@@ -53,7 +53,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Table:
+class ResultTable:
     title: str
     rows: list[Row]
 
@@ -141,14 +141,16 @@ class Table:
         return "\n".join([f"## {self.title}", "", *body, *[""] * bool(notes), *notes])
 
 
-def tabulate(records: Iterable[Record]) -> list[Table]:
+def tabulate(records: Iterable[RunRecord]) -> list[ResultTable]:
     """Suites that name the same table and task end up side by side, controls last."""
-    found: dict[str, dict[str, dict[str, list[Record]]]] = {}
+    found: dict[str, dict[str, dict[str, list[RunRecord]]]] = {}
     runs = (run for record in records for run in record.rows())
     for run in sorted(runs, key=lambda run: (run.control, run.seed)):
         tasks = found.setdefault(run.table, {})
         tasks.setdefault(run.task, {}).setdefault(run.learner, []).append(run)
     return [
-        Table(title, [Row(task, *row) for task, rows in tasks.items() for row in rows.items()])
+        ResultTable(
+            title, [Row(task, *row) for task, rows in tasks.items() for row in rows.items()]
+        )
         for title, tasks in found.items()
     ]

@@ -56,7 +56,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace) -> int:
     from pysym.bench.models import check_models, write_models
-    from pysym.bench.parallel import Failure
+    from pysym.bench.parallel import CallFailure
     from pysym.bench.sweep import Sweep
     from pysym.bench.tables import tabulate
     from pysym.progress import progress
@@ -74,9 +74,9 @@ def execute(args: argparse.Namespace) -> int:
     with progress(None, "runs", len(sweep.waiting)) as bar:
         for job, outcome in sweep.run(args.workers, args.scheduler):
             bar.update()
-            if isinstance(outcome, Failure) and outcome.cause == "extra" and not args.suites:
+            if isinstance(outcome, CallFailure) and outcome.cause == "extra" and not args.suites:
                 left_out[outcome.message] += 1
-            elif isinstance(outcome, Failure):
+            elif isinstance(outcome, CallFailure):
                 failed += 1
                 bar.write(f"pysym: {_describe(job)} failed: {outcome.message}", sys.stderr)
     write_models(sweep.records, out, models)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import pysym
-from pysym.bench.parallel import Call, Failure, spread
+from pysym.bench.parallel import Call, CallFailure, spread
 from pysym.cli.main import BAD_INPUT, DONE, NO_ANSWER
 from pysym.core import outputs, saving
 from pysym.core.theory import Theory
@@ -96,9 +96,9 @@ def _solve(settings: Mapping[str, Any], inputs: Mapping[str, Path]) -> Theory:
     return replace(theory, provenance=theory.to_data()["provenance"])
 
 
-def _keep(outcome: Theory | Failure, target: Path | None, exact: bool) -> int:
+def _keep(outcome: Theory | CallFailure, target: Path | None, exact: bool) -> int:
     """Save one task's model, and give its exit status."""
-    if isinstance(outcome, Failure):
+    if isinstance(outcome, CallFailure):
         raise InputError(outcome.message)
     if target and outcome.rules:
         saving.export(outcome, target, _read())
@@ -113,12 +113,12 @@ def _read() -> list[str]:
     return list(files_read.values())
 
 
-def _as_text(task: str, outcome: Theory | Failure) -> str:
-    body = format_comment("failed") if isinstance(outcome, Failure) else outcome
+def _as_text(task: str, outcome: Theory | CallFailure) -> str:
+    body = format_comment("failed") if isinstance(outcome, CallFailure) else outcome
     return f"{format_comment(f'task {task}')}\n{body}\n"
 
 
-def _as_json(task: str, outcome: Theory | Failure) -> str:
-    data = {"error": outcome.message} if isinstance(outcome, Failure) else outcome.to_data()
+def _as_json(task: str, outcome: Theory | CallFailure) -> str:
+    data = {"error": outcome.message} if isinstance(outcome, CallFailure) else outcome.to_data()
     shown = {name: value for name, value in data.items() if name not in ("background", "state")}
     return json.dumps({"task": task, **shown}, ensure_ascii=False)

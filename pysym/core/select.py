@@ -129,7 +129,9 @@ def allows_rules() -> bool:
 
     text = encodings.encoding("select")
     reads = {name for rule in dependencies(text) for name, _ in rule.reads}
-    return not reads.isdisjoint(_DESCRIBING) or _admits(Rule(atom("rule")), encodings.replacements())
+    return not reads.isdisjoint(_DESCRIBING) or _admits(
+        Rule(atom("rule")), encodings.replacements()
+    )
 
 
 @lru_cache(maxsize=1 << 12)

@@ -41,7 +41,7 @@ def reply_to(request: dict[str, Any]) -> dict[str, Any]:
             message_limit=200,
         )
         control.add("base", [], request["program"])
-        if checks := overflow.rules(request["arithmetic"]):
+        if checks := _overflow_checks(request["arithmetic"]):
             # They start below the program, so that clingo's remarks on them can be told apart.
             control.add("base", [], "\n" * lines + checks)
         control.ground([("base", [])])
@@ -60,6 +60,14 @@ def reply_to(request: dict[str, Any]) -> dict[str, Any]:
         "undefined": [_undefined(text) for text in messages if _UNDEFINED in text],
         "predicates": _predicates(control) if request["only"] == [] else [],
     }
+
+
+def _overflow_checks(statements: Sequence[tuple[int, str]]) -> str:
+    if not statements:
+        return ""
+    from pysym.solvers.overflow_rules import checks
+
+    return "".join(checks(*statement) for statement in statements)
 
 
 def _solve(

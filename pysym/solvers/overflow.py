@@ -28,15 +28,6 @@ class Overflow(NamedTuple):
     """What holds in the answer sets where it happens; None if it happens in all."""
 
 
-def rules(statements: Sequence[tuple[int, str]]) -> str:
-    """The checks to ground with a program, for those of its statements, each with its line."""
-    if not statements:
-        return ""
-    from pysym.solvers.overflow_rules import checks
-
-    return "".join(checks(*statement) for statement in statements)
-
-
 def find(control: clingo.Control) -> list[Overflow]:
     """The overflows that the checks have found in the grounding."""
     # Once one overflow is certain, the rest, which may be millions, need not be read.

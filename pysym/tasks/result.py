@@ -225,5 +225,5 @@ def _data_bits(attempts: Attempts, findings: Findings) -> tuple[float, float]:
     good, bad = problem.weights("pos").tolist(), problem.weights("neg").tolist()
     wrong = sum(weight for weight, outcome in zip(good, pos, strict=True) if outcome <= 0)
     wrong += sum(weight for weight, outcome in zip(bad, neg, strict=True) if outcome != 0)
-    each = bits.choice(len(pos) + (len(neg) or problem.neg.size * problem.assumed))
+    each = bits.exception(len(pos) + (len(neg) or problem.neg.size * problem.assumed))
     return (wrong + findings.new_atoms) * each, sum(good) * each

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from pysym.bench.records import Record
+from pysym.bench.records import RunRecord
 
 HERE = str(Path(__file__).parent)
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -97,6 +97,6 @@ def record():
             "machine": "m",
             "finished": "2020-01-01",
         }
-        return Record(**usual | fields)
+        return RunRecord(**usual | fields)
 
     return make

@@ -7,7 +7,7 @@ from pysym.core import bitsets
 from pysym.core.abduce import abduce
 from pysym.core.candidates import Candidate, Examples, list_errors
 from pysym.core.select import select, select_list
-from pysym.induce.sets import Condition, induce_list, induce_set
+from pysym.induce.sets import Condition, induce_set
 from pysym.logic.terms import atom
 
 
@@ -56,9 +56,6 @@ def test_a_noisy_disjunction_is_recovered():
     labels = truth ^ bitsets.from_members(range(0, 600, 40))
     selection = induce_set(c, Examples(labels, bitsets.full(600) & ~labels, 10))
     assert sorted(sorted(chosen.rule) for chosen in selection.chosen) == [[0, 1], [2, 3, 4]]
-
-
-
 
 
 def test_abduction_lists_the_literal_and_the_computed():

@@ -45,7 +45,7 @@ class Objective(NamedTuple):
     @classmethod
     def noisy(cls, positives: int, negatives: int, literal_bits: float) -> "Objective":
         """The fewest bits, each error being named in a list of exceptions."""
-        error = bits.choice(max(2, positives + negatives)) / literal_bits
+        error = bits.exception(max(2, positives + negatives)) / literal_bits
         return cls(positives, negatives, literal_bits, error, error)
 
     @property
