@@ -1,7 +1,7 @@
 """How much later than its size says a recursive step is tried, in literals.
 
 Delays order the search and rule nothing out: usual programs come sooner, unusual ones later.
-On Popper's recursive tasks, leaving one out costs work or a theory, but for `PAIR_DISCOUNT`.
+They were checked on Popper's recursive tasks, with and without their directions.
 """
 
 import math
