@@ -1,15 +1,17 @@
 """A bias's constraints on the shape of rules, checked by clingo."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
 from pysym.deadline import NEVER, Deadline
+from pysym.errors import InputError
 from pysym.logic.printer import format_facts
 from pysym.logic.program import Aggregate, Body, atoms
 from pysym.logic.terms import COMPARISONS, TUPLE, Literal, Rule, Struct, Term, Var, atom
-from pysym.solvers import encodings
-from pysym.solvers.asp_source import Source, answer_set, consequences
+from pysym.solvers import asp, encodings
+from pysym.solvers.asp_source import Source, answer_set, consequences, join
 from pysym.solvers.asp_syntax import read_program
 
 _TYPE_COUNTS = frozenset({"clause", "clause_var", "var_type"})
@@ -27,6 +29,8 @@ RULE_VOCABULARY = _TYPE_COUNTS | {
 _MAX_ARITY = 64
 _BAD_BODY = "_violated(-1) :- body_literal(_,P,_,Vars), bad_body(P,Vars).\n"
 _SHOW = "#show _violated/1.\n"
+_SHORT = 120
+"""Characters: room for one count over a clause's variables, and none for a wide join."""
 _LEAST_SECONDS = 1.0
 """Rules in hand when time runs out are still checked, so a check always has this long."""
 
@@ -63,8 +67,6 @@ class Constraints:
                 self.notes.append(f"Not honoured, since pysym has no {unknown[0]}: {part}")
             else:
                 self._parts.append(part)
-        if self._parts:  # a fault in one shows now, whether or not it is ever consulted
-            answer_set(_sources(self._parts), deadline=deadline)
         needed = {"type", "bad_body"}.union(*(part.body for part in self._parts))
         self._facts = [fact for fact in facts if fact.name in needed]
         self._checks = [part for part in self._parts if not part.head]
@@ -79,6 +81,13 @@ class Constraints:
         """The head's variables that must occur in the body."""
         self.opaque = any(required[part] is None and not self._counted[part] for part in bodies)
         """Whether some constraint is known only by asking clingo about each rule."""
+        # The usual constraints only count pysym's own few facts, and a child takes longer to start.
+        self._is_bounded = not self.opaque and all(
+            not part.head and len(part.text) < _SHORT and ".." not in part.text
+            for part in self._parts
+        )
+        if self._parts and not self._is_bounded:  # a fault shows now, even if it is never consulted
+            answer_set(_sources(self._parts), deadline=deadline)
 
     def type_limit(self, kind: str, head_types: Sequence[str | None], most: int) -> int:
         """How many variables of a type a rule may have, by the constraints that count types."""
@@ -149,6 +158,9 @@ class Constraints:
         return [encodings.source("rule_constraints"), *own]
 
     def _solve(self, rules: Sequence[Source], own: str) -> list[Struct]:
+        if self._is_bounded and not encodings.is_replaced("rule_constraints"):
+            with suppress(InputError):  # the child names a fault by file and line
+                return asp.consequences(join(rules) + own)
         return consequences(rules, own, Deadline(max(self._deadline.left(), _LEAST_SECONDS)))
 
 
