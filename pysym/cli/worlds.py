@@ -114,6 +114,8 @@ def play(theory: "Theory", args: argparse.Namespace) -> int:
         raise InputError(f"{args.env} has other actions than the world of this model")
     if agent is world and not args.goal and not world.model.goals:
         print("pysym: these laws have no goal, so play only explores: give --goal", file=sys.stderr)
+    for note in world.program.left_out:
+        print(f"pysym: {note}", file=sys.stderr)
     outcomes = []
     for number in range(args.episodes):
         success, report = _episode(agent, world, env, args.seed + number, args, film)

@@ -88,7 +88,7 @@ class WorldAgent(Learner):
 
     @observe.setter
     def observe(self, observe: Observe | None) -> None:
-        self.read = FactReader(observe, self.read.background)
+        self.read = replace(self.read, observe=observe)
 
     def fit(self, source: Any, steps: int | None = None, seed: int = 0) -> Self:
         """Learn from an environment, by exploring it for `steps` steps (default 5,000), or from
@@ -99,7 +99,7 @@ class WorldAgent(Learner):
         self.run_with(self.program.with_replacements())
         past, actions = list(self.experience), self.model.actions
         if self._read_with != digest(self.read.background):
-            past = FactReader(None, self.read.background).steps(past)
+            past = replace(self.read, observe=None).steps(past)
         if exploring := hasattr(source, "step"):
             actions = actions_of(source)
             self.names = action_names(source) | self.names
@@ -107,7 +107,7 @@ class WorldAgent(Learner):
             explorer.run(source, self.read, STEPS if steps is None else steps)
         elif isinstance(source, str | Path) or hasattr(source, "iterate_episodes"):
             recorded = read_recording(source, self.observe)
-            past += FactReader(None, self.read.background).steps(recorded[:steps])
+            past += replace(self.read, observe=None).steps(recorded[:steps])
         else:
             past += self.read.steps(source)[:steps]
         if not all(map(math.isfinite, map(itemgetter(3), past))):
@@ -141,7 +141,7 @@ class WorldAgent(Learner):
         """Put a program in force. The aim stays; the figures, which were of another, do not."""
         if program is not self.program:
             self._aim, self.program = _parse_aim(self._goal, program), program
-            self.read = FactReader(self.observe, program.background)
+            self.read = FactReader(self.observe, program.background, frozenset(program.vocabulary))
             self._figures, self._selection_notes = {}, []
             self.reset()
 
@@ -241,12 +241,14 @@ class WorldAgent(Learner):
         )
 
     def _unreachable(self, outcome: PlanResult) -> UnreachableError:
-        if self._goal is None and not self.model.goals:
-            return UnreachableError(f"no goal is known: {self._why_no_goal()}")
         goal = self._goal or "the goal"
-        if outcome.proved:
-            return UnreachableError(f"{goal} is unreachable: the laws allow no way to it from here")
-        return UnreachableError(f"{goal} seems unreachable: no way to it within {BUDGET:,} states")
+        if self._goal is None and not self.model.goals:
+            cause = f"no goal is known: {self._why_no_goal()}"
+        elif outcome.proved:
+            cause = f"{goal} is unreachable: the laws allow no way to it from here"
+        else:
+            cause = f"{goal} seems unreachable: no way to it within {BUDGET:,} states"
+        return UnreachableError(". ".join([cause, *self.program.left_out[:1]]))
 
     def _why_no_goal(self) -> str:
         stated = ((STATED.get(type(step)), step) for step in self.experience)
@@ -283,6 +285,7 @@ class WorldAgent(Learner):
             "marks": program.topics(),
             "adopted": sorted(program.adopted.intersection(program.topics())),
             "closed": sorted(program.closed),
+            "excused": program.excused,
         }
         return Theory(
             program.glossed(self._wording()),
@@ -302,6 +305,7 @@ class WorldAgent(Learner):
     def _notes(self) -> Iterable[str]:
         frame = self.model.frame
         yield from self._selection_notes
+        yield from self.program.left_out
         if self.program.rules and not self._figures:
             yield EDITED
         if frame.columns:
@@ -334,4 +338,4 @@ def _parse_aim(goal: str | None, program: WorldProgram) -> list[Body] | None:
     if goal is None:
         return None
     body = parse_body(goal.replace("∧", ",").strip().removesuffix("."))
-    return program.reader.aim(body, lambda label: not program.model.makes(label))
+    return program.reader.aim(body, program.is_fixture)

@@ -6,10 +6,11 @@ from typing import Self
 
 from pysym.core.theory import ScoredRule
 from pysym.errors import InputError
+from pysym.files import digest
 from pysym.induce.rules import mark
 from pysym.logic.printer import format_facts, format_rule
 from pysym.logic.program import Signature
-from pysym.logic.terms import Rule, atom
+from pysym.logic.terms import Rule, Struct, atom
 from pysym.solvers import encodings
 from pysym.solvers.asp_source import refuse_unsafe, statements
 from pysym.worlds.laws.compiled import Dynamics
@@ -47,12 +48,30 @@ class WorldProgram:
     """The topics on which a user has replaced a rule, so that learning must not bring it back."""
     bundled: tuple[str, ...] = ("world",)
     """The encodings that the rules run beside. Python has a fast copy of each."""
+    excused: str = ""
+    """The digest of a background that was stored before its rules were checked. What cannot be run
+    of it is left out of plans, as it was then."""
 
     def __post_init__(self) -> None:
         refuse_unsafe(self.background, "background")
         rules = [scored.rule for scored in self.rules]
         self.reader = RuleReader(self.frame, self.vocabulary, self.background, rules)
         self.model = Dynamics(self.frame, self.reader.laws(self.rules, self.actions), self.actions)
+        self.left_out: list[str] = []
+        if self.actions and self.background:
+            laws, faults = self.reader.background_laws(self.actions, self.is_fixture)
+            self.model = Dynamics(self.frame, [*self.model.laws, *laws], self.actions)
+            self.left_out = self.excuse(faults)
+
+    def excuse(self, faults: list[str]) -> list[str]:
+        """A note for each fault of an `excused` background. Of any other, the first is raised."""
+        if faults and self.excused != digest(self.background.strip()):
+            raise InputError(faults[0])
+        return [f"Only queries use a rule of the background: {fault}." for fault in faults]
+
+    def is_fixture(self, label: Struct) -> bool:
+        """Whether no law puts the label anywhere."""
+        return not self.model.makes(label)
 
     def topics(self) -> Topics:
         """What a stored model keeps, so that rules edited by hand are known when it is loaded."""
@@ -108,11 +127,14 @@ class WorldProgram:
         preamble = self.preamble()
         if background.startswith(preamble):
             return background.removeprefix(preamble)
+        if not self.actions:
+            raise InputError("a whole export needs its world: load its model, or call fit, first")
         if all(rule in background for rule in _FORMAT_1):
             lines = preamble.splitlines()
             kept = (line for line in lines if not line.startswith(("shift(Axis", "outside(")))
             preamble = "\n".join([*kept, *_FORMAT_1])
-        return _additions(background, preamble, "the background")
+        own = _additions(background, preamble, "the background")
+        return self.background if own.strip() == self.background.strip() else own
 
     def with_replacements(self) -> Self:
         """The program with what the encodings in force add to the bundled ones, as background."""

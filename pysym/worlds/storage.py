@@ -58,6 +58,7 @@ class _WorldState(TypedDict):
     preamble: NotRequired[tuple[Count, str]]
     """The length and the digest of what precedes the user's part of the theory's background."""
     read_with: NotRequired[str]
+    excused: NotRequired[str]
     marks: NotRequired[dict[str, str]]
     adopted: NotRequired[frozenset[str]]
     closed: NotRequired[frozenset[str]]
@@ -142,10 +143,12 @@ def read(theory: Theory, bundled: tuple[str, ...]) -> StoredWorld:
     noise = state.get("noise", measured.get("noise", 0.0))
     adopted, closed = state.get("adopted", frozenset()), state.get("closed", frozenset())
     program = WorldProgram(frame, vocabulary, tuple(actions), "", (), adopted, closed, bundled)
+    program.excused = state.get("excused", "")
     length, known = state.get("preamble", (0, ""))
     with opening(field="background"):
         if "background" in state:
             background = state["background"]
+            program.excused = digest(background.strip())
         elif digest(theory.background[:length]) == known:
             background = theory.background[length:]
         else:

@@ -7,7 +7,7 @@ from itertools import product
 from pysym.core.theory import ScoredRule
 from pysym.core.unfold import unfold
 from pysym.errors import InputError, LimitError, did_you_mean
-from pysym.logic.matching import UndefinedError, fits, value
+from pysym.logic.matching import UndefinedError, fits, satisfied, value
 from pysym.logic.ordering import runnable
 from pysym.logic.program import Signature, is_operation
 from pysym.logic.terms import (
@@ -25,9 +25,15 @@ from pysym.logic.terms import (
 from pysym.logic.unification import occurrences, substituted, unify, without_equations
 from pysym.worlds.laws.conditions import overlaid
 from pysym.worlds.laws.law import ENDS, GOAL, TURNS, Body, Law, acts
+from pysym.worlds.laws.own_terms import OwnTerms
 from pysym.worlds.perceive.background import HEADS, LAW_TERMS, MAX_BODIES, RESERVED, WorldBackground
-from pysym.worlds.perceive.frame import FARTHEST, Frame, flatten
+from pysym.worlds.perceive.frame import FARTHEST, REACH, Frame, flatten
 
+IsFixture = Callable[[Struct], bool]
+"""Whether no law puts a label anywhere. Of such a thing, `at(goal,0,0)` means "at the anchor"."""
+
+_PROBED = 12
+"""Offsets up to this are tried, to tell whether a rule's comparisons keep them within reach."""
 _LABELS = {"near": 1, "now": 1, "cell": 1, "present": 1, "vanish": 1, "alone": 1}
 _LABELS |= {"together": 2, "become": 2}
 _UNAIMABLE = {("does", 1), ("did", 1), ("outside", 2)}
@@ -41,14 +47,16 @@ class RuleReader:
     ) -> None:
         self._frame, self._vocabulary = frame, vocabulary
         self._background = WorldBackground(background, rules)
-        self._definitions = self._background.definitions(vocabulary)
+        self.terms = OwnTerms(self._background, vocabulary)
+        helpers = self._background.definitions(vocabulary)
+        self._definitions = [*map(self.terms.linked, helpers), *self.terms.definitions()]
         self._defined = {rule.head.signature for rule in self._definitions}
 
     def laws(self, rules: Sequence[ScoredRule], actions: Sequence[int]) -> list[Law]:
-        """The laws of a theory's rules, and then those of the background."""
+        """The laws of a theory's rules."""
         laws: list[Law] = []
         for number, (rule, bits, _, _, gloss) in enumerate(rules):
-            found = self._laws(rule, actions)
+            found = self._laws(self.terms.linked(rule, only_new=True), actions)
             if len(found) != 1:
                 laws += found
             elif laws and laws[-1].sources and not gloss and (body := _shared(laws[-1], found[0])):
@@ -56,20 +64,38 @@ class RuleReader:
                 laws[-1] = Law(heads + found[0].heads, body, total + bits, 0, (*sources, number))
             else:
                 laws.append(found[0]._replace(bits=bits, sources=(number,)))
-        for head, statement, normal in self._background.statements:
-            if actions and head.signature in RESERVED - self._vocabulary:
-                if normal is None:
-                    raise InputError(
-                        f"a planner cannot run {statement.text} A law holds atoms, negations and"
-                        " comparisons, without choices, aggregates or intervals"
-                    )
-                laws += self._laws(normal, actions)
         return laws
 
-    def alternatives(self, rule: Rule, anywhere: bool = False) -> list[Rule]:
+    def background_laws(
+        self, actions: Sequence[int], is_fixture: IsFixture
+    ) -> tuple[list[Law], list[str]]:
+        """The laws that the background states, and what is wrong with any that cannot be run."""
+        laws, faults = list[Law](), self.terms.faults()
+        for head, statement, rule in self._background.statements:
+            if head.signature not in HEADS - self._vocabulary:
+                continue
+            if rule is None:
+                faults.append(
+                    f"a planner cannot run {statement.text} A law holds atoms, negations and"
+                    " comparisons, without choices, aggregates or intervals"
+                )
+                continue
+            try:
+                fixtures = is_fixture if head in (GOAL, ENDS) else None
+                laws += self._laws(self.terms.linked(rule), actions, fixtures)
+            except InputError as error:
+                faults.append(str(error))
+        return laws, faults
+
+    def alternatives(
+        self, rule: Rule, anywhere: bool = False, is_fixture: IsFixture | None = None
+    ) -> list[Rule]:
         """Rules that say the same by conditions alone. Only `anywhere` may leave an offset open."""
         try:
-            found = [runnable(each) for each in self._unfolded(rule)]
+            found = list(self._unfolded(rule, is_fixture))
+            if not anywhere:
+                found = [placed for each in found for placed in _for_each_offset(each)]
+            found = list(map(runnable, found))
             for fact, _ in (literal for each in found for literal in each.body):
                 if not _is_condition(fact, anywhere):
                     raise InputError(f"{fact} is not a condition that can be tested")
@@ -77,10 +103,12 @@ class RuleReader:
             raise type(error)(f"{error}, in the rule {rule}") from None
         return found
 
-    def aim(self, body: Body, is_fixture: Callable[[Struct], bool]) -> list[Body]:
-        """The bodies, any of which meets an aim. `at(goal,0,0)` of a fixture means "here"."""
+    def aim(self, body: Body, is_fixture: IsFixture) -> list[Body]:
+        """The bodies, any of which meets an aim."""
         found = []
-        for rule in unfold(Rule(atom("aim"), body), self._definitions, MAX_BODIES):
+        for rule in unfold(
+            self.terms.linked(Rule(atom("aim"), body)), self._definitions, MAX_BODIES
+        ):
             for literal in rule.body:
                 if literal.atom.signature in (self._defined | _UNAIMABLE) - self._vocabulary:
                     raise InputError(f"cannot aim at {literal}: state what should hold instead")
@@ -88,19 +116,23 @@ class RuleReader:
             found.append(runnable(Rule(rule.head, tuple(restated))).body)
         return found
 
-    def refuse_redefined(self, signatures: set[Signature]) -> None:
-        """Refuse a background that adds to predicates of which Python has its own copy."""
-        for head, statement, _ in self._background.statements:
-            if head.signature in signatures:
-                raise InputError(f"a background cannot define {head.name}: {statement.text}")
+    def redefined(self, signatures: set[Signature]) -> list[str]:
+        """A fault for each addition of the background to predicates of which Python has a copy."""
+        return self.terms.faults() + [
+            f"a background cannot define {head.name}: {statement.text}"
+            for head, statement, _ in self._background.statements
+            if head.signature in signatures
+        ]
 
-    def _laws(self, rule: Rule, actions: Sequence[int]) -> list[Law]:
+    def _laws(
+        self, rule: Rule, actions: Sequence[int], is_fixture: IsFixture | None = None
+    ) -> list[Law]:
         if rule.head.signature not in HEADS:
             self.require_helper(rule)
             return []
         laws = []
         for each in _for_each_action(unfold(rule, self._definitions, MAX_BODIES), actions):
-            for head, body in self.alternatives(each):
+            for head, body in self.alternatives(each, is_fixture=is_fixture):
                 tense = "did" if head in (GOAL, ENDS) else "does"
                 timed = [x for x in body if x.atom.name in ("does", "did")]
                 for k, literal in enumerate(timed):
@@ -130,32 +162,32 @@ class RuleReader:
                 f"{rule.head} is no head that can be run, nor a helper of one, in the rule {rule}"
             )
 
-    def _unfolded(self, rule: Rule) -> Iterator[Rule]:
+    def _unfolded(self, rule: Rule, is_fixture: IsFixture | None) -> Iterator[Rule]:
         for head, body in unfold(rule, self._definitions, MAX_BODIES):
             choices: list[list[Literal]] = []
             for literal in body:
                 if literal.atom.signature in self._defined:
-                    choices += self._refutations(literal)
+                    choices += self._refutations(literal, is_fixture)
                 else:
-                    choices += [[x] for x in self._restated(literal)]
+                    choices += [[x] for x in self._restated(literal, is_fixture)]
             for count, chosen in enumerate(product(*choices)):
                 if count > MAX_BODIES:
                     raise LimitError(f"there are over {MAX_BODIES} alternatives")
                 yield self._local(Rule(_with_labels(head), chosen))
 
-    def _refutations(self, negated: Literal) -> Iterator[list[Literal]]:
+    def _refutations(
+        self, negated: Literal, is_fixture: IsFixture | None
+    ) -> Iterator[list[Literal]]:
         """For each way to derive a helper, the literals of which any one would block that way."""
         call = negated.atom
-        for way in self._unfolded(Rule(call, (Literal(call),))):
+        for way in self._unfolded(Rule(call, (Literal(call),)), is_fixture):
             own = {var: n for var, n in occurrences(way).items() if var not in variables(call)}
             if way.head != _with_labels(call) or any(n > 1 for n in own.values()):
                 raise InputError(f"{negated} cannot be tested: state what should hold instead")
             body = substituted(way, dict.fromkeys(own, ANY)).body
             yield [Literal(fact, not sign) for fact, sign in body]
 
-    def _restated(
-        self, literal: Literal, is_fixture: Callable[[Struct], bool] | None = None
-    ) -> list[Literal]:
+    def _restated(self, literal: Literal, is_fixture: IsFixture | None) -> list[Literal]:
         frame, (fact, negated) = self._frame, literal
         known, flat = self._vocabulary - frame.clocks, flatten(fact)
         # Where the world has a predicate of the same name, only a law's own conditions prevail.
@@ -228,6 +260,25 @@ def _for_each_action(rules: Sequence[Rule], actions: Sequence[int]) -> Iterator[
                 break
         else:
             yield rule
+
+
+def _for_each_offset(rule: Rule) -> list[Rule]:
+    """The rule at each offset that its comparisons allow, if they allow only some within reach."""
+    places = (x.atom.args[1:] for x in rule.body if x.atom.name == "near" and not x.negated)
+    loose = sorted({x for place in places for x in place if isinstance(x, Var)} - {ANY}, key=repr)
+    if len(loose) not in (1, 2):
+        return [rule]
+    tests = [
+        x for x in rule.body if x.atom.name in COMPARISONS and {*variables(x.atom)} <= {*loose}
+    ]
+    rest, found = Rule(rule.head, tuple(x for x in rule.body if x not in tests)), []
+    for offset in product(range(-_PROBED, _PROBED + 1), repeat=len(loose)):
+        given: dict[Var, Term] = dict(zip(loose, offset, strict=True))
+        if satisfied(substituted(Rule(GOAL, tuple(tests)), given).body, {}):
+            if max(map(abs, offset)) > REACH:
+                return [rule]
+            found.append(substituted(rest, given))
+    return found or [rule]
 
 
 def _offset(term: Term, origin: Term) -> int | None:

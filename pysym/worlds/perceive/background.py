@@ -29,7 +29,7 @@ class WorldBackground:
         self.statements = [(each.head, each, _as_rule(each)) for each in own if each.head]
         graph = Dependencies([*own, *(Statement(*rule, "") for rule in rules)])
         hard = {head.signature for head, _, rule in self.statements if rule is None}
-        hard |= {*graph.recursive(), *HEADS}
+        hard |= {*graph.recursive(), *EFFECTS, *LAW_TERMS}
         normal = [*(rule for _, _, rule in self.statements if rule), *rules]
         self._helpers = [rule for rule in normal if rule.head.signature not in hard]
         self._stated = {rule.head.signature for rule in self._helpers if not rule.body}

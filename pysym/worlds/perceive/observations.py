@@ -1,6 +1,7 @@
 """An agent's experience as facts."""
 
 from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain
 from operator import itemgetter
@@ -12,6 +13,8 @@ from pysym.envs.episodes import Env, Transition
 from pysym.envs.observe import to_facts
 from pysym.errors import InputError
 from pysym.logic.printer import format_facts
+from pysym.logic.program import Signature
+from pysym.logic.terms import Struct
 from pysym.solvers.asp_source import Source, consequences
 from pysym.worlds.perceive.background import RESERVED, world_background
 from pysym.worlds.perceive.frame import parse_fact
@@ -19,18 +22,22 @@ from pysym.worlds.perceive.frame import parse_fact
 Observe = Callable[[Any], Collection[str]]
 
 MAX_ACTIONS = 256
+_CACHED = 1 << 12
 
 
+@dataclass(frozen=True)
 class FactReader:
     """Turns observations into tuples of facts, with what the background derives from them."""
 
-    def __init__(self, observe: Observe | None = None, background: str = "") -> None:
-        self.observe, self.background = observe, background
+    observe: Observe | None = None
+    background: str = ""
+    vocabulary: frozenset[Signature] = frozenset()
+    """The predicates that laws were learned from. These are read even if laws also call them."""
 
     def __call__(self, observation: Any) -> tuple[str, ...]:
         facts = to_facts(self.observe(observation) if self.observe else observation)
-        ordered = sorted(facts, key=str) if isinstance(facts, set | frozenset) else facts
-        return _saturate(self.background, tuple(ordered)) if self.background else tuple(ordered)
+        ordered = tuple(sorted(facts, key=str) if isinstance(facts, set | frozenset) else facts)
+        return _saturate(self.background, ordered, self.vocabulary) if self.background else ordered
 
     def steps(self, recorded: Iterable[Any]) -> list[Transition]:
         """Transitions, or episodes of them, with their observations as facts."""
@@ -64,15 +71,24 @@ class FactReader:
         return found
 
 
-@lru_cache(maxsize=1 << 10)
-def _saturate(background: str, facts: tuple[str, ...]) -> tuple[str, ...]:
-    given = list(map(parse_fact, facts))
-    derived = consequences([Source("background", background)], format_facts(given))
+@lru_cache(maxsize=_CACHED)
+def _saturate(
+    background: str, facts: tuple[str, ...], vocabulary: frozenset[Signature]
+) -> tuple[str, ...]:
+    given = set(map(parse_fact, facts))
     known, seen = world_background(background), {fact.signature for fact in given}
-    hidden = RESERVED | (known.unobserved - seen)
+    hidden = RESERVED | (known.unobserved - seen - vocabulary)
+    # States that differ only in what the background never names share one call to the solver.
+    derived = _derived(background, frozenset(fact for fact in given if fact.name in background))
     new = (fact for fact in derived if fact.signature not in hidden and fact not in given)
     placed = {fact.signature for fact in given if sum(type(x) is int for x in fact.args) > 1}
     return (*facts, *(str(fact) for fact in new if not known.names_a_layout(fact, placed)))
+
+
+@lru_cache(maxsize=_CACHED)
+def _derived(background: str, facts: frozenset[Struct]) -> list[Struct]:
+    found = consequences([Source("background", background)], format_facts(facts))
+    return [fact for fact in found if fact not in facts]
 
 
 def actions_of(env: Env) -> tuple[int, ...]:

@@ -155,7 +155,10 @@ class PolicyAgent(Learner):
         notes: Iterable[str] = (),
     ) -> None:
         self._list = self._read(rules, self.world.program)
-        self._figures, self._notes = dict(figures or {}), tuple(dict.fromkeys(notes))
+        self._figures, self._notes = (
+            dict(figures or {}),
+            tuple(dict.fromkeys([*notes, *self._list.left_out])),
+        )
         self._decided: dict[tuple[str, ...], tuple[int, str]] = {}
         self.reset()
 
@@ -167,7 +170,8 @@ class PolicyAgent(Learner):
         if (background := program.own_part(theory.background)) != program.background:
             program = replace(program, background=background)
         rules = self._read(theory.rules, program).rules
-        if rules != self._list.rules or program is not self.world.program:
+        is_same = [x.rule for x in rules] == [x.rule for x in self._list.rules]
+        if not is_same or program is not self.world.program:
             self.world.run_with(program)
             self._take_up(_uncounted(rules), notes=[EDITED])
         self._adopted = len(rules)

@@ -24,7 +24,7 @@ class ActionList:
     ) -> None:
         plain = [scored.rule for scored in rules]
         reader = RuleReader(world.frame, world.vocabulary, world.background, plain)
-        reader.refuse_redefined(_FIRST_MATCH)
+        self.left_out = world.excuse(reader.redefined(_FIRST_MATCH))
         self.rules, self._offsets = list(rules), world.frame.offsets
         self.ways: dict[int, list[tuple[int, Rule]]] = {}
         """By its number: each way in which a rule applies, with that rule's place in `rules`."""
@@ -37,7 +37,7 @@ class ActionList:
                 raise InputError(f"{rule.head} has the number of another rule")
             if world.actions and action not in world.actions:
                 raise InputError(f"{rule.head} names an action that the world lacks")
-            ways = reader.alternatives(rule, anywhere=True)
+            ways = reader.alternatives(reader.terms.linked(rule, only_new=True), anywhere=True)
             for literal in (x for way in ways for x in way.body):
                 if literal.atom.name in ("does", "did"):
                     raise InputError(f"a policy has no memory, and cannot test {literal}")
