@@ -100,11 +100,13 @@ class WorldAgent(Learner):
         past, actions = list(self.experience), self.model.actions
         if self._read_with != digest(self.read.background):
             past = replace(self.read, observe=None).steps(past)
-        if exploring := hasattr(source, "step"):
+        counted = None
+        if hasattr(source, "step"):
             actions = actions_of(source)
             self.names = action_names(source) | self.names
             explorer = WorldExplorer(past, actions, seed + 7919 * len(past))
             explorer.run(source, self.read, STEPS if steps is None else steps)
+            counted = explorer.evidence
         elif isinstance(source, str | Path) or hasattr(source, "iterate_episodes"):
             recorded = read_recording(source, self.observe)
             past += replace(self.read, observe=None).steps(recorded[:steps])
@@ -113,7 +115,7 @@ class WorldAgent(Learner):
         if not all(map(math.isfinite, map(itemgetter(3), past))):
             raise InputError("each reward must be a finite number")
         if past:
-            self._induce(past, gather(past, quick=not exploring), actions)
+            self._induce(past, gather(past, counted), actions)
             self._seed = seed
         return self
 

@@ -29,10 +29,13 @@ _SURE_WINS = 4
 """Under a partial view a goal needs so many wins, or one in so many of the best goal's."""
 
 
-def gather(steps: Sequence[Transition], quick: bool = True) -> StepCounts:
-    """The evidence of the steps, in the frame that they suggest."""
+def gather(steps: Sequence[Transition], counted: StepCounts | None = None) -> StepCounts:
+    """The evidence of the steps, in the frame that they suggest.
+
+    An explorer has `counted` them as they came, and that stands if its frame does.
+    """
     usual = usual_of(steps)
-    if quick and len(steps) >= MANY:
+    if counted is None and len(steps) >= MANY:
         frame = discover(steps, _QUICK_SAMPLE)
         if (
             frame.anchor
@@ -40,12 +43,15 @@ def gather(steps: Sequence[Transition], quick: bool = True) -> StepCounts:
             and all(map(itemgetter(2), steps))
             and {*map(type, steps)} == {Transition}
         ):
-            narrow, counted = condense(frame, steps)
+            narrow, kinds = condense(frame, steps)
             evidence = StepCounts(frame, narrow, usual)
-            evidence.replay(counted)
+            evidence.replay(kinds)
             if evidence.consistent():
                 return evidence
-    evidence = StepCounts(discover(steps, _FULL_SAMPLE), usual=usual)
+    frame = discover(steps, _FULL_SAMPLE)
+    if counted and frame.window and (counted.frame, counted.usual) == (frame, usual):
+        return counted
+    evidence = StepCounts(frame, usual=usual)
     evidence.add(steps)
     return evidence
 

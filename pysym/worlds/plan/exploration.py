@@ -47,7 +47,7 @@ class WorldExplorer:
     def __init__(self, steps: list[Transition], actions: tuple[int, ...], seed: int) -> None:
         self.steps, self.actions, self._random = steps, actions, random.Random(seed)
         self._next_induction = max(len(steps), _WARM_UP * len(actions))
-        self._evidence = StepCounts(Frame())
+        self.evidence = StepCounts(Frame())
         self._laws: dict[int | None, list[Law]] = {}
         self._planning: Planner | None = None
 
@@ -84,8 +84,8 @@ class WorldExplorer:
             observation = step.next_observation
 
     def _induce(self) -> None:
-        evidence = gather(self.steps, quick=False)
-        self._evidence, self._inducer = evidence, LawInducer(evidence, eager=True)
+        evidence = gather(self.steps, self.evidence)
+        self.evidence, self._inducer = evidence, LawInducer(evidence, eager=True)
         self._laws, self._noisy = self._inducer.all_laws(), self._inducer.noise >= NOISY
         self._novelty = Novelty(evidence, self.actions)
         self._induced_at, self._next_induction = len(self.steps), 2 * len(self.steps)
@@ -95,14 +95,14 @@ class WorldExplorer:
 
     def _compile(self) -> None:
         every = [law for group in self._laws.values() for law in group]
-        self._model, self._sated = Dynamics(self._evidence.frame, every, self.actions), False
+        self._model, self._sated = Dynamics(self.evidence.frame, every, self.actions), False
         if self._planning:
             self._planning.model = self._model
             self._planning.plan.clear()
 
     def _board(self, observation: Observation) -> None:
         """Take the episode up, from its first step if the frame has changed since."""
-        frame, past = self._evidence.frame, self.steps[self._first :]
+        frame, past = self.evidence.frame, self.steps[self._first :]
         belief = Belief(frame, frame.view(past[0].observation if past else observation))
         for step in past:
             belief.advance(step.action, frame.view(step.next_observation))
@@ -140,7 +140,7 @@ class WorldExplorer:
         return planner.wander(self._random, 1, careful=False) if self._wander >= 0 else None
 
     def _learn(self, step: Transition) -> None:
-        evidence, planner = self._evidence, self._planning
+        evidence, planner = self.evidence, self._planning
         if planner is None:
             return
         view, model, belief = (
@@ -168,7 +168,7 @@ class WorldExplorer:
 
     def _misframed(self, belief: Belief, action: int, move: complex) -> bool:
         """Whether something has been seen that the frame has no place for."""
-        frame = self._evidence.frame
+        frame = self.evidence.frame
         return belief.box != frame.box(belief.status) or (bool(move) and move not in frame.offsets)
 
     def _revise(self, action: int | None) -> None:
@@ -177,7 +177,7 @@ class WorldExplorer:
         count, inducer = self._surprises[action], self._inducer
         if count < (_PROMPT_IF_NOISY if self._noisy else _PROMPT) or count.bit_count() == 1:
             if action is None:
-                self._laws[None] = inducer.verdict_laws(self._evidence.arrivals)
+                self._laws[None] = inducer.verdict_laws(self.evidence.arrivals)
             else:
                 self._laws[action] = inducer.action_laws(action)
             self._compile()
