@@ -7,6 +7,7 @@ import pytest
 import pysym
 from pysym import InputError, PolicyAgent, WorldAgent
 from pysym.cli.main import main
+from pysym.solvers import asp
 from pysym.worlds.agent import UnreachableError
 from pysym.worlds.perceive import observations
 
@@ -83,3 +84,19 @@ def test_a_fact_that_laws_were_learned_from_is_still_read():
     background = "now(rich) :- holds(agent,key). armed(yes) :- now(rich)."
     read = observations.FactReader(None, background, frozenset([("armed", 1)]))
     assert read(["holds(agent,key)"]) == ("holds(agent,key)", "armed(yes)")
+
+
+@pytest.mark.parametrize(
+    "background",
+    [
+        "edge(yes) :- at(agent,X,_), size(N), X+1 = N. free(yes) :- not holds(agent,key).",
+        "wall(1,2). shut(X,Y) :- wall(X,Y), not at(key,X+1,Y).",
+        "walls(N) :- N = #count { X,Y : wall(X,Y) }.",
+        "#const k = 1. column(Y) :- wall(k,Y).",
+    ],
+)
+def test_observations_gain_what_plain_clingo_derives(key_goal, background):
+    read = observations.FactReader(None, background)
+    for facts, *_ in key_goal.experience[::12]:
+        derived = asp.consequences(background + "".join(f"{fact}." for fact in facts))
+        assert sorted(read(facts)) == sorted(map(str, derived))

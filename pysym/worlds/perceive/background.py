@@ -1,13 +1,14 @@
 """A user's background, sorted into what is observed, what is unfolded, and what is a law."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 
 from pysym.core.unfold import unfold
 from pysym.errors import LimitError
+from pysym.logic.matching import fits
 from pysym.logic.program import Dependencies, Signature, Statement, has_interval
-from pysym.logic.terms import Literal, Rule, Struct
+from pysym.logic.terms import ANY, Literal, Rule, Struct, atom
 from pysym.solvers.asp_syntax import read_program
 from pysym.worlds.perceive.frame import flatten
 
@@ -27,6 +28,7 @@ class WorldBackground:
         program = read_program(text, "the background")
         own = [Statement(fact, (), f"{fact}.") for fact in program.facts] + program.statements
         self.statements = [(each.head, each, _as_rule(each)) for each in own if each.head]
+        self.is_normal = all(map(_as_rule, own))
         graph = Dependencies([*own, *(Statement(*rule, "") for rule in rules)])
         hard = {head.signature for head, _, rule in self.statements if rule is None}
         hard |= {*graph.recursive(), *EFFECTS, *LAW_TERMS}
@@ -44,21 +46,38 @@ class WorldBackground:
         observed = self._stated & vocabulary
         return [rule for rule in self._helpers if rule.head.signature not in observed]
 
-    def names_a_layout(self, fact: Struct, placed: set[Signature]) -> bool:
+    def names_a_layout(self, fact: Struct, placed: frozenset[Signature]) -> bool:
         """Whether an atom without arguments says how things lie, as `on_key` does. It serves as an
         aim; were it observed, every move would seem to have it as an effect."""
-        if not fact.args:
-            with suppress(LimitError):
-                ways = unfold(Rule(fact, (Literal(fact),)), self._helpers, MAX_BODIES)
-                needs = ({flatten(x).signature for x, no in way.body if not no} for way in ways)
-                return all(each & placed for each in needs)
+        with suppress(LimitError):
+            ways = unfold(Rule(fact, (Literal(fact),)), self._helpers, MAX_BODIES)
+            needs = ({flatten(x).signature for x, no in way.body if not no} for way in ways)
+            return all(each & placed for each in needs)
         return False
 
 
-@lru_cache(maxsize=8)
-def world_background(text: str) -> WorldBackground:
-    """A background, parsed once."""
-    return WorldBackground(text)
+@lru_cache(maxsize=64)
+def reading(
+    text: str, observed: frozenset[Signature], placed: frozenset[Signature]
+) -> tuple[set[Signature], Callable[[Struct], bool]]:
+    """The predicates that a background adds to no observation, and a test of whether an observed
+    fact can matter to the others."""
+    background = _parsed(text)
+    heads = {head.signature for head, _, _ in background.statements}
+    layouts = {x for x in heads if not x[1] and background.names_a_layout(Struct(x[0]), placed)}
+    hidden = RESERVED | (background.unobserved - observed) | layouts
+    if not background.is_normal or "#" in text:
+        return hidden, lambda fact: fact.name in text
+    if heads <= hidden:
+        return hidden, lambda _: False
+    calls = (x.atom for _, _, rule in background.statements if rule for x in rule.body)
+    patterns = {
+        atom(name, *(x if isinstance(x, str) else ANY for x in args)) for name, args in calls
+    }
+    return hidden, lambda fact: any(fits(pattern, fact) for pattern in patterns)
+
+
+_parsed = lru_cache(maxsize=8)(WorldBackground)
 
 
 def _as_rule(statement: Statement) -> Rule | None:

@@ -16,7 +16,7 @@ from pysym.logic.printer import format_facts
 from pysym.logic.program import Signature
 from pysym.logic.terms import Struct
 from pysym.solvers.asp_source import Source, consequences
-from pysym.worlds.perceive.background import RESERVED, world_background
+from pysym.worlds.perceive.background import reading
 from pysym.worlds.perceive.frame import parse_fact
 
 Observe = Callable[[Any], Collection[str]]
@@ -76,13 +76,12 @@ def _saturate(
     background: str, facts: tuple[str, ...], vocabulary: frozenset[Signature]
 ) -> tuple[str, ...]:
     given = set(map(parse_fact, facts))
-    known, seen = world_background(background), {fact.signature for fact in given}
-    hidden = RESERVED | (known.unobserved - seen - vocabulary)
-    # States that differ only in what the background never names share one call to the solver.
-    derived = _derived(background, frozenset(fact for fact in given if fact.name in background))
-    new = (fact for fact in derived if fact.signature not in hidden and fact not in given)
-    placed = {fact.signature for fact in given if sum(type(x) is int for x in fact.args) > 1}
-    return (*facts, *(str(fact) for fact in new if not known.names_a_layout(fact, placed)))
+    seen = frozenset(fact.signature for fact in given)
+    placed = frozenset(x.signature for x in given if sum(type(arg) is int for arg in x.args) > 1)
+    hidden, matters = reading(background, seen | vocabulary, placed)
+    # States that differ only in what cannot matter share one call to the solver.
+    derived = _derived(background, frozenset(filter(matters, given)))
+    return (*facts, *(str(x) for x in derived if x.signature not in hidden and x not in given))
 
 
 @lru_cache(maxsize=_CACHED)

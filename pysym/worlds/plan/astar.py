@@ -1,6 +1,7 @@
 """Heuristic search over the states that the compiled laws can reach from the present belief."""
 
 import heapq
+import weakref
 from collections import Counter
 from collections.abc import Callable, Container, Iterator
 from functools import cached_property, lru_cache
@@ -32,7 +33,9 @@ class MapState(dict[complex, Labels]):
 
     def __init__(self, search: "StateSpace", status: Labels, edits: dict[complex, Labels]) -> None:
         super().__init__(edits)
-        self.status, self.edits, self._base, self._search = status, edits, search.belief, search
+        self.status, self.edits, self._base = status, edits, search.belief
+        # With no cycle, a finished search is freed at once, and spares the garbage collector.
+        self._search: StateSpace = weakref.proxy(search)
         self.marks: list[object] | None = None
         self.counted = search.model.relevant(self.census) if search.model.counted else BLANK
 
@@ -71,7 +74,7 @@ class PlanNode(NamedTuple):
         return found[::-1]
 
     def look(self, offsets: Offsets) -> tuple[Labels, ...]:
-        place, heading, world = self[:3]
+        place, heading, world = self.place, self.heading, self.world
         return tuple([world[place + heading * offset] for offset in offsets])
 
     def context(self, offsets: Offsets, census: Labels) -> Surroundings:
@@ -183,8 +186,8 @@ class StateSpace:
         """A change also counts as new if it comes with fewer others than it did before."""
         place, heading, world = node[:3]
         if world.marks is None:
-            edits = world.edits.items()
-            world.marks = [None, *(e for e in edits if self.belief.at(e[0]) not in self._floors)]
+            edits, first = world.edits.items(), self.start.world
+            world.marks = [None, *(e for e in edits if first[e[0]] not in self._floors)]
         novel, size = False, len(world.marks)
         for mark in world.marks:
             if size < seen.get(
@@ -201,7 +204,7 @@ class StateSpace:
 
     def _edit(self, node: PlanNode, effects: Labels) -> MapState:
         place, heading, world = node[:3]
-        status, edits = world.status, dict(world.edits)
+        status, edits, first = world.status, dict(world.edits), self.start.world
         for name, offset, labels, subject in _steps(effects):
             if subject is not None:
                 places = world.places(subject)
@@ -211,9 +214,9 @@ class StateSpace:
             else:
                 places = [self.belief.fold(place + heading * offset)]
             for where in places:
-                old = edits.get(where, self.belief.at(where)) - UNSEEN
+                old = edits.get(where, first[where]) - UNSEEN
                 edits[where] = new = old | labels if name in ("add", "become") else old - labels
-                if new == self.belief.at(where):
+                if new == first[where]:
                     del edits[where]
         return self._world(status, edits)
 
