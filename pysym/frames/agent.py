@@ -27,6 +27,7 @@ from pysym.frames.looks import Entity, Grid, digest
 from pysym.frames.model import FrameModel, Report, checked_frame
 from pysym.frames.skills import Skill, read_skill
 from pysym.frames.state_graph import Move, Place, moves_in
+from pysym.induce.rules import as_edited, marks
 
 # Each trades time for better plans. They were set on the development games.
 ROLLOUTS = 5
@@ -178,9 +179,7 @@ class CuriousAgent(Learner):
         theory, codec, own = self.model.theory, storage.Codec(), self._rules()
         state = {"endings": self.endings.to_data(codec.encode)}
         state["skills"] = codec.encode([tuple(skill) for skill in self.skills.values()])
-        stored = storage.packed(
-            {**state, "adopted": len(self._adopted), "marks": storage.marks(own)}
-        )
+        stored = storage.packed({**state, "adopted": len(self._adopted), "marks": marks(own)})
         return replace(theory, rules=(*theory.rules, *own), state={**theory.state, "agent": stored})
 
     @classmethod
@@ -195,12 +194,11 @@ class CuriousAgent(Learner):
                 skills = decode(codec.decode(state["skills"]), list[Skill], "skills")
                 check(all(skill.is_sound for skill in skills), "skills", "one cannot be played")
                 agent.skills = {skill.goal: skill for skill in skills}
-                saved = decode(
-                    state.get("marks", storage.marks(agent._rules())), list[str], "marks"
-                )
+                saved = decode(state.get("marks", marks(agent._rules())), list[str], "marks")
                 agent._adopted = rules[: decode(state.get("adopted", 0), Count, "adopted")]
-        if (edited := storage.edited(rules, saved)) is not None:
-            agent._adopted, (agent.endings, agent.skills) = edited, _read(edited)
+        if marks(rules) != saved:
+            agent._adopted = as_edited(rules, saved)
+            agent.endings, agent.skills = _read(rules)
         else:
             agent.endings.given = _read(agent._adopted)[0].given
         return agent
@@ -208,7 +206,7 @@ class CuriousAgent(Learner):
     def _adopt(self, theory: Theory) -> None:
         endings, skills = _read(rules := _agent_rules(theory))
         self.model._adopt(theory)
-        if storage.marks(rules) != storage.marks(self._rules()):
+        if marks(rules) != marks(self._rules()):
             self._adopted, self.endings, self.skills = rules, endings, skills
         self._version += 1
         self._plan.clear()

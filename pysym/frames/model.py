@@ -33,6 +33,7 @@ from pysym.frames.model_parts import MAX_EFFORT, ModelParts
 from pysym.frames.soundness import is_fact
 from pysym.frames.tracking import TrackedStep, track
 from pysym.induce.descent import LawRevision
+from pysym.induce.rules import as_edited, marks
 from pysym.logic.terms import Struct, atom
 from pysym.solvers import encodings
 
@@ -210,8 +211,8 @@ class FrameModel(ModelParts, Learner):
     def theory(self) -> Theory:
         """The program, with the state needed to go on."""
         theory = program.theory(self, self.kind, storage.dump(self))
-        marks = {"adopted": len(self.given.rules), "marks": storage.marks(theory.rules)}
-        return replace(theory, state={**theory.state, **marks})
+        stored = {"adopted": len(self.given.rules), "marks": marks(theory.rules)}
+        return replace(theory, state={**theory.state, **stored})
 
     @classmethod
     def _restore(cls, theory: Theory) -> Self:
@@ -221,10 +222,10 @@ class FrameModel(ModelParts, Learner):
         if "marks" in theory.state:
             saved = decode(theory.state["marks"], list[str], "state.marks")
         else:
-            saved = storage.marks(scored for _, scored in program.learned(model))
-        if (edited := storage.edited(rules, saved)) is not None:
+            saved = marks(scored for _, scored in program.learned(model))
+        if marks(rules) != saved:
             looks += storage.looks(model)
-            adoption.adopt(model, GivenProgram(theory.background, edited, looks))
+            adoption.adopt(model, GivenProgram(theory.background, as_edited(rules, saved), looks))
         else:
             adopted = decode(theory.state.get("adopted", 0), Count, "state.adopted")
             adoption.put_in_force(model, GivenProgram(theory.background, rules[:adopted], looks))
@@ -233,7 +234,7 @@ class FrameModel(ModelParts, Learner):
     def _adopt(self, theory: Theory) -> None:
         rules = [each for each in theory.rules if each.rule.head.signature not in AGENT_HEADS]
         own = [*self.given.rules, *(scored for _, scored in program.learned(self))]
-        if storage.marks(rules) != storage.marks(own) or theory.background != self.given.background:
+        if marks(rules) != marks(own) or theory.background != self.given.background:
             adoption.adopt(self, GivenProgram(theory.background, rules, storage.looks(self)))
             self._outcome = self._predicted = None
 

@@ -5,7 +5,7 @@ Only the record types listed here are ever built from a file, and only by settin
 
 import json
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import fields, is_dataclass
 from functools import cache
 from types import GenericAlias
@@ -16,7 +16,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pysym.core.stored import Count, Finite, check, decode
-from pysym.core.theory import ScoredRule
 from pysym.errors import DamageError, opening
 from pysym.frames import soundness
 from pysym.frames.describe import Action, Headings, Memory, State, Vector
@@ -26,7 +25,6 @@ from pysym.frames.model_parts import ModelParts
 from pysym.frames.perception import Perception, Scene
 from pysym.frames.undo import Undo, Undos
 from pysym.induce.past import pack, unpack
-from pysym.induce.rules import mark
 
 _KINDS = (Entity, Lane, Memory, State, Gauge, Perception, Scene, Undo, Undos)
 _RECORDS: dict[str, Any] = {kind.__name__: kind for kind in _KINDS}
@@ -164,20 +162,6 @@ def _data(model: ModelParts, codec: Codec) -> dict[str, Any]:
     data["numbers"] = [gauge.number for gauge in model.gauges]
     data["drawn"] = [codec.encode(look)[1] for look in model.given.looks.values()]
     return {**data, "pictures": codec.pictures}
-
-
-def marks(rules: Iterable[ScoredRule]) -> list[str]:
-    """What is stored of rules, so that an edit is noticed when they are loaded."""
-    return [mark(scored.rule) for scored in rules]
-
-
-def edited(rules: Sequence[ScoredRule], saved: Sequence[str]) -> list[ScoredRule] | None:
-    """None if the rules have the saved `marks`; otherwise the rules, the new ones uncounted."""
-    if (found := marks(rules)) == saved:
-        return None
-    known = set(saved)
-    pairs = zip(rules, found, strict=True)
-    return [each if key in known else ScoredRule(each.rule, 0.0, None, None) for each, key in pairs]
 
 
 def packed(data: Any) -> str:

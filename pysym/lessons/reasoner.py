@@ -12,7 +12,7 @@ from pysym.core.theory import EDITED, ScoredRule, Theory
 from pysym.deadline import Deadline, TimeUpError
 from pysym.errors import InputError, opening
 from pysym.files import StrPath, digest
-from pysym.induce.rules import mark
+from pysym.induce.rules import as_edited, mark
 from pysym.lessons import hypotheses, standard_rules, synonyms
 from pysym.lessons.answering import GUESS, Answerer, check_runnable
 from pysym.lessons.episode_facts import FlatEpisode, Value
@@ -160,11 +160,8 @@ class Reasoner(Learner):
                 reasoner._keep(adopted, theory.background)
             reasoner._use(reader, theory, Answerer(theory))
         if marks is not None and set(marks) != {mark(scored.rule) for scored in theory.rules}:
-            rules = (
-                scored if mark(scored.rule) in marks else ScoredRule(scored.rule, 0.0, None, None)
-                for scored in theory.rules
-            )
-            edited = replace(theory, rules=tuple(rules), notes=(EDITED,), figures={})
+            rules = tuple(as_edited(theory.rules, marks))
+            edited = replace(theory, rules=rules, notes=(EDITED,), figures={})
             reasoner._adopt(replace(edited, data_bits=0.0, raw_bits=0.0))
         return reasoner
 

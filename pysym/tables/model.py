@@ -14,7 +14,7 @@ from pysym.core.theory import EDITED, ScoredRule, Theory
 from pysym.deadline import TimeUpError
 from pysym.errors import InputError, LimitError
 from pysym.induce.bias import read_bias
-from pysym.induce.rules import PropositionalRule
+from pysym.induce.rules import PropositionalRule, mark
 from pysym.logic.printer import format_rule
 from pysym.logic.terms import Struct, Term, atom
 from pysym.solvers.asp_source import Source
@@ -67,7 +67,7 @@ class DecisionList(Learner):
         for name in read_bias("tables_bias").prices:
             if isinstance(name, Struct) and name not in [atom("column", c) for c in self.formats]:
                 raise InputError(f"tables_bias.lp prices {name}, which this table does not have")
-        self.rules = _in_order(self.syntax.from_scored(adopted, adopted=True))
+        self.rules = _in_order(self.syntax.from_scored(adopted))
         try:
             derive(table, knowledge_in(self.background), settings.deadline)
         except TimeUpError:
@@ -202,7 +202,7 @@ class DecisionList(Learner):
     def _adopt(self, theory: Theory) -> None:
         given, background = _with_helpers(theory)
         syntax = TableSyntax(self.classes, self.formats, self.target, knowledge_in(background))
-        rules = _in_order(syntax.from_scored(given, adopted=True))
+        rules = _in_order(syntax.from_scored(given))
         if all(rule.body for rule in rules):
             number = rules[-1].head.number + 1 if rules else 1
             last = next(rule for rule in self.rules if not rule.body)
@@ -250,7 +250,13 @@ class DecisionList(Learner):
         model.notes, model.figures = theory.notes, theory.figures
         model.provenance = theory.provenance
         marks = None if state.marks is None else dict(state.marks)
-        rules = _in_order(model.syntax.from_scored(theory.rules, marks))
+        rules = []
+        for rule, scored in zip(model.syntax.from_scored(theory.rules), theory.rules, strict=True):
+            if marks is None or mark(scored.rule) in marks:
+                rules.append(rule._replace(adopted=bool(marks and marks[mark(scored.rule)])))
+            else:
+                rules.append(rule._replace(support=None, errors=None))
+        rules = _in_order(rules)
         check(not all(rule.body for rule in rules), "rules", "the last must have no conditions")
         # What an adopted rule decides depends on the rules before it, so they stay with it.
         last = max((rule.head.number for rule in rules if rule.adopted), default=-np.inf)

@@ -1,11 +1,12 @@
 """A table's rules as `rule(Number,Row,Class) :- ...`, and back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
+from pysym.core.theory import ScoredRule
 from pysym.errors import InputError, did_you_mean
-from pysym.induce.rules import PropositionalRule, RuleSyntax
+from pysym.induce.rules import PropositionalRule, mark
 from pysym.logic.printer import ASP_INTEGERS
 from pysym.logic.terms import Rule, String, Term, atom
 from pysym.tables.row_knowledge import mentioned
@@ -24,23 +25,46 @@ TableRule: TypeAlias = PropositionalRule[ListHead, Check]
 
 
 @dataclass
-class TableSyntax(RuleSyntax[ListHead, Check]):
+class TableSyntax:
+    """How one list's heads and checks are written as literals, and read from them."""
+
     classes: Sequence[Any]
     formats: Mapping[str, Format]
     target: str
     knowledge: str
 
-    def write(self, head: ListHead, body: tuple[Check, ...], number: int) -> Rule:
+    def to_scored(self, rules: Iterable[TableRule]) -> tuple[ScoredRule, ...]:
+        """The rules of a theory."""
+        return tuple(
+            ScoredRule(self._write(head, body), bits, support, errors, self._gloss(head, body, n))
+            for n, (head, body, bits, support, errors, _) in enumerate(rules, 1)
+        )
+
+    def marks(self, rules: Iterable[TableRule]) -> dict[str, bool]:
+        """The mark of each rule, and whether it was adopted."""
+        return {mark(self._write(rule.head, rule.body)): rule.adopted for rule in rules}
+
+    def from_scored(self, rules: Iterable[ScoredRule]) -> list[TableRule]:
+        """A theory's rules, as adopted. A refusal quotes the rule."""
+        found = []
+        for rule, bits, support, errors, _ in rules:
+            try:
+                found.append(PropositionalRule(*self._read(rule), bits, support, errors, True))
+            except InputError as error:
+                raise type(error)(f"{error}, in the rule {rule}") from None
+        return found
+
+    def _write(self, head: ListHead, body: tuple[Check, ...]) -> Rule:
         label = to_term(self.classes[head.outcome])
         return Rule(atom("rule", head.number, ROW, label), to_body(body))
 
-    def gloss(self, head: ListHead, body: tuple[Check, ...], number: int) -> str:
+    def _gloss(self, head: ListHead, body: tuple[Check, ...], number: int) -> str:
         words = f"{self.target} = {self.classes[head.outcome]}"
         if body:
             words = f"if {in_words(body)} then {words}"
         return f"else {words}" if number > 1 else words
 
-    def read(self, rule: Rule) -> tuple[ListHead, tuple[Check, ...]]:
+    def _read(self, rule: Rule) -> tuple[ListHead, tuple[Check, ...]]:
         if rule.head.signature != ("rule", 3):
             raise InputError(f"{rule.head} is not rule(Number,Row,Class)")
         number, row, label = rule.head.args
