@@ -8,7 +8,7 @@ The file shows these atoms, in which a kind or a name is any term that the learn
     units_per_bit(N)     optional: how many of B make a bit (10)
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -36,13 +36,11 @@ class ConditionBias(NamedTuple):
             raise InputError(f"{self.name}.lp must show price({name},B)")
         return self.prices[name]
 
-    def refuse_unknown(
-        self, known: Iterable[str], kind_of: Callable[[Term], str] = str
-    ) -> "ConditionBias":
+    def refuse_unknown(self, known: Iterable[str]) -> "ConditionBias":
         """Refuse, by name, a condition that the learner has no way to test."""
         kinds = set(known)
         for condition in (*self.conditions, *self.negatable):
-            if (kind := kind_of(condition)) not in kinds:
+            if (kind := str(condition)) not in kinds:
                 hint = did_you_mean(kind, kinds)
                 raise InputError(f"{self.name}.lp: there is no condition {condition}{hint}")
         return self

@@ -30,8 +30,9 @@ from pysym.solvers import encodings
 # Each trades time or memory for better laws. All were checked on the recorded ARC-AGI-3 games only.
 PIECES = 4
 """Into how many laws a wrong one may be split."""
-NOVEL = 4
-"""Past its capacity, the memory still takes an example with a condition seen fewer times."""
+CAPACITY, NOVEL = 20_000, 4
+"""Past so many distinct examples, one is kept only if it has a change, fires a law, or has a
+condition that was seen fewer times than this."""
 GROWTH = 1.2
 """By what factor an aspect's laws grow before the search restarts from the weakest."""
 CONFLICTS = 200
@@ -54,22 +55,13 @@ class Descent:
     """A theory that is revised one batch of examples at a time.
 
     `error_bits` is what the search pays to avoid one error. A `careful` descent proposes no edit
-    that raises the errors on earlier examples: turn it off for noisy data. `effort` bounds the
-    searches in one call. Past `capacity` distinct examples, those that are unremarkable (no change,
-    no law fired, nothing rare) are not kept.
+    that raises the errors on earlier examples: turn it off for noisy data.
     """
 
-    def __init__(
-        self,
-        language: LawLanguage,
-        error_bits: float,
-        *,
-        careful: bool = True,
-        effort: int = 24,
-        capacity: int = 20_000,
-    ) -> None:
+    def __init__(self, language: LawLanguage, error_bits: float, careful: bool = True) -> None:
         self.language, self.error_bits, self.careful = language, error_bits, careful
-        self.effort, self.capacity = effort, capacity
+        self.effort = 24
+        """The most searches in one call of `learn`. A caller may change it between calls."""
         self.past = Past()
         self.seen = 0
         self.notes: tuple[str, ...] = ()
@@ -178,7 +170,7 @@ class Descent:
         past, fired = self.past, self.fired(example.conditions)
         true, explaining, harmless = past.number(example)
         self.seen += 1
-        if len(past) >= self.capacity and not fired and not example.changes:
+        if len(past) >= CAPACITY and not fired and not example.changes:
             lists = past.holds.lists
             if min([len(lists[number]) for number in true], default=NOVEL) >= NOVEL:
                 return -1, []

@@ -38,34 +38,24 @@ def decision_list(
     describe: Callable[[H, tuple[K, ...]], Rule],
     *,
     weights: Weights = ONCE,
-    adopted: Sequence[tuple[PropositionalRule[H, K], int]] = (),
-    beam: Beam = LIST_BEAM,
-    deadline: Deadline = NEVER,
 ) -> tuple[list[PropositionalRule[H, K]], tuple[str, ...]]:
     """A cheap list whose last rule has no conditions, with its counts, and notes for its reader.
 
-    `outcomes` parts the examples by their outcome. The `adopted` rules, each with the examples to
-    which it applies, stay first, and the rest is learned from the examples that they leave.
+    `outcomes` parts the examples by their outcome.
     """
     heads, left = list(outcomes), union(outcomes.values())
-    size, rules, notes = left.bit_length(), list(adopted), tuple[str, ...]()
-    if all(rule.body for rule, _ in adopted):
-        rest = left & ~union(covers for _, covers in adopted)
-        vocabulary = Vocabulary(conditions, size, weights)
-        parts = [right & rest for right in outcomes.values()]
-        search = ListSearch(vocabulary, parts, beam, deadline, weights=weights)
-        search.cover()
-        search.edit(regrow=True)
-        search.reorder()
-        notes = search.select(lambda body, outcome: describe(heads[outcome], body))
-        for (body, outcome), cost, covers, _ in [*search.rules, search.entry((), search.default)]:
-            rules.append((PropositionalRule(heads[outcome], vocabulary.keys(body), cost), covers))
-    counted = []
-    for rule, covers in rules:
+    vocabulary = Vocabulary(conditions, left.bit_length(), weights)
+    search = ListSearch(vocabulary, list(outcomes.values()), LIST_BEAM, weights=weights)
+    search.cover()
+    search.edit(regrow=True)
+    search.reorder()
+    notes = search.select(lambda body, outcome: describe(heads[outcome], body))
+    rules = []
+    for (body, outcome), cost, covers, right in [*search.rules, search.entry((), search.default)]:
         decided, left = left & covers, left & ~covers
-        support = weights.of(decided & outcomes.get(rule.head, 0))
-        counted.append(rule._replace(support=support, errors=weights.of(decided) - support))
-    return counted, notes
+        counts = weights.of(decided & right), weights.of(decided & ~right)
+        rules.append(PropositionalRule(heads[outcome], vocabulary.keys(body), cost, *counts))
+    return rules, notes
 
 
 class ListSearch:

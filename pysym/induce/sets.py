@@ -5,32 +5,25 @@ and turns the keys of the chosen conditions back into literals.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
 from pysym.core import bits
+from pysym.core.bitsets import full
 from pysym.core.candidates import Candidate, Examples
 from pysym.core.select import Describe, Selection, select
-from pysym.deadline import NEVER, Deadline
-from pysym.induce.conditions import Beam as Beam
-from pysym.induce.conditions import Condition as Condition
-from pysym.induce.conditions import Vocabulary
+from pysym.induce.conditions import Beam, Condition, Vocabulary
+from pysym.logic.terms import Rule
 
 K = TypeVar("K")
 
 DEFAULT_BEAM = Beam()
 
 
-def grow(
-    conditions: Sequence[Condition[K]],
-    examples: Examples,
-    *,
-    head_bits: float = bits.END,
-    search: Beam = DEFAULT_BEAM,
-) -> list[Candidate[tuple[K, ...]]]:
+def grow(conditions: Sequence[Condition[K]], examples: Examples) -> list[Candidate[tuple[K, ...]]]:
     """Promising conjunctions for the positives, those that save the most bits first."""
-    return _grow(_vocabulary(conditions, examples), examples, head_bits, search)
+    return _grow(_vocabulary(conditions, examples), examples, bits.END, DEFAULT_BEAM)
 
 
 def induce_set(
@@ -42,7 +35,6 @@ def induce_set(
     exact: bool = False,
     most: float = math.inf,
     search: Beam = DEFAULT_BEAM,
-    deadline: Deadline = NEVER,
 ) -> Selection[tuple[K, ...]]:
     """The cheapest set of conjunctions found whose union is the positives.
 
@@ -50,7 +42,7 @@ def induce_set(
     """
     pool: list[Candidate[tuple[K, ...]]] = []
     vocabulary, left = _vocabulary(conditions, examples), examples
-    while left.positives and deadline.left() and (most := most - 1) >= 0:
+    while left.positives and (most := most - 1) >= 0:
         grown = _grow(vocabulary, left, head_bits, search)
         pool += grown
         if exact:
@@ -58,7 +50,16 @@ def induce_set(
         if not grown or (not exact and left.cost(grown[:1]) >= left.cost(())):
             break
         left = replace(left, positives=left.positives & ~grown[0].covers)
-    return select(pool, examples, describe=describe, exact=exact, deadline=deadline)
+    return select(pool, examples, describe=describe, exact=exact)
+
+
+def approved(rules: Mapping[Rule, float]) -> tuple[dict[Rule, float], tuple[str, ...]]:
+    """As many of the priced rules as `select.lp` allows, if each is needed; and its notes."""
+    candidates = [Candidate(rule, rules[rule], 1 << index) for index, rule in enumerate(rules)]
+    examples = Examples(full(len(rules)), 0, 0)
+    selection = select(candidates, examples, exact=True, describe=lambda rule: rule)
+    chosen = {candidate.rule for candidate in selection.chosen}
+    return {rule: cost for rule, cost in rules.items() if rule in chosen}, selection.notes
 
 
 def _vocabulary(

@@ -8,11 +8,10 @@ from numpy.typing import NDArray
 
 from pysym.core import bits
 from pysym.core.bitsets import from_flags, to_flags
-from pysym.core.candidates import Candidate, Examples
-from pysym.core.select import select
+from pysym.core.candidates import Examples
 from pysym.induce.bias import read_bias
 from pysym.induce.conditions import Beam, Vocabulary
-from pysym.induce.sets import induce_set
+from pysym.induce.sets import approved, induce_set
 from pysym.labels.patterns import Origin, Pattern
 from pysym.logic.terms import Rule, atom
 from pysym.solvers import encodings
@@ -88,7 +87,8 @@ class Proposer:
             if gains.max(initial=0) <= 0:
                 break
             check, price, holds = vocabulary.conditions[int(gains.argmax())]
-            if not _is_allowed(pattern.label, (*checks, check)):
+            narrower = _rule(pattern.label, (*checks, check))
+            if encodings.is_replaced("select") and not approved({narrower: 0})[0]:
                 break
             covered &= holds
             kept = to_flags(covered, self.table.size)
@@ -112,14 +112,6 @@ class Proposer:
 
 def _rule(label: str, checks: tuple[Check, ...]) -> Rule:
     return Pattern(label, checks, "core").rule
-
-
-def _is_allowed(label: str, checks: tuple[Check, ...]) -> bool:
-    """Whether a user's `select.lp` would take the rule if it were free and needed."""
-    if not encodings.is_replaced("select"):
-        return True
-    offered, needed = [Candidate(checks, 0, 1)], Examples(1, 0, 1)
-    return bool(select(offered, needed, describe=partial(_rule, label), exact=True).chosen)
 
 
 def _tighter(check: Check, other: Check) -> bool:

@@ -12,7 +12,7 @@ from pysym.core.select import select
 from pysym.errors import InputError
 from pysym.induce.bias import ConditionBias, read_bias
 from pysym.induce.conditions import Condition
-from pysym.induce.sets import grow
+from pysym.induce.sets import approved, grow
 from pysym.logic.terms import Rule
 from pysym.textgames.cases import LIFTS, PAIR, ActionCase, TraitTest, is_colour, ladder, tests_of
 
@@ -52,15 +52,6 @@ def induce(evidence: Mapping[ActionCase, int], lift: str, write: Callable[[Body]
     if lift in ("mdl", "none") or not rules:
         return rules, selection.notes
     return approved(rules)
-
-
-def approved(rules: Mapping[Rule, float]) -> Learned:
-    """As many of the rules as `select.lp` allows. Each stands for one example of its own."""
-    candidates = [Candidate(rule, rules[rule], 1 << index) for index, rule in enumerate(rules)]
-    examples = Examples(bitsets.full(len(rules)), 0, 0)
-    selection = select(candidates, examples, exact=True, describe=lambda rule: rule)
-    chosen = {candidate.rule for candidate in selection.chosen}
-    return {rule: cost for rule, cost in rules.items() if rule in chosen}, selection.notes
 
 
 def _kind(test: TraitTest) -> str:

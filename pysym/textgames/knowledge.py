@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from pysym.induce.sets import approved
 from pysym.logic.terms import Rule, variables
 from pysym.textgames.analogy import Analogy
 from pysym.textgames.cases import LIFTS, PASSED_OVER, REWARDED, UNREWARDED, ActionCase
-from pysym.textgames.induction import approved, induce, text_bias
+from pysym.textgames.induction import induce, text_bias
 from pysym.textgames.predicates import (
     ADVISED,
     INFORMS,

@@ -7,7 +7,8 @@ from pysym.core import bitsets
 from pysym.core.abduce import abduce
 from pysym.core.candidates import Candidate, Examples, list_errors
 from pysym.core.select import select, select_list
-from pysym.induce.sets import Condition, induce_set
+from pysym.induce.conditions import Condition
+from pysym.induce.sets import induce_set
 from pysym.logic.terms import atom
 
 

@@ -91,8 +91,9 @@ def test_nearest_names_what_stopped_a_law():
     assert descent.times_seen("wall") and not descent.times_seen("door")
 
 
-def test_memory_stops_at_its_capacity():
-    rng, descent = random.Random(0), Descent(Words(), 12, capacity=50)
+def test_memory_stops_at_its_capacity(monkeypatch):
+    monkeypatch.setattr("pysym.induce.descent.CAPACITY", 50)
+    rng, descent = random.Random(0), Descent(Words(), 12)
     for _ in range(3000):
         descent.learn([Example([f"{name}{rng.randrange(8)}" for name in "abcd"])])
     assert len(descent.past) < 90

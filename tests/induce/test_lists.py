@@ -1,4 +1,4 @@
-"""The decision-list learner, with weights, adopted rules and clingo's last word."""
+"""The decision-list learner, with weights and clingo's last word."""
 
 import random
 
@@ -6,7 +6,6 @@ import pysym
 from pysym.core import bitsets
 from pysym.induce.conditions import Condition
 from pysym.induce.lists import decision_list
-from pysym.induce.rules import PropositionalRule
 from pysym.logic.terms import Rule, atom, holds
 from pysym.solvers.encodings import encoding
 
@@ -21,8 +20,8 @@ def describe(head, body):
     return Rule(atom(head), tuple(holds(f"c{k}") for k in body))
 
 
-def learned(**options):
-    rules, _ = decision_list(C, OUTCOMES, describe, **options)
+def learned():
+    rules, _ = decision_list(C, OUTCOMES, describe)
     return [(sorted(rule.body), rule.head) for rule in rules]
 
 
@@ -35,12 +34,6 @@ def test_a_heavy_example_earns_a_rule():
     assert len(decision_list(conditions, outcomes, describe)[0]) == 1
     rules, _ = decision_list(conditions, outcomes, describe, weights=bitsets.Weights([9, 5, 5, 5]))
     assert [(r.head, r.support, r.errors) for r in rules] == [("a", 9, 0), ("b", 15, 0)]
-
-
-def test_adopted_rules_stay_first_however_wrong():
-    given = PropositionalRule("c", (0, 1), adopted=True)
-    assert learned(adopted=[(given, FIRST)]) == [([0, 1], "c"), ([2, 3], "b"), ([], "c")]
-    assert learned(adopted=[(PropositionalRule("a", adopted=True), -1)]) == [([], "a")]
 
 
 def test_a_constraint_on_selection_binds(tmp_path):
