@@ -4,7 +4,6 @@ While that is only the bundled `asp/frames.lp`, Python applies the laws. Otherwi
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache
 
 from pysym.core.theory import ScoredRule
 from pysym.errors import InputError, did_you_mean
@@ -12,10 +11,11 @@ from pysym.frames.describe import GATES, OWN_GATE, OWN_SELECTOR, SELECTORS, Fact
 from pysym.frames.law_language import FrameLanguage, from_term
 from pysym.frames.looks import Entity, Look, plain_look
 from pysym.frames.transforms import APPEAR, DRAWING, LOOK, MOVE, MOVING, TRANSFORMS, aspect_of
+from pysym.induce.background import parsed, undefined
 from pysym.logic.printer import format_facts, format_term, is_name
 from pysym.logic.program import Dependencies, Signature, Statement, atoms, is_value
 from pysym.logic.terms import Rule, Struct, Term
-from pysym.solvers import asp_source, asp_syntax, encodings
+from pysym.solvers import asp_source, encodings
 from pysym.solvers.asp_source import Source
 
 AGENT_HEADS = frozenset({("completes", 0), ("loses", 0), ("skill", 2)})
@@ -57,7 +57,7 @@ class GivenProgram:
         """The new transforms of which it says what they do, each with the aspect that changes."""
         self.last_law = 0
         self.reads_headings = False
-        self.is_bundled = not rules and background == _bundled_text() + _DIVIDER
+        self.is_bundled = not rules and background == encodings.bundled("frames").text + _DIVIDER
         if not self.is_bundled:
             self._read()
 
@@ -117,8 +117,9 @@ class GivenProgram:
         )
 
     def _read(self) -> None:
-        encoding, own, rules = map(_statements, self.sources)
-        background, bundled = [*encoding, *own], _bundled()
+        encoding, own, rules = (parsed(text, name).statements for name, text in self.sources)
+        background = [*encoding, *own]
+        bundled = parsed(encodings.bundled("frames").text, "frames.lp").statements
         if not rules and background == bundled:  # only the comments differ
             self.is_bundled = True
             return
@@ -185,8 +186,7 @@ def _check_body(statement: Statement, defined: set[Signature], outcomes: set[Sig
     head, body, text, _ = statement
     for used, _ in atoms(body):
         if used.signature not in defined and used.signature not in _FACTS | _LEARNED:
-            hint = did_you_mean(used.name, {name for name, _ in defined | _FACTS} - {used.name})
-            raise InputError(f"{used} is no fact of a step, and no rule gives it{hint}: {text}")
+            raise undefined(used, defined | _FACTS, "step", text)
         if used.signature in _AFTER_DRAWING and head and head.signature in outcomes:
             raise InputError(f"{used} is known only after the laws are applied: {text}")
 
@@ -201,18 +201,3 @@ def _selectors(statements: Sequence[Statement]) -> set[Signature]:
             if head and head.args and head.args[0] in subjects:
                 found.add(head.signature)
     return found
-
-
-def _statements(source: Source) -> list[Statement]:
-    program = asp_syntax.read_program(source.text, source.name)
-    return [*program.statements, *(Statement(fact, (), f"{fact}.") for fact in program.facts)]
-
-
-@cache
-def _bundled_text() -> str:
-    return (encodings.BUNDLED / "frames.lp").read_text(encoding="utf-8")
-
-
-@cache
-def _bundled() -> list[Statement]:
-    return _statements(Source("frames.lp", _bundled_text()))

@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pysym.errors import InputError
+from pysym.induce.background import DECIDED_BY, OUTCOME, ParsedBackground, deciders, parsed
 from pysym.labels.signals import DERIVED, Features, signal_facts, stored_features
 from pysym.logic.parser import parse_atom
 from pysym.logic.printer import format_facts
-from pysym.logic.program import Dependencies, Program, Signature, Statement, atoms
+from pysym.logic.program import Signature, Statement, atoms
 from pysym.logic.terms import ANY, Rule, Struct, Term, Var, atom
 from pysym.solvers import asp_source, encodings
 from pysym.solvers.asp_source import Source
@@ -20,7 +21,6 @@ from pysym.tabular.literals import ARITIES, ROW, SIDES
 
 GIVEN = frozenset(ARITIES.items())
 """The predicates that come from a signal."""
-_DECIDING = [("decided_by", 2), ("outcome", 2)]
 
 
 class DerivationError(InputError):
@@ -48,13 +48,12 @@ class LabelBackground:
 
     def check(self) -> None:
         """Refuse a program whose answers for one signal could depend on the others in a batch."""
-        own = {*_read(self._runner, "first_match.lp").signatures, ("label", 2)}
+        own = {*parsed(self._runner, "first_match.lp").mentions, ("label", 2)}
         for name, arity in sorted(own & GIVEN):
             raise InputError(f"first_match.lp may read only rule/3, not {name}/{arity}")
-        for name, arity in sorted(own.intersection(self._program.signatures)):
+        for name, arity in sorted(own.intersection(self._program.mentions)):
             raise InputError(f"the background cannot use {name}/{arity}, which the patterns need")
-        facts = [Statement(fact, (), f"{fact}.") for fact in self._program.facts]
-        for statement in (*facts, *self._program.statements):
+        for statement in self._program.statements:
             if cause := _fault(statement, self.predicates | GIVEN):
                 raise InputError(f"in the background, {cause}: {statement.text}")
         given = {f"{name}/{arity}" for name, arity in GIVEN}
@@ -65,7 +64,7 @@ class LabelBackground:
     @cached_property
     def predicates(self) -> frozenset[Signature]:
         """Those that it derives from a signal."""
-        graph = Dependencies(self._program.statements)
+        graph = self._program.graph
         return frozenset(each for each in graph.uses if graph.below(each) & GIVEN) - GIVEN
 
     @property
@@ -75,7 +74,7 @@ class LabelBackground:
 
     def mentions(self, signature: Signature) -> bool:
         """Whether the user's knowledge defines or reads a predicate."""
-        return signature in self._program.signatures
+        return signature in self._program.mentions
 
     def constant_facts(self, called: set[Signature]) -> list[Rule]:
         """What holds of these predicates whatever the signal."""
@@ -115,20 +114,16 @@ class LabelBackground:
 
     def first(self, holds: NDArray[np.bool_], labels: Sequence[str]) -> NDArray[np.intp]:
         """For each row, the column of the rule that decides it, or -1."""
-        if self._runner == _bundled():
+        if self._runner == encodings.bundled("first_match").text:
             return np.where(holds.any(axis=1), holds.argmax(axis=1), -1)
-        facts = [atom("rule", n + 1, row + 1, labels[n]) for row, n in np.argwhere(holds).tolist()]
+        pairs = (np.argwhere(holds) + 1).tolist()
+        facts = [atom("rule", n, row, labels[n - 1]) for row, n in pairs]
         sources = [Source("first_match.lp", self.first_match), Source("rules", format_facts(facts))]
-        answer = set(asp_source.evaluate(sources, only=_DECIDING).atoms)
-        first, expected = np.full(len(holds), -1), set()
-        for row, n in np.argwhere(holds).tolist()[::-1]:
-            if atom("decided_by", row + 1, n + 1) in answer:
-                first[row] = n
-        for row in np.flatnonzero(first >= 0).tolist():
-            expected.add(atom("outcome", row + 1, labels[first[row]]))
-        if expected != {each for each in answer if each.name == "outcome"}:
-            raise InputError("first_match.lp must give the one outcome of the decided_by/2 rule")
-        return first
+        answer = asp_source.evaluate(sources, only=[DECIDED_BY, OUTCOME]).atoms
+        applying = {atom("decided_by", *pair) for pair in pairs}
+        answer = [each for each in answer if each.signature == OUTCOME or each in applying]
+        found = deciders(answer, list(enumerate(labels, 1)))
+        return np.array([found.get(row, -1) for row in range(1, len(holds) + 1)], np.intp)
 
     def lacks(self, checks: Sequence[Check]) -> str:
         """The first of the checks that calls a predicate that is not derived here, if any."""
@@ -139,7 +134,7 @@ class LabelBackground:
 
     @property
     def _runner(self) -> str:
-        return self.first_match or _bundled()
+        return self.first_match or encodings.bundled("first_match").text
 
     @property
     def _source(self) -> Source:
@@ -147,23 +142,11 @@ class LabelBackground:
 
     @cached_property
     def _readings(self) -> list[Struct]:
-        used = (each for rule in self._program.statements for each, _ in atoms(rule.body))
-        return [each for each in used if each.signature in GIVEN and each.name != "row"]
+        return [g for g in self._program.goals if g.signature in GIVEN and g.name != "row"]
 
     @cached_property
-    def _program(self) -> Program:
-        return _read(self.knowledge, "background") if self.knowledge else Program([], [], [], {})
-
-
-@cache
-def _bundled() -> str:
-    return (encodings.BUNDLED / "first_match.lp").read_text("utf-8")
-
-
-def _read(text: str, name: str) -> Program:
-    from pysym.solvers.asp_syntax import read_program
-
-    return read_program(text, name)
+    def _program(self) -> ParsedBackground:
+        return parsed(self.knowledge)
 
 
 def _fault(statement: Statement, of_signals: frozenset[Signature]) -> str:

@@ -13,6 +13,7 @@ from pysym.core.outputs import EPISODES, replacing
 from pysym.core.theory import Theory
 from pysym.errors import InputError
 from pysym.files import StrPath, read_text
+from pysym.induce.background import is_file
 from pysym.labels import episodes, feedback, program
 from pysym.labels.arbiter import Arbiter, Ruling
 from pysym.labels.background import LabelBackground
@@ -83,14 +84,15 @@ class Labeler:
         self.rule_labels, self.override, self.seed = rule_labels, override, seed
         if not isinstance(background, str | PathLike | None):
             raise InputError("background must be ASP text, or the path of a .lp file")
-        if isinstance(background, PathLike) or (background and background.endswith(".lp")):
+        if background and is_file(background):
             background = asp_source.read_background([background])
+        knowledge = None if background is None else str(background)
         if str(path) != ":memory:" and not os.path.exists(path) and (background or patterns):
             Labeler(patterns=patterns, background=background).close()  # a fault leaves no file
         self._open(path)
         try:
-            if background is not None:
-                self._set_program(replace(self._arbiter.background, knowledge=background))
+            if knowledge is not None:
+                self._set_program(replace(self._arbiter.background, knowledge=knowledge))
             if patterns:
                 self.add_patterns(patterns)
         except InputError:

@@ -6,7 +6,8 @@ from dataclasses import replace
 from pysym.core import bits
 from pysym.core.theory import ScoredRule, Theory
 from pysym.core.unfold import unfold
-from pysym.errors import InputError, LimitError, did_you_mean
+from pysym.errors import InputError, LimitError
+from pysym.induce.background import undefined
 from pysym.labels.arbiter import Arbiter
 from pysym.labels.background import GIVEN, LabelBackground
 from pysym.labels.feedback import to_label
@@ -37,8 +38,7 @@ def to_patterns(rules: Sequence[Rule], background: LabelBackground, where: str) 
         try:
             for used, _ in atoms(rule.body):
                 if used.signature not in known:
-                    hint = did_you_mean(used.name, {name for name, _ in known} - {used.name})
-                    raise InputError(f"no signal, helper or background gives {used}{hint}")
+                    raise undefined(used, known, "signal", rule)
             if signature == ("label", 2):
                 numbered.append((0, _patterns(rule, helpers)))
             elif signature == ("rule", 3) and isinstance(place := head.args[0], int):

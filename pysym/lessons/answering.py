@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from pysym.core.theory import Theory
 from pysym.deadline import NEVER, Deadline
-from pysym.errors import InputError, did_you_mean
+from pysym.errors import InputError
+from pysym.induce.background import undefined
 from pysym.lessons import standard_rules
 from pysym.lessons.episode_facts import ABDUCED
 from pysym.lessons.episode_reader import EpisodeReader
@@ -94,5 +95,4 @@ def check_runnable(rules: Sequence[Rule], background: str, reader: EpisodeReader
                     continue
             elif goal.signature in known or reader.fields is None:
                 continue
-            hint = did_you_mean(goal.name, {name for name, _ in known} - {goal.name})
-            raise InputError(f"no episode or rule gives {goal}, in {rule}{hint}")
+            raise undefined(goal, known, "episode", rule)

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
-from typing import NamedTuple
 
+from pysym.induce.background import ParsedBackground, parsed
 from pysym.logic.printer import format_term
 from pysym.logic.program import Signature, atoms
 from pysym.logic.terms import Rule, Struct
-from pysym.solvers import asp, asp_excerpts, asp_syntax, encodings
+from pysym.solvers import asp, asp_excerpts, encodings
 from pysym.solvers.asp_source import Source
 
 FILES = ("first_match", "lesson_answer", "lesson_sets", "lessons")
@@ -15,17 +15,10 @@ INPUTS = frozenset({("choice", 1), ("item", 3), ("node", 4), ("cell", 4), ("word
 """The facts that any episode may have, whatever its fields."""
 
 
-class _Definition(NamedTuple):
-    text: str
-    heads: set[Signature]
-    mentions: set[Signature]
-
-
 @cache
 def bundled_predicates() -> frozenset[Signature]:
     """Those of the files as shipped: stored rules rely on which names a field cannot take."""
-    texts = [(encodings.BUNDLED / f"{name}.lp").read_text("utf-8") for name in FILES]
-    return predicates_of("".join(texts))
+    return predicates_of("".join(encodings.bundled(name).text for name in FILES))
 
 
 def predicates_of(own: str) -> frozenset[Signature]:
@@ -36,10 +29,8 @@ def predicates_of(own: str) -> frozenset[Signature]:
 
 def heads_and_goals(rules: Iterable[Rule], background: str) -> tuple[list[Struct], list[Struct]]:
     """The atoms that the background defines, and those that it and the rules use."""
-    program = asp_syntax.read_program(background, "the background")
-    heads = [*program.facts, *(each.head for each in program.statements if each.head)]
-    bodies = [*(rule.body for rule in rules), *(each.body for each in program.statements)]
-    return heads, [goal for body in bodies for goal, _ in atoms(body)]
+    program = parsed(background, "the background")
+    return program.heads, [*(g for rule in rules for g, _ in atoms(rule.body)), *program.goals]
 
 
 def completed(background: str, rules: Sequence[Rule]) -> str:
@@ -63,8 +54,8 @@ def _library_for(needed: set[Signature], defined: set[Signature]) -> list[str]:
     """What defines the needed predicates, with whatever that uses, and the file's constraints."""
     library = _definitions(encodings.source("lessons"))
     while True:
-        kept = [each for each in library if each.heads & needed or not (each.heads or defined)]
-        if not (new := set().union(*(each.mentions for each in kept)) - defined - needed):
+        kept = [each for each in library if each.defines & needed or not (each.defines or defined)]
+        if not (new := set().union(*(each.reads for each in kept)) - defined - needed):
             return [each.text for each in kept]
         needed = needed | new
 
@@ -72,14 +63,11 @@ def _library_for(needed: set[Signature], defined: set[Signature]) -> list[str]:
 def _summary(goal: Struct) -> Iterator[str]:
     """The rules of `asp/lesson_sets.lp` for a goal such as `size(s1,A,N)`, with its set's name."""
     for definition in _definitions(encodings.source("lesson_sets")):
-        if goal.signature in definition.heads and isinstance(name := goal.args[0], str):
+        if goal.signature in definition.defines and isinstance(name := goal.args[0], str):
             yield asp_excerpts.with_constant(definition.text, "this", format_term(name))
 
 
 @lru_cache(maxsize=4)
-def _definitions(source: Source) -> list[_Definition]:
-    found = []
-    for text in asp_excerpts.without_declarations(source):
-        heads, goals = ({atom.signature for atom in each} for each in heads_and_goals((), text))
-        found.append(_Definition(text, heads, goals))
-    return found
+def _definitions(source: Source) -> list[ParsedBackground]:
+    texts = asp_excerpts.without_declarations(source)
+    return [ParsedBackground(text, source.name) for text in texts]

@@ -4,13 +4,13 @@ import operator
 import re
 import string
 from collections.abc import Iterable, Sequence
-from os import PathLike
 from typing import Any, NamedTuple, SupportsIndex, overload
 
 from pysym.core.theory import ScoredRule, Theory
 from pysym.deadline import Deadline
 from pysym.errors import InputError, LimitError
 from pysym.files import StrPath, digest
+from pysym.induce.background import is_file
 from pysym.logic.terms import Rule, Var, atom, holds
 from pysym.sequences.equations import Interpreter, Terms, raw_bits
 from pysym.sequences.integer_terms import TERM, N
@@ -63,7 +63,7 @@ def sequence_theory(
 ) -> Theory:
     """The program that `next_term` follows, in Prolog. With no rules, nothing compresses."""
     sequence, deadline = _read(terms), Deadline(timeout)
-    if isinstance(background, PathLike) or str(background).endswith(".lp"):
+    if is_file(background):
         background = [str(background)]
     files = [] if isinstance(background, str) else asp_source.read_sources(background)
     text = background if isinstance(background, str) else asp_source.labelled(files)

@@ -78,7 +78,7 @@ def is_replaced(*names: str) -> bool:
 
 def source(name: str) -> Source:
     """An encoding by its name without the suffix, to solve beside a user's background."""
-    return dict(_in_force.get()).get(name) or _bundled(name)
+    return dict(_in_force.get()).get(name) or bundled(name)
 
 
 def encoding(name: str) -> str:
@@ -118,5 +118,6 @@ def optimise(
 
 
 @cache
-def _bundled(name: str) -> Source:
+def bundled(name: str) -> Source:
+    """An encoding as it is shipped, whether or not it is replaced."""
     return Source(f"{name}.lp", (BUNDLED / f"{name}.lp").read_text(encoding="utf-8"))

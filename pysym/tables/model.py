@@ -13,13 +13,14 @@ from pysym.core.learner import Learner
 from pysym.core.theory import EDITED, ScoredRule, Theory
 from pysym.deadline import TimeUpError
 from pysym.errors import InputError, LimitError
+from pysym.induce.background import deciders, parsed
 from pysym.induce.bias import read_bias
 from pysym.induce.rules import PropositionalRule, mark
 from pysym.logic.printer import format_rule
 from pysym.logic.terms import Struct, Term, atom
 from pysym.solvers.asp_source import Source
 from pysym.tables import row_knowledge
-from pysym.tables.row_knowledge import DECIDED_BY, OUTCOME, background_of, derive, knowledge_in
+from pysym.tables.row_knowledge import background_of, derive, knowledge_in
 from pysym.tables.syntax import ListHead, TableRule, TableSyntax, to_term
 from pysym.tabular.checks import all_hold, first_holding
 from pysym.tabular.columns import Table
@@ -126,26 +127,15 @@ class DecisionList(Learner):
 
     def _solved(self, table: Table) -> NDArray[np.intp]:
         """Ask clingo, since the background has its own way to decide among the rules."""
-        rows, said = row_knowledge.row_names(table), dict[tuple[Term, str], list[Term]]()
+        rows = row_knowledge.row_names(table)
         text = "\n".join(format_rule(each.rule) for each in self.syntax.to_scored(self.rules))
         program = [Source("background", background_of(self.background)), Source("rules", text)]
-        for fact in row_knowledge.evaluate(program, table, self._facts(table, list(rows))):
-            if fact.signature in (DECIDED_BY, OUTCOME):
-                said.setdefault((fact.args[0], fact.name), []).append(fact.args[1])
-        positions: dict[tuple[Term, ...], int] = {
-            (rule.head.number, to_term(self.classes[rule.head.outcome])): position
-            for position, rule in enumerate(self.rules)
-        }
-        found = []
-        for row, index in rows.items():
-            answer = (*said.get((row, "decided_by"), ()), *said.get((row, "outcome"), ()))
-            if answer not in positions:
-                raise InputError(
-                    f"row {index + 1}: the background, or first_match.lp, must derive one"
-                    " decided_by(Row,Number) and, as outcome(Row,Class), only that rule's class"
-                )
-            found.append(positions[answer])
-        return np.array(found, np.intp)
+        answer = row_knowledge.evaluate(program, table, self._facts(table, list(rows)))
+        heads = [(head.number, to_term(self.classes[head.outcome])) for head, *_ in self.rules]
+        found = deciders((each for each in answer if each.args and each.args[0] in rows), heads)
+        if left := [index + 1 for row, index in rows.items() if row not in found]:
+            raise InputError(f"row {left[0]}: first_match.lp derives no decided_by(Row,Number)")
+        return np.array([found[row] for row in rows], np.intp)
 
     def outcomes(self, table: Table) -> Labels:
         """For each row, the position of its class."""
@@ -159,7 +149,7 @@ class DecisionList(Learner):
     def _facts(self, table: Table, names: Sequence[Term]) -> Iterator[Struct]:
         checks = [check for rule in self.rules for check in rule.body]
         places, wanted = places_of(checks), set(ARITIES)
-        mentioned = row_knowledge.mentioned(knowledge_in(background_of(self.background)))
+        mentioned = parsed(knowledge_in(background_of(self.background))).mentions
         if mentioned:
             for name in table.columns:
                 places.setdefault(name, set()).update(row_knowledge.PLACES)
@@ -276,7 +266,7 @@ def _with_helpers(theory: Theory) -> tuple[list[ScoredRule], str]:
     """The rules of the list, and the background with the theory's other rules added to it."""
     rules, background = [], background_of(theory.background)
     called = {literal.atom.signature for each in theory.rules for literal in each.rule.body}
-    called |= row_knowledge.mentioned(knowledge_in(background))
+    called |= parsed(knowledge_in(background)).mentions
     for scored in theory.rules:
         signature = scored.rule.head.signature
         if signature in ARITIES.items():

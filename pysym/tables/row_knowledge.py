@@ -1,15 +1,14 @@
 """A decision list's background: `first_match.lp`, and the user's knowledge about rows."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import islice
 
 import numpy as np
 
 from pysym.deadline import NEVER, Deadline
 from pysym.errors import LimitError
+from pysym.induce.background import DECIDED_BY, OUTCOME, parsed
 from pysym.logic.printer import format_facts
-from pysym.logic.program import Signature
 from pysym.logic.terms import Struct, Term, atom
 from pysym.solvers import asp_source, encodings
 from pysym.solvers.asp_source import Source
@@ -19,9 +18,8 @@ from pysym.tabular.literals import ARITIES, ROW, to_facts
 MAX_CELLS = 2_000_000
 PLACES = (1, 2, 3)
 """The K of the `scaled` facts that a background may read."""
-DECIDED_BY, OUTCOME = ("decided_by", 2), ("outcome", 2)
 
-_FIRST_MATCH = (encodings.BUNDLED / "first_match.lp").read_text(encoding="utf-8")
+_FIRST_MATCH = encodings.bundled("first_match").text
 _FACTS_A_CHECK = 10_000  # between looks at the clock
 
 
@@ -32,7 +30,7 @@ def background_of(knowledge: str) -> str:
         return knowledge
     if _FIRST_MATCH in knowledge:
         return knowledge.replace(_FIRST_MATCH, in_force, 1)
-    if {("rule", 3), DECIDED_BY, OUTCOME} <= mentioned(knowledge):
+    if {("rule", 3), DECIDED_BY, OUTCOME} <= parsed(knowledge).mentions:
         return knowledge
     return in_force + knowledge
 
@@ -45,17 +43,7 @@ def knowledge_in(background: str) -> str:
 def is_first_match(background: str) -> bool:
     """Whether the first rule that applies decides, so that no solver need be asked."""
     own = {("rule", 3), ("overruled", 2), DECIDED_BY, OUTCOME}
-    return _FIRST_MATCH in background and not own & mentioned(knowledge_in(background))
-
-
-@lru_cache(maxsize=16)
-def mentioned(program: str) -> frozenset[Signature]:
-    """The predicates of a program."""
-    if not program:
-        return frozenset()
-    from pysym.solvers.asp_syntax import read_program
-
-    return frozenset(read_program(program, "background").signatures)
+    return _FIRST_MATCH in background and not own & parsed(knowledge_in(background)).mentions
 
 
 def derive(table: Table, knowledge: str, deadline: Deadline = NEVER) -> None:
@@ -63,7 +51,7 @@ def derive(table: Table, knowledge: str, deadline: Deadline = NEVER) -> None:
     if not knowledge:
         return
     rows = row_names(table)
-    wanted = {name for name, _ in mentioned(knowledge)}
+    wanted = {name for name, _ in parsed(knowledge).mentions}
     facts = to_facts(table, list(rows), dict.fromkeys(table.columns, PLACES), wanted)
     for name, args in evaluate([Source("background", knowledge)], table, facts, deadline):
         of_one_row = args and args[0] in rows and not any(arg in rows for arg in args[1:])

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple, TypeAlias
 
 from pysym.core.theory import ScoredRule
 from pysym.errors import InputError, did_you_mean
+from pysym.induce.background import parsed
 from pysym.induce.rules import PropositionalRule, mark
 from pysym.logic.printer import ASP_INTEGERS
 from pysym.logic.terms import Rule, String, Term, atom
-from pysym.tables.row_knowledge import mentioned
 from pysym.tabular.checks import ORDERED, Check, in_words
 from pysym.tabular.literals import ROW, to_body, to_checks
 from pysym.tabular.reader import Format
@@ -73,7 +73,7 @@ class TableSyntax:
         if not isinstance(number, int) or label not in terms:
             hint = did_you_mean(str(label), map(str, terms))
             raise InputError(f"{rule.head} must have a number, and one of the classes{hint}")
-        checks = to_checks(rule.body, row, derived=mentioned(self.knowledge))
+        checks = to_checks(rule.body, row, derived=parsed(self.knowledge).mentions)
         for check in checks:
             if check.kind != "derived":
                 self._require_column(check)

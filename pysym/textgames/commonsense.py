@@ -4,18 +4,18 @@ from collections.abc import Iterable
 
 from pysym import wordnet
 from pysym.errors import InputError
+from pysym.induce.background import parsed, undefined
 from pysym.logic.printer import format_facts
-from pysym.logic.program import Dependencies, atoms, subterms
+from pysym.logic.program import atoms, subterms
 from pysym.logic.terms import Rule, String, Struct
 from pysym.solvers import asp_source
 from pysym.solvers.asp_source import Source
-from pysym.solvers.asp_syntax import read_program
 from pysym.textgames.predicates import (
     AIMS,
     AVOID,
     INFORMS,
     TURN_FACTS,
-    chooser_program,
+    chooser_predicates,
     read_action,
 )
 from pysym.textgames.turns import Verb
@@ -31,14 +31,10 @@ class Commonsense:
         self.is_empty = not background and not self.rules
         if not self.is_empty:  # refuse now what would not ground at the first turn
             asp_source.answer_set(self.sources)
-        program = read_program(asp_source.join(self.sources), "the background")
-        self.mentions = set(program.signatures)
-        self._uses = Dependencies(program.statements)
-        self.defines = {*self._uses.uses, *(fact.signature for fact in program.facts)}
-        self._reads = {used.signature for s in program.statements for used, _ in atoms(s.body)}
-        inner = set(chooser_program().signatures)
+        self._program = program = parsed(asp_source.join(self.sources), "the background")
+        self.mentions, self.defines, inner = program.mentions, program.defines, chooser_predicates()
         self.is_entangled = any(name not in AIMS for name, _ in self.defines & inner) or any(
-            name not in (AVOID, INFORMS) for name, _ in self._reads & inner - TURN_FACTS
+            name not in (AVOID, INFORMS) for name, _ in program.reads & inner - TURN_FACTS
         )
         """Whether it takes part in the chooser's own reasoning, and so must be solved with it."""
         self.has_chooser = ("choose", 3) in self.defines
@@ -54,11 +50,12 @@ class Commonsense:
         """The predicates that learned rules may test: they must not rest on what those conclude."""
         concluded = {*verbs, (INFORMS, 1)}
         unary = (each for each in self.defines - concluded if each[1] == 1)
-        return {each[0] for each in unary if concluded.isdisjoint(self._uses.below(each))}
+        return {each[0] for each in unary if concluded.isdisjoint(self._program.graph.below(each))}
 
     def check(self, verbs: frozenset[Verb], met: set[str]) -> None:
         """Refuse a rule that could never act. `met` are the predicates of the things met so far."""
-        used = {*self._reads, *chooser_program().signatures}
+        used = self._program.reads | chooser_predicates()
+        known = {*TURN_FACTS, *verbs, *self.defines, *chooser_predicates()}
         for rule in self.rules:
             head = rule.head
             is_command = read_action(head).signature in verbs or (not verbs and len(head.args) < 3)
@@ -68,9 +65,8 @@ class Commonsense:
             if quoted := [term.text for term in terms if isinstance(term, String)]:
                 raise InputError(f'a name of one word has no quotes, unlike "{quoted[0]}": {rule}')
             for atom, _ in atoms(rule.body):
-                known = {*TURN_FACTS, *verbs, *self.defines, *chooser_program().signatures}
                 if atom.signature not in known and not _is_word(atom, met):
-                    raise InputError(f"no turn gives {atom}, and nothing defines it: {rule}")
+                    raise undefined(atom, known, "turn", rule)
 
 
 def _is_word(atom: Struct, met: set[str]) -> bool:

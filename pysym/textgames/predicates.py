@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from functools import cache, lru_cache
 
+from pysym.induce.background import parsed
 from pysym.logic.printer import is_name
-from pysym.logic.program import Program
+from pysym.logic.program import Signature
 from pysym.logic.terms import Literal, Rule, Struct, Term, Var, atom, holds, variable
 from pysym.solvers import encodings
-from pysym.solvers.asp_syntax import read_program
 from pysym.textgames.cases import PAIR, RELATIONS, Thing, Trait, TraitTest, traits
 from pysym.textgames.turns import Action, Verb
 
@@ -24,21 +24,15 @@ TURN_FACTS = {
 
 
 @cache
-def bundled_chooser() -> str:
-    """The text of `choose_command.lp`, whether or not it is replaced."""
-    return (encodings.BUNDLED / f"{CHOOSER}.lp").read_text(encoding="utf-8")
-
-
-@cache
-def chooser_program() -> Program:
-    """The bundled chooser, parsed."""
-    return read_program(bundled_chooser(), CHOOSER)
+def chooser_predicates() -> frozenset[Signature]:
+    """Those of the bundled chooser, whether or not it is replaced."""
+    return parsed(encodings.bundled(CHOOSER).text, CHOOSER).mentions
 
 
 @lru_cache(maxsize=1 << 12)
 def is_free(name: str) -> bool:
     """Whether a word of the game may be a predicate, with no meaning of its own in a program."""
-    reserved = {"command", *(name for name, _ in (*TURN_FACTS, *chooser_program().signatures))}
+    reserved = {"command", *(name for name, _ in (*TURN_FACTS, *chooser_predicates()))}
     return is_name(name, "prolog") and is_name(name) and name not in reserved
 
 

@@ -16,7 +16,6 @@ from pysym.textgames.predicates import (
     ENABLES,
     INFORMS,
     bridge,
-    bundled_chooser,
     thing_facts,
 )
 
@@ -67,7 +66,7 @@ def whole_background(knowledge: Knowledge) -> str:
 def users_background(whole: str, knowledge: Knowledge) -> str:
     """The inverse of `whole_background`. A chooser that is not the bundled one is the user's."""
     if not encodings.is_replaced(CHOOSER) or encodings.encoding(CHOOSER).strip() not in whole:
-        whole = whole.replace(bundled_chooser().strip(), "", 1)
+        whole = whole.replace(encodings.bundled(CHOOSER).text.strip(), "", 1)
     own, kept = set(_own_lines(knowledge)), []
     for line in whole.split("\n"):
         if line in own:
