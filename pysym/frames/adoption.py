@@ -9,7 +9,7 @@ from pysym.core.candidates import Candidate, Examples
 from pysym.core.select import select
 from pysym.core.theory import ScoredRule
 from pysym.errors import InputError
-from pysym.frames import program
+from pysym.frames import printing
 from pysym.frames.describe import Fact, Vector
 from pysym.frames.gauges import MAX_BUDGET, ROUNDINGS, Gauge
 from pysym.frames.given import GivenProgram
@@ -24,9 +24,9 @@ def adopt(model: ModelParts, given: GivenProgram) -> None:
 
     The examples that were remembered go too, since they were seen through another program.
     """
-    learned = [source for source, _ in program.learned(model)]
-    printed_headings = bool(model.headings.fixed or any(program.headings(model)))
-    residual = program.error_bits(model)
+    learned = [source for source, _ in printing.learned(model)]
+    printed_headings = bool(model.headings.fixed or any(printing.headings(model)))
+    residual = printing.error_bits(model)
     put_in_force(model, given)
     model.gauges.keep([gauge for gauge in model.gauges if gauge.fixed is not None])
     _discard(model, learned, keep=[scored.rule for scored in given.rules])
@@ -63,7 +63,7 @@ def select_rules(model: ModelParts) -> None:
 
     Each rule explains examples of its own, so the bundled encoding would keep them all.
     """
-    offered = [(source, scored) for source, scored in program.learned(model) if source is not None]
+    offered = [(source, scored) for source, scored in printing.learned(model) if source is not None]
     candidates = [Candidate(pair, pair[1].bits, 1 << i) for i, pair in enumerate(offered)]
     weights = Weights(np.array([scored.support or 1 for _, scored in offered], np.int64))
     examples = Examples(full(len(offered)), 0, model.language.error_bits, weights)
@@ -73,12 +73,12 @@ def select_rules(model: ModelParts) -> None:
     _discard(model, {source for source, _ in offered} - kept)
 
 
-def _rule(offered: tuple[program.Origin, ScoredRule]) -> Rule:
+def _rule(offered: tuple[printing.Origin, ScoredRule]) -> Rule:
     return offered[1].rule
 
 
 def _discard(
-    model: ModelParts, sources: Collection[program.Origin], keep: Sequence[Rule] = ()
+    model: ModelParts, sources: Collection[printing.Origin], keep: Sequence[Rule] = ()
 ) -> None:
     """Forget what these rules came from, but for the hidden state that those to `keep` need."""
     model.descent.drop(sources)
@@ -86,7 +86,7 @@ def _discard(
     for key in model.patches.keys() & sources:
         del model.patches[key]
     for undo in model.undos.hypotheses:
-        if undo.action in sources and program.undo_rule(undo.action) not in keep:
+        if undo.action in sources and printing.undo_rule(undo.action) not in keep:
             undo.hits = 0
 
 

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 from pysym.errors import InputError
-from pysym.frames import program, transforms
+from pysym.frames import printing, transforms
 from pysym.frames.describe import Fact, Situation, Vector
 from pysym.frames.looks import Entity, Grid, Look, painted
 from pysym.frames.model_parts import ModelParts
@@ -57,9 +57,9 @@ def spending(
     model: ModelParts, outcome: FrameOutcome, levels: list[int | None], effective: bool
 ) -> dict[int, int]:
     """By its number, how many slices each gauge spends, as clingo derives it."""
-    printed = [*program.laws(model), *program.headings(model), *program.gauges(model)]
-    facts = program.step_facts(model, outcome.situation)
-    facts += program.gauge_facts(model, levels, effective)
+    printed = [*printing.laws(model), *printing.headings(model), *printing.gauges(model)]
+    facts = printing.step_facts(model, outcome.situation)
+    facts += printing.gauge_facts(model, levels, effective)
     spent = {}
     for each in model.given.solve([scored.rule for _, scored in printed], facts):
         match each:
@@ -70,8 +70,8 @@ def spending(
 
 def _by_clingo(model: ModelParts, situation: Situation) -> FrameOutcome:
     given, scene = model.given, situation.scene
-    rules = [scored.rule for _, scored in [*program.laws(model), *program.headings(model)]]
-    derived = given.solve(rules, program.step_facts(model, situation))
+    rules = [scored.rule for _, scored in [*printing.laws(model), *printing.headings(model)]]
+    derived = given.solve(rules, printing.step_facts(model, situation))
     subjects = range(len(situation.selectors))
     for subject, fact in given.conditions_in(derived):
         if subject is None:

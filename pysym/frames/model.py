@@ -13,7 +13,7 @@ from pysym.core.learner import Learner
 from pysym.core.stored import Count, decode
 from pysym.core.theory import Theory
 from pysym.errors import InputError, LimitError
-from pysym.frames import adoption, apply, program, storage, transforms
+from pysym.frames import adoption, apply, printing, storage, transforms
 from pysym.frames.apply import FrameOutcome, LawClaim
 from pysym.frames.describe import Action, Fact, Memory, Situation, State, cause_of
 from pysym.frames.given import AGENT_HEADS, GivenProgram, with_encoding
@@ -103,17 +103,17 @@ class FrameModel(ModelParts, Learner):
         open_ = {subject for subject, _ in gaps(self.descent, outcome.situation)} - spoken
         unknown = [entity for i, entity in enumerate(subjects) if entity and i in open_]
         if _outcome_of(self.last, grid, act) is not None:
-            return Prediction(predicted, [(None, program.PATCH_GLOSS)], [])
+            return Prediction(predicted, [(None, printing.PATCH_GLOSS)], [])
         if outcome.literal is not None:
             causes, unknown = [(None, "an undo or a patch, as written")], []
         elif self.undos.law(act[0]):
-            causes, unknown = [(None, program.undo_gloss(act[0]))], []
+            causes, unknown = [(None, printing.undo_gloss(act[0]))], []
         elif (digest(world), act) in self.patches:
-            causes, unknown = [(None, program.PATCH_GLOSS)], []
+            causes, unknown = [(None, printing.PATCH_GLOSS)], []
         after = self.gauges.read(predicted)[1]
         for gauge, was, now in zip(self.gauges, levels, after, strict=True):
             if was is not None and was != now:
-                causes.append((None, program.gauge_gloss(gauge)))
+                causes.append((None, printing.gauge_gloss(gauge)))
         return Prediction(predicted, causes, unknown)
 
     def learn(
@@ -149,7 +149,7 @@ class FrameModel(ModelParts, Learner):
             if not overruled:
                 self._patch(state, act, world, bool(revision.missed or event.fates or event.births))
         if overruled:
-            self.lost_bits += program.cell_bits(int(np.count_nonzero(predicted != after)), grid)
+            self.lost_bits += printing.cell_bits(int(np.count_nonzero(predicted != after)), grid)
         if (constrained := encodings.is_replaced("select")) and revise:
             adoption.select_rules(self)
         births = [born for _, born in event.births]
@@ -164,7 +164,7 @@ class FrameModel(ModelParts, Learner):
             if not misses:
                 counter = np.array_equal(self.gauges.read(predicted)[0], world)
                 misses = [Miss(None, "counter" if counter else "unknown")]
-        self.raw_bits += program.cell_bits(int(np.count_nonzero(grid != after)), grid)
+        self.raw_bits += printing.cell_bits(int(np.count_nonzero(grid != after)), grid)
         self.steps += 1
         return Report(predicted, exact, [] if exact else misses, revision)
 
@@ -191,26 +191,26 @@ class FrameModel(ModelParts, Learner):
         grid = checked_frame(frame)
         act, (world, levels) = checked_action(action, grid), self.gauges.read(grid)
         state = self.state(world)
-        found = program.step_facts(self, self.imagine(state, act).situation)
+        found = printing.step_facts(self, self.imagine(state, act).situation)
         if (
             recalled := _outcome_of(self.last, grid, act)
         ) is not None:  # it is a patch, bars and all
-            patch = program.paint(difference(grid, recalled))
+            patch = printing.paint(difference(grid, recalled))
             found = [fact for fact in found if fact.name != "frame"]
             return [*found, atom("patch", patch), atom("earlier", patch)]
-        earlier = program.paint(difference(world, self.undos.expect(act[0], world)))
+        earlier = printing.paint(difference(world, self.undos.expect(act[0], world)))
         effective = not np.array_equal(self._expect(state, act), world)
-        return [*found, atom("earlier", earlier), *program.gauge_facts(self, levels, effective)]
+        return [*found, atom("earlier", earlier), *printing.gauge_facts(self, levels, effective)]
 
     @property
-    def figures(self) -> program.Figures:
+    def figures(self) -> printing.Figures:
         """The size of the theory and of what it leaves unexplained; cheaper than `theory`."""
-        return program.figures(self)
+        return printing.figures(self)
 
     @property
     def theory(self) -> Theory:
         """The program, with the state needed to go on."""
-        theory = program.theory(self, self.kind, storage.dump(self))
+        theory = printing.theory(self, self.kind, storage.dump(self))
         stored = {"adopted": len(self.given.rules), "marks": marks(theory.rules)}
         return replace(theory, state={**theory.state, **stored})
 
@@ -222,7 +222,7 @@ class FrameModel(ModelParts, Learner):
         if "marks" in theory.state:
             saved = decode(theory.state["marks"], list[str], "state.marks")
         else:
-            saved = marks(scored for _, scored in program.learned(model))
+            saved = marks(scored for _, scored in printing.learned(model))
         if marks(rules) != saved:
             looks += storage.looks(model)
             adoption.adopt(model, GivenProgram(theory.background, as_edited(rules, saved), looks))
@@ -233,7 +233,7 @@ class FrameModel(ModelParts, Learner):
 
     def _adopt(self, theory: Theory) -> None:
         rules = [each for each in theory.rules if each.rule.head.signature not in AGENT_HEADS]
-        own = [*self.given.rules, *(scored for _, scored in program.learned(self))]
+        own = [*self.given.rules, *(scored for _, scored in printing.learned(self))]
         if marks(rules) != marks(own) or theory.background != self.given.background:
             adoption.adopt(self, GivenProgram(theory.background, rules, storage.looks(self)))
             self._outcome = self._predicted = None
@@ -326,14 +326,14 @@ class FrameModel(ModelParts, Learner):
         before = state.scene.frame
         key, patch = (digest(before), action), difference(before, world)
         if key in self.patches and (old := self.patches.pop(key)) != patch:
-            self.lost_bits += program.cell_bits(old.look.area if old else 1, world)
+            self.lost_bits += printing.cell_bits(old.look.area if old else 1, world)
         if stale:
             self._outcome = None
         if not np.array_equal(self.imagine(state, action).world, world):
             self.patches[key] = patch
         if len(self.patches) > MAX_PATCHES:
             oldest = self.patches.pop(next(iter(self.patches)))
-            self.lost_bits += program.cell_bits(oldest.look.area if oldest else 1, world)
+            self.lost_bits += printing.cell_bits(oldest.look.area if oldest else 1, world)
 
 
 def _outcome_of(step: tuple[Grid, Action, Grid] | None, frame: Grid, action: Action) -> Grid | None:

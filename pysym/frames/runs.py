@@ -17,7 +17,7 @@ from pysym.files import StrPath
 from pysym.frames.agent import CuriousAgent
 from pysym.frames.describe import Action
 from pysym.frames.model import FrameModel, Report, checked_action, checked_frame
-from pysym.frames.program import Figures
+from pysym.frames.printing import Figures
 
 MAX_TRACE_BYTES = 2**31
 

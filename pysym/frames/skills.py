@@ -7,7 +7,7 @@ from pysym.envs.arc import CLICK
 from pysym.errors import InputError
 from pysym.frames.describe import Action, Fact
 from pysym.frames.law_language import from_term, term
-from pysym.frames.program import KEY_BITS
+from pysym.frames.printing import KEY_BITS
 from pysym.frames.soundness import is_fact
 from pysym.logic.terms import TUPLE, Literal, Rule, Struct, atom, holds
 

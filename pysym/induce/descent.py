@@ -20,9 +20,8 @@ from msgspec import Meta
 
 from pysym.core import stored
 from pysym.core.bitsets import full, union
-from pysym.core.candidates import Candidate, Examples
-from pysym.core.select import select
 from pysym.core.stored import Count, Finite
+from pysym.induce.law_choice import choose_laws
 from pysym.induce.past import OnlineExample, Past
 from pysym.induce.refinement import LawCover, LawLanguage, OnlineLaw, Refiner
 from pysym.solvers import encodings
@@ -35,8 +34,6 @@ CAPACITY, NOVEL = 20_000, 4
 condition that was seen fewer times than this."""
 GROWTH = 1.2
 """By what factor an aspect's laws grow before the search restarts from the weakest."""
-CONFLICTS = 200
-"""clingo's effort in one selection."""
 
 
 class LawRevision(NamedTuple):
@@ -218,55 +215,24 @@ class Descent:
         self, aspect: Hashable, laws: list[OnlineLaw], others: list[OnlineLaw]
     ) -> list[OnlineLaw]:
         """clingo's choice, from `laws` and `others`, of a cover of what `laws` explain."""
-        if not encodings.is_replaced("select"):
-            return self._choose(aspect, laws, others, keeps_needed=True)
-        # A user's constraint may forbid the best laws, so the next best are offered too.
-        others = [*others, *self._proposed]
-        covered = union(law.good for law in self._choose(aspect, laws, others))
-        for law in laws:
-            if orphans := law.good & ~covered:
-                others += self._refiner.variants(law, orphans.bit_length() - 1)
+        if encodings.is_replaced("select"):
+            # A user's constraint may forbid the best laws, so the next best are offered too.
+            others = [*others, *self._proposed]
+            covered = union(law.good for law in self._choose(aspect, laws, others))
+            for law in laws:
+                if orphans := law.good & ~covered:
+                    others += self._refiner.variants(law, orphans.bit_length() - 1)
         return self._choose(aspect, laws, others)
 
     def _choose(
-        self,
-        aspect: Hashable,
-        laws: list[OnlineLaw],
-        others: list[OnlineLaw],
-        keeps_needed: bool = False,
+        self, aspect: Hashable, laws: list[OnlineLaw], others: list[OnlineLaw]
     ) -> list[OnlineLaw]:
-        """The bundled encoding `keeps_needed` laws, which alone explain some change.
-
-        Those are not put to it, since a call of the solver costs as much as a whole step.
-        """
         if self.careful:
             wrong = self._wrong(aspect, laws)
             others = [law for law in others if not law.bad & ~wrong]
-        pool = {(law.effect, law.body): law for law in [*others, *laws]}
-        settled = []
-        if keeps_needed:
-            shared = LawCover(list(pool.values())).twice
-            settled = [law for law in laws if law.good & ~shared]
-        wanted = union(law.good for law in laws) & ~union(law.good for law in settled)
-        if keeps_needed and not wanted:
-            self.notes = ()
-            return settled
-        offered = {
-            law: Candidate(law, law.bits + self.error_bits * law.errors, law.good)
-            for law in pool.values()
-            if law.good & wanted
-        }
-        selection = select(
-            list(offered.values()),
-            Examples(wanted, 0, self._miss_bits(aspect)),
-            describe=self.language.describe,
-            start=[offered[law] for law in laws if law in offered],
-            exact=True,
-            conflicts=CONFLICTS,
-        )
-        self.notes = selection.notes
-        kept = dict.fromkeys([*settled, *(candidate.rule for candidate in selection.chosen)])
-        return [law for law in dict.fromkeys([*laws, *kept]) if law in kept]
+        miss_bits = self._miss_bits(aspect)
+        chosen, self.notes = choose_laws(laws, others, self.language, self.error_bits, miss_bits)
+        return chosen
 
     def _has_effort(self) -> bool:
         return self._refiner.searches < self.effort
@@ -385,11 +351,8 @@ class Descent:
         vet(self.past)
         self._refiner = Refiner(self.past, self.language)
         stored.check(self.seen >= sum(self.past.counts), "seen", "more examples are remembered")
-        aspects, effects, size = (
-            list(self.past.changed),
-            self.past.effects,
-            len(self.past.conditions),
-        )
+        aspects, effects = list(self.past.changed), self.past.effects
+        size = len(self.past.conditions)
         for name, laws, literal_bits, restarted in data["aspects"]:
             aspect = decode(name)
             stored.check(aspect in aspects, "aspects", "one has never changed")

@@ -1,10 +1,9 @@
 """`Labeler`: patterns decide signals, earn their place, and label data for a network."""
 
 import os
-import threading
 import time
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import closing
 from dataclasses import replace
 from os import PathLike
 from typing import Any, NamedTuple, Self, TextIO
@@ -14,15 +13,12 @@ from pysym.core.theory import Theory
 from pysym.errors import InputError
 from pysym.files import StrPath, read_text
 from pysym.induce.background import is_file
-from pysym.labels import episodes, feedback, program
-from pysym.labels.arbiter import Arbiter, Ruling
-from pysym.labels.background import LabelBackground
+from pysym.labels import episodes, feedback, syntax
+from pysym.labels.arbiter import Ruling
 from pysym.labels.evidence import LabelEvidence, PatternChanges
 from pysym.labels.feature_notation import Notation
 from pysym.labels.feedback import (
     BATCH,
-    SURPRISE,
-    URGENT,
     one_of,
     to_id,
     to_label,
@@ -30,21 +26,14 @@ from pysym.labels.feedback import (
     to_source,
 )
 from pysym.labels.feedback import Decision as Decision
+from pysym.labels.live_store import WINDOW, LiveStore
 from pysym.labels.network import INPUTS, MODELS, Network
 from pysym.labels.patterns import Pattern
 from pysym.labels.signals import Features, Signal, stored_features, to_signal
-from pysym.labels.store import Listing, Store
+from pysym.labels.store import Listing
 from pysym.logic.parser import parse_rules
 from pysym.logic.terms import Struct
-from pysym.solvers import asp_source, encodings
-
-MAX_PATTERNS = 300
-"""How many learned patterns may be on trial: each slows every decision a little."""
-WINDOW = 3000
-"""How many of the latest verdicts learning looks at; half as many episodes and other signals."""
-EAGER, PAUSE_SHARE, LONGEST_PAUSE = 100, 5, 20_000
-"""Past the first `EAGER` decisions, a revision waits for one in `PAUSE_SHARE` of the number since
-then, up to the longest pause. So searching stays a small share of a long stream's work."""
+from pysym.solvers import asp_source
 
 
 class Training(NamedTuple):
@@ -89,10 +78,10 @@ class Labeler:
         knowledge = None if background is None else str(background)
         if str(path) != ":memory:" and not os.path.exists(path) and (background or patterns):
             Labeler(patterns=patterns, background=background).close()  # a fault leaves no file
-        self._open(path)
+        self._live = LiveStore(path)
         try:
             if knowledge is not None:
-                self._set_program(replace(self._arbiter.background, knowledge=knowledge))
+                self._live.set_program(replace(self._live.arbiter.background, knowledge=knowledge))
             if patterns:
                 self.add_patterns(patterns)
         except InputError:
@@ -102,22 +91,22 @@ class Labeler:
     def add_patterns(self, path: StrPath) -> None:
         """Put the patterns of a `.lp` file on trial."""
         rules = parse_rules(read_text(path), where=str(path))
-        with self._lock:
-            self._refresh()
-            background = self._arbiter.background
-            own = program.to_patterns(rules, background, str(path))
-            self._apply(PatternChanges([], self._vetted(own, background), {}))
+        with self._live.lock:
+            self._live.refresh()
+            background = self._live.arbiter.background
+            own = syntax.to_patterns(rules, background, str(path))
+            self._live.apply(PatternChanges([], self._live.vetted(own, background), {}))
 
     def adopt(self, text: str, where: str = "the rules") -> Self:
         """Put these rules in force in place of the patterns. They outlast later learning."""
-        with self._lock:
+        with self._live.lock:
             theory = self.theory
             edited = theory.edited(text, where)
-            background = self._arbiter.background.edited(edited.background)
+            background = self._live.arbiter.background.edited(edited.background)
             rules, own = [scored.rule for scored in edited.rules], None
             if rules != [scored.rule for scored in theory.rules]:
-                own = program.to_patterns(rules, background, where)
-            self._set_program(background, own)
+                own = syntax.to_patterns(rules, background, where)
+            self._live.set_program(background, own)
         return self
 
     def decide(self, features: Features) -> Decision:
@@ -127,26 +116,28 @@ class Labeler:
     def decide_many(self, batch: Iterable[Features | Signal]) -> list[Decision]:
         """Much faster than one at a time. Every decision is stored before this returns."""
         batch, decisions = list(batch), []
-        with self._lock:
+        with self._live.lock:
             self.prepare()
             signals = list(map(self.read, batch))
-            with self._writing():
+            with self._live.writing():
                 for first in range(0, len(signals), BATCH):
                     decisions += self._decide(signals[first : first + BATCH])
         return decisions
 
     def prepare(self) -> None:
         """Catch up with the store, and revise the patterns if that is due."""
-        with self._lock:
-            self._catch_up()
-            if self._revision_is_due():
-                self._revise()
+        with self._live.lock:
+            self._live.catch_up()
+            if self._live.revision_is_due():
+                self._live.revise()
 
     def read(self, features: Features | Signal, taught: bool = False) -> Signal:
         """Features as a signal, read as the taught ones were."""
         if isinstance(features, Signal):
             return features
-        return to_signal(self.notation.read(features, () if taught else self._arbiter.compared))
+        return to_signal(
+            self.notation.read(features, () if taught else self._live.arbiter.compared)
+        )
 
     def teach(self, features: Features, label: str, source: str = "hitl") -> None:
         """Learn the true label of a signal."""
@@ -158,10 +149,10 @@ class Labeler:
         """Learn pairs of a signal and its true label, all or none."""
         to_source(source)
         given = [(features, to_label(label)) for features, label in examples]
-        with self._writing(synced=True):
+        with self._live.writing(synced=True):
             self.notation.learn(each for each, _ in given if not isinstance(each, Signal))
             self._teach([(self.read(each, True), label) for each, label in given], source)
-            self._store.set_document("notation", self.notation)
+            self._live.store.set_document("notation", self.notation)
 
     def reinforce(self, decision: Decision | int, reward: float) -> None:
         """Say that a decision was right (above 0) or wrong (below 0), however long ago it was."""
@@ -170,29 +161,33 @@ class Labeler:
     def reinforce_many(self, rewards: Iterable[tuple[Decision | int, float]]) -> None:
         """Take pairs of a decision and its reward, all or none."""
         pairs = [(to_id(decision), to_reward(reward)) for decision, reward in rewards]
-        with self._writing():
+        with self._live.writing():
             verdicts = []
             for number, reward in pairs:
-                key, text, label = self._store.decision(number)
-                if label and reward and self._store.add_reward(number, key, text, label, reward):
+                key, text, label = self._live.store.decision(number)
+                if (
+                    label
+                    and reward
+                    and self._live.store.add_reward(number, key, text, label, reward)
+                ):
                     verdicts.append((stored_features(text), label, reward))
-            if feedback.judge(self._store, self._arbiter, verdicts, 1):
-                self._version = -1
+            if feedback.judge(self._live.store, self._live.arbiter, verdicts, 1):
+                self._live.expire()
 
     def correct(self, decision: Decision | int, label: str, source: str = "hitl") -> None:
         """Teach the true label of the signal that a decision was about."""
         to_source(source)
-        with self._writing(synced=True):
-            key, text, _ = self._store.decision(to_id(decision))
+        with self._live.writing(synced=True):
+            key, text, _ = self._live.store.decision(to_id(decision))
             self._teach([(Signal(text, key, stored_features(text)), to_label(label))], source)
 
     def train(self) -> Training:
         """Train the network afresh, and put on trial the patterns that it proposes."""
-        with self._lock:
-            self._catch_up()
-            evidence = self._revise(afresh=True)
-            emitted = episodes.latest(self._store, WINDOW // 2) if self.rule_labels else []
-            training, patterns = evidence.training_set(emitted), self._arbiter.patterns
+        with self._live.lock:
+            self._live.catch_up()
+            evidence = self._live.revise(afresh=True)
+            emitted = episodes.latest(self._live.store, WINDOW // 2) if self.rule_labels else []
+            training, patterns = evidence.training_set(emitted), self._live.arbiter.patterns
             if not training.signals:
                 return Training(0, 0, [])
             bodies = [pattern.checks for pattern in patterns]
@@ -200,55 +195,60 @@ class Labeler:
                 training, evidence.table, bodies, self.model, self.inputs, self.seed
             )
             network.newest = max((pattern.id for pattern in patterns), default=0)
-            with self._writing():
-                self._store.set_network(network.to_bytes())
+            with self._live.writing():
+                self._live.store.set_network(network.to_bytes())
             evidence.patterns = [p for p in patterns if p.label in evidence.labels]
-            proposed = self._apply(evidence.from_network(network))
+            proposed = self._live.apply(evidence.from_network(network))
             return Training(len(evidence.verdicts), len(emitted), proposed)
 
     def experience(self) -> tuple[LabelEvidence, list[tuple[str, str]]]:
         """All that learning looks at: the latest verdicts and signals, and rule-made episodes."""
-        with self._lock:
-            self._refresh()
-            return self._evidence(), episodes.latest(self._store, WINDOW // 2)
+        with self._live.lock:
+            self._live.refresh()
+            return self._live.evidence(), episodes.latest(self._live.store, WINDOW // 2)
 
     def episodes(self) -> list[dict[str, Any]]:
         """The labels that stand: those taught, then those that graduated patterns emitted."""
-        with self._lock:
-            return list(episodes.standing(self._store))
+        with self._live.lock:
+            return list(episodes.standing(self._live.store))
 
     def export(self, to: StrPath | TextIO) -> int:
         """Write the episodes as JSON Lines, without holding them in memory; give their number."""
         if not isinstance(to, str | PathLike):
-            with self._lock, closing(episodes.lines(self._store)) as lines:
+            with self._live.lock, closing(episodes.lines(self._live.store)) as lines:
                 return sum(1 for line in lines if to.write(line))
-        if self._store.is_at(to):
+        if self._live.store.is_at(to):
             raise InputError(f"{to} is the label store itself")
         with replacing(to, EPISODES) as scratch, scratch.open("w", encoding="utf-8") as file:
             return self.export(file)
 
     def patterns(self, retired: bool = False) -> list[Pattern]:
         """Those on trial and the graduated, each with its record; with `retired`, all."""
-        with self._lock:
-            return self._store.patterns(self._arbiter.patterns, retired)
+        with self._live.lock:
+            return self._live.store.patterns(self._live.arbiter.patterns, retired)
+
+    @property
+    def notation(self) -> Notation:
+        """How the taught features were written."""
+        return self._live.notation
 
     @property
     def network(self) -> Network | None:
         """The one that was last trained, if any."""
-        with self._lock:
-            self._refresh()
-            return self._arbiter.network
+        with self._live.lock:
+            self._live.refresh()
+            return self._live.arbiter.network
 
     def status(self) -> dict[str, Any]:
         """Counts of decisions, rewards and episodes, and how the network fares on new labels."""
-        with self._lock:
-            status = self._store.counts()
-            status["episodes"]["rule"] = episodes.count_rule_made(self._store)
+        with self._live.lock:
+            status = self._live.store.counts()
+            status["episodes"]["rule"] = episodes.count_rule_made(self._live.store)
             status["network"] = None
             if network := self.network:
                 # Only labels that were taught after its training: no guess and no rule is a test.
-                tests = self._store.taught_since_training(WINDOW)
-                signals = self._arbiter.background.stored([text for text, _ in tests])
+                tests = self._live.store.taught_since_training(WINDOW)
+                signals = self._live.arbiter.background.stored([text for text, _ in tests])
                 chances = network.probabilities(signals)
                 right = [
                     row.any() and network.labels[row.argmax()] == label
@@ -261,23 +261,25 @@ class Labeler:
     @property
     def theory(self) -> Theory:
         """The decision list that the next decision will run, so any revision due is made first."""
-        with self._lock:
+        with self._live.lock:
             self.prepare()
-            return program.to_theory(self._arbiter, self._store.document("listing", Listing).notes)
+            return syntax.to_theory(
+                self._live.arbiter, self._live.store.document("listing", Listing).notes
+            )
 
     def facts(self, features: Features) -> list[Struct]:
         """A signal, named 1, as the facts that `theory` reads."""
-        with self._lock:
+        with self._live.lock:
             self.prepare()
-            return program.facts_of(self.read(features).features, self._arbiter)
+            return syntax.facts_of(self.read(features).features, self._live.arbiter)
 
     def close(self) -> None:
         """Let go of the store, which is always up to date."""
-        self._store.close()
+        self._live.store.close()
 
     def __contains__(self, decision: int) -> bool:
-        with self._lock:
-            return 0 < decision <= self._store.last("decisions")
+        with self._live.lock:
+            return 0 < decision <= self._live.store.last("decisions")
 
     def __enter__(self) -> Self:
         return self
@@ -287,38 +289,23 @@ class Labeler:
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy shares the file; a store in memory is copied whole."""
-        path = self._store.path
+        path = self._live.store.path
         settings = {name: value for name, value in vars(self).items() if name[0] != "_"}
-        del settings["notation"]
         return {
             "settings": settings,
             "path": path,
-            "data": self._store.dump() if path == ":memory:" else None,
+            "data": self._live.store.dump() if path == ":memory:" else None,
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state["settings"])
-        self._open(state["path"])
-        if state["data"]:
-            self._store.restore(state["data"])
-            self._version = -1
-            self._refresh()
-
-    def _open(self, path: StrPath) -> None:
-        self._store, self._lock = Store(path), threading.RLock()
-        self._arbiter, self._version, self._network_id = Arbiter([], None), -1, 0
-        self.notation = Notation()
-        try:
-            self._refresh()
-        except InputError:
-            self.close()
-            raise
+        self._live = LiveStore(state["path"], state["data"])
 
     def _decide(self, signals: Sequence[Signal]) -> list[Decision]:
-        rulings = self._arbiter.rule([signal.features for signal in signals], self.override)
-        taught = self._store.taught([signal.key for signal in signals])
+        rulings = self._live.arbiter.rule([signal.features for signal in signals], self.override)
+        taught = self._live.store.taught([signal.key for signal in signals])
         rows, decisions, fired = [], [], {}
-        now, first = time.time(), self._store.last("decisions") + 1
+        now, first = time.time(), self._live.store.last("decisions") + 1
         for number, ((text, key, _), ruling) in enumerate(
             zip(signals, rulings, strict=True), first
         ):
@@ -332,106 +319,10 @@ class Labeler:
                 pattern.fired += 1
             rows.append((number, now, key, text, label, confidence, source, credited))
             decisions.append(Decision(number, label, confidence, source, name, strength))
-        self._store.add_decisions(rows)
-        self._store.update(fired.values())
+        self._live.store.add_decisions(rows)
+        self._live.store.update(fired.values())
         return decisions
 
     def _teach(self, pairs: Sequence[tuple[Signal, str]], source: str) -> None:
-        if feedback.teach(self._store, self._arbiter, pairs, source):
-            self._version = -1
-
-    def _catch_up(self) -> None:
-        """Follow the store, which in turn takes up a `first_match.lp` that has been replaced."""
-        self._refresh()
-        if encodings.is_replaced("first_match"):
-            runner = encodings.encoding("first_match")
-            self._set_program(replace(self._arbiter.background, first_match=runner))
-
-    def _set_program(self, background: LabelBackground, own: list[Pattern] | None = None) -> None:
-        """Put a background in force, and with it any `own` patterns in place of the others."""
-        if background == self._arbiter.background and own is None:
-            return
-        background.check()
-        vetted = self._vetted(own or [], background)
-        with self._writing(synced=True):
-            self._store.set_document("background", background)
-            if own is not None:
-                self._store.adopt(vetted)
-                self._store.begin_revision()
-            for pattern in self._store.patterns(self._arbiter.patterns):
-                if literal := background.lacks(pattern.checks):
-                    if pattern.origin == "user":
-                        raise InputError(f"the background lacks {literal}, in {pattern.rule}")
-                    self._store.retire(pattern.id)
-            self._version = -1
-        self._refresh()
-
-    def _vetted(self, own: list[Pattern], background: LabelBackground) -> list[Pattern]:
-        """With their opening records. A background that fails on past signals is refused here."""
-        verdicts, recent = self._store.verdicts(WINDOW), self._store.recent(WINDOW // 2)
-        return LabelEvidence(verdicts, recent, own, background).vet(own)
-
-    def _revision_is_due(self) -> bool:
-        surprises, decisions = self._store.since_revision()
-        if not SURPRISE <= surprises < URGENT:
-            return surprises >= URGENT
-        pause = (self._store.last("decisions") - EAGER) // PAUSE_SHARE
-        return decisions >= min(pause, LONGEST_PAUSE)
-
-    def _revise(self, afresh: bool = False) -> LabelEvidence:
-        """Search outside any transaction, so that other processes go on meanwhile."""
-        with self._writing():
-            self._store.begin_revision()
-        evidence = self._evidence()
-        if apart := feedback.spellings_apart(self._store, evidence):
-            with self._writing():
-                for label, spellings in apart.items():
-                    self._store.part(label, spellings)
-                self._version = -1
-            self._refresh()
-            evidence = self._evidence()
-        if evidence.verdicts:
-            self._apply(evidence.from_verdicts(self._arbiter.network, afresh))
-        return evidence
-
-    def _evidence(self) -> LabelEvidence:
-        verdicts, recent = self._store.verdicts(WINDOW), self._store.recent(WINDOW // 2)
-        return LabelEvidence(verdicts, recent, self._arbiter.patterns, self._arbiter.background)
-
-    def _apply(self, revision: PatternChanges) -> list[Pattern]:
-        with self._writing():
-            for pattern in revision.narrowed:
-                self._store.narrow(pattern)
-            added = [pattern for pattern in revision.new if self._store.add_pattern(pattern)]
-            for number, heir in revision.merged.items():
-                self._store.merge(number, heir)
-            self._store.note(revision.notes)
-            self._store.retire_beyond(MAX_PATTERNS)
-            self._version = -1
-        self._refresh()
-        return added
-
-    @contextmanager
-    def _writing(self, synced: bool = False) -> Iterator[None]:
-        with self._lock:
-            try:
-                with self._store.writing(synced):
-                    self._refresh()
-                    yield
-            except BaseException:
-                self._version = -1  # the store has rolled back, and memory must follow it
-                raise
-
-    def _refresh(self) -> None:
-        """Catch up with the store, if it has changed behind this object's back."""
-        if (version := self._store.version()) != self._version:
-            network = self._arbiter.network
-            if (number := self._store.last("network")) != self._network_id:
-                network = self._store.network()
-            if (background := self._store.background()) == self._arbiter.background:
-                background = self._arbiter.background  # which has been parsed
-            patterns = self._store.patterns(self._arbiter.patterns)
-            self._arbiter = Arbiter(patterns, network, background)
-            self.notation.include(self._store.document("notation", Notation))
-            self.notation.keep(self._arbiter.features)
-            self._version, self._network_id = version, number
+        if feedback.teach(self._live.store, self._live.arbiter, pairs, source):
+            self._live.expire()
