@@ -144,7 +144,8 @@ class CuriousAgent(Learner):
             return None
         goals = list(goals_of(move, outcome))
         report = self.model.learn(before.frame, move.action, observation.frame)
-        self._version += bool(report.revision.added or report.revision.removed)
+        if report.revision.added or report.revision.removed:
+            self._version += 1
         if spent and (observation.state == LOST or any(m.part != "counter" for m in report.misses)):
             self._gauge_kills = True  # the gauge did this, not the move
         elif observation.state == PLAYING and (now := self.model.now):
@@ -226,7 +227,8 @@ class CuriousAgent(Learner):
             happening = events(self.model.imagine(state, action))
             if happening != noted:
                 self._win = state, action, happening
-                self._version += self.endings.note(happening, COMPLETES)
+                if self.endings.note(happening, COMPLETES):
+                    self._version += 1
 
     def _steps_left(self, levels: list[int | None] | None = None) -> int:
         """A gauge limits plans once its running out has been seen to matter."""

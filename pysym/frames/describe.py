@@ -271,8 +271,9 @@ class Situation:
 
 def cause_of(scene: Scene, action: Action) -> Fact:
     """The action; for a click, with the corner of what was clicked."""
-    clicked = scene.at(*action[1:])
-    return (action[0], *(clicked[1:] if clicked else BACKDROP if action[1] >= 0 else (-1, -1)))
+    if clicked := scene.at(*action[1:]):
+        return action[0], *clicked[1:]
+    return (action[0], *BACKDROP) if action[1] >= 0 else (action[0], -1, -1)
 
 
 def _attributes(scene: Scene) -> list[tuple[Fact, ...]]:

@@ -192,9 +192,8 @@ class FrameModel(ModelParts, Learner):
         act, (world, levels) = checked_action(action, grid), self.gauges.read(grid)
         state = self.state(world)
         found = printing.step_facts(self, self.imagine(state, act).situation)
-        if (
-            recalled := _outcome_of(self.last, grid, act)
-        ) is not None:  # it is a patch, bars and all
+        recalled = _outcome_of(self.last, grid, act)
+        if recalled is not None:  # it is a patch, bars and all
             patch = printing.paint(difference(grid, recalled))
             found = [fact for fact in found if fact.name != "frame"]
             return [*found, atom("patch", patch), atom("earlier", patch)]

@@ -133,7 +133,8 @@ class Perception:
 
     def watch(self, look: Look) -> None:
         """Take things of this look for sprites, whichever way they face."""
-        for each in (look,) if look.plain else (*look.turned[1:], look):
+        turns = () if look.plain else look.turned[1:]
+        for each in (*turns, look):
             self.mobile.pop(each, None)
             self.mobile[each] = None
         for stale in list(self.mobile)[:-MAX_SPRITES]:

@@ -88,7 +88,10 @@ def read_trace(path: StrPath) -> list[Step]:
         raise InputError(f"{path}: not a NumPy .npz file of plain arrays ({error})") from None
     if size > MAX_TRACE_BYTES:
         raise LimitError(f"{path}: a trace may unpack to {MAX_TRACE_BYTES >> 30} GiB; split it")
-    for name in ("frames", "action", *(("x", "y") if arrays.keys() & {"x", "y"} else ())):
+    needed = ["frames", "action"]
+    if "x" in arrays or "y" in arrays:
+        needed += ["x", "y"]
+    for name in needed:
         if name not in arrays:
             raise InputError(f"{path}: there is no array named {name}")
     frames = arrays["frames"]

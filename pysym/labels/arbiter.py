@@ -39,7 +39,8 @@ class Arbiter:
         self.patterns, self.network, self.background = patterns, network, background
         self.matcher = Matcher([pattern.checks for pattern in patterns])
         checks = [check for pattern in patterns for check in pattern.checks]
-        checks += network.checks if network else []
+        if network:
+            checks += network.checks
         self.features = {check.column for check in checks if check.kind != "derived"}
         self.features |= background.features
         self.compared = {check.column for check in checks if check.kind == "number"}

@@ -200,7 +200,9 @@ def _checks(seen: Table, words: bool) -> list[Check]:
 def _term_counts(name: str, column: Column, words: bool) -> dict[Check, int]:
     repeats = np.bincount(column.values, minlength=len(column.texts)).tolist()
     counts = {Check(name, "value", t): n for t, n in zip(column.texts, repeats, strict=True) if t}
-    for (kind, text), where in column.postings().items() if words else ():
+    if not words:
+        return counts
+    for (kind, text), where in column.postings().items():
         if len(where) > 1 or repeats[where[0]] == 1 or (kind == "word" and " " not in text):
             counts.setdefault(Check(name, kind, text), sum([repeats[at] for at in where]))
     return counts
@@ -221,10 +223,8 @@ def _softmax(scores: NDArray[Any]) -> NDArray[Any]:
 
 def _fit_logistic(dense: Floats, sparse: Any, training: TrainingSet, seed: int) -> list[Floats]:
     """Maximise the probability of the allowed labels. (scikit-learn's takes only sure ones.)"""
-    shape, transposed = (
-        (dense.shape[1] + sparse.shape[1] + 1, len(training.labels)),
-        sparse.T.tocsr(),
-    )
+    shape = dense.shape[1] + sparse.shape[1] + 1, len(training.labels)
+    transposed = sparse.T.tocsr()
 
     def loss(flat: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
         weights = flat.reshape(shape)

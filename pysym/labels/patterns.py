@@ -95,8 +95,10 @@ class Pattern:
             self.near_debit = self.near_debit * kept + loss * strength
             return
         self.credit, self.debit = self.credit * kept + gain, self.debit * kept + loss
-        self.right, self.wrong = self.right + (reward > 0), self.wrong + (reward < 0)
-        self.streak = self.streak + 1 if reward > 0 else 0
+        if reward > 0:
+            self.right, self.streak = self.right + 1, self.streak + 1
+        else:
+            self.wrong, self.streak = self.wrong + int(reward < 0), 0
         if self.status == "graduated":
             if self.weight < DEMOTE:
                 self.status, self.streak, self.demotions = "trial", 0, self.demotions + 1

@@ -124,7 +124,7 @@ class Store(LabelDatabase):
     def spellings(self, first: int) -> dict[int, str]:
         """From this verdict on, those that were taught in another spelling than they have."""
         query = "SELECT verdict, label FROM spellings WHERE verdict >= ?"
-        return dict(self._typed(tuple[int, Label], query, first) if self._has("spellings") else ())
+        return dict(self._typed(tuple[int, Label], query, first)) if self._has("spellings") else {}
 
     def part(self, label: str, spellings: Iterable[str]) -> None:
         """Make labels of some spellings of one, and retire what was learned of them together."""

@@ -69,7 +69,9 @@ def place(field: str, column: int) -> str:
 
 def pieces(text: str) -> list[Word]:
     """The words of a phrase, or the characters of a single word."""
-    return [to_word(piece) for piece in (text.split() if " " in text else text[:MAX_SPELLING])]
+    if " " in text:
+        return list(map(to_word, text.split()))
+    return list(map(to_word, text[:MAX_SPELLING]))
 
 
 def places_to_spell(episodes: Sequence[FlatEpisode], deadline: Deadline = NEVER) -> list[str]:
@@ -183,8 +185,10 @@ def _add_list(
     for position, member in enumerate(members):
         if isinstance(member, tuple) and member and isinstance(member[0], str):
             term = (member[0] + mark, *member[1:])
+        elif isinstance(member, tuple):
+            term = (tag + mark, *member)
         else:
-            term = (tag + mark, *(member if isinstance(member, tuple) else [member]))
+            term = (tag + mark, member)
         _add_term(episode, field, term, keys, position)
 
 
@@ -199,15 +203,17 @@ def _add_term(
         episode.rows.append(FlatTerm(field, (words[0], *keys, *words[1:], *ending), bool(ending)))
     if ending:
         named = len(parts) > 1 and not isinstance(parts[1], list)
-        keys = (*keys, *(words[1:2] if named else ending))
+        keys += tuple(words[1:2]) if named else ending
     for index, members in enumerate(part for part in parts if isinstance(part, list)):
         tag = f"{words[0]}_has" if words else "has"
         _add_list(episode, field, members, tag, f"_{index + 1}" if index else "", keys)
 
 
 def _spread(tree: Tree) -> Iterator[Word | list[Tree]]:
-    if isinstance(tree, dict | tuple):
-        for part in tree.values() if isinstance(tree, dict) else tree:
+    if isinstance(tree, dict):
+        tree = tuple(tree.values())
+    if isinstance(tree, tuple):
+        for part in tree:
             yield from _spread(part)
     else:
         yield tree

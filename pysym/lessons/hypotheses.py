@@ -60,8 +60,11 @@ class Site(NamedTuple):
         if self.kind == "successor":
             return self.inputs.field
         parts: list[Term] = [self.inputs.head, self.inputs.at]
-        parts += [] if self.outputs[:2] == self.inputs[:2] else [self.outputs.head]
-        parts += [self.outputs.at] + ([] if self.variant is None else [self.variant])
+        if self.outputs[:2] != self.inputs[:2]:
+            parts.append(self.outputs.head)
+        parts.append(self.outputs.at)
+        if self.variant is not None:
+            parts.append(self.variant)
         return Struct(self.inputs.field, tuple(parts))
 
 
@@ -202,8 +205,10 @@ def _examples(source: Site, episode: FlatEpisode, choices: Sequence[Value]) -> l
         if type(value) in kinds and (isinstance(value, int) or set(value) <= alphabet)
     ]
     facts = [atom("example", *pair) for pair in pairs] + [atom("asked", x) for x in asked]
-    labels = {label: None for _, label in pairs}
-    facts += [atom("label", label) for label in (labels if len(labels) > 1 else choices)]
+    labels = list(dict.fromkeys(label for _, label in pairs))
+    if len(labels) < 2:
+        labels = list(choices)
+    facts += [atom("label", label) for label in labels]
     for text in (*asked, *(value for value, _ in pairs)):
         if isinstance(text, str):
             facts += [atom("piece", text, i, to_value(p)) for i, p in enumerate(pieces(text))]

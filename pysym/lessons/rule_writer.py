@@ -128,8 +128,10 @@ class RuleWriter:
         op, args = expression
         if op == "rows":
             name, arity, tag = args[0].relation
-            cells = [next(self._variables) for _ in range(arity)]
-            body.append(holds(name, *(cells if tag is None else [tag, *cells[1:]])))
+            cells: list[Term] = [next(self._variables) for _ in range(arity)]
+            if tag is not None:
+                cells[0] = tag
+            body.append(holds(name, *cells))
             return body[-1].atom
         if op in _EXTREMES:
             values = Expression(_EXTREMES[op], (Expression("column", args),))

@@ -95,7 +95,8 @@ def closed_forms(terms: Terms, thorough: bool) -> Iterator[Equations]:
     if not (evidence := _evidence(terms)):
         return
     bank = index_bank(in_use.get())
-    for shift in range(-1, POINTS - max(evidence)) if thorough else _NEAR_SHIFTS:
+    shifts = range(-1, POINTS - max(evidence)) if thorough else _NEAR_SHIFTS
+    for shift in shifts:
         wanted = {index + shift: value for index, value in evidence.items()}
         found = list(bank.scaled(wanted))
         if thorough and shift <= 0:

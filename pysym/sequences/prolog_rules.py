@@ -116,7 +116,9 @@ class _Translation:
                 self._test(each)
         elif test.name == "=":  # printed as `is`, which wants any arithmetic on the right
             sides = self._arithmetic(left), self._simple(right)
-            self._body.append(holds("=", *(sides[::-1] if is_expression(sides[0]) else sides)))
+            if is_expression(sides[0]):
+                sides = sides[::-1]
+            self._body.append(holds("=", *sides))
         elif test.name == "!=":  # compares without evaluating
             self._body.append(holds("!=", self._simple(left), self._simple(right)))
         else:

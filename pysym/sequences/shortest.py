@@ -165,8 +165,6 @@ class _Drafter:
         tried, program = self._parts.get((part, depth), (0.0, None))
         if not program and bound > tried:
             self.improve(pool := _Completed(part, bound), depth)
-            self._parts[part, depth] = (
-                bound,
-                (program := min(pool.programs, key=program_bits, default=None)),
-            )
+            program = min(pool.programs, key=program_bits, default=None)
+            self._parts[part, depth] = bound, program
         return program if program and program_bits(program) < bound else None

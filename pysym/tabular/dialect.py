@@ -108,8 +108,10 @@ def find_layout(lines: Sequence[str], target: str = "") -> Layout | None:
     lines, options = lines[:HEADER_LINES], []
     filled = [line.strip() for line in lines if line.strip()]
     # In a single column of amounts, commas part nothing.
-    single = bool(filled) and "," not in filled[0] and all(map(as_amount, filled[1:]))
-    for delimiter in DELIMITERS[1:] if single else DELIMITERS:
+    delimiters = DELIMITERS
+    if filled and "," not in filled[0] and all(map(as_amount, filled[1:])):
+        delimiters = DELIMITERS[1:]
+    for delimiter in delimiters:
         records = list(split(lines, delimiter))
         header = find_header([record.cells for record in records], target)
         if header is not None:

@@ -246,7 +246,8 @@ class CommandChooser:
     def _imagined(self) -> Iterator[Action]:
         scene, knowledge = self.scene, self.knowledge
         present = [t for t in (*scene.carried, *scene.rooms) if t not in self.episode.settled]
-        for verb in self._goals if self._is_plain else {**self._goals, **knowledge.tallies}:
+        verbs = self._goals if self._is_plain else {**self._goals, **knowledge.tallies}
+        for verb in verbs:
             if verb[1] == 2:
                 slots = [
                     [t for t in present if knowledge.fits(verb, slot, t, scene.kinds[t])]

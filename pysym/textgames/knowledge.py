@@ -95,7 +95,10 @@ class Knowledge:
         tally = self._tally(case)
         before = tally.weight(ADVISED)
         setattr(tally, outcome, getattr(tally, outcome) + 1)
-        tally.lapses = 0 if outcome == "rewarded" else tally.lapses + (outcome == "unrewarded")
+        if outcome == "rewarded":
+            tally.lapses = 0
+        elif outcome == "unrewarded":
+            tally.lapses += 1
         if (after := tally.weight(ADVISED)) != before:
             self._analogies.pop(case.signature, None)
             if after > 0 or before > 0 or self.book.covers(ADVISED, case):
