@@ -5,6 +5,7 @@ from functools import cached_property, lru_cache
 from os import PathLike
 
 from pysym.errors import InputError, did_you_mean
+from pysym.files import StrPath
 from pysym.logic.program import Dependencies, Program, Signature, Statement, atoms
 from pysym.logic.terms import Struct, Term
 
@@ -42,9 +43,11 @@ def parsed(text: str, name: str = "background") -> ParsedBackground:
     return ParsedBackground(text, name)
 
 
-def is_file(background: object) -> bool:
-    """Whether an argument that may be ASP text names a file instead."""
-    return isinstance(background, PathLike) or str(background).endswith(".lp")
+def named_files(background: StrPath | Iterable[StrPath]) -> list[StrPath]:
+    """The files that an argument names; none if it is ASP text."""
+    if isinstance(background, str):
+        return [background] if background.endswith(".lp") else []
+    return [background] if isinstance(background, PathLike) else list(background)
 
 
 def undefined(goal: Struct, known: Iterable[Signature], source: str, rule: object) -> InputError:

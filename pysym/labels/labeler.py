@@ -12,7 +12,7 @@ from pysym.core.outputs import EPISODES, replacing
 from pysym.core.theory import Theory
 from pysym.errors import InputError
 from pysym.files import StrPath, read_text
-from pysym.induce.background import is_file
+from pysym.induce.background import named_files
 from pysym.labels import episodes, feedback, syntax
 from pysym.labels.arbiter import Ruling
 from pysym.labels.evidence import LabelEvidence, PatternChanges
@@ -73,8 +73,8 @@ class Labeler:
         self.rule_labels, self.override, self.seed = rule_labels, override, seed
         if not isinstance(background, str | PathLike | None):
             raise InputError("background must be ASP text, or the path of a .lp file")
-        if background and is_file(background):
-            background = asp_source.read_background([background])
+        if background and (files := named_files(background)):
+            background = asp_source.read_background(files)
         knowledge = None if background is None else str(background)
         if str(path) != ":memory:" and not os.path.exists(path) and (background or patterns):
             Labeler(patterns=patterns, background=background).close()  # a fault leaves no file

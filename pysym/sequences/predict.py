@@ -10,7 +10,7 @@ from pysym.core.theory import ScoredRule, Theory
 from pysym.deadline import Deadline
 from pysym.errors import InputError, LimitError
 from pysym.files import StrPath, digest
-from pysym.induce.background import is_file
+from pysym.induce.background import named_files
 from pysym.logic.terms import Rule, Var, atom, holds
 from pysym.sequences.equations import Interpreter, Terms, raw_bits
 from pysym.sequences.integer_terms import TERM, N
@@ -63,10 +63,8 @@ def sequence_theory(
 ) -> Theory:
     """The program that `next_term` follows, in Prolog. With no rules, nothing compresses."""
     sequence, deadline = _read(terms), Deadline(timeout)
-    if is_file(background):
-        background = [str(background)]
-    files = [] if isinstance(background, str) else asp_source.read_sources(background)
-    text = background if isinstance(background, str) else asp_source.labelled(files)
+    files = asp_source.read_sources(named_files(background))
+    text = background if isinstance(background, str) and not files else asp_source.labelled(files)
     token = in_use.set(primitives(text, encodings.replacements()))
     try:
         return _theory(sequence, deadline, files)
