@@ -11,7 +11,7 @@ def fitted():
     """A reasoner for each generated lesson and form, fitted once."""
 
     @cache
-    def fit(lesson, form="symbols"):
+    def fit(lesson, form):
         train = generate(lesson, 60)
         return pysym.Reasoner(effort=0.2 if lesson == "coin" else 1).fit(
             [getattr(episode, form) for episode in train],
@@ -19,4 +19,4 @@ def fitted():
             choices=[episode.choices for episode in train],
         )
 
-    return fit
+    return lambda lesson, form="symbols": fit(lesson, form)  # one key, given or not
