@@ -12,6 +12,7 @@ from typing import TypeVar
 from pysym.core import bits
 from pysym.core.bitsets import full
 from pysym.core.candidates import Candidate, Examples
+from pysym.core.greedy import greedy, improve
 from pysym.core.select import Describe, Selection, select
 from pysym.induce.conditions import Beam, Condition, Vocabulary
 from pysym.logic.terms import Rule
@@ -35,10 +36,12 @@ def induce_set(
     exact: bool = False,
     most: float = math.inf,
     search: Beam = DEFAULT_BEAM,
+    interim: bool = False,
 ) -> Selection[tuple[K, ...]]:
     """The cheapest set of conjunctions found whose union is the positives.
 
     The search covers them with at `most` so many, before it selects among all that it has met.
+    An `interim` set is no fit's final choice, so local search makes it.
     """
     pool: list[Candidate[tuple[K, ...]]] = []
     vocabulary, left = _vocabulary(conditions, examples), examples
@@ -50,6 +53,11 @@ def induce_set(
         if not grown or (not exact and left.cost(grown[:1]) >= left.cost(())):
             break
         left = replace(left, positives=left.positives & ~grown[0].covers)
+    if interim:
+        if exact:
+            pool = [each for each in pool if not each.covers & examples.negatives]
+        chosen = improve(greedy(pool, examples, exact), pool, examples, exact)
+        return Selection(tuple(chosen), examples.cost(chosen), False)
     return select(pool, examples, describe=describe, exact=exact)
 
 
