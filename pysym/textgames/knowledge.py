@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from pysym.induce.sets import approved
 from pysym.logic.terms import Rule, variables
 from pysym.textgames.analogy import Analogy
 from pysym.textgames.cases import LIFTS, PASSED_OVER, REWARDED, UNREWARDED, ActionCase
-from pysym.textgames.induction import approved, induce, text_bias
+from pysym.textgames.induction import induce, text_bias
 from pysym.textgames.predicates import (
     ADVISED,
     INFORMS,
@@ -94,7 +95,10 @@ class Knowledge:
         tally = self._tally(case)
         before = tally.weight(ADVISED)
         setattr(tally, outcome, getattr(tally, outcome) + 1)
-        tally.lapses = 0 if outcome == "rewarded" else tally.lapses + (outcome == "unrewarded")
+        if outcome == "rewarded":
+            tally.lapses = 0
+        elif outcome == "unrewarded":
+            tally.lapses += 1
         if (after := tally.weight(ADVISED)) != before:
             self._analogies.pop(case.signature, None)
             if after > 0 or before > 0 or self.book.covers(ADVISED, case):

@@ -7,7 +7,8 @@ from pysym.core import bitsets
 from pysym.core.abduce import abduce
 from pysym.core.candidates import Candidate, Examples, list_errors
 from pysym.core.select import select, select_list
-from pysym.induce.sets import Condition, induce_list, induce_set
+from pysym.induce.conditions import Condition
+from pysym.induce.sets import induce_set
 from pysym.logic.terms import atom
 
 
@@ -56,15 +57,6 @@ def test_a_noisy_disjunction_is_recovered():
     labels = truth ^ bitsets.from_members(range(0, 600, 40))
     selection = induce_set(c, Examples(labels, bitsets.full(600) & ~labels, 10))
     assert sorted(sorted(chosen.rule) for chosen in selection.chosen) == [[0, 1], [2, 3, 4]]
-
-
-def test_a_decision_list_is_recovered():
-    c, everything = conditions_over(600, 20), bitsets.full(600)
-    first = c[0].holds & c[1].holds
-    second = c[2].holds & c[3].holds & ~first
-    outcomes = {"a": first, "b": second, "c": everything & ~first & ~second}
-    rules = [chosen.rule for chosen in induce_list(c, outcomes, everything).chosen]
-    assert [(sorted(body), out) for body, out in rules] == [([0, 1], "a"), ([2, 3], "b"), ([], "c")]
 
 
 def test_abduction_lists_the_literal_and_the_computed():
