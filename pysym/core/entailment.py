@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from pysym.core.theory import Theory
+from pysym.deadline import NEVER
 from pysym.errors import InputError, did_you_mean
 from pysym.logic.clauses import outer_variables
 from pysym.logic.printer import format_facts, format_rule, format_term
 from pysym.logic.program import atoms
 from pysym.logic.terms import String, Struct, Term
+from pysym.solvers.asp_consequences import consequences
 from pysym.solvers.asp_source import NoAnswerSetError, Source, join, statements
 from pysym.solvers.asp_syntax import read_goal, read_program
-from pysym.solvers.reasoning import entailed
 
 _ANSWER = "_answer'"
 _COSTS = (":~", "#minimi", "#maximi")
@@ -33,7 +34,9 @@ def entailed_answers(
     used = dict.fromkeys(var.name for body in bodies for var in outer_variables(body))
     names = [name for name in used if not name.startswith("_")]
     rule = f"{_ANSWER}({','.join(names)}) :- {goal.strip().removesuffix('.')}\n."
-    found = entailed([*sources, Source("the goal", rule)], [(_ANSWER, len(names))], brave, optimal)
+    sources.append(Source("the goal", rule))
+    only = [(_ANSWER, len(names))]
+    found = consequences("brave" if brave else "cautious", sources, only, {}, NEVER, "", optimal)
     if found is None:
         raise NoAnswerSetError("the model has no answer set: a constraint rules them all out")
     rows = [[_value(term) for term in each.args] for each in found]

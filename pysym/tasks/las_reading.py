@@ -12,9 +12,9 @@ from pysym.logic.printer import format_facts, format_term
 from pysym.logic.program import is_value, subterms
 from pysym.logic.terms import Struct, atom
 from pysym.solvers import asp_source, asp_syntax
+from pysym.solvers.asp_consequences import consequences
 from pysym.solvers.asp_source import Source, join
 from pysym.solvers.asp_text import constant_names
-from pysym.solvers.reasoning import entailed
 from pysym.tasks.example import Example
 from pysym.tasks.options import Options
 from pysym.tasks.reading import Task
@@ -151,7 +151,9 @@ def _signed_atoms(given: Task, options: Options) -> list[Struct]:
     """The `pos` and `neg` atoms that hold in every answer set, less the background's own."""
 
     def signed(sources: Sequence[Source]) -> list[Struct]:
-        found = entailed(sources, _SIGNED, False, False, options.constants, options.deadline)
+        found = consequences(
+            "cautious", sources, _SIGNED, options.constants, options.deadline, optimal=False
+        )
         if found is None:
             raise InputError(f"{given.name}: no answer set from which to derive pos and neg atoms")
         return found
