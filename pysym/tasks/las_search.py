@@ -92,7 +92,7 @@ def tested(theory: Theory, unseen: LasTask, options: Options) -> Theory:
 
 def _learned(task: LasTask, options: Options) -> Theory:
     try:
-        induced, stop = induce(task, options.prove, options.deadline), Stop.FINISHED
+        induced, stop = _induced(task, options), Stop.FINISHED
     except CutShortError as cut:
         induced, stop = cut.best, Stop.INTERRUPTED if cut.is_interrupt else Stop.TIMEOUT
     rules = [rule for rule, _ in induced.rules]
@@ -114,6 +114,17 @@ def _learned(task: LasTask, options: Options) -> Theory:
         stop = stop if stop is Stop.INTERRUPTED else Stop.of(signal)
         note = f"Not checked: {stop.value} before these rules were solved, so they have no score."
         return _with(theory, [note if rules else f"No theory: {stop.value}."], stopped=stop.word)
+
+
+def _induced(task: LasTask, options: Options) -> Induced:
+    if task.modes.declared or task.modes.listed:
+        return induce(task, options.prove, options.deadline)
+    from pysym.las.inference import learn_without_modes
+    from pysym.tasks.bias_file import read_directives
+
+    bias = read_directives(task.bias, task.background, options.deadline)
+    bias.limits |= task.limits
+    return learn_without_modes(task, bias, options.prove, options.deadline)
 
 
 def _grace(options: Options, stop: Stop) -> Deadline:

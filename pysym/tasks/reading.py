@@ -219,4 +219,4 @@ def _source(path: StrPath) -> Source:
 
 
 def _exists(text: str) -> bool:
-    return len(text) < 250 and "\0" not in text and Path(text).exists()
+    return 0 < len(text) < 250 and "\0" not in text and Path(text).exists()

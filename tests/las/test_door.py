@@ -101,6 +101,7 @@ def test_examples_from_python_keep_their_facts_apart():
         Example(excludes=["fly(a)"], context="cat(a).", weight=3),
     ]
     assert rules(pysym.solve(MODES, examples=examples)) == FLY
+    assert pysym.solve("", examples=examples).figures["covered"] == 3
 
 
 @pytest.mark.parametrize(
