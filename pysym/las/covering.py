@@ -65,6 +65,7 @@ class Covering:
         self._proposer, self._needs, self._size = proposer, needs, size
         self._score, self._max_cost, self._deadline = score, max_cost, deadline
         self._pool: list[Proposal] = []
+        self._offered: list[Proposal] = []
         self._masks = {
             each: (_mask(each.must), _mask(each.must_not))
             for need in needs
@@ -74,7 +75,7 @@ class Covering:
         wanted, unwanted = (bitsets.union(m[i] for m in self._masks.values()) for i in (0, 1))
         self._sides = Examples(wanted, unwanted << size, 1)
         self._dearest = float(proposer.tariff.head + RULE_LITERALS * proposer.tariff.literal + 1)
-        self._outcome = self._outcome_of([], 0)
+        self._outcome = self._outcome_of([])
 
     @property
     def fits(self) -> bool:
@@ -97,6 +98,11 @@ class Covering:
                 if any_fit and self.fits:
                     return False
         return self._exhaust(math.inf if prove or not self.fits else THOROUGH, prove)
+
+    def widen(self) -> None:
+        """Of the programs that cost as much as the best, take one whose rules apply most widely."""
+        if self._offered and not self._score:
+            self._select(self._offered, False, by_support=True)
 
     def _exhaust(self, work: float, prove: bool) -> bool:
         prices = np.zeros(self._size)
@@ -178,25 +184,28 @@ class Covering:
         must, must_not = self._masks[possibility]
         return (must & ~derived | must_not & derived).bit_count()
 
-    def _outcome_of(self, program: Sequence[Proposal], charge: int) -> _Outcome:
+    def _outcome_of(self, program: Sequence[Proposal]) -> _Outcome:
         derived = bitsets.union(each.derives for each in program)
         missed = [
             need.weight
             for need in self._needs
             if any(all(self._errors(each, derived) for each in case) for case in need.cases)
         ]
-        cost = charge + sum(each.cost for each in program) + sum(filter(None, missed))
+        cost = sum(each.cost for each in program) + sum(filter(None, missed))
         return _Outcome(missed.count(None), cost)
 
     def _undominated(self, pool: list[Proposal]) -> list[Proposal]:
-        if self._score or encodings.is_replaced("las_cover"):
+        if self._proposer.keeps_twins:
             return list({each[:2]: each for each in pool}.values())
         candidates = [Candidate(p, p.cost, p.derives | p.derives << self._size) for p in pool]
         return [each.rule for each in undominated(candidates, self._sides, self._deadline)]
 
-    def _select(self, pool: list[Proposal], prove: bool) -> bool:
+    def _select(self, pool: list[Proposal], prove: bool, by_support: bool = False) -> bool:
         """Let clingo choose. True if nothing cheaper can be made of the pool."""
-        facts = []
+        self._offered, facts = pool, []
+        if by_support:
+            supports = ((each.derives & self._sides.positives).bit_count() for each in pool)
+            facts += [f"support({place},{count})." for place, count in enumerate(supports)]
         if self._score:
             by_rule = {self._proposer.rule(each): each for each in pool}
             candidates, final = self._score(list(by_rule))
@@ -224,9 +233,9 @@ class Covering:
             return False
         picks = {each.args[0] for each in found.atoms if each.signature == ("pick", 1)}
         program = [each for place, each in enumerate(pool) if place in picks]
-        if (outcome := self._outcome_of(program, 0)) < self._outcome or found.proved:
+        if (outcome := self._outcome_of(program)) <= self._outcome or found.proved:
             self.best, self._outcome = program, outcome
-        return found.proved
+        return found.proved or not pool
 
     def _instance(self, pool: Sequence[Proposal]) -> Iterable[str]:
         """The facts, with the classes merged that no rule of the pool tells apart."""

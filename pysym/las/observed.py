@@ -43,6 +43,7 @@ def learn_observed(
         covering = learner.covering(learner.needs)
         try:
             proved = covering.run(prove)
+            covering.widen()
         finally:
             best = Induced(covering.program)
         if covering.fits:

@@ -17,6 +17,7 @@ from pysym.relational.joins.meter import Meter
 from pysym.relational.knowledge.facts import FactBase
 from pysym.relational.knowledge.relations import Flags, Indices
 from pysym.relational.search.conjoin import Bounds, BranchAndBound, Conjunct, Side
+from pysym.solvers import encodings
 
 _STEPS = 8
 """Prices are rounded to so many parts of a unit: each doubling is one more mask to count."""
@@ -115,6 +116,8 @@ class Proposer:
         deadline: Deadline,
     ) -> None:
         self._tables, self.tariff, self._size = tables, tariff, size
+        self.keeps_twins = not tariff.is_exact or encodings.is_replaced("las_cover")
+        """Whether rules that derive the same may yet differ in cost, or in being allowed."""
         self._max_body = 2**31 if max_body is None else max_body
         self._meter = Meter(FactBase([], [], {}, deadline), 0, lambda: None)
         every = [each for need in needs for case in need.cases for each in case]
@@ -147,14 +150,14 @@ class Proposer:
         rates = self._pos.planes(np.ceil(sweep.prices * _STEPS))
         losses = self._neg.planes(np.floor(sweep.losses * _STEPS))
         found: dict[object, tuple[int, Conjunct, int, int]] = {}
-        forbidden, is_exact = self._forbidden, self.tariff.is_exact
+        forbidden, keeps_twins = self._forbidden, self.keeps_twins
 
         def report(table: int, node: Conjunct, hits: int, misses: int, earned: float) -> bool:
             if node.cost >= sweep.most:
                 return True
             if misses & forbidden:
                 return False
-            key = (hits, misses) if is_exact else (table, node.chosen)
+            key = (table, node.chosen) if keeps_twins else (hits, misses)
             if key not in found or node.cost < found[key][1].cost:
                 loss = sum([rate * (misses & plane).bit_count() for rate, plane in losses])
                 if (
@@ -214,6 +217,6 @@ class Proposer:
             if pos := self._pos.mask(pos_bits[flags[wanted]]):
                 neg, size = self._neg.mask(neg_bits[flags[unwanted]]), len(literals)
                 cost = self.tariff.literal * size
-                key = (pos, neg, meets) if self.tariff.is_exact else literals
+                key = literals if self.keeps_twins else (pos, neg, meets)
                 options.setdefault(key, Conjunct(pos, neg, cost, size, 0, meets, meets, literals))
         return start, list(options.values())
