@@ -50,7 +50,8 @@ _CLINGOS = """count sum min max inf sup infimum supremum true false show const m
     disjoint"""
 _OPTIONS = {"positive", "negative", "symmetric", "anti_reflexive", "reflexive"}
 
-_INERT = rf"{STRING}|%\*(?s:.*?)\*%|%[^\n]*"
+_REMARK = r"%\*(?:[^%*]++|%\*(?s:.*?)\*%|\*(?!%)|%)*+\*%|%[^\n]*"
+_INERT = rf"{STRING}|{_REMARK}"
 _LONG_STRING = r'"(?:[^"\\]|\\.)*+"'
 _START = re.compile(
     rf"{_INERT}|#(?!(?:{'|'.join(_CLINGOS.split())})\b)(?P<name>\w+)"
@@ -60,7 +61,7 @@ _START = re.compile(
 _REST = re.compile(rf'(?:[^."%{{]++|\.\.|(?<=\d)\.\d++(?=[,)])|{_LONG_STRING}|{_INERT}|\{{(?:[^{{}}"%]++|{_INERT}|\{{(?:[^{{}}"%]++|{_INERT})*+\}})*+\}})*+\.')  # fmt: skip  # noqa: E501
 _WEIGHTS = re.compile(r"\s*\[[^\]]*\]")
 _SEPARATOR = re.compile(rf'{_LONG_STRING}|{_INERT}|\{{[^{{}}"%]*+\}}|[(){{}},]')
-_COMMENT = re.compile(rf"({_LONG_STRING})|%\*(?s:.*?)\*%|%[^\n]*")
+_COMMENT = re.compile(rf"({_LONG_STRING})|{_REMARK}")
 
 
 def has_directives(text: str) -> bool:

@@ -82,6 +82,7 @@ def test_a_bias_may_take_several_lines_and_hold_quotes():
 
 def test_comments_and_strings_hold_no_directives():
     assert not has_directives('% #pos({p},{}).\nsays("#modeh(p)."). %* 2 ~ p.\n#maxv(1). *%')
+    assert not has_directives("%* outer %* inner *%\n#maxv(1). *%")
     (example,) = read('#pos(e % }\n, {s("},.")}, {} % ,\n, {t("}"). % }\n}) % why\n.').examples
     assert (example.name, str(example.includes[0])) == ("e", 's("},.")')
 
