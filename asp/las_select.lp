@@ -31,7 +31,7 @@ used(S) :- pick(C), shape(C,S).
 
 :- max_cost(N), #sum { M,C : pick(C), candidate(C,M) } > N.
 
-#minimize { N,rule,C : pick(C), candidate(C,N) }.
+#minimize { 0 ; N,rule,C : pick(C), candidate(C,N) }.
 % Of programs that cost the same, the one with the fewest bounds, and then variables.
 #minimize { 1@-1,rule,C : pick(C), candidate(C,0) ; 1@-1,lower,S : lower(S,_) ; 1@-1,upper,S : upper(S,_) }.
 #minimize { N@-2,C : pick(C), variables(C,N) }.
