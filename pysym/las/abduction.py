@@ -33,6 +33,7 @@ class Abduced(NamedTuple):
     needed: list[Struct]
     allowed: list[Struct]
     forbidden: list[Struct]
+    """Those that do harm where the other heads have only their least."""
     world: list[Struct]
     """What depends on the heads, as it stands with the least."""
     unexplained: list[Struct]
@@ -56,12 +57,23 @@ def abduce(
     program, only = [*sources, encodings.source("las_together")], {("_pick", 1), ("_candidate", 2)}
     some = consequences("brave", program, only, constants, deadline, instance, False) or []
     every = consequences("cautious", program, only, constants, deadline, instance, False) or []
-    allowed = dict.fromkeys(arguments("_pick", some))
+    least, allowed = arguments("_pick", best), arguments("_pick", some)
+    candidates, forbidden = arguments("_candidate", some), []
+    heads = sorted({each.signature for each in candidates})
+    for head in heads:
+        own = set(allowed)
+        if others := [pattern(each) for each in heads if each != head]:
+            # Else one head could always undo the harm of another, and nothing would be forbidden.
+            text = instance + format_facts(atom("_least", each) for each in least)
+            text += "".join(f":- _pick({each}), not _least({each})." for each in others)
+            found = consequences("brave", program, only, constants, deadline, text, False)
+            own = set(arguments("_pick", found or []))
+        forbidden += [each for each in candidates if each.signature == head and each not in own]
     return Abduced(
-        arguments("_pick", best),
+        least,
         arguments("_pick", every),
-        list(allowed),
-        [each for each in arguments("_candidate", some) if each not in allowed],
+        allowed,
+        forbidden,
         [each for each in best if each.signature in dependants],
         wrong,
     )

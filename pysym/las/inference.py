@@ -17,12 +17,11 @@ from pysym.las.dependence import dependence
 from pysym.las.preferences import learn_with_preferences
 from pysym.las.scoring import scored
 from pysym.las.selection import Selector
-from pysym.las.short_rules import inferred_modes, short_rules
+from pysym.las.short_rules import choice_modes, inferred_modes, short_rules
 from pysym.las.situated import Situated
 from pysym.las.task import CutShortError, Induced, LasTask, Modes, PricedRule
-from pysym.logic.heads import CONSTRAINT
 from pysym.logic.program import Signature
-from pysym.logic.terms import Rule
+from pysym.logic.terms import CHOICE, Rule
 from pysym.relational.bias.directives import Bias
 
 FEW_RULES, MANY_RULES = 200, 4000
@@ -52,13 +51,14 @@ class _Learner:
         self._situated = Situated(task, bias, deadline)
         self._in_hand: Sequence[Rule] = ()
         self._has_negatives = not all(each.positive for each in task.examples)
-        self._chosen = {r.head.signature for r in self._situated.rules if r.head and r.chosen}
         self._stages = self._heads()
 
     def learn(self) -> Induced:
         task, found = self._task, list[tuple[int, Induced]]()
         latest, bearable = Induced(), NOISE * sum(each.weight or 0 for each in task.examples)
         try:
+            if direct := self._directly():
+                return direct
             for latest in self._rounds():
                 if latest.conflict or (penalty := self._penalty(latest)) is None:
                     continue
@@ -73,7 +73,7 @@ class _Learner:
     def modes(self, heads: Sequence[Signature]) -> Modes:
         """Those that the task's atoms suggest, with the task's own `#bias` and limit on cost."""
         situated, given = self._situated, self._task.modes
-        varying = situated.above([*heads, *self._chosen])
+        varying = situated.above([*heads, *self._situated.chosen])
         modes = inferred_modes(heads, situated.rules, situated.atoms, varying, self._bias)
         return replace(
             modes,
@@ -84,28 +84,53 @@ class _Learner:
             weights=given.weights,
         )
 
+    def _directly(self) -> Induced | None:
+        """The engine's own theory, where the task is plain and a selection could not better it."""
+        task, heads = self._task, self._stages[0]
+        if task.modes.scoring or task.modes.final_scoring or task.modes.max_cost:
+            return None
+        is_large = len(task.examples) > MANY_EXAMPLES
+        if (
+            not heads
+            or not self._situated.is_plain(heads)
+            or (self._has_exclusions and not is_large)
+        ):
+            return None
+        self._in_hand = rules = self._situated.proposed(heads)
+        hard = replace(task, examples=[each for each in task.examples if each.weight is None])
+        return (
+            _priced(rules) if rules and all(coverage.covered(hard, rules, self._deadline)) else None
+        )
+
     def _rounds(self) -> Iterator[Induced]:
-        situated, task = self._situated, self._task
-        is_free = not (task.modes.scoring or task.modes.final_scoring or task.modes.max_cost)
+        situated = self._situated
+        may_choose = self._has_negatives and bool(self._stages[0])
+        if may_choose and situated.shows_alternatives:
+            yield self._with_choices()
         offered = list[Rule]()
         for heads in self._stages:
             self._in_hand = rules = situated.proposed(heads)
-            is_direct = is_free and bool(heads) and situated.is_plain(heads)
-            if is_direct and (len(task.examples) > MANY_EXAMPLES or not self._has_exclusions):
-                yield _priced(rules)
             offered += rules
             if self._has_negatives:
-                offered += situated.constraints(rules, heads)
-                offered += situated.constraints((), ()) if rules else ()
+                offered += situated.constraints(rules, with_values=not situated.chosen)
             modes = self.modes(heads)
             yield self._selected(offered, modes, FEW_RULES)
             if situated.above(heads) != set(heads):
                 offered += situated.proposed(heads, with_dependants=True)
             yield self._selected(offered, modes, MANY_RULES)
-        if self._has_negatives and (
-            open_heads := [m for m in modes.heads if m.atom.signature not in situated.defined]
-        ):
-            yield self._selected(offered, replace(modes, heads=[], choices=open_heads), MANY_RULES)
+            if self._has_negatives and situated.chosen:
+                offered += situated.constraints(rules, with_values=True)
+                yield self._selected(offered, modes, FEW_RULES)
+        if may_choose and not situated.shows_alternatives:
+            yield self._with_choices()
+
+    def _with_choices(self) -> Induced:
+        """Generate the heads' atoms freely, and constrain them."""
+        heads, modes = self._stages[0], self.modes(self._stages[0])
+        varying = self._situated.above([*heads, *self._situated.chosen])
+        generating = choice_modes(modes, varying)
+        choices = list(short_rules(generating, varying, self._bias, FEW_RULES, self._deadline))
+        return self._selected(choices, replace(modes, heads=[], choices=modes.heads), MANY_RULES)
 
     @property
     def _has_exclusions(self) -> bool:
@@ -113,12 +138,10 @@ class _Learner:
 
     def _selected(self, offered: Sequence[Rule], modes: Modes, most: int) -> Induced:
         heads = [mode.atom.signature for mode in (*modes.heads, *modes.choices)]
-        varying = self._situated.above([*heads, *self._chosen])
-        levels = short_rules(modes, varying, self._bias, most, self._deadline)
-        short = [
-            r for level in levels for r in level if self._has_negatives or r.head != CONSTRAINT
-        ]
-        listed = list(_priced(offered).rules)
+        varying = self._situated.above([*heads, *self._situated.chosen])
+        rest = replace(modes, choices=[])
+        short = short_rules(rest, varying, self._bias, most, self._deadline, self._has_negatives)
+        listed = [each for each in _priced(offered).rules if each.rule.head.name != CHOICE]
         task = replace(self._task, orderings=[], modes=replace(modes, listed=listed))
         scores = scored(task, list(dict.fromkeys([*offered, *short])), self._deadline)
         selector = Selector(task, dependence(task), self._prove, self._deadline)
@@ -147,7 +170,7 @@ class _Learner:
             return [list(bias.heads)]
         wanted = {a.signature for e in examples for a in (e.includes if e.positive else e.excludes)}
         missing = sorted((wanted | situated.read) - situated.defined)
-        partial = sorted(wanted & situated.defined - self._chosen)
+        partial = sorted(wanted & situated.defined - self._situated.chosen)
         return [missing, missing + partial] if partial else [missing]
 
 

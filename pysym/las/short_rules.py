@@ -2,20 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from itertools import product
 
 from pysym.deadline import Deadline
 from pysym.las.abduction import Column, Kinds
 from pysym.las.space import RuleSpace
 from pysym.las.task import CONSTANT, VARIABLE, ModeDeclaration, Modes
+from pysym.logic.heads import CONSTRAINT
 from pysym.logic.program import Signature, Statement, subterms
-from pysym.logic.terms import Rule, Struct, Term, atom
+from pysym.logic.terms import CHOICE, COMPARISONS, Rule, Struct, Term, atom
 from pysym.relational.bias.directives import Bias
 
 FEW_VALUES = 6
 """A column with more values is taken for an identity, which a constant would memorise."""
 WIDEST = 4
 """Predicates with more arguments have too many instances to enumerate."""
+LOOK_AHEAD = 5
+"""A length is enumerated if it is expected to have at most so many times the rules wanted."""
 USUAL_VARIABLES, USUAL_BODY = 3, 3
 """The limits on a rule where the bias sets none, as in ILASP."""
 
@@ -57,6 +61,7 @@ def inferred_modes(
             seen = columns[signature, place]
             values = list(dict.fromkeys(seen))
             is_label = signature[1] > 1 and len(values) <= min(FEW_VALUES, len(seen) / 2)
+            is_label &= not any(type(value) is int for value in values)
             choices.append([atom(VARIABLE, kind(signature, place))])
             if (bias.is_open and is_label) or kind(signature, place) in bias.constant_types:
                 modes.constants[name := f"{signature}{place}"] = values
@@ -80,21 +85,47 @@ def inferred_modes(
     return modes
 
 
+def choice_modes(modes: Modes, varying: Collection[Signature]) -> Modes:
+    """Modes for the plainest generators of the heads, whose bodies only give the variables values."""
+    fixed = [m._replace(negative=False) for m in modes.bodies if m.atom.signature not in varying]
+    guards = [mode for mode in fixed if mode.atom.name not in COMPARISONS]
+    return replace(
+        modes,
+        heads=[],
+        choices=modes.heads,
+        conditions=[mode for mode in guards if len(mode.atom.args) == 1],
+        bodies=guards,
+        max_body=1,
+        max_head=min(FEW_VALUES, max(map(len, modes.constants.values()), default=1)),
+    )
+
+
 def short_rules(
-    modes: Modes, varying: Collection[Signature], bias: Bias, most: int, deadline: Deadline
-) -> Iterator[list[Rule]]:
-    """The rules and constraints of each length in turn, while they are no more than `most`."""
+    modes: Modes,
+    varying: Collection[Signature],
+    bias: Bias,
+    most: int,
+    deadline: Deadline,
+    constraints: bool = False,
+) -> Iterator[Rule]:
+    """The rules of each length in turn, while they are no more than `most`."""
     recursion = bias.is_open or "enable_recursion" in bias.flags
+
+    def is_wanted(rule: Rule) -> bool:
+        read = [goal.signature for goal, _ in rule.body]
+        if rule.head == CONSTRAINT:
+            return constraints and (not varying or any(each in varying for each in read))
+        if rule.head.name == CHOICE:
+            return True
+        is_recursive = rule.head.signature in read
+        return (recursion or not is_recursive) and not bias.constraints.violated([rule])
+
     total, before = 0, 0
     for level in RuleSpace(modes, varying, deadline).levels():
-        if (total := total + len(level)) > most:
+        wanted = list(filter(is_wanted, level))
+        if (total := total + len(wanted)) > most:
             return
-        yield [
-            rule
-            for rule in level
-            if (recursion or all(a.signature != rule.head.signature for a, _ in rule.body))
-            and (rule.head.name.startswith("#") or not bias.constraints.violated([rule]))
-        ]
-        if before and len(level) ** 2 > 2 * most * before:
+        yield from wanted
+        if before and len(level) ** 2 > LOOK_AHEAD * most * before:
             return  # at this rate the next would be too many, and enumerating them takes long
         before = len(level)

@@ -9,9 +9,10 @@ from itertools import chain
 from pysym.deadline import Deadline
 from pysym.las.abduction import Kinds, abduce, opening
 from pysym.las.coverage import as_source, witness
+from pysym.las.short_rules import USUAL_BODY
 from pysym.las.task import LasTask, PartialModel
 from pysym.las.together import Evidence
-from pysym.logic.heads import CONSTRAINT
+from pysym.logic.heads import CONSTRAINT, derivable
 from pysym.logic.program import Program, Signature, atoms, complement
 from pysym.logic.terms import Rule, Struct
 from pysym.relational.attempts import Fit
@@ -24,6 +25,10 @@ SAMPLE = 300
 """The most examples that are abduced, or whose answer sets are studied: a few ms each."""
 ASSUMED = 20
 """Where no example excludes an atom of a head, each is taken to exclude up to so many others."""
+ROUNDS = 2
+"""How often constraints are learned again, from the answer sets that the last ones left."""
+WHOLE_SHARE = 0.2
+"""With this share of negative examples of several atoms, choice rules are tried first."""
 HARD = 10
 """Beside weighted examples, one that must be covered weighs so many times the heaviest."""
 _VIOLATED = Struct("_violated")
@@ -45,6 +50,7 @@ class Situated:
         self.defined = {each.signature for each in self.stated}
         self.defined |= {rule.head.signature for rule in self.rules if rule.head}
         self.read = {each.signature for rule in self.rules for each, _ in atoms(rule.body)}
+        self.chosen = {rule.head.signature for rule in self.rules if rule.head and rule.chosen}
         self._local = self.above(s for each in self._contexts.values() for s in _defines(each))
         weights = [each.weight for each in task.examples if each.weight]
         self._fit: Fit = "auto" if weights else "exact"
@@ -67,9 +73,15 @@ class Situated:
         names = {*heads, *((complement(name), arity) for name, arity in heads)}
         return (
             names.isdisjoint(self.read | self.defined)
-            and not any(rule.chosen for rule in self.rules)
+            and not self.chosen
             and all(map(_demands, self._task.examples))
         )
+
+    @property
+    def shows_alternatives(self) -> bool:
+        """Whether many examples rule out whole answer sets, as those of a puzzle do."""
+        whole = sum(_demands(each) is None and bool(each.includes) for each in self._sample)
+        return whole >= WHOLE_SHARE * len(self._sample)
 
     @cached_property
     def atoms(self) -> list[Struct]:
@@ -92,23 +104,39 @@ class Situated:
             else:
                 cases += self._abduced(each, case, heads, with_dependants)
         shared = [each for each in self._shared if each.signature not in varying]
-        return [rule for head in heads for rule in self._learned(head, cases, shared, self._fit)]
+        return [rule for head in heads for rule in self._learned(head, cases, shared, self._bias)]
 
-    def constraints(self, rules: Sequence[Rule], heads: Collection[Signature]) -> list[Rule]:
-        """A constraint is a rule for "violated", whose context is an answer set."""
-        own = self._local | self.above(
-            [*heads, *(r.head.signature for r in self.rules if r.head and r.chosen)]
-        )
-        theory, cases = as_source(rules), []
-        for each in self._sample:
-            if (
-                found := witness(self._task, theory, each, self._deadline, sorted(own))
-            ) is not None:
-                sides = ([], [_VIOLATED]) if each.positive else ([_VIOLATED], [])
-                cases.append(ContextExample(*sides, found, self._weight(each)))
-        shared = [each for each in self._shared if each.signature not in own]
-        learned = self._learned(_VIOLATED.signature, cases, shared, self._fit)
-        return [Rule(CONSTRAINT, r.body) if r.head == _VIOLATED else r for r in learned]
+    def constraints(self, rules: Sequence[Rule], with_values: bool) -> list[Rule]:
+        """A constraint is a rule for "violated", whose context is an answer set beside the rules.
+
+        An example may have many answer sets, so those that the constraints leave are added.
+        """
+        heads = [each.signature for rule in rules for each in derivable(rule.head)]
+        own = self._local | self.above([*heads, *self.chosen])
+        shared, bias = [each for each in self._shared if each.signature not in own], self._bias
+        if bias.is_open and not with_values:
+            bodies = sorted(self.defined.union(heads))
+            bias = replace(bias, bodies=bodies, flags=bias.flags | {"enable_negation"})
+            bias.limits = {"max_body": USUAL_BODY, **bias.limits}
+        spared, removed = dict[int, ContextExample](), list[ContextExample]()
+        found, offered = list[Rule](), list[Rule]()
+        for _ in range(ROUNDS):
+            theory, before = as_source([*rules, *found]), len(removed)
+            for number, each in enumerate(self._sample):
+                model = witness(self._task, theory, each, self._deadline, sorted(own))
+                if model is not None and each.positive:
+                    spared[number] = ContextExample([], [_VIOLATED], model, self._weight(each))
+                elif model is not None:
+                    removed.append(ContextExample([_VIOLATED], [], model, self._weight(each)))
+            if len(removed) == before:
+                break
+            learned = self._learned(_VIOLATED.signature, [*spared.values(), *removed], shared, bias)
+            latest = [Rule(CONSTRAINT, r.body) if r.head == _VIOLATED else r for r in learned]
+            if latest == found or any(a == _VIOLATED for r in latest for a, _ in r.body):
+                break
+            found = latest
+            offered += [rule for rule in found if rule.head == CONSTRAINT or not offered]
+        return offered
 
     def _abduced(
         self,
@@ -129,7 +157,7 @@ class Situated:
             yield ContextExample(found.least, found.forbidden, [*case.context, *world], case.weight)
 
     def _learned(
-        self, head: Signature, cases: Sequence[ContextExample], shared: Sequence[Struct], fit: Fit
+        self, head: Signature, cases: Sequence[ContextExample], shared: Sequence[Struct], bias: Bias
     ) -> list[Rule]:
         def own(some: Iterable[Struct]) -> list[Struct]:
             return [each for each in some if each.signature == head]
@@ -141,12 +169,11 @@ class Situated:
             cases = _closed(head, cases, shared)
         if not any(each.excludes for each in cases):
             return []
-        bias = self._bias
         if not bias.is_open:
             known = {a.signature for a in chain(shared, *(each.context for each in cases))}
             bias = replace(bias, bodies=[head, *(each for each in bias.bodies if each in known)])
         cases = [each for each in cases if each.includes or each.excludes]
-        return [each.rule for each in learn(cases, shared, bias, fit, self._deadline)]
+        return [each.rule for each in learn(cases, shared, bias, self._fit, self._deadline)]
 
     def _weight(self, example: PartialModel) -> int:
         return max(1, round((example.weight or self._hard) / self._unit))

@@ -7,6 +7,7 @@ stop      once the choice, solved afresh, gets right what can be got right
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from pysym.core import bits
@@ -15,8 +16,7 @@ from pysym.las.abduction import Abduced, abduce, opening, rules_of
 from pysym.las.engine_rules import Proposal, Proposer
 from pysym.las.short_rules import inferred_modes, short_rules
 from pysym.las.together import Evidence
-from pysym.logic.heads import CONSTRAINT
-from pysym.logic.program import Signature, is_value
+from pysym.logic.program import Dependencies, Signature, is_value
 from pysym.logic.terms import Rule, Struct
 from pysym.relational.bias.directives import Bias
 from pysym.solvers.asp_consequences import consequences
@@ -27,6 +27,8 @@ from pysym.tasks.options import Options
 
 PLAIN = 4
 """Literals for each head. A theory that fits and is no longer leaves no doubt."""
+BRIEF_BODY = 3
+"""The longest body in a brief look."""
 BLAMES = 3
 """How often the engine is shown what depends on the heads, less what has misled it before."""
 FEW_ATOMS = 40
@@ -41,6 +43,8 @@ class View(NamedTuple):
     true: Sequence[Struct]
     false: Sequence[Struct]
     facts: Sequence[Struct]
+    is_brief: bool = False
+    """Whether to look only at short rules without constants, which takes next to no time."""
 
 
 class JointSearch:
@@ -84,6 +88,7 @@ class JointSearch:
             self._heads, self._varying = heads, base.dependants(heads) | set(heads)
             self._fixed = [each for each in base.facts if each.signature not in self._varying]
             self._given = [each for each in base.facts if each.signature in heads]
+            self._is_recursive = not set(heads).isdisjoint(Dependencies(self._rules).recursive())
             self._least_errors = 0
             if set(heads) <= set(base.observed) and any(map(self._try, self._observed_views())):
                 return
@@ -103,10 +108,17 @@ class JointSearch:
     def _observed_views(self) -> Iterator[View]:
         """The examples as they stand, which need no abduction and mostly suffice."""
         true, false = map(list, self._evidence)
-        if self._given and (self.bias.is_open or "enable_recursion" in self.bias.flags):
-            yield View([*self._given, *true], false, self._fixed + self._given)
         known = set(self._given)
-        yield View([each for each in true if each not in known], false, self._fixed)
+        new = View([each for each in true if each not in known], false, self._fixed)
+        # Its recursion may leave only a base case to learn, which explains few examples by itself.
+        if self._is_recursive:
+            yield new._replace(is_brief=True)
+        if self._given and (self.bias.is_open or "enable_recursion" in self.bias.flags):
+            whole = View([*self._given, *true], false, self._fixed + self._given)
+            if self.bias.is_open and any(arity > 1 for _, arity in self._heads):
+                yield whole._replace(is_brief=True)
+            yield whole
+        yield new
 
     def _learn(self, found: Abduced) -> None:
         base, fixed, (positives, negatives) = self.background, self._fixed, self._evidence
@@ -160,8 +172,7 @@ class JointSearch:
         atoms = [*base.facts, *evidence.positives, *evidence.negatives, *found.least]
         modes = inferred_modes(self._heads, self._rules, atoms, self._varying, self.bias)
         most = min(SHORT_RULES, GROUND_RULES // len(atoms))
-        levels = short_rules(modes, self._varying, self.bias, most, base.deadline)
-        rules = [rule for level in levels for rule in level if rule.head != CONSTRAINT]
+        rules = list(short_rules(modes, self._varying, self.bias, most, base.deadline))
         unseen = [each for each in found.least if each.signature not in base.observed]
         if self.bias.is_open and len(unseen) <= FEW_ATOMS:
             rules += [Rule(each) for each in unseen if len(each.args) > 1]
@@ -182,11 +193,12 @@ class JointSearch:
             facts = [a for a in view.facts if a.signature == head or a.signature not in self._heads]
             if true.keys() <= set(facts):
                 continue
-            key = frozenset(true), frozenset(false), frozenset(facts)
+            key = frozenset(true), frozenset(false), frozenset(facts), view.is_brief
             if key not in self._proposals:
                 deadline = self.background.deadline
+                bias = _brief(self.bias, facts, head) if view.is_brief else self.bias
                 engine = Proposer(
-                    Evidence(true, false), facts, self.bias, options.mode, options.seed, deadline
+                    Evidence(true, false), facts, bias, options.mode, options.seed, deadline
                 )
                 try:
                     engine.search()
@@ -212,12 +224,17 @@ class JointSearch:
     def _choose(self, looks_clean: bool, widely: bool = False) -> None:
         """First among the engine's own theories, which are few and quick to ground."""
         mode, every = self.options.mode, self._spares | self._chosen
+        rounds = []
+        if self._is_recursive:  # it could spread one stray rule's atoms over a whole type
+            sizes = sorted({rule.size for rule in self._chosen})[:2]
+            rounds += [{r: b for r, b in self._chosen.items() if r.size <= n} for n in sizes]
         if mode == "exact" or (mode == "auto" and looks_clean):
-            for offers in [every] if widely else [self._chosen, every]:
-                self.chooser.choose(offers, self._varying, strict=True)
-                if any(each and not each.errors for each in self.chooser.scored.values()):
-                    self._is_clean = True
-                    return
+            rounds += [every] if widely else [self._chosen, every]
+        for offers in rounds:
+            self.chooser.choose(offers, self._varying, strict=True)
+            if any(each and not each.errors for each in self.chooser.scored.values()):
+                self._is_clean = mode != "noisy"
+                return
         if mode != "exact":
             self.chooser.choose(every, self._varying, strict=False)
 
@@ -226,6 +243,14 @@ class JointSearch:
         if not best or best.errors > self._least_errors or self.options.prove:
             return False
         return is_convincing or best.size <= PLAIN * len(self._heads)
+
+
+def _brief(bias: Bias, facts: Sequence[Struct], head: Signature) -> Bias:
+    """The bias less constants and invention, and with recursion only on the head's own facts."""
+    known, flags = sorted({each.signature for each in facts}), bias.flags - {"enable_pi"}
+    flags = flags | {"enable_recursion"} if head in known else flags - {"enable_recursion"}
+    limits = {**bias.limits, "max_body": min(BRIEF_BODY, bias.limits.get("max_body", BRIEF_BODY))}
+    return replace(bias, bodies=bias.bodies or [head, *known], flags=flags, limits=limits)
 
 
 def _stages(background: AspBackground, bias: Bias, where: str) -> list[list[Signature]]:

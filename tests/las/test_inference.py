@@ -1,0 +1,77 @@
+"""Examples with contexts, and no modes."""
+
+import random
+
+import pytest
+
+import pysym
+from pysym import Example
+
+
+def requests(count):
+    """Each context, and whether it is accepted. Every age occurs, so the threshold is decided."""
+    rng = random.Random(count)
+    for number in range(count):
+        role, age = ("admin", "staff", "guest")[number % 3], 10 + number // 3 % 12
+        context = f"role({role}). age({age}). site({rng.choice('abc')})."
+        yield context, role == "admin" or (role == "staff" and age >= 16)
+
+
+def animals(count):
+    rng = random.Random(count)
+    for _ in range(count):
+        kinds = {name: rng.choice(["bird", "bird", "penguin", "cat"]) for name in "abc"}
+        context = "".join(f"{kind}({name})." for name, kind in kinds.items())
+        context += "".join(f"bird({name})." for name in kinds if kinds[name] == "penguin")
+        fliers = [f"flies({name})" for name in kinds if kinds[name] == "bird"]
+        yield Example(fliers, sorted({f"flies({name})" for name in kinds} - {*fliers}), context)
+
+
+def rules(theory):
+    return sorted(str(scored.rule) for scored in theory.rules)
+
+
+@pytest.mark.parametrize(
+    ("background", "count", "size"), [("", 36, 6), ("", 240, 6), ("accept :- role(admin).", 36, 4)]
+)
+def test_constants_and_thresholds_are_inferred(background, count, size):
+    given = [Example(["accept"], [], text, positive=ok) for text, ok in requests(count)]
+    theory = pysym.solve(background, examples=given)
+    assert theory.figures["covered"] == count and theory.size == size
+    assert ">= 16" in str(theory)
+
+
+def test_negative_examples_without_atoms_call_for_constraints():
+    theory = pysym.solve("", examples=[Example([], [], c, positive=ok) for c, ok in requests(36)])
+    assert theory.figures["covered"] == 36 and ":- role(guest)." in rules(theory)
+
+
+def test_what_is_used_and_never_defined_is_learned():
+    theory = pysym.solve("flies(X) :- bird(X), not ab(X).", examples=list(animals(10)))
+    assert rules(theory) == ["ab(A) :- penguin(A)."]
+
+
+def test_without_exclusions_other_atoms_are_assumed_false():
+    given = [Example(each.includes, [], each.context) for each in animals(15)]
+    assert rules(pysym.solve("", examples=given)) == ["flies(A) :- bird(A), not penguin(A)."]
+
+
+def test_a_bias_narrows_the_rules():
+    bias = "head_pred(flies,1). body_pred(bird,1). body_pred(penguin,1)."
+    assert pysym.solve("", examples=list(animals(10)), bias=bias).figures["conflict"]
+    assert pysym.solve("", examples=list(animals(10)), bias=bias + "enable_negation.").size == 3
+    with pytest.raises(pysym.InputError, match="flys/1"):
+        pysym.solve("", examples=list(animals(2)), bias="head_pred(flys,1).")
+
+
+def test_a_puzzles_constraint_is_learned():
+    rng, given = random.Random(0), []
+    for _ in range(24):
+        picked, (a, b) = rng.sample("abcd", 2), rng.sample("abcd", 2)
+        left = [f"in({x})" for x in "abcd" if x not in picked]
+        context = f"foe({a},{b}). friend({','.join(rng.sample('abcd', 2))})."
+        is_fine = {a, b} != {*picked}
+        given.append(Example([f"in({x})" for x in picked], left, context, positive=is_fine))
+    theory = pysym.solve("guest(a;b;c;d). { in(X) } :- guest(X).", examples=given)
+    (scored,) = theory.rules
+    assert sorted(goal.atom.name for goal in scored.rule.body) == ["foe", "in", "in"]
