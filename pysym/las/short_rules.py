@@ -86,7 +86,7 @@ def inferred_modes(
 
 
 def choice_modes(modes: Modes, varying: Collection[Signature]) -> Modes:
-    """Modes for the plainest generators of the heads, whose bodies only give the variables values."""
+    """Modes for the plainest generators of the heads: their bodies only bind variables."""
     fixed = [m._replace(negative=False) for m in modes.bodies if m.atom.signature not in varying]
     guards = [mode for mode in fixed if mode.atom.name not in COMPARISONS]
     return replace(

@@ -22,7 +22,7 @@ from pysym.relational.bias.directives import Bias
 from pysym.solvers.asp_consequences import consequences
 from pysym.solvers.asp_source import NoAnswerSetError
 from pysym.tasks.asp_background import AspBackground
-from pysym.tasks.joint_choice import Chooser, Scored
+from pysym.tasks.joint_choice import Chooser, Scored, may_split
 from pysym.tasks.options import Options
 
 PLAIN = 4
@@ -172,7 +172,8 @@ class JointSearch:
         atoms = [*base.facts, *evidence.positives, *evidence.negatives, *found.least]
         modes = inferred_modes(self._heads, self._rules, atoms, self._varying, self.bias)
         most = min(SHORT_RULES, GROUND_RULES // len(atoms))
-        rules = list(short_rules(modes, self._varying, self.bias, most, base.deadline))
+        short = short_rules(modes, self._varying, self.bias, most, base.deadline)
+        rules = [rule for rule in short if not may_split(rule, self._varying)]
         unseen = [each for each in found.least if each.signature not in base.observed]
         if self.bias.is_open and len(unseen) <= FEW_ATOMS:
             rules += [Rule(each) for each in unseen if len(each.args) > 1]

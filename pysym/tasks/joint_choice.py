@@ -22,6 +22,8 @@ RETRIES = 3
 """How often a choice is made again without the rules that split its answer set in two."""
 ROUNDS, COUNTEREXAMPLES = 5, 3
 """Among several answer sets, each round adds so many examples of each sign, and a copy for each."""
+COPIED_RULES = 80
+"""With more candidates, those rounds would take minutes."""
 _HEAVY = 100
 """In those rounds, the literals that an error costs: more than any rule has."""
 
@@ -93,7 +95,7 @@ class Chooser:
         base = self.background
         if not base.has_one_answer_set and not base.dependants(varying):
             self.score(self._by_coverage(offers, strict))
-        for _ in range(RETRIES):
+        for tries_left in reversed(range(RETRIES)):
             offers = {rule: cost for rule, cost in offers.items() if rule not in self._banned}
             guarded = (Rule(h, (holds("_pick", n), *body)) for n, (h, body) in enumerate(offers))
             text = "\n".join([*map(format_rule, guarded), holding(base.observed)])
@@ -104,12 +106,16 @@ class Chooser:
             is_believed = theory is not None and {*chain(*theory.wrong)} == {*believed}
             if is_believed and (base.has_one_answer_set or not believed):
                 return
-            loops = {rule for rule in rules if _may_split(rule, varying)}
+            loops = {rule for rule in rules if may_split(rule, varying)}
             if is_believed or not loops:
                 break
-            self._banned |= loops
-        if theory and theory.errors and base.dependants(varying):
-            self._by_counterexamples(offers)
+            del self.scored[frozenset(rules)]
+            self._banned |= (
+                loops if tries_left > 1 else {r for r in offers if may_split(r, varying)}
+            )
+        plain = {rule: cost for rule, cost in offers.items() if not may_split(rule, varying)}
+        if theory and theory.errors and base.dependants(varying) and len(plain) <= COPIED_RULES:
+            self._by_counterexamples(plain)
 
     def _picked(
         self, sources: Iterable[Source], text: str, offers: Offers, strict: bool
@@ -174,7 +180,7 @@ class Chooser:
             wrong = latest.wrong
 
 
-def _may_split(rule: Rule, varying: Collection[Signature]) -> bool:
+def may_split(rule: Rule, varying: Collection[Signature]) -> bool:
     """Whether the rule could close a loop through negation."""
     return any(
         goal.signature in varying and (negated or goal.signature != rule.head.signature)

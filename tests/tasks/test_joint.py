@@ -27,7 +27,9 @@ def brave(*texts, name="f"):
     control.ground([("base", [])])
     with control.solve(yield_=True) as models:
         *_, last = (list(model.symbols(shown=True)) for model in models)
-    return {",".join(map(str, atom.arguments)) for atom in last if atom.name == name}
+    return {
+        ",".join(map(str, atom.arguments)) for atom in last if atom.name == name and atom.positive
+    }
 
 
 def heads(theory):
