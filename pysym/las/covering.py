@@ -9,6 +9,8 @@ At prices that no program can exceed, a search that runs to its end has met ever
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +22,7 @@ from pysym.deadline import Deadline
 from pysym.errors import InputError
 from pysym.las.possibilities import Case, Need, Possibility, renumbered
 from pysym.las.scoring import Scores
-from pysym.las.sweeps import Proposal, Proposer, Sweep, Values
+from pysym.las.sweeps import Proposal, Proposer, Stakes, Sweep, Values
 from pysym.las.task import PricedRule
 from pysym.logic.reification import description
 from pysym.logic.terms import Rule
@@ -28,12 +30,17 @@ from pysym.relational.joins.meter import SECOND
 from pysym.solvers import encodings
 
 # These trade time for the chance of a cheaper program. They were set on FastLAS's public tasks.
-BRIEF, ROUND, THOROUGH = 0.03 * SECOND, 0.3 * SECOND, 0.5 * SECOND
+BRIEF, ROUND, THOROUGH = 0.06 * SECOND, 0.3 * SECOND, 0.5 * SECOND
 """The work of a first try at meeting every rule, of each priced search, and of the last try."""
-EFFORTS = (12, 100, 1000)
-"""The breadth of the priced searches: the next is taken when one gains nothing."""
-TAKEN, POOL = 200, 3000
-"""The rules of one search that join the pool, beside the best for each class; and the most."""
+EFFORTS = ((12, False), (40, True), (400, False))
+"""The breadth of each kind of priced search, and whether an example offers its whole weight for
+each class that it lacks. The next kind is taken when one gains nothing."""
+SPARE = 200
+"""The rules of a priced search that may join the pool beside those that it would choose itself."""
+POOL, WHOLE_POOL = 15_000, 200_000
+"""The classes that the rules of one selection derive in all: in a round, and in a last try."""
+RULES = 4000
+"""A try at meeting every rule gives up at so many, unless a proof or a fit is still needed."""
 CONFLICTS = 5000
 """The effort of one selection, unless a proof is asked for."""
 OWN_LOSSES = 0.6
@@ -64,16 +71,12 @@ class Covering:
         self.best: list[Proposal] = []
         self._proposer, self._needs, self._size = proposer, needs, size
         self._score, self._max_cost, self._deadline = score, max_cost, deadline
-        self._pool: list[Proposal] = []
         self._offered: list[Proposal] = []
-        self._masks = {
-            each: (_mask(each.must), _mask(each.must_not))
-            for need in needs
-            for case in need.cases
-            for each in case
-        }
-        wanted, unwanted = (bitsets.union(m[i] for m in self._masks.values()) for i in (0, 1))
+        every = [each for need in needs for case in need.cases for each in case]
+        wanted = bitsets.from_members(n for each in every for n in each.must)
+        unwanted = bitsets.from_members(n for each in every for n in each.must_not)
         self._sides = Examples(wanted, unwanted << size, 1)
+        self._all_stakes = self._stakes(set())
         self._dearest = float(proposer.tariff.head + RULE_LITERALS * proposer.tariff.literal + 1)
         self._outcome = self._outcome_of([])
 
@@ -91,12 +94,16 @@ class Covering:
 
     def run(self, prove: bool, any_fit: bool = False) -> bool:
         """Improve the program. True if the proposer's rules can make none cheaper."""
+        if any(need.weight is None and not all(need.cases) for need in self._needs):
+            return False
         if self._exhaust(BRIEF, prove):
             return True
-        for effort in EFFORTS:
-            while self._improve(effort):
+        for effort, is_generous in EFFORTS:
+            while self._improve(effort, is_generous):
                 if any_fit and self.fits:
                     return False
+            if not self.fits and self._is_hopeless():
+                return False
         return self._exhaust(math.inf if prove or not self.fits else THOROUGH, prove)
 
     def widen(self) -> None:
@@ -115,82 +122,70 @@ class Covering:
             self._proposer.tariff.head + self._proposer.tariff.literal * self._proposer.literals
         )
         prices = np.minimum(prices, 2 ** int(min(most, longest)).bit_length())
-        sweep = Sweep(prices, self._losses(0), most, 0.0, 0.0, math.inf, work)
-        found, is_complete = self._proposer.sweep(sweep)
-        if not is_complete:
+        sweep = Sweep(prices, self._all_stakes, most, 0.0, 0.0, math.inf, work)
+        found = self._proposer.every(sweep, RULES if math.isfinite(work) else math.inf)
+        if found is None:
             return False
         pool = self._undominated([*self.best, *found])
-        if len(pool) > POOL and math.isfinite(work):
+        if math.isfinite(work) and len(_within(WHOLE_POOL, pool)) < len(pool):
             return False
         return self._select(pool, prove) and not self._score
 
-    def _improve(self, effort: float) -> bool:
+    def _improve(self, effort: float, is_generous: bool) -> bool:
         """One round. True if it gained."""
-        before, prices = self._outcome, self._prices()
-        losses = self._losses(bitsets.union(each.derives for each in self.best))
+        before, derived = self._outcome, _derived(self.best)
         most = before.cost if self.fits and not self._score else math.inf
-        slack = self._proposer.tariff.literal / 2
-        sweep = Sweep(prices, losses, most, OWN_LOSSES, slack, effort, ROUND)
-        known = {each.derives: each.cost for each in self._pool}
-        found = [
-            each
-            for each in self._proposer.sweep(sweep)[0]
-            if each.cost < known.get(each.derives, math.inf)
-        ]
-        if not found:
-            return False
-        matrix = bitsets.to_matrix([each.derives for each in found], self._size)
-        costs = np.array([each.cost for each in found]) + matrix @ losses
-        order = np.argsort(-(matrix @ prices) / np.maximum(costs, 1), kind="stable")
-        leaders = order[matrix[order][:, prices > 0].argmax(axis=0)]
-        taken = [found[place] for place in dict.fromkeys([*order[:TAKEN], *leaders])]
-        self._pool = self._undominated([*self.best, *taken, *self._pool][:POOL])
-        self._select(self._pool, False)
+        prices, slack = self._prices(derived, is_generous), self._proposer.tariff.literal / 2
+        sweep = Sweep(prices, self._stakes(derived), most, OWN_LOSSES, slack, effort, ROUND)
+        together, alone = self._proposer.promising(sweep, SPARE)
+        pool = self._undominated([*self.best, *together, *_within(POOL, alone + self._offered)])
+        if not set(pool) <= set(self._offered):
+            self._select(pool, False)
         return self._outcome < before
 
-    def _prices(self) -> Values:
+    def _is_hopeless(self) -> bool:
+        """Whether some required need lacks what no rule can derive."""
+        derived, can_derive = _derived(self.best), cache(self._proposer.can_derive)
+        return any(
+            not any(all(map(can_derive, each.must - derived)) for each in case)
+            for need in self._needs
+            if need.weight is None
+            for case in need.cases
+        )
+
+    def _prices(self, derived: set[int], is_generous: bool) -> Values:
         """An uncovered need pays for what it lacks, and a rule for what it alone derives."""
-        prices, derived = np.zeros(self._size), bitsets.union(each.derives for each in self.best)
-        used = 0
+        prices, used = np.zeros(self._size), set[int]()
         for need in self._needs:
-            nearest = [self._nearest(case, derived) for case in need.cases if case]
-            wanted = bitsets.union(self._masks[each][0] for each in nearest)
+            nearest = (min(case, key=partial(_errors, derived)) for case in need.cases if case)
+            wanted = {number for each in nearest for number in each.must}
             used |= wanted
-            if lacking := wanted & ~derived:
-                share = (need.weight or self._dearest) / lacking.bit_count()
-                prices[list(bitsets.members(lacking))] += share
-        for each in self.best:
-            others = bitsets.union(other.derives for other in self.best if other is not each)
-            if own := each.derives & used & ~others:
-                loss = self._losses(others) @ bitsets.to_flags(each.derives, self._size)
-                prices[list(bitsets.members(own))] += (each.cost + loss) / own.bit_count()
+            for number in (lacking := wanted - derived):
+                parts = 1 if is_generous else len(lacking)
+                prices[number] += (need.weight or self._dearest) / parts
+        flags = [bitsets.to_flags(each.derives, self._size) for each in self.best]
+        is_once = sum(flags, np.zeros(self._size, np.int64)) == 1
+        is_used = bitsets.to_flags(bitsets.from_members(used), self._size)
+        for each, derives in zip(self.best, flags, strict=True):
+            if (own := derives & is_once & is_used).any():
+                prices[own] += (each.cost + self._all_stakes.loss(derives & is_once)) / own.sum()
         return prices
 
-    def _losses(self, derived: int) -> Values:
-        """The weight of each need not yet lost, spread over the classes that would lose it."""
-        losses = np.zeros(self._size)
+    def _stakes(self, derived: set[int]) -> Stakes:
+        """The needs that have one possibility, and that these classes do not already lose."""
+        weights, pairs = list[int](), list[tuple[int, int]]()
         for need in self._needs:
             if need.weight and len(need.cases) == 1 and len(case := next(iter(need.cases))) == 1:
-                (each,) = case
-                if not self._masks[each][1] & derived:
-                    for number in each.must_not:
-                        losses[number] += need.weight / len(each.must_not)
-        return losses
-
-    def _nearest(self, case: Case, derived: int) -> Possibility:
-        return min(case, key=lambda each: (self._errors(each, derived), self._masks[each]))
-
-    def _errors(self, possibility: Possibility, derived: int) -> int:
-        must, must_not = self._masks[possibility]
-        return (must & ~derived | must_not & derived).bit_count()
+                ((_, must_not),) = case
+                if must_not.isdisjoint(derived):
+                    pairs += [(len(weights), number) for number in must_not]
+                    weights.append(need.weight)
+        needs, classes = np.array(pairs, np.intp).reshape(-1, 2).T
+        return Stakes(np.array(weights, np.float64), needs, classes)
 
     def _outcome_of(self, program: Sequence[Proposal]) -> _Outcome:
-        derived = bitsets.union(each.derives for each in program)
-        missed = [
-            need.weight
-            for need in self._needs
-            if any(all(self._errors(each, derived) for each in case) for case in need.cases)
-        ]
+        errors = partial(_errors, _derived(program))
+        missed = [n.weight for n in self._needs if any(all(map(errors, case)) for case in n.cases)]
         cost = sum(each.cost for each in program) + sum(filter(None, missed))
         return _Outcome(missed.count(None), cost)
 
@@ -279,5 +274,15 @@ def _compatible(case: Case, true: set[int], false: set[int]) -> Case:
     return frozenset(p for p in case if false.isdisjoint(p.must) and true.isdisjoint(p.must_not))
 
 
-def _mask(classes: Iterable[int]) -> int:
-    return sum(1 << number for number in classes)
+def _derived(program: Iterable[Proposal]) -> set[int]:
+    return set(bitsets.members(bitsets.union(each.derives for each in program)))
+
+
+def _errors(derived: set[int], possibility: Possibility) -> int:
+    return len(possibility.must - derived) + len(possibility.must_not & derived)
+
+
+def _within(classes: int, rules: Sequence[Proposal]) -> list[Proposal]:
+    """The first of the rules, while they derive no more than so many classes in all."""
+    totals = accumulate(each.derives.bit_count() for each in rules)
+    return [each for each, total in zip(rules, totals, strict=True) if total <= classes]

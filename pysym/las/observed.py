@@ -43,7 +43,8 @@ def learn_observed(
         covering = learner.covering(learner.needs)
         try:
             proved = covering.run(prove)
-            covering.widen()
+            if covering.fits:
+                covering.widen()
         finally:
             best = Induced(covering.program)
         if covering.fits:

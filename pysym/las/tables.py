@@ -74,6 +74,9 @@ class Test(NamedTuple):
 class Tabulator:
     def __init__(self, relations: ModeRelations, max_vars: int, deadline: Deadline) -> None:
         self._relations, self._max_vars, self._deadline = relations, max_vars, deadline
+        texts = relations.terms.texts
+        self._ranks = np.argsort(sorted(range(len(texts)), key=texts.__getitem__)).astype(np.int32)
+        """Numbers for the terms that do not depend on the order in which clingo gave them."""
         slots = [slot for each in relations.bodies for slot in each.template.slots]
         self._kinds = sorted({slot.kind for slot in slots if slot.role == VARIABLE})
         self.is_whole = not any(slot.role == NUMBER for slot in slots)
@@ -257,7 +260,7 @@ class Tabulator:
                 prints += relation.holds(table.bindings, places, rows) * _salt(salt)
             else:
                 at, values = relation.join(table.bindings, places, rows)
-                np.add.at(prints, at, _mixed(fingerprints(values, len(at)), salt))
+                np.add.at(prints, at, _mixed(fingerprints(self._ranks.take(values), len(at)), salt))
         return prints
 
 
