@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 
-class Problem(NamedTuple):
+class PlantedProblem(NamedTuple):
     answer: str
     """The planted program, a statement a line."""
     modes: str
@@ -21,7 +21,7 @@ class Problem(NamedTuple):
 
 
 PROBLEMS = {
-    "seating": Problem(
+    "seating": PlantedProblem(
         """1 { sits(G,left) ; sits(G,right) } 1 :- guest(G).
         :- sits(X,S), couple(X,Y), not sits(Y,S).
         :- sits(X,S), sits(Y,S), feud(X,Y).""",
@@ -42,7 +42,7 @@ PROBLEMS = {
         "sits(G,S) : guest(G), S = (left;right)",
         (range(3, 7), range(8, 12)),
     ),
-    "guards": Problem(
+    "guards": PlantedProblem(
         """0 { guard(X) } 1 :- room(X), not locked(X).
         :- door(X,Y), not guard(X), not guard(Y).
         :- guard(X), guard(Y), echo(X,Y).""",
@@ -64,7 +64,7 @@ PROBLEMS = {
         "guard(X) : room(X)",
         (range(3, 7), range(8, 12)),
     ),
-    "latin": Problem(
+    "latin": PlantedProblem(
         """:- value(X,V), value(Y,V), row(X,Y).
         :- value(X,V), value(Y,V), column(X,Y).
         :- value(X,V), shaded(X), not odd(V).""",
@@ -86,7 +86,7 @@ PROBLEMS = {
         corner(c(R,C),c(S,D)) :- cell(c(R,C)), cell(c(S,D)), |R-S| * |C-D| = 1.
         1 { value(X,V) : digit(V) } 1 :- cell(X).""",
     ),
-    "jobs": Problem(
+    "jobs": PlantedProblem(
         """:- needs(J,K), not before(K,J).
         :- at(J,T), at(K,T), shares(J,K).
         :- at(J,T), closed(T), not urgent(J).""",
@@ -109,7 +109,7 @@ PROBLEMS = {
         """1 { at(J,T) : hour(T) } 1 :- job(J).
         before(J,K) :- at(J,T), at(K,U), T < U.""",
     ),
-    "pipes": Problem(
+    "pipes": PlantedProblem(
         """0 { open(X,Y) } 1 :- pipe(X,Y).
         wet(X) :- spring(X).
         wet(Y) :- wet(X), open(X,Y).
@@ -135,7 +135,7 @@ PROBLEMS = {
         (range(3, 8), range(8, 11)),
         examples=120,
     ),
-    "loans": Problem(
+    "loans": PlantedProblem(
         """approved(X) :- applies(X), not risky(X).
         risky(X) :- defaulted(X), not repaid(X).
         risky(X) :- student(X), not sponsored(X).
@@ -166,7 +166,7 @@ PROBLEMS = {
         "approved(X) : person(X)",
         (range(2, 6), range(8, 11)),
     ),
-    "doors": Problem(
+    "doors": PlantedProblem(
         """initiates(open(D),T) :- happens(push(D),T), not holds(alarm,T).
         terminates(open(D),T) :- happens(pull(D),T).
         terminates(open(D),T) :- happens(gust,T), door(D).
@@ -199,7 +199,7 @@ PROBLEMS = {
         examples=160,
         noise=0.05,
     ),
-    "menus": Problem(
+    "menus": PlantedProblem(
         """1 { serves(D,M) : stocked(D,M) } 2 :- day(D), not holiday(D).
         :- serves(D,M), serves(E,M), next(D,E).""",
         """#modeha(serves(var(day), var(meal))).
@@ -222,7 +222,7 @@ PROBLEMS = {
         (range(1, 5), range(6, 8)),
         "next(D,D+1) :- day(D), day(D+1).",
     ),
-    "journeys": Problem(
+    "journeys": PlantedProblem(
         """:~ take(L), walk(L), rainy(L). [1@2,1,L]
         :~ take(L), minutes(L,M). [M@1,2,L,M]""",
         """#modeo(1, take(var(leg))).
@@ -244,7 +244,7 @@ PROBLEMS = {
         """0 { take(L) } 1 :- leg(L).
         minutes(L,1+M) :- leg(L), M = #sum { N : delay(L,N) }.""",
     ),
-    "rota": Problem(
+    "rota": PlantedProblem(
         """:~ on(W,D), weekend(D), not keen(W). [1@2,1,W,D]
         :~ on(W,D), on(W,E), next(D,E). [-1@1,2,W,D,E]""",
         """#modeo(2, on(var(worker), var(day))).

@@ -11,7 +11,7 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
-from pysym.envs.las_problems import PROBLEMS, Problem
+from pysym.envs.las_problems import PROBLEMS, PlantedProblem
 from pysym.logic.heads import ChoiceHead
 from pysym.logic.ordering import is_safe
 from pysym.logic.parser import parse_statement
@@ -54,7 +54,7 @@ def write_task(name: str, folder: Path, seed: int = 0) -> Path:
 
 
 class _Planter:
-    def __init__(self, problem: Problem, random: Random) -> None:
+    def __init__(self, problem: PlantedProblem, random: Random) -> None:
         self._problem, self._random = problem, random
         self._rules = [parse_statement(line.strip()) for line in problem.answer.splitlines()]
         self._answer = "\n".join(format_rule(_as_rule(rule)) for rule in self._rules)

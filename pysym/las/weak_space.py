@@ -19,7 +19,7 @@ from pysym.logic.unification import standardised
 DEFAULT_WEIGHTS = (1, -1)
 
 
-class Feature(NamedTuple):
+class WeakFeature(NamedTuple):
     """A number for each answer set: the sum of `weight` over the instances of `body`."""
 
     body: tuple[Literal, ...]
@@ -30,7 +30,7 @@ class Feature(NamedTuple):
         return list(dict.fromkeys(var for each in self.body for var in variables(each.atom)))
 
 
-class Option(NamedTuple):
+class WeakOption(NamedTuple):
     feature: int
     factor: int
     level: int
@@ -46,10 +46,10 @@ class Charges(NamedTuple):
 
 
 class WeakSpace(NamedTuple):
-    features: list[Feature]
+    features: list[WeakFeature]
     candidates: list[PricedRule]
     """First those of the modes, and then the listed ones."""
-    options: list[Option]
+    options: list[WeakOption]
     """What each of the modes' candidates charges."""
     final: str
     """As in `Scores`."""
@@ -58,19 +58,19 @@ class WeakSpace(NamedTuple):
 def weak_space(task: LasTask, deadline: Deadline) -> WeakSpace:
     """Every weak constraint of the task, with its price."""
     modes = with_constants(task, deadline)
-    space, features, options = RuleSpace(modes, (), deadline), dict[Feature, int](), {}
+    space, features, options = RuleSpace(modes, (), deadline), dict[WeakFeature, int](), {}
     weights = [_weight(task, each, space) for each in modes.weights or DEFAULT_WEIGHTS]
     for body in space.bodies(modes.preferences):
         body = tuple(sorted(body, key=lambda each: (each.atom.name in COMPARISONS, each.negated)))
-        terms = Feature(body, 1).terms
+        terms = WeakFeature(body, 1).terms
         for (factor, kind), level in product(weights, range(1, modes.levels + 1)):
             units: Sequence[Var | int] = (
                 [v for v in terms if space.types[v] == kind] if kind else [1]
             )
             for unit in units:
                 weight = factor if not kind else unit if factor > 0 else atom("-", unit)
-                number = features.setdefault(Feature(body, unit), len(features))
-                options[Rule(weak(weight, level, terms), body)] = Option(number, factor, level)
+                number = features.setdefault(WeakFeature(body, unit), len(features))
+                options[Rule(weak(weight, level, terms), body)] = WeakOption(number, factor, level)
     priced, final = scored(task, list(options), deadline)
     listed = [each for each in modes.listed if each.rule.head.name == WEAK]
     return WeakSpace(list(features), priced + listed, [options[r] for r, _ in priced], final)
