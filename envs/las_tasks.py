@@ -28,7 +28,7 @@ MOST_UNSAID = 4
 _OPERATORS = {"<": operator.lt, ">": operator.gt, "=": operator.eq}
 
 
-class _Instance(NamedTuple):
+class _Setting(NamedTuple):
     context: str
     atoms: list[str]
     """Those that an example may speak of."""
@@ -80,7 +80,7 @@ class _Planter:
                 lines.append(text)
         return lines
 
-    def _near_miss(self, name: str, instance: _Instance, valid: _Said, turn: int) -> str:
+    def _near_miss(self, name: str, instance: _Setting, valid: _Said, turn: int) -> str:
         """Each rival has its turn. Some admit nothing new, so a changed atom may stand in."""
         rival = self._rivals[turn % len(self._rivals)]
         is_rival = self._random.random() < 0.9
@@ -89,7 +89,7 @@ class _Planter:
             return ""
         return _example("neg", name, said, instance)
 
-    def _ordering(self, name: str, instance: _Instance, first: _Said) -> str:
+    def _ordering(self, name: str, instance: _Setting, first: _Said) -> str:
         second = self._drawn(self._answer, instance, first) or first
         sides = [self._partial(first), self._partial(second)]
         pairs = list(product(*(self._costs(instance, side) for side in sides)))
@@ -101,7 +101,7 @@ class _Planter:
         sign = self._random.choice(true)
         return "\n".join([*lines, f"#{kind}_ordering({name}, {name}a, {name}b, {sign})."])
 
-    def _costs(self, instance: _Instance, said: _Said) -> list[tuple[int, ...]]:
+    def _costs(self, instance: _Setting, said: _Said) -> list[tuple[int, ...]]:
         shown = "#show. #show cost(L,N) : L = 1..9, N = #sum { W,T : pays(W,L,T) }."
         program = "\n".join([self._program(self._answer, instance, said), shown])
         return [
@@ -109,7 +109,7 @@ class _Planter:
             for model in asp.answer_sets(program, 0)
         ]
 
-    def _instance(self, size: int) -> _Instance:
+    def _instance(self, size: int) -> _Setting:
         problem = self._problem
         facts = [domain := problem.domain.format(n=size)]
         for rule, chance in problem.chances.items():
@@ -117,9 +117,9 @@ class _Planter:
             facts += [f"{each}." for each in possible if self._random.random() < chance]
         context = " ".join(facts)
         program = f"{problem.background} {context} #show. #show {problem.observed}."
-        return _Instance(context, self._shown(program, 1)[0])
+        return _Setting(context, self._shown(program, 1)[0])
 
-    def _drawn(self, rules: str, instance: _Instance, near: _Said | None = None) -> _Said | None:
+    def _drawn(self, rules: str, instance: _Setting, near: _Said | None = None) -> _Said | None:
         """A random answer set; often one that keeps about half of `near`."""
         share = self._random.choice([0.0, 0.4, 0.7])
         kept = {a: true for a, true in (near or {}).items() if self._random.random() < share}
@@ -138,10 +138,10 @@ class _Planter:
         unsaid = self._random.sample(list(said), count)
         return {each: true for each, true in said.items() if each not in unsaid}
 
-    def _models(self, rules: str, instance: _Instance, said: _Said, limit: int) -> list[list[str]]:
+    def _models(self, rules: str, instance: _Setting, said: _Said, limit: int) -> list[list[str]]:
         return self._shown(self._program(rules, instance, said), limit)
 
-    def _program(self, rules: str, instance: _Instance, said: _Said) -> str:
+    def _program(self, rules: str, instance: _Setting, said: _Said) -> str:
         demands = [f":- {'not ' if true else ''}{each}." for each, true in said.items()]
         return "\n".join([self._problem.background, rules, instance.context, *demands])
 
@@ -176,6 +176,6 @@ def _weakenings(rules: Sequence[Rule]) -> Iterator[list[Rule]]:
                 yield [*others, Rule(head, rest)]
 
 
-def _example(sign: str, name: str, said: _Said, instance: _Instance) -> str:
+def _example(sign: str, name: str, said: _Said, instance: _Setting) -> str:
     includes, excludes = (", ".join(a for a in said if said[a] == true) for true in (True, False))
     return f"#{sign}({name}, {{{includes}}}, {{{excludes}}}, {{{instance.context}}})."
