@@ -22,7 +22,7 @@ from pysym.deadline import Deadline
 from pysym.errors import InputError
 from pysym.las.possibilities import Case, Need, Possibility, renumbered
 from pysym.las.scoring import Scores
-from pysym.las.sweeps import Proposal, Proposer, Stakes, Sweep, Values
+from pysym.las.sweeps import TableRule, TableSearch, Stakes, SweepTerms, Values
 from pysym.las.task import PricedRule
 from pysym.logic.reification import description
 from pysym.logic.terms import Rule
@@ -61,23 +61,23 @@ class Covering:
 
     def __init__(
         self,
-        proposer: Proposer,
+        search: TableSearch,
         needs: Sequence[Need],
         size: int,
         score: Callable[[Sequence[Rule]], Scores] | None,
         max_cost: int | None,
         deadline: Deadline,
     ) -> None:
-        self.best: list[Proposal] = []
-        self._proposer, self._needs, self._size = proposer, needs, size
+        self.best: list[TableRule] = []
+        self._search, self._needs, self._size = search, needs, size
         self._score, self._max_cost, self._deadline = score, max_cost, deadline
-        self._offered: list[Proposal] = []
+        self._offered: list[TableRule] = []
         every = [each for need in needs for case in need.cases for each in case]
         wanted = bitsets.from_members(n for each in every for n in each.must)
         unwanted = bitsets.from_members(n for each in every for n in each.must_not)
         self._sides = Examples(wanted, unwanted << size, 1)
         self._all_stakes = self._stakes(set())
-        self._dearest = float(proposer.tariff.head + RULE_LITERALS * proposer.tariff.literal + 1)
+        self._dearest = float(search.tariff.head + RULE_LITERALS * search.tariff.literal + 1)
         self._outcome = self._outcome_of([])
 
     @property
@@ -89,11 +89,11 @@ class Covering:
     def program(self) -> tuple[PricedRule, ...]:
         """The best program, by head and then with the widest rules first."""
         best = sorted(self.best, key=lambda each: -each.derives.bit_count())
-        rules = (PricedRule(self._proposer.rule(each), each.cost) for each in best)
+        rules = (PricedRule(self._search.rule(each), each.cost) for each in best)
         return tuple(sorted(rules, key=lambda each: each.rule.head.signature))
 
     def run(self, prove: bool, any_fit: bool = False) -> bool:
-        """Improve the program. True if the proposer's rules can make none cheaper."""
+        """Improve the program. True if the search's rules can make none cheaper."""
         if any(need.weight is None and not all(need.cases) for need in self._needs):
             return False
         if self._exhaust(BRIEF, prove):
@@ -118,12 +118,10 @@ class Covering:
             prices[list(wanted)] += need.weight or math.inf
         most = self._outcome.cost if self.fits and not self._score else math.inf
         # No rule has more literals than there are, so a higher price would prune no less.
-        longest = (
-            self._proposer.tariff.head + self._proposer.tariff.literal * self._proposer.literals
-        )
+        longest = self._search.tariff.head + self._search.tariff.literal * self._search.literals
         prices = np.minimum(prices, 2 ** int(min(most, longest)).bit_length())
-        sweep = Sweep(prices, self._all_stakes, most, 0.0, 0.0, math.inf, work)
-        found = self._proposer.every(sweep, RULES if math.isfinite(work) else math.inf)
+        sweep = SweepTerms(prices, self._all_stakes, most, 0.0, 0.0, math.inf, work)
+        found = self._search.every(sweep, RULES if math.isfinite(work) else math.inf)
         if found is None:
             return False
         pool = self._undominated([*self.best, *found])
@@ -135,9 +133,9 @@ class Covering:
         """One round. True if it gained."""
         before, derived = self._outcome, _derived(self.best)
         most = before.cost if self.fits and not self._score else math.inf
-        prices, slack = self._prices(derived, is_generous), self._proposer.tariff.literal / 2
-        sweep = Sweep(prices, self._stakes(derived), most, OWN_LOSSES, slack, effort, ROUND)
-        together, alone = self._proposer.promising(sweep, SPARE)
+        prices, slack = self._prices(derived, is_generous), self._search.tariff.literal / 2
+        sweep = SweepTerms(prices, self._stakes(derived), most, OWN_LOSSES, slack, effort, ROUND)
+        together, alone = self._search.promising(sweep, SPARE)
         pool = self._undominated([*self.best, *together, *_within(POOL, alone + self._offered)])
         if not set(pool) <= set(self._offered):
             self._select(pool, False)
@@ -145,7 +143,7 @@ class Covering:
 
     def _is_hopeless(self) -> bool:
         """Whether some required need lacks what no rule can derive."""
-        derived, can_derive = _derived(self.best), cache(self._proposer.can_derive)
+        derived, can_derive = _derived(self.best), cache(self._search.can_derive)
         return any(
             not any(all(map(can_derive, each.must - derived)) for each in case)
             for need in self._needs
@@ -183,31 +181,31 @@ class Covering:
         needs, classes = np.array(pairs, np.intp).reshape(-1, 2).T
         return Stakes(np.array(weights, np.float64), needs, classes)
 
-    def _outcome_of(self, program: Sequence[Proposal]) -> _Outcome:
+    def _outcome_of(self, program: Sequence[TableRule]) -> _Outcome:
         errors = partial(_errors, _derived(program))
         missed = [n.weight for n in self._needs if any(all(map(errors, case)) for case in n.cases)]
         cost = sum(each.cost for each in program) + sum(filter(None, missed))
         return _Outcome(missed.count(None), cost)
 
-    def _undominated(self, pool: list[Proposal]) -> list[Proposal]:
-        if self._proposer.keeps_twins:
+    def _undominated(self, pool: list[TableRule]) -> list[TableRule]:
+        if self._search.keeps_twins:
             return list({each[:2]: each for each in pool}.values())
         candidates = [Candidate(p, p.cost, p.derives | p.derives << self._size) for p in pool]
         return [each.rule for each in undominated(candidates, self._sides, self._deadline)]
 
-    def _select(self, pool: list[Proposal], prove: bool, by_support: bool = False) -> bool:
+    def _select(self, pool: list[TableRule], prove: bool, by_support: bool = False) -> bool:
         """Let clingo choose. True if nothing cheaper can be made of the pool."""
         self._offered, facts = pool, []
         if by_support:
             supports = ((each.derives & self._sides.positives).bit_count() for each in pool)
             facts += [f"support({place},{count})." for place, count in enumerate(supports)]
         if self._score:
-            by_rule = {self._proposer.rule(each): each for each in pool}
+            by_rule = {self._search.rule(each): each for each in pool}
             candidates, final = self._score(list(by_rule))
             pool = [by_rule[rule]._replace(cost=cost) for rule, cost in candidates]
             facts.append(final)
         if encodings.is_replaced("las_cover"):
-            facts += [description(i, self._proposer.rule(each)) for i, each in enumerate(pool)]
+            facts += [description(i, self._search.rule(each)) for i, each in enumerate(pool)]
         if self._max_cost is not None:
             facts.append(f"max_cost({self._max_cost}).")
         in_hand = {each[:2] for each in self.best}
@@ -232,7 +230,7 @@ class Covering:
             self.best, self._outcome = program, outcome
         return found.proved or not pool
 
-    def _instance(self, pool: Sequence[Proposal]) -> Iterable[str]:
+    def _instance(self, pool: Sequence[TableRule]) -> Iterable[str]:
         """The facts, with the classes merged that no rule of the pool tells apart."""
         matrix = bitsets.to_matrix([each.derives for each in pool], self._size)
         groups = {bytes((len(pool) + 7) // 8): -1}
@@ -274,7 +272,7 @@ def _compatible(case: Case, true: set[int], false: set[int]) -> Case:
     return frozenset(p for p in case if false.isdisjoint(p.must) and true.isdisjoint(p.must_not))
 
 
-def _derived(program: Iterable[Proposal]) -> set[int]:
+def _derived(program: Iterable[TableRule]) -> set[int]:
     return set(bitsets.members(bitsets.union(each.derives for each in program)))
 
 
@@ -282,7 +280,7 @@ def _errors(derived: set[int], possibility: Possibility) -> int:
     return len(possibility.must - derived) + len(possibility.must_not & derived)
 
 
-def _within(classes: int, rules: Sequence[Proposal]) -> list[Proposal]:
+def _within(classes: int, rules: Sequence[TableRule]) -> list[TableRule]:
     """The first of the rules, while they derive no more than so many classes in all."""
     totals = accumulate(each.derives.bit_count() for each in rules)
     return [each for each, total in zip(rules, totals, strict=True) if total <= classes]

@@ -1,7 +1,8 @@
 """Learn a task's program by the way that suits it."""
 
+from contextlib import suppress
+
 from pysym.deadline import Deadline
-from pysym.errors import InputError, LimitError
 from pysym.las.dependence import dependence
 from pysym.las.general import learn_any
 from pysym.las.preferences import has_preferences, learn_with_preferences
@@ -19,10 +20,6 @@ def induce(task: LasTask, prove: bool, deadline: Deadline) -> Induced:
     if task.modes.typed_by_background:
         from pysym.las.observed import learn_observed
 
-        try:
+        with suppress(UnsuitedError):
             return learn_observed(task, depends, prove, deadline)
-        except LimitError:
-            raise
-        except (UnsuitedError, InputError):  # the general way names a fault by its own line
-            pass
     return learn_any(task, depends, prove, deadline)

@@ -12,6 +12,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from pysym.deadline import Deadline, TimeUpError
+from pysym.errors import InputError, LimitError
 from pysym.las.covering import Covering, narrowed
 from pysym.las.dependence import Dependence
 from pysym.las.possibilities import INSTANCES, Abducer, Need, instance_rules, renumbered
@@ -19,7 +20,7 @@ from pysym.las.programs import UnsuitedError
 from pysym.las.relations import ModeRelations
 from pysym.las.scoring import scored
 from pysym.las.situations import Situations
-from pysym.las.sweeps import Proposer, Tariff
+from pysym.las.sweeps import TableSearch, Tariff
 from pysym.las.tables import Tabulator
 from pysym.las.task import NUMBER, CutShortError, Induced, LasTask
 from pysym.logic.program import Statement, is_operation, subterms
@@ -30,6 +31,7 @@ from pysym.solvers.asp_text import constant_names
 
 FEW_LITERALS = 12
 """With no more, and a `#bias` that is not a sum over literals, every rule had better be priced."""
+_NOT_ALL = "Not every rule of the modes was tried."
 
 
 def learn_observed(
@@ -52,7 +54,8 @@ def learn_observed(
         if not learner.tariff.is_exact:
             raise UnsuitedError
         required = [need for need in learner.needs if need.weight is None]
-        return Induced(conflict=tuple(need.name for need in _core([], required, learner.fits)))
+        names = tuple(need.name for need in _core([], required, learner.fits))
+        return Induced(conflict=names, notes=() if learner.is_whole else (_NOT_ALL,))
     except (TimeUpError, KeyboardInterrupt) as stop:
         raise CutShortError(best, stop) from None
 
@@ -65,7 +68,12 @@ class _Learner:
         heads = [each.guarded for each in relations.heads]
         rewrite = partial(instance_rules, dependence=dependence, heads=heads)
         queries = [*relations.queries, INSTANCES]
-        situations = Situations(task, [], deadline, queries, dependence.learned, rewrite)
+        try:
+            situations = Situations(task, [], deadline, queries, dependence.learned, rewrite)
+        except LimitError:
+            raise
+        except InputError:  # the general way names the fault by its own line
+            raise UnsuitedError from None
         instances = situations.answers[len(relations.queries)]
         abducer = Abducer(situations, instances, {each.head.signature for each in heads}, deadline)
         needs = abducer.needs(task.examples)
@@ -81,7 +89,7 @@ class _Learner:
 
     def covering(self, needs: Sequence[Need]) -> Covering:
         task, deadline, needs = self._task, self._deadline, narrowed(needs)
-        proposer = Proposer(
+        search = TableSearch(
             self._tabulator,
             self._tables,
             self._size,
@@ -90,10 +98,10 @@ class _Learner:
             task.modes.max_body,
             deadline,
         )
-        if not self.tariff.is_exact and proposer.literals <= FEW_LITERALS and self.is_whole:
+        if not self.tariff.is_exact and search.literals <= FEW_LITERALS and self.is_whole:
             raise UnsuitedError
         score = None if self.tariff.is_exact else partial(scored, task, deadline=deadline)
-        return Covering(proposer, needs, self._size, score, task.modes.max_cost, deadline)
+        return Covering(search, needs, self._size, score, task.modes.max_cost, deadline)
 
     def fits(self, needs: Sequence[Need]) -> bool:
         covering = self.covering(needs)

@@ -65,7 +65,7 @@ class Template(NamedTuple):
         return Rule(self.atom, tuple(holds(slot.kind, slot.var) for slot in self.slots))
 
 
-class Relation:
+class SituatedRelation:
     """Tuples that hold in one situation, and those that hold in a whole group of them.
 
     Bindings are columns: first their situation, then its group, then a row for each variable.
@@ -103,7 +103,7 @@ class Relation:
             yield part.lookup(mode, [bindings[row] for row in (owner, *rows)], bindings.shape[1])
 
 
-class Comparison(Relation):
+class TermOrder(SituatedRelation):
     """Two terms in clingo's order."""
 
     def __init__(self, name: str, ranks: Ids) -> None:
@@ -116,7 +116,7 @@ class Comparison(Relation):
 
 class BodyMode(NamedTuple):
     template: Template
-    relation: Relation
+    relation: SituatedRelation
     signs: tuple[bool, ...]
     """Whether the literal is negated, for each way in which the mode may be used."""
     is_literal: bool = False
@@ -147,7 +147,7 @@ class ModeRelations:
         """Make the relations of the types and of the body modes."""
         self.terms, self.groups = situations.terms, np.array(situations.groups, np.int32)
         members = dict(zip(self._kinds, situations.answers, strict=False))
-        self.types = {kind: Relation(each) for kind, each in members.items()}
+        self.types = {kind: SituatedRelation(each) for kind, each in members.items()}
         self.values = {kind: set(np.hstack(each)[1].tolist()) for kind, each in members.items()}
         """The members of each type in any situation, and its `#constant`s."""
         for kind, listed in self._task.modes.constants.items():
@@ -157,9 +157,9 @@ class ModeRelations:
         for template, signs in self._signs.items():
             if template in stated:
                 answers = Answers(*(self._typed(template, part) for part in stated[template]))
-                self.bodies.append(BodyMode(template, Relation(answers), tuple(signs)))
+                self.bodies.append(BodyMode(template, SituatedRelation(answers), tuple(signs)))
             elif template.atom.args == tuple(s.var for s in template.slots if s.role == VARIABLE):
-                comparison = Comparison(template.atom.name, self._ranks(template))
+                comparison = TermOrder(template.atom.name, self._ranks(template))
                 self.bodies.append(BodyMode(template, comparison, tuple(signs)))
             else:
                 self.bodies += [self._computed(template, no, deadline) for no in signs]
@@ -195,4 +195,6 @@ class ModeRelations:
         values = np.array(rows, np.int32).reshape(len(rows), len(slots)).T
         groups = np.arange(self.groups.max(initial=0) + 1, dtype=np.int32)
         shared = np.vstack([groups.repeat(len(rows)), np.tile(values, len(groups))])
-        return BodyMode(template, Relation(Answers(shared[:, :0], shared)), (negated,), True)
+        return BodyMode(
+            template, SituatedRelation(Answers(shared[:, :0], shared)), (negated,), True
+        )

@@ -6,6 +6,7 @@ program is ground once. That equals solving each alone if the tagged rules are n
 stratified, for then they only add to each answer set of the rest. Otherwise each is solved alone.
 """
 
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -26,8 +27,9 @@ from pysym.logic.terms import Literal, Rule, Struct, Term, Var, atom, holds, var
 from pysym.solvers import asp_source
 from pysym.solvers.asp_text import Source, constant_names
 
-BATCH = 1000
-"""Contexts in one call: more save calls and the shared rules' grounding, and take more memory."""
+FIRST_BATCH, BATCH, BATCH_SECONDS = 250, 1000, 2.0
+"""Contexts in the first call, and at most; and the time to which a call is kept. More save the
+untagged rules' grounding, and take more memory. They do not change the answers."""
 ANSWER_SETS = 64
 """The most that a context may have: each is a further situation to tabulate."""
 
@@ -179,12 +181,14 @@ class Situations:
             rules = _tagged_program(program, tagged)
             common = "\n".join([*rules, self._shows(tagged)])
             split = {text: _split(text, fact) for text, fact in facts.items() if fact}
-            for first in range(0, len(plain), BATCH):
-                batch = plain[first : first + BATCH]
+            size = FIRST_BATCH
+            while batch := plain[len(found) : len(found) + size]:
+                started = time.perf_counter()
                 lines = [common, f"{_CONTEXT}(0..{len(batch) - 1})."]
                 for number, key in enumerate(batch):
                     lines += map(str(number).join, map(split.__getitem__, key))
                 found.update(zip(batch, self._solve(lines, len(batch)), strict=True))
+                size = min(BATCH, 1 + int(size * BATCH_SECONDS / (time.perf_counter() - started)))
         common = "\n".join([*(each.text for each in program), self._shows(set())])
         for key in keys.values():
             if key not in found:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from pysym.core import bitsets
 from pysym.deadline import Deadline
 from pysym.las.possibilities import Need
-from pysym.las.tables import Table, Tabulator
+from pysym.las.tables import ModeTable, Tabulator
 from pysym.logic.terms import COMPARISONS, Literal, Rule, holds, variable
 from pysym.logic.unification import standardised
 from pysym.relational.joins.meter import Meter
@@ -59,7 +59,7 @@ class Stakes(NamedTuple):
         return np.bincount(self.classes, shares, size).astype(np.float64)
 
 
-class Sweep(NamedTuple):
+class SweepTerms(NamedTuple):
     """What one search looks for. A rule earns the prices of the classes that it derives."""
 
     prices: Values
@@ -74,7 +74,7 @@ class Sweep(NamedTuple):
     work: float
 
 
-class Proposal(NamedTuple):
+class TableRule(NamedTuple):
     table: int
     body: tuple[Literal, ...]
     cost: int
@@ -93,7 +93,7 @@ class _Found(NamedTuple):
 class _Layout:
     """Where the bindings of some classes lie in a mask. It is the same for every table."""
 
-    def __init__(self, classes: Iterable[int], tables: Sequence[Table], size: int) -> None:
+    def __init__(self, classes: Iterable[int], tables: Sequence[ModeTable], size: int) -> None:
         self.has = bitsets.to_flags(bitsets.from_members(classes), size)
         widths = np.zeros(size, np.intp)
         for table in tables:
@@ -105,7 +105,7 @@ class _Layout:
         carries = self.of(self.has)
         self.side = Side(bitsets.full(self._size) ^ carries, carries)
 
-    def places(self, table: Table) -> tuple[Indices, Indices]:
+    def places(self, table: ModeTable) -> tuple[Indices, Indices]:
         """The table's bindings for these classes, and their bits."""
         order = table.items.argsort(kind="stable")
         order = order[self.has[table.items[order]]]
@@ -140,13 +140,13 @@ class _Layout:
         return flags
 
 
-class Proposer:
+class TableSearch:
     """`tables` are over `size` classes. No rule is proposed that alone fails a required need."""
 
     def __init__(
         self,
         tabulator: Tabulator,
-        tables: Sequence[Table],
+        tables: Sequence[ModeTable],
         size: int,
         needs: Sequence[Need],
         tariff: Tariff,
@@ -179,19 +179,19 @@ class Proposer:
         """How many literals there are to choose from, over all the tables."""
         return sum(len(options) for _, options in self._options)
 
-    def rule(self, proposal: Proposal) -> Rule:
+    def rule(self, proposal: TableRule) -> Rule:
         """The rule, with its tests last and then the guards that the types stand for."""
         table = self._tables[proposal.table]
         body = sorted(proposal.body, key=lambda each: (each.atom.name in COMPARISONS, each.negated))
         body += [holds(kind, variable(place)) for place, kind in enumerate(table.kinds)]
         return standardised(Rule(table.head, tuple(dict.fromkeys(body))))
 
-    def every(self, sweep: Sweep, most: float) -> list[Proposal] | None:
+    def every(self, sweep: SweepTerms, most: float) -> list[TableRule] | None:
         """All the rules that can pay; None if they are more than `most`, or the work runs out."""
         found, is_complete = self._search(sweep, most)
         return list(map(self._proposal, found)) if is_complete else None
 
-    def promising(self, sweep: Sweep, spare: int) -> tuple[list[Proposal], list[Proposal]]:
+    def promising(self, sweep: SweepTerms, spare: int) -> tuple[list[TableRule], list[TableRule]]:
         """Rules that together earn most for their cost, and some that do so each by itself."""
         found, rates = self._search(sweep, math.inf)[0], self._pos.planes(sweep.prices, np.ceil)
         outlays = [
@@ -224,7 +224,7 @@ class Proposer:
                         return True
         return False
 
-    def _search(self, sweep: Sweep, most: float) -> tuple[list[_Found], bool]:
+    def _search(self, sweep: SweepTerms, most: float) -> tuple[list[_Found], bool]:
         """The rules met, and whether none was passed over."""
         rates = self._pos.planes(sweep.prices, np.ceil)
         losses = self._neg.planes(sweep.stakes.spread(self._size), np.floor)
@@ -274,16 +274,16 @@ class Proposer:
             is_complete &= walk.complete
         return list(found.values()), is_complete and len(found) <= most
 
-    def _proposal(self, found: _Found) -> Proposal:
+    def _proposal(self, found: _Found) -> TableRule:
         table, node, hits, misses, *_ = found
         body = tuple(dict.fromkeys(node.chosen))
         derives = bitsets.from_flags(self._pos.classes(hits) | self._neg.classes(misses))
-        return Proposal(table, body, self.tariff.head + self.tariff.literal * len(body), derives)
+        return TableRule(table, body, self.tariff.head + self.tariff.literal * len(body), derives)
 
     def _flags(self, classes: Iterable[int]) -> Flags:
         return bitsets.to_flags(bitsets.from_members(classes), self._size)
 
-    def _conjuncts(self, tabulator: Tabulator, table: Table) -> tuple[Conjunct, list[Conjunct]]:
+    def _conjuncts(self, tabulator: Tabulator, table: ModeTable) -> tuple[Conjunct, list[Conjunct]]:
         """The rule with no body, and the literals that may join it."""
         (wanted, pos_bits), (unwanted, neg_bits) = self._pos.places(table), self._neg.places(table)
         start = Conjunct(

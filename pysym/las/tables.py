@@ -27,9 +27,9 @@ from pysym.logic.terms import (
     Struct,
     Term,
     Var,
-    holds,
     instantiate,
     variable,
+    variables,
 )
 from pysym.relational.knowledge.relations import Flags, Ids, Indices, Stored, fingerprints
 
@@ -51,7 +51,7 @@ class _Use(NamedTuple):
     args: tuple[int, ...]
 
 
-class Table(NamedTuple):
+class ModeTable(NamedTuple):
     head: Struct
     kinds: tuple[str, ...]
     """The type of each variable; those of the head come first."""
@@ -82,9 +82,9 @@ class Tabulator:
         self.is_whole = not any(slot.role == NUMBER for slot in slots)
         """Whether the tables have every rule of the modes."""
 
-    def tables(self, items: Sequence[Item]) -> tuple[list[Table], list[int]]:
+    def tables(self, items: Sequence[Item]) -> tuple[list[ModeTable], list[int]]:
         """The tables over classes of items, and each item's class: -1 if no head matches it."""
-        tables, prints = list[Table](), np.zeros(len(items), np.int64)
+        tables, prints = list[ModeTable](), np.zeros(len(items), np.int64)
         for head in self._heads(items):
             for table in self._extended(head):
                 own = self._prints(table)
@@ -98,7 +98,7 @@ class Tabulator:
         kept = [_only(table, np.flatnonzero(is_first[table.items])) for table in tables]
         return [table._replace(items=classes[table.items]) for table in kept], classes.tolist()
 
-    def tests(self, table: Table, is_wanted: Flags, is_unwanted: Flags) -> Iterator[Test]:
+    def tests(self, table: ModeTable, is_wanted: Flags, is_unwanted: Flags) -> Iterator[Test]:
         """Every literal, and the bounds that part the wanted bindings from the unwanted."""
         sides = np.array([is_wanted, is_unwanted])
         given = len(table.kinds) - len(table.binders)
@@ -118,7 +118,7 @@ class Tabulator:
                     yield Test((Literal(goal, negated), *bound), flags, meets)
 
     def _instances(
-        self, table: Table, use: _Use, sides: Flags
+        self, table: ModeTable, use: _Use, sides: Flags
     ) -> Iterator[tuple[Struct, tuple[Literal, ...], Flags]]:
         """The use's atom with each choice of constants, and with each bound on its numbers."""
         template, relation, *_ = self._relations.bodies[use.mode]
@@ -145,12 +145,19 @@ class Tabulator:
             yield goal, (), _flags(own, len(table.items))
             for row, slot in enumerate(free):
                 if slot.role == NUMBER:
+                    is_function = len(np.unique(own)) == len(own)
+                    numbers = set(variables(goal)) - set(map(variable, use.args))
                     found = list(map(terms.term, values[row, groups[key]].tolist()))
-                    for name, limit, rows in _bounds(found, own, sides):
-                        bound = holds(name, names[slot.var], limit)
-                        yield goal, (bound,), _flags(rows, len(table.items))
+                    for place, (name, limit, rows) in enumerate(_bounds(found, own, sides)):
+                        # Two bounds can share a variable only if it has one value.
+                        apart: dict[Var, Term] = {}
+                        if not is_function:
+                            apart = {v: Var(f"{v.name}_{row}_{place}") for v in numbers}
+                        bound = instantiate(Struct(name, (names[slot.var], limit)), apart)
+                        flags = _flags(rows, len(table.items))
+                        yield instantiate(goal, apart), (Literal(bound),), flags
 
-    def _heads(self, items: Sequence[Item]) -> Iterator[Table]:
+    def _heads(self, items: Sequence[Item]) -> Iterator[ModeTable]:
         """A table for each head: a mode with its constants, and its variables shared or apart."""
         relations, by_atom = self._relations, defaultdict[Term, list[int]](list)
         for number, (_, each) in enumerate(items):
@@ -167,7 +174,7 @@ class Tabulator:
             block = np.hstack(found[head, kinds])
             owners = situations[block[0]]
             bindings = np.vstack([owners, relations.groups[owners], block[1:]])
-            table = Table(head, kinds, block[0].astype(np.intp), bindings)
+            table = ModeTable(head, kinds, block[0].astype(np.intp), bindings)
             for place, kind in enumerate(kinds):
                 table = self._guarded(table, place, kind)
             if len(table.items):
@@ -196,11 +203,11 @@ class Tabulator:
             if not (template.mode.anti_reflexive and _is_reflexive(head.args)):
                 yield head, tuple(keys[j][0] for j in firsts), [keys[j][1] for j in firsts]
 
-    def _guarded(self, table: Table, place: int, kind: str) -> Table:
+    def _guarded(self, table: ModeTable, place: int, kind: str) -> ModeTable:
         flags = self._relations.types[kind].holds(table.bindings, [0], _rows([place]))
         return _only(table, np.flatnonzero(flags))
 
-    def _extended(self, table: Table) -> Iterator[Table]:
+    def _extended(self, table: ModeTable) -> Iterator[ModeTable]:
         """The table, and each that has more variables."""
         self._deadline.check()
         yield table
@@ -219,7 +226,7 @@ class Tabulator:
             if len(wider.items):
                 yield from self._extended(wider)
 
-    def _joined(self, table: Table, kind: str, most: int) -> Table:
+    def _joined(self, table: ModeTable, kind: str, most: int) -> ModeTable:
         """One more variable, with the values that positive literals of few answers give it."""
         new, binders, found = len(table.kinds), [], [np.zeros((2, 0), np.int32)]
         later = [each for each in self._kinds if new + 1 < self._max_vars]
@@ -250,7 +257,7 @@ class Tabulator:
                 if not (is_apart and _is_reflexive(args)) and not (is_mutual and args[0] > args[1]):
                     yield _Use(number, args)
 
-    def _prints(self, table: Table) -> Prints:
+    def _prints(self, table: ModeTable) -> Prints:
         """A number for each binding, equal where the same literals hold."""
         prints = np.zeros(len(table.items), np.int64)
         for salt, use in enumerate(self._deadline.watch(self._uses(table.kinds)), 1):
@@ -298,15 +305,15 @@ def _flags(places: Indices, size: int) -> Flags:
     return flags
 
 
-def _only(table: Table, places: Indices) -> Table:
+def _only(table: ModeTable, places: Indices) -> ModeTable:
     return table._replace(items=table.items[places], bindings=table.bindings.take(places, axis=1))
 
 
 def _widened(
-    table: Table, kind: str, at: Indices, values: Ids, binders: frozenset[_Use] | None
-) -> Table:
+    table: ModeTable, kind: str, at: Indices, values: Ids, binders: frozenset[_Use] | None
+) -> ModeTable:
     bindings = np.vstack([table.bindings.take(at, axis=1), values])
-    return Table(
+    return ModeTable(
         table.head, (*table.kinds, kind), table.items[at], bindings, (*table.binders, binders)
     )
 

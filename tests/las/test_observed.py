@@ -117,6 +117,14 @@ def test_bounds_on_a_number_share_its_variable():
     assert cost == 4
 
 
+def test_bounds_on_a_number_with_several_values_keep_apart():
+    task, found = learn(
+        f"{LENGTH} #modeh(h). #modeb(n(num_var(t))). #pos({{h}},{{}},{{n(1). n(9).}})."
+        "#pos({},{h},{n(1).}). #pos({},{h},{n(9).})."
+    )
+    assert total(task, found) == 5
+
+
 def test_a_large_type_is_reached_through_the_literals_that_bind_it(monkeypatch):
     monkeypatch.setattr(tables, "BINDINGS", 1000)
     examples = " ".join(
