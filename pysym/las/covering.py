@@ -22,7 +22,7 @@ from pysym.deadline import Deadline
 from pysym.errors import InputError
 from pysym.las.possibilities import Case, Need, Possibility, renumbered
 from pysym.las.scoring import Scores
-from pysym.las.sweeps import TableRule, TableSearch, Stakes, SweepTerms, Values
+from pysym.las.sweeps import Stakes, SweepTerms, TableRule, TableSearch, Values
 from pysym.las.task import PricedRule
 from pysym.logic.reification import description
 from pysym.logic.terms import Rule

@@ -41,8 +41,8 @@ def learn_observed(
     relations, best = ModeRelations(task), Induced()
     _check_suits(task, relations, dependence)
     try:
-        learner = _Learner(task, relations, dependence, deadline)
-        covering = learner.covering(learner.needs)
+        tabulated = _TabulatedTask(task, relations, dependence, deadline)
+        covering = tabulated.covering(tabulated.needs)
         try:
             proved = covering.run(prove)
             if covering.fits:
@@ -50,17 +50,17 @@ def learn_observed(
         finally:
             best = Induced(covering.program)
         if covering.fits:
-            return best._replace(proved=proved and learner.is_whole)
-        if not learner.tariff.is_exact:
+            return best._replace(proved=proved and tabulated.is_whole)
+        if not tabulated.tariff.is_exact:
             raise UnsuitedError
-        required = [need for need in learner.needs if need.weight is None]
-        names = tuple(need.name for need in _core([], required, learner.fits))
-        return Induced(conflict=names, notes=() if learner.is_whole else (_NOT_ALL,))
+        required = [need for need in tabulated.needs if need.weight is None]
+        names = tuple(need.name for need in _core([], required, tabulated.fits))
+        return Induced(conflict=names, notes=() if tabulated.is_whole else (_NOT_ALL,))
     except (TimeUpError, KeyboardInterrupt) as stop:
         raise CutShortError(best, stop) from None
 
 
-class _Learner:
+class _TabulatedTask:
     def __init__(
         self, task: LasTask, relations: ModeRelations, dependence: Dependence, deadline: Deadline
     ) -> None:

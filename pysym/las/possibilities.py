@@ -51,7 +51,7 @@ class Need(NamedTuple):
     name: str
 
 
-class _Instance(NamedTuple):
+class _GroundRule(NamedTuple):
     head: Term
     pos: tuple[Term, ...]
     neg: tuple[Term, ...]
@@ -124,12 +124,12 @@ class Abducer:
             needs.append(Need(known[key], example.weight, example.name))
         return merged(needs)
 
-    def _by_owner(self, rows: list[list[int]]) -> dict[int, list[_Instance]]:
-        found, terms = defaultdict[int, list[_Instance]](list), self._situations.terms
+    def _by_owner(self, rows: list[list[int]]) -> dict[int, list[_GroundRule]]:
+        found, terms = defaultdict[int, list[_GroundRule]](list), self._situations.terms
         for owner, *parts in sorted(rows, key=lambda row: [terms.texts[n] for n in row[1:]]):
             head, pos, neg = map(terms.term, parts)
             assert isinstance(pos, Struct) and isinstance(neg, Struct)
-            found[owner].append(_Instance(head, pos.args, neg.args))
+            found[owner].append(_GroundRule(head, pos.args, neg.args))
         return found
 
     def _possibilities(self, example: PartialModel, situation: int) -> list[Possibility]:
@@ -158,7 +158,7 @@ class Abducer:
             for model in self._solved[facts]
         ]
 
-    def _facts(self, rules: list[_Instance], demands: Demands, numbers: dict[Term, int]) -> str:
+    def _facts(self, rules: list[_GroundRule], demands: Demands, numbers: dict[Term, int]) -> str:
         """The instance of the encoding. Atoms are numbered, so that like examples give one text."""
         facts = [f"includes({numbers[each]})." for each in sorted(demands.includes, key=repr)]
         excluded = [*sorted(demands.excludes, key=repr), _VIOLATED]
