@@ -24,7 +24,7 @@ _GIVEN = "_given_"
 """Under this prefix the engine sees the target's own facts, as a predicate like any other."""
 
 
-class Proposal(NamedTuple):
+class EngineRules(NamedTuple):
     """Rules, each with its bits."""
 
     chosen: dict[Rule, float]
@@ -35,7 +35,7 @@ class Proposal(NamedTuple):
     """Whether the chosen rules fit the atoms, and none is there for just a few."""
 
 
-class Proposer:
+class EngineRun:
     """For the one predicate of the evidence, whose own `facts` may be built on by recursion."""
 
     def __init__(
@@ -61,7 +61,7 @@ class Proposer:
         """Run the engine. If that is cut off, `proposal` still gives what is in hand."""
         search(self._attempts)
 
-    def proposal(self) -> Proposal:
+    def proposal(self) -> EngineRules:
         """The engine's theory, and the best of its pool."""
         attempt, problem = self._attempts.choice, self._attempts.problem
         flat, chosen = attempt.flat, self._priced(attempt.best())
@@ -73,7 +73,7 @@ class Proposer:
                 chosen |= {_renamed(rule, name, head.name): cost for rule, cost in own.items()}
         pool = sorted(flat.pool.values(), key=lambda e: (flat.examples.errors(e.covers), e.bits))
         spares = flat.hypothesis([entry.rule for entry in (*flat.chosen, *pool[:SPARES])])
-        return Proposal(
+        return EngineRules(
             chosen,
             {} if problem.assumed else self._priced(spares),
             problem.language.literal_bits,

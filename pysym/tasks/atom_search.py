@@ -18,7 +18,7 @@ from pysym.relational.search.problem import Problem, find_relations, find_target
 from pysym.solvers.asp_source import Source, evaluate
 from pysym.tasks.asp_background import AspBackground, asp_background
 from pysym.tasks.bias_file import read_directives
-from pysym.tasks.options import GRACE_SECONDS, Options
+from pysym.tasks.options import GRACE_SECONDS, SolveOptions
 from pysym.tasks.reading import Task, held_out
 from pysym.tasks.result import check_test, report, tested, untested
 
@@ -26,7 +26,7 @@ CHECK_SHARE = 1.2
 """How long the final check is expected to take, as a share of the first evaluation."""
 
 
-def learn_targets(given: Task, options: Options) -> Theory:
+def learn_targets(given: Task, options: SolveOptions) -> Theory:
     """The best theory so far. A run that is stopped before the search begins raises the cause."""
     deadline, timeout, stop = options.deadline, options.timeout, Stop.FINISHED
     test, dump, dialect = options.test, options.dump, given.dialect
@@ -99,7 +99,7 @@ def learn_targets(given: Task, options: Options) -> Theory:
     return theory
 
 
-def _saturate(task: Task, options: Options) -> Background:
+def _saturate(task: Task, options: SolveOptions) -> Background:
     constants, deadline, trust = options.constants, options.deadline, options.trust
     if task.dialect == "asp":
         return asp_background(task.background, task.examples, constants, deadline)

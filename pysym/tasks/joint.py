@@ -13,7 +13,7 @@ from typing import NamedTuple
 from pysym.core import bits
 from pysym.errors import InputError, did_you_mean
 from pysym.las.abduction import Abduced, abduce, opening, rules_of
-from pysym.las.engine_rules import Proposal, Proposer
+from pysym.las.engine_rules import EngineRules, EngineRun
 from pysym.las.short_rules import inferred_modes, short_rules
 from pysym.las.together import Evidence
 from pysym.logic.program import Dependencies, Signature, is_value
@@ -23,7 +23,7 @@ from pysym.solvers.asp_consequences import consequences
 from pysym.solvers.asp_source import NoAnswerSetError
 from pysym.tasks.asp_background import AspBackground
 from pysym.tasks.joint_choice import Chooser, Scored, may_split
-from pysym.tasks.options import Options
+from pysym.tasks.options import SolveOptions
 
 PLAIN = 4
 """Literals for each head. A theory that fits and is no longer leaves no doubt."""
@@ -50,7 +50,9 @@ class View(NamedTuple):
 class JointSearch:
     """`best` is a theory at every moment, so the search may be cut off."""
 
-    def __init__(self, background: AspBackground, bias: Bias, options: Options, where: str) -> None:
+    def __init__(
+        self, background: AspBackground, bias: Bias, options: SolveOptions, where: str
+    ) -> None:
         self.background, self.bias, self.options = background, bias, options
         self.chooser = Chooser(background)
         self.stages = _stages(background, bias, where)
@@ -60,7 +62,7 @@ class JointSearch:
         self._evidence = self.chooser.evidence
         self._chosen: dict[Rule, float] = {}
         self._spares: dict[Rule, float] = {}
-        self._proposals: dict[object, Proposal] = {}
+        self._proposals: dict[object, EngineRules] = {}
         self._literal_bits = 0.0
         self._is_clean = options.mode == "exact"
         """Whether the engine's rules for data that it took to be clean have fitted them."""
@@ -109,16 +111,17 @@ class JointSearch:
         """The examples as they stand, which need no abduction and mostly suffice."""
         true, false = map(list, self._evidence)
         known = set(self._given)
-        new = View([each for each in true if each not in known], false, self._fixed)
+        new = [each for each in true if each not in known]
         # Its recursion may leave only a base case to learn, which explains few examples by itself.
         if self._is_recursive:
-            yield new._replace(is_brief=True)
+            yield View(new, false, self._fixed, is_brief=True)
         if self._given and (self.bias.is_open or "enable_recursion" in self.bias.flags):
-            whole = View([*self._given, *true], false, self._fixed + self._given)
-            if self.bias.is_open and any(arity > 1 for _, arity in self._heads):
-                yield whole._replace(is_brief=True)
-            yield whole
-        yield new
+            # Rules that lead from half of the true atoms to the rest may well lead to all.
+            seen, rest = self._given + new[::2], new[1::2]
+            if any(arity > 1 for _, arity in self._heads):
+                yield View(rest, false, self._fixed + seen, is_brief=True)
+            yield View([*self._given, *true], false, self._fixed + self._given)
+        yield View(new, false, self._fixed)
 
     def _learn(self, found: Abduced) -> None:
         base, fixed, (positives, negatives) = self.background, self._fixed, self._evidence
@@ -145,7 +148,9 @@ class JointSearch:
         """Offer the engine's rules for each head. True if there is no call for more."""
         before = len(self._proposals)
         proposals = list(self._proposed(view))
-        if len(self._proposals) > before:
+        if view.is_brief:
+            self._choose_shortest()
+        elif len(self._proposals) > before:
             self._choose(not any(each.is_noisy for each in proposals))
         return self._is_settled(bool(proposals) and all(each.is_convincing for each in proposals))
 
@@ -186,7 +191,7 @@ class JointSearch:
                 self._is_clean or not any(p.is_noisy for p in self._proposals.values()), True
             )
 
-    def _proposed(self, view: View) -> Iterator[Proposal]:
+    def _proposed(self, view: View) -> Iterator[EngineRules]:
         options, (positives, negatives) = self.options, self._evidence
         for head in self._heads:
             true = {a: positives.get(a, 1) for a in view.true if a.signature == head}
@@ -198,7 +203,7 @@ class JointSearch:
             if key not in self._proposals:
                 deadline = self.background.deadline
                 bias = _brief(self.bias, facts, head) if view.is_brief else self.bias
-                engine = Proposer(
+                engine = EngineRun(
                     Evidence(true, false), facts, bias, options.mode, options.seed, deadline
                 )
                 try:
@@ -208,7 +213,7 @@ class JointSearch:
                     self._offer(self._proposals[key])
             yield self._proposals[key]
 
-    def _offer(self, found: Proposal) -> None:
+    def _offer(self, found: EngineRules) -> None:
         """A literal costs the same in every view. An invented name keeps its first meaning."""
         self._literal_bits = self._literal_bits or found.literal_bits
         scale = self._literal_bits / found.literal_bits
@@ -225,19 +230,25 @@ class JointSearch:
     def _choose(self, looks_clean: bool, widely: bool = False) -> None:
         """First among the engine's own theories, which are few and quick to ground."""
         mode, every = self.options.mode, self._spares | self._chosen
-        rounds = []
-        if self._is_recursive:  # it could spread one stray rule's atoms over a whole type
-            sizes = sorted({rule.size for rule in self._chosen})[:2]
-            rounds += [{r: b for r, b in self._chosen.items() if r.size <= n} for n in sizes]
         if mode == "exact" or (mode == "auto" and looks_clean):
-            rounds += [every] if widely else [self._chosen, every]
-        for offers in rounds:
-            self.chooser.choose(offers, self._varying, strict=True)
-            if any(each and not each.errors for each in self.chooser.scored.values()):
-                self._is_clean = mode != "noisy"
-                return
+            for offers in [every] if widely else [self._chosen, every]:
+                if self._fits(offers):
+                    return
         if mode != "exact":
             self.chooser.choose(every, self._varying, strict=False)
+
+    def _choose_shortest(self) -> None:
+        """A recursion could spread a stray rule's atoms over a whole type, so few are weighed."""
+        for size in sorted({rule.size for rule in self._chosen})[:2]:
+            if self._fits({r: cost for r, cost in self._chosen.items() if r.size <= size}):
+                return
+        self._chosen, self._spares = {}, {}
+
+    def _fits(self, offers: dict[Rule, float]) -> bool:
+        self.chooser.choose(offers, self._varying, strict=True)
+        fits = any(each and not each.errors for each in self.chooser.scored.values())
+        self._is_clean |= fits and self.options.mode != "noisy"
+        return fits
 
     def _is_settled(self, is_convincing: bool) -> bool:
         best = self.best
@@ -247,9 +258,9 @@ class JointSearch:
 
 
 def _brief(bias: Bias, facts: Sequence[Struct], head: Signature) -> Bias:
-    """The bias less constants and invention, and with recursion only on the head's own facts."""
-    known, flags = sorted({each.signature for each in facts}), bias.flags - {"enable_pi"}
-    flags = flags | {"enable_recursion"} if head in known else flags - {"enable_recursion"}
+    """The bias less constants, recursion and invention."""
+    known = sorted({each.signature for each in facts})
+    flags = bias.flags - {"enable_pi", "enable_recursion"}
     limits = {**bias.limits, "max_body": min(BRIEF_BODY, bias.limits.get("max_body", BRIEF_BODY))}
     return replace(bias, bodies=bias.bodies or [head, *known], flags=flags, limits=limits)
 

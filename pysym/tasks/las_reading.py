@@ -16,13 +16,13 @@ from pysym.solvers.asp_consequences import consequences
 from pysym.solvers.asp_source import Source, join
 from pysym.solvers.asp_text import constant_names
 from pysym.tasks.example import Example
-from pysym.tasks.options import Options
+from pysym.tasks.options import SolveOptions
 from pysym.tasks.reading import Task
 
 _SIGNED = [(sign, arity) for sign in ("pos", "neg") for arity in (1, 2)]
 
 
-def las_task(given: Task, options: Options) -> LasTask:
+def las_task(given: Task, options: SolveOptions) -> LasTask:
     """`pos(A)` asks for an answer set with A, and `neg(A)` for none, over the shared background."""
     reader = given.reader(given.name)
     read = reader.finished()
@@ -51,7 +51,7 @@ def las_task(given: Task, options: Options) -> LasTask:
     return task
 
 
-def locate_fault(task: LasTask, options: Options) -> None:
+def locate_fault(task: LasTask, options: SolveOptions) -> None:
     """Raise the first fault of the background, the bias or a context, with its line.
 
     Learning may solve many contexts as one rewritten program, whose lines are no file's. This
@@ -84,7 +84,9 @@ def _check_constants(task: LasTask) -> None:
                     )
 
 
-def _evaluated(examples: list[PartialModel], given: Task, options: Options) -> list[PartialModel]:
+def _evaluated(
+    examples: list[PartialModel], given: Task, options: SolveOptions
+) -> list[PartialModel]:
     """The examples, with the values of the arithmetic and `#const` in their atoms."""
     definitions = [
         text[start:end]
@@ -136,7 +138,7 @@ def _stated(given: Task) -> Iterator[PartialModel]:
         )
 
 
-def _signed(given: Task, options: Options) -> Iterator[PartialModel]:
+def _signed(given: Task, options: SolveOptions) -> Iterator[PartialModel]:
     for fact in _signed_atoms(given, options):
         first, weight = fact.args[0], fact.args[1] if fact.args[1:] else None
         example = Struct(first) if isinstance(first, str) else first
@@ -147,7 +149,7 @@ def _signed(given: Task, options: Options) -> Iterator[PartialModel]:
         yield PartialModel(format_term(fact), (example,), (), "", weight, fact.name == "pos")
 
 
-def _signed_atoms(given: Task, options: Options) -> list[Struct]:
+def _signed_atoms(given: Task, options: SolveOptions) -> list[Struct]:
     """The `pos` and `neg` atoms that hold in every answer set, less the background's own."""
 
     def signed(sources: Sequence[Source]) -> list[Struct]:

@@ -15,7 +15,7 @@ from pysym.las.task import CutShortError, Induced, LasTask, Ordering, PartialMod
 from pysym.logic.terms import Rule
 from pysym.solvers.asp_source import labelled
 from pysym.tasks.las_reading import las_task, locate_fault
-from pysym.tasks.options import GRACE_SECONDS, Options
+from pysym.tasks.options import GRACE_SECONDS, SolveOptions
 from pysym.tasks.reading import Task, held_out
 
 NAMED = 10
@@ -66,7 +66,7 @@ class Coverage(NamedTuple):
         return " and ".join(counts)
 
 
-def learn_program(given: Task, options: Options) -> Theory:
+def learn_program(given: Task, options: SolveOptions) -> Theory:
     """The best program so far. It has figures only if there is time to solve it."""
     task, unseen = _checked(given, options), unseen_task(given, options) if options.test else None
     with _located(task, options):
@@ -74,7 +74,7 @@ def learn_program(given: Task, options: Options) -> Theory:
     return tested(theory, unseen, options) if unseen and "covered" in theory.figures else theory
 
 
-def tested(theory: Theory, unseen: LasTask, options: Options) -> Theory:
+def tested(theory: Theory, unseen: LasTask, options: SolveOptions) -> Theory:
     """The theory with its figures on other examples."""
     stop = Stop[theory.figures["stopped"].upper()]
     if stop is not Stop.INTERRUPTED:
@@ -90,7 +90,7 @@ def tested(theory: Theory, unseen: LasTask, options: Options) -> Theory:
     return _with(theory, [f"Test on {options.test}: no score: {stop.value}."], stopped=stop.word)
 
 
-def _learned(task: LasTask, options: Options) -> Theory:
+def _learned(task: LasTask, options: SolveOptions) -> Theory:
     try:
         induced, stop = _induced(task, options), Stop.FINISHED
     except CutShortError as cut:
@@ -116,7 +116,7 @@ def _learned(task: LasTask, options: Options) -> Theory:
         return _with(theory, [note if rules else f"No theory: {stop.value}."], stopped=stop.word)
 
 
-def _induced(task: LasTask, options: Options) -> Induced:
+def _induced(task: LasTask, options: SolveOptions) -> Induced:
     if task.modes.declared or task.modes.listed:
         return induce(task, options.prove, options.deadline)
     from pysym.las.inference import learn_without_modes
@@ -127,7 +127,7 @@ def _induced(task: LasTask, options: Options) -> Induced:
     return learn_without_modes(task, bias, options.prove, options.deadline)
 
 
-def _grace(options: Options, stop: Stop) -> Deadline:
+def _grace(options: SolveOptions, stop: Stop) -> Deadline:
     """When a check must end."""
     if stop is Stop.INTERRUPTED:
         return Deadline(GRACE_SECONDS)
@@ -135,7 +135,7 @@ def _grace(options: Options, stop: Stop) -> Deadline:
 
 
 @contextmanager
-def _located(task: LasTask, options: Options) -> Iterator[None]:
+def _located(task: LasTask, options: SolveOptions) -> Iterator[None]:
     try:
         yield
     except LimitError:
@@ -146,7 +146,7 @@ def _located(task: LasTask, options: Options) -> Iterator[None]:
         raise
 
 
-def _checked(given: Task, options: Options) -> LasTask:
+def _checked(given: Task, options: SolveOptions) -> LasTask:
     if options.dump:
         raise InputError(f"{given.name}: --dump is for tasks whose examples are atoms")
     task = las_task(given, options)
@@ -161,7 +161,7 @@ def _checked(given: Task, options: Options) -> LasTask:
     return task
 
 
-def unseen_task(given: Task, options: Options) -> LasTask:
+def unseen_task(given: Task, options: SolveOptions) -> LasTask:
     """The task of `--test`."""
     assert options.test
     part = held_out(given, options.test, options.test_background, options.deadline)

@@ -13,7 +13,7 @@ GRACE_SECONDS = 0.55
 """How long the final check may take once the time is up."""
 
 
-class Options(NamedTuple):
+class SolveOptions(NamedTuple):
     mode: "Fit"
     prove: bool
     timeout: float | None

@@ -10,7 +10,7 @@ from pysym.errors import InputError
 from pysym.files import StrPath, digest
 from pysym.logic.terms import Dialect, Struct
 from pysym.tasks.example import Example
-from pysym.tasks.options import Options
+from pysym.tasks.options import SolveOptions
 from pysym.tasks.reading import Given, Task, has_contexts, read_task
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def solve(
     if mode not in ("auto", "exact", "noisy"):
         raise InputError(f"mode is auto, exact or noisy, not {mode!r}")
     limits = {"max_vars": max_vars, "max_body": max_body}
-    options = Options(
+    options = SolveOptions(
         mode=mode,
         prove=prove,
         timeout=timeout,
@@ -75,7 +75,7 @@ def solve(
     return replace(theory, provenance={"inputs": inputs, "seed": seed})
 
 
-def _tested_in_contexts(task: Task, options: Options) -> Theory:
+def _tested_in_contexts(task: Task, options: SolveOptions) -> Theory:
     """A theory from examples that are atoms, with its figures on some that have contexts."""
     from pysym.tasks.las_search import tested, unseen_task
 
@@ -83,7 +83,7 @@ def _tested_in_contexts(task: Task, options: Options) -> Theory:
     return tested(_learn(task, options._replace(test=None)), unseen, options)
 
 
-def _learn(task: Task, options: Options) -> Theory:
+def _learn(task: Task, options: SolveOptions) -> Theory:
     """Each way is imported on first use: one needs numpy, and the other clingo's parser."""
     if task.directives:
         from pysym.tasks.las_search import learn_program
