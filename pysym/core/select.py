@@ -16,7 +16,7 @@ from pysym.core.greedy import greedy
 from pysym.deadline import NEVER, Deadline
 from pysym.errors import InputError
 from pysym.logic.reification import description
-from pysym.logic.terms import Rule
+from pysym.logic.terms import Rule, atom
 from pysym.solvers import encodings
 
 T = TypeVar("T")

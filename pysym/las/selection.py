@@ -9,12 +9,15 @@ of an answer set that extended it, and must lose it. Both take on trust what is 
 set; where that proves too generous the copy is added again without it.
 """
 
+import math
+from collections import Counter
 from collections.abc import Sequence
 from itertools import count
+from random import Random
 from typing import NamedTuple
 
 from pysym.deadline import Deadline
-from pysym.las.coverage import as_source, witness
+from pysym.las.coverage import as_source, covered, witness
 from pysym.las.dependence import Dependence
 from pysym.las.scoring import Scores
 from pysym.las.task import Induced, LasTask, PricedRule
@@ -43,8 +46,14 @@ CONFLICTS = 30_000
 """The effort of one selection, unless a proof is asked for: a second or two."""
 FAILURES = 3
 """Counterexamples added at a time. More take fewer rounds, and ground more that was not needed."""
+NOISE_EXAMPLES, NOISE_PENALTY, NOISE_ROUNDS = 8, 30, 3
+"""A program that is selected so often, while it pays so much for so many counterexamples, has its
+other weighted failures taken as noise. More find rarer rules, and each makes selection slower."""
+RIVALS = 4
+"""How many of the programs that were selected most often are then scored on every example."""
 GREATEST_BOUND = 8
 """For a choice over a condition, whose number of atoms is not known beforehand."""
+_DISJUNCTION = "Beside a disjunction with conditions or a head cycle, a theory may be missed."
 _COPY = "_k"
 _UNLIMITED = 2**31 - 1
 
@@ -67,9 +76,12 @@ class Selector:
         self.latest: tuple[PricedRule, ...] = ()
         """The last program that was selected, for a run that is cut short."""
         self._task, self._dependence, self._deadline = task, dependence, deadline
+        self._prove = prove
         self._conflicts = _UNLIMITED if prove else CONFLICTS
         self._known: list[Counterexample] = []
         self._order = sorted(range(len(task.examples)), key=lambda e: len(task.examples[e].context))
+        if any(example.weight for example in task.examples):
+            Random(0).shuffle(self._order)  # the failures that are seen must stand for the rest
         varies = dependence.varying.__contains__
         self._copier = Copier(
             _COPY,
@@ -97,17 +109,39 @@ class Selector:
             shapes = self._load(scores)
             for each in self._known:
                 self._add(each)
+            rounds = Counter[tuple[PricedRule, ...]]()
             while True:
                 answer = self._solve()
                 if answer.atoms is None and not answer.proved:
                     return Induced(
                         self.latest, notes=("The selection met its limit on conflicts.",)
                     )
+                if answer.atoms is None and explain and self._copier.has_disjunction:
+                    return Induced(notes=(_DISJUNCTION,))
                 if answer.atoms is None:
                     return Induced(conflict=self._conflict()) if explain else None
                 self.latest = _program(answer.atoms, scores.candidates, shapes)
-                if not self._refine(answer.atoms):
-                    return Induced(self.latest, answer.proved)
+                rounds[self.latest] += 1
+                is_noise = rounds[self.latest] >= NOISE_ROUNDS and self._is_noise(answer)
+                if self._refine(answer.atoms, only_required=is_noise):
+                    continue
+                if not is_noise:
+                    return Induced(self.latest, answer.proved and not self._copier.has_disjunction)
+                # Counterexamples show each rival at its worst, so all the examples decide.
+                rivals = dict.fromkeys([self.latest, *dict(rounds.most_common(RIVALS))])
+                return Induced(min(rivals, key=self._score))
+
+    def _score(self, program: Sequence[PricedRule]) -> float:
+        outcomes = covered(self._task, (rule for rule, _ in program), self._deadline)
+        missed = (e for e, is_met in zip(self._task.examples, outcomes, strict=True) if not is_met)
+        penalty = sum(math.inf if example.weight is None else example.weight for example in missed)
+        return penalty + sum(cost for _, cost in program)
+
+    def _is_noise(self, answer: Answer) -> bool:
+        """Whether more of the same counterexamples would only make selection harder."""
+        weights = [self._task.examples[e].weight or 0 for e in _waived(answer.atoms or ())]
+        is_much = len(weights) >= NOISE_EXAMPLES and sum(weights) >= NOISE_PENALTY
+        return bool(weights) and not self._prove and (is_much or not answer.proved)
 
     def _solve(self) -> Answer:
         denied = [f"waived({e})" for e in self._required]
@@ -129,14 +163,14 @@ class Selector:
                 core.remove(example)
         return tuple(self._task.examples[e].name for e in core)
 
-    def _refine(self, answer: Sequence[Struct]) -> bool:
+    def _refine(self, answer: Sequence[Struct], only_required: bool) -> bool:
         """Add some examples on which the latest program fails; False if there are none."""
         theory, failures = as_source(rule for rule, _ in self.latest), 0
-        waived = {each.args[0] for each in answer if each.name == "waived"}
+        waived = _waived(answer)
         for place, number in enumerate(self._order):
             example = self._task.examples[number]
             shown = () if example.positive else _both_signs(self._dependence.varying)
-            if number in waived:
+            if number in waived or (only_required and example.weight is not None):
                 continue
             model = witness(self._task, theory, example, self._deadline, shown)
             if (model is not None) == example.positive:
@@ -288,6 +322,10 @@ class Selector:
         if signature not in self._dependence.varying:
             return "fact"
         return {"head": "derived", "positive": "founded", "other": "holds"}[place]
+
+
+def _waived(answer: Sequence[Struct]) -> set[int]:
+    return {int(str(each.args[0])) for each in answer if each.name == "waived"}
 
 
 def _both_signs(signatures: frozenset[Signature]) -> list[Signature]:

@@ -29,6 +29,8 @@ class Copier:
     ) -> None:
         """`copy` is the term that names the copy. `guard` gives more literals for a rule's body."""
         self._copy, self._wrapper, self._guard = copy, wrapper, guard
+        self.has_disjunction = False
+        """Whether one was met. Copies are wrong about those with conditions or head cycles."""
         self._name = trees(f"a({copy}).")[-1].head.atom.symbol.arguments[0]
 
     def rewritten(self, source: Source) -> str:
@@ -69,9 +71,12 @@ class Copier:
             each.condition if head.ast_type == ASTType.HeadAggregate else each
             for each in head.elements
         ]
+        self.has_disjunction |= head.ast_type == ASTType.Disjunction
         if head.ast_type == ASTType.Disjunction and not any(each.condition for each in elements):
-            for place, each in enumerate(elements):
-                others = [_negated(other.literal) for i, other in enumerate(elements) if i != place]
+            for each in elements:
+                others = [
+                    _shifted(other.literal, each.literal) for other in elements if other != each
+                ]
                 yield from self._rules(rule.update(head=each.literal, body=[*rule.body, *others]))
             return
         for each in elements:
@@ -125,6 +130,14 @@ def _rule(head: str, body: Sequence[str]) -> str:
 def _negated(literal: AST) -> AST:
     is_negative = literal.sign == ast.Sign.Negation
     return literal.update(sign=ast.Sign.DoubleNegation if is_negative else ast.Sign.Negation)
+
+
+def _shifted(other: AST, own: AST) -> AST:
+    """`not other`, for the body of `own`'s rule. `p(X); p(Y)` may turn out to be one atom."""
+    if not all(_is_plain(each) for each in (other, own)):
+        return _negated(other)
+    shifted: AST = trees(f":- not {other} : {other} != {own}.")[-1].body[0]
+    return shifted
 
 
 def _bounds(head: AST) -> AST | None:

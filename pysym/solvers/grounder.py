@@ -125,7 +125,7 @@ def _in_one_piece(symbols: Sequence[clingo.Symbol]) -> str:
     return str(clingo.Function("f", list(symbols)))[2:-1]
 
 
-class _Control:
+class _KeptControl:
     """The child's side of `pysym.solvers.session`."""
 
     def __init__(self) -> None:
@@ -168,7 +168,7 @@ def main() -> None:
     """Serve until the input ends."""
     gc.freeze()
     sys.setrecursionlimit(_DEEPEST_CALLS)
-    session = _Control()
+    session = _KeptControl()
     for line in sys.stdin.buffer:
         try:
             request = json.loads(line)

@@ -111,3 +111,24 @@ def test_the_space_keeps_to_the_modes_and_has_each_rule_once():
 )
 def test_every_kind_of_rule_prints_as_it_parses(text):
     assert format_rule(parse_statement(text)) == text
+
+
+@pytest.mark.parametrize("prove", [False, True])
+def test_much_noise_ends_the_search_early_and_claims_no_proof(prove):
+    rows = ["{p},{},{q.}"] * 60 + ["{},{p},{q.}"] * 30 + ["{},{p},{}"] * 60
+    examples = [f"#pos(e{number}@5,{row})." for number, row in enumerate(rows)]
+    found, rules = learn("#modeh(p). #modeb(q)." + "".join(examples[::2] + examples[1::2]), prove)
+    assert rules == ["p :- q."]
+    assert found.proved == prove
+
+
+def test_a_disjunction_of_one_atom_with_itself_holds():
+    text = "edge(1,1). in(X); in(Y) :- edge(X,Y).\n1 ~ p.\n#pos(e,{in(1),p},{},{})."
+    assert learn(text)[1] == ["p."]
+
+
+def test_a_head_cycle_gives_no_false_conflict():
+    task = read_las([Source("t", "a; b. a :- b. b :- a.\n1 ~ p.\n#pos(e,{a,p},{},{}).")])
+    found = learn_any(task, dependence(task), False, NEVER)
+    assert not found.conflict
+    assert not found.proved

@@ -166,7 +166,8 @@ class Constraints:
 
 def _body(constraint: BiasStatement) -> Body:
     """The constraint's body; empty if pools make several of it."""
-    statements = read_program(constraint.text, constraint.file).statements
+    name, text = _sources([constraint])[0]
+    statements = read_program(text, name).statements
     return statements[0].body if len(statements) == 1 else ()
 
 
