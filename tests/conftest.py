@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from pysym.solvers import encodings
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
@@ -28,3 +30,16 @@ def cli(tmp_path):
         return done
 
     return run
+
+
+@pytest.fixture
+def replaced(tmp_path_factory):
+    """A block in which one encoding has some text added, or `new` in place of `old`."""
+
+    def block(name, added="", old="", new=""):
+        folder, text = tmp_path_factory.mktemp("encodings"), encodings.bundled(name).text
+        assert old in text
+        (folder / f"{name}.lp").write_text(text.replace(old, new) + added)
+        return encodings.encodings(folder)
+
+    return block

@@ -8,12 +8,10 @@ import numpy as np
 import pytest
 from frame_worlds import learned, tiles, walk
 
-import pysym
 from pysym import FrameModel, InputError
 from pysym.frames.agent import CuriousAgent
 from pysym.logic.printer import format_facts
 from pysym.solvers import asp
-from pysym.solvers.encodings import BUNDLED
 
 STEPS = list(walk(60, budget=50, undo=True))
 RIGHT = next(step for step in STEPS[30:] if step[1][0] == 4 and (step[0] != step[2])[:31].any())
@@ -28,17 +26,6 @@ def pickled():
 @pytest.fixture
 def model(pickled):
     return pickle.loads(pickled)
-
-
-@pytest.fixture
-def replaced(tmp_path):
-    def encodings(name, added="", old="", new=""):
-        text = (BUNDLED / f"{name}.lp").read_text()
-        assert old in text
-        (tmp_path / f"{name}.lp").write_text(text.replace(old, new) + added)
-        return pysym.encodings(tmp_path)
-
-    return encodings
 
 
 def shift(model):

@@ -5,10 +5,8 @@ import random
 
 import pytest
 
-import pysym
 from pysym import InputError, Reasoner
 from pysym.envs.lessons import generate
-from pysym.solvers.encodings import BUNDLED
 
 ROOM = (
     "{room: [(object x0 red car) (object x1 red hat) (object x2 blue hat)], query: (find red hat)}"
@@ -35,17 +33,6 @@ def text(reasoner):
     return " ".join(str(scored.rule) for scored in reasoner.theory.rules)
 
 
-@pytest.fixture
-def changed(tmp_path_factory):
-    def encodings(name, added="", old="", new=""):
-        folder, source = tmp_path_factory.mktemp("encodings"), (BUNDLED / name).read_text()
-        assert old in source
-        (folder / name).write_text(source.replace(old, new) + added)
-        return pysym.encodings(folder)
-
-    return encodings
-
-
 def absent(rng):
     names = rng.sample("abcdefgh", 4)
     return f"{{here: [{' '.join(names[1:])}]}}", names[0], sorted(names)
@@ -69,35 +56,35 @@ def thirds(rng):
     return f"{{known: [{known}], ask: {numbers[0]}}}", labels[numbers[0] % 3 == 0], ["in", "out"]
 
 
-def test_a_constraint_on_selection(changed):
+def test_a_constraint_on_selection(replaced):
     assert "query(_,B,C)" in text(fit(lesson("reference")))
-    with changed("select_list.lp", ":- pick(C), body(C,query(_,var(X),var(Y))), X < Y."):
+    with replaced("select_list", ":- pick(C), body(C,query(_,var(X),var(Y))), X < Y."):
         assert "query(_,B,C)" not in text(fit(lesson("reference")))
-    with changed("select_list.lp", ":- not pick(999)."):
+    with replaced("select_list", ":- not pick(999)."):
         assert "allows no choice" in str(fit(drawn(absent)).theory)
 
 
-def test_the_bias_prices_and_forbids(changed):
+def test_the_bias_prices_and_forbids(replaced):
     plain = fit(drawn(absent)).theory
-    with changed("lesson_bias.lp", old="less),250)", new="less),450)"):
+    with replaced("lesson_bias", old="less),250)", new="less),450)"):
         assert fit(drawn(absent)).theory.theory_bits == pytest.approx(plain.theory_bits + 2)
-    with changed("lesson_bias.lp", old="price(margin,300)", new="price(margin,30000)"):
+    with replaced("lesson_bias", old="price(margin,300)", new="price(margin,30000)"):
         assert not fit(drawn(absent)).theory.rules
-    with changed("lesson_bias.lp", old="(given;abduced))", new="(given;abduced)), P != query"):
+    with replaced("lesson_bias", old="(given;abduced))", new="(given;abduced)), P != query"):
         assert "query(_" not in text(fit(lesson("reference")))
-    with changed("lesson_bias.lp", old="negatable((some; meets; within; less),1)."):
+    with replaced("lesson_bias", old="negatable((some; meets; within; less),1)."):
         rules = fit(drawn(absent)).theory.rules
     assert "not:" in plain.rules[0].gloss
     assert not any("not:" in scored.gloss for scored in rules)
 
 
 @pytest.mark.parametrize("added", ["operation(cube).", "condition(cube,1).", "table(cube,-1)."])
-def test_the_bias_is_checked(changed, added):
-    with changed("lesson_bias.lp", added), pytest.raises(InputError, match="cube"):
+def test_the_bias_is_checked(replaced, added):
+    with replaced("lesson_bias", added), pytest.raises(InputError, match="cube"):
         fit(drawn(absent))
 
 
-def test_a_view_added_to_the_library_is_used_and_kept(changed):
+def test_a_view_added_to_the_library_is_used_and_kept(replaced):
     def tripled(rng):
         names = rng.sample(range(10, 999), 4)
         names[1] = 3 * names[0]
@@ -106,29 +93,29 @@ def test_a_view_added_to_the_library_is_used_and_kept(changed):
     added = (
         "thrice(S,V,3*V) :- item(S,_,V). third(S,V) :- thrice(S,V,W), item(S,_,W). #show third/2."
     )
-    with changed("lessons.lp", added):
+    with replaced("lessons", added):
         reasoner = fit(drawn(tripled))
     assert "third(" in text(reasoner)
     assert "follows" not in reasoner.theory.background
     assert reasoner.answer("{seen: [21 5 7]}", [5, 7, 21]) == 7
 
 
-def test_sets_and_answers_mean_what_their_files_say(changed):
+def test_sets_and_answers_mean_what_their_files_say(replaced):
     rule = "highest(1,A,N) :- size(s1,A,N). element(s1,A,I) :- votes(for,A,I)."
     episode = "{votes: [(for a) (for b) (for a)]}", ["a", "b"]
     assert Reasoner().adopt(rule).answer(*episode) == "a"
-    with changed("lesson_sets.lp", old="size(this,A,N)", new="size(this,A,-N)"):
+    with replaced("lesson_sets", old="size(this,A,N)", new="size(this,A,-N)"):
         assert Reasoner().adopt(rule).answer(*episode) == "b"
     assert fit(drawn(commonest)).answer(*episode) == "a"
-    with changed("lesson_answer.lp", old="outcome(episode,A).", new="outcome(episode,A), A != a."):
+    with replaced("lesson_answer", old="outcome(episode,A).", new="outcome(episode,A), A != a."):
         assert fit(drawn(commonest)).answer(*episode) is None
 
 
-def test_a_new_explanation_is_used_and_stored(changed, tmp_path):
+def test_a_new_explanation_is_used_and_stored(replaced, tmp_path):
     data = drawn(thirds, 40)
     assert fit(data).theory.figures["training_accuracy"] < 0.9
     added = "amount(third,X,1) :- point(X), X\\3 = 0. amount(third,X,0) :- point(X), X\\3 > 0."
-    with changed("lesson_parity.lp", added):
+    with replaced("lesson_parity", added):
         fit(data).save(tmp_path / "model.json")
     episode = "{known: [(ex 3 in) (ex 4 out) (ex 6 in) (ex 7 out)], ask: 12}"
     assert Reasoner.load(tmp_path / "model.json").answer(episode, ["in", "out"]) == "in"
@@ -143,16 +130,16 @@ def test_a_new_explanation_is_used_and_stored(changed, tmp_path):
     ],
     ids=["threshold", "lexicon", "successor"],
 )
-def test_an_explanation_can_be_ruled_out(changed, name, data, added):
+def test_an_explanation_can_be_ruled_out(replaced, name, data, added):
     reasoner = fit(data)
     assert reasoner.explain(data[0][0], data[2][0]).rule == 1
-    with changed(f"lesson_{name}.lp", added):
+    with replaced(f"lesson_{name}", added):
         assert reasoner.explain(data[0][0], data[2][0]).rule != 1
 
 
-def test_a_prediction_of_another_shape_is_refused(changed):
+def test_a_prediction_of_another_shape_is_refused(replaced):
     with (
-        changed("lesson_successor.lp", "predicts(a,b,c). #show predicts/3."),
+        replaced("lesson_successor", "predicts(a,b,c). #show predicts/3."),
         pytest.raises(InputError, match=r"predicts\(a,b,c\)"),
     ):
         fit(drawn(cycle))

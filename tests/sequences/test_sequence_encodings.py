@@ -8,46 +8,34 @@ import pytest
 import pysym
 from pysym.errors import InputError, LimitError
 from pysym.sequences.predict import sequence_theory
-from pysym.solvers.encodings import BUNDLED
 
 SQUARES = [1, 4, 9, 16, 25, 36]
 CODES = Random(0).sample(range(100, 999), 12)
 TABLE = " ".join(f"code({n},{code})." for n, code in enumerate(CODES, 1))
 
 
-@pytest.fixture
-def changed(tmp_path_factory):
-    def encodings(name, added="", old="", new=""):
-        folder, source = tmp_path_factory.mktemp("encodings"), (BUNDLED / name).read_text()
-        assert old in source
-        (folder / name).write_text(source.replace(old, new) + added)
-        return pysym.encodings(folder)
-
-    return encodings
-
-
-def test_clingo_makes_the_choice(changed):
+def test_clingo_makes_the_choice(replaced):
     doubling = [2, 4, 8, 16, 32, 64]
     assert "term(N-1)" in str(sequence_theory(doubling))
-    with changed("select.lp", ":- pick(C), uses(C,term)."):
+    with replaced("select", ":- pick(C), uses(C,term)."):
         theory = sequence_theory(doubling)
     assert theory.figures["next_term"] == 128
     assert "term(N-1)" not in str(theory)
-    with changed("select.lp", ":- pick(_)."):
+    with replaced("select", ":- pick(_)."):
         assert pysym.next_term([5, 5, 5]) is None
-    with changed("select.lp", ":- not pick(9999)."):
+    with replaced("select", ":- not pick(9999)."):
         assert "allows no choice" in str(sequence_theory([5, 5, 5]))
 
 
-def test_the_bias_forbids_prices_and_is_checked(changed):
+def test_the_bias_forbids_prices_and_is_checked(replaced):
     plain = sequence_theory(SQUARES)
-    with changed("sequence_bias.lp", old='"**",520; '):
+    with replaced("sequence_bias", old='"**",520; '):
         theory = sequence_theory(SQUARES)
     assert "^" in str(plain) and "^" not in str(theory)
     assert theory.figures["next_term"] == 49
-    with changed("sequence_bias.lp", old='"N",268', new='"N",368'):
+    with replaced("sequence_bias", old='"N",268', new='"N",368'):
         assert sequence_theory(SQUARES).bits == pytest.approx(plain.bits + 1)
-    with changed("sequence_bias.lp", "condition(cube,1)."), pytest.raises(InputError, match="cube"):
+    with replaced("sequence_bias", "condition(cube,1)."), pytest.raises(InputError, match="cube"):
         sequence_theory(SQUARES)
 
 

@@ -8,11 +8,9 @@ import pandas as pd
 import pytest
 from sklearn.base import clone
 
-import pysym
 from pysym import InputError, RuleClassifier
 from pysym.cli.main import main
 from pysym.core import bits
-from pysym.solvers.encodings import encoding
 
 TAXI = "rule(1,R,reject) :- value(R,purpose,taxi)."
 
@@ -30,16 +28,6 @@ def claims():
 @pytest.fixture
 def model(claims):
     return RuleClassifier().fit(*claims)
-
-
-@pytest.fixture
-def replaced(tmp_path):
-    def in_force(name, old="", new="", added=""):
-        assert old in encoding(name)
-        (tmp_path / f"{name}.lp").write_text(encoding(name).replace(old, new) + added)
-        return pysym.encodings(tmp_path)
-
-    return in_force
 
 
 def test_adopted_rules_come_first_and_fit_learns_the_rest(model, claims):
@@ -140,7 +128,7 @@ def test_a_price_changes_the_column_that_is_read(claims, replaced, dear, used):
 
 
 def test_the_bias_says_which_conditions_exist(claims, replaced):
-    with replaced("tables_bias", "condition((number; date), 10).", ""):
+    with replaced("tables_bias", old="condition((number; date), 10).", new=""):
         assert "number(" not in str(RuleClassifier().fit(*claims).theory)
     for added in ("condition(rhymes,10).", "price(column(rhymes),10)."):
         with replaced("tables_bias", added=added), pytest.raises(InputError, match="rhymes"):
@@ -165,7 +153,10 @@ def test_first_match_decides_rows(model, claims, replaced):
     X = claims[0]
     model.adopt("rule(1,R,approve) :- row(R). rule(2,R,reject) :- value(R,purpose,taxi).")
     assert set(model.predict(X)) == {"approve"}
-    with replaced("first_match", "M < N", "M > N"):
+    with replaced("first_match", old="M < N", new="M > N"):
         assert (model.predict(X) == "reject").tolist() == (X.purpose == "taxi").tolist()
-    with replaced("first_match", "M < N", "M = N"), pytest.raises(InputError, match="decided_by"):
+    with (
+        replaced("first_match", old="M < N", new="M = N"),
+        pytest.raises(InputError, match="decided_by"),
+    ):
         model.predict(X)

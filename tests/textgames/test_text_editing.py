@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 
-import pysym
 from pysym import InputError, TextAgent
 from pysym.cli.main import main
 from pysym.core.export import asp_program
@@ -14,7 +13,6 @@ from pysym.envs.text_game import play
 from pysym.envs.tidy import TidyGame
 from pysym.logic.printer import format_facts
 from pysym.solvers import asp
-from pysym.solvers.encodings import BUNDLED
 from pysym.textgames.predicates import read_action
 from pysym.textgames.turns import read
 
@@ -37,19 +35,6 @@ def taught(teach):
     teach(agent, "apple", "fridge")
     assert rules(agent) == [FRIDGE]
     return agent
-
-
-@pytest.fixture
-def replaced(tmp_path):
-    """A block in which one encoding has some text replaced, or else added."""
-
-    def block(name, new, old=None):
-        text = (BUNDLED / name).read_text()
-        assert old is None or old in text
-        (tmp_path / name).write_text(text.replace(old, new) if old else text + new)
-        return pysym.encodings(tmp_path)
-
-    return block
 
 
 def test_an_edit_binds_against_all_later_evidence(taught, teach, kitchen, tmp_path):
@@ -192,7 +177,7 @@ def test_every_choice_is_that_of_plain_clingo(extra, tidier):
 @pytest.mark.parametrize("lift", ["mdl", "exhaustive", "gain2"])
 def test_a_constraint_on_selection_binds_lifted_rules_too(lift, replaced, teach):
     agent = TextAgent(lift, fallback="explorer")
-    with replaced("select.lp", ":- pick(C), uses(C,edible_fruit)."):
+    with replaced("select", ":- pick(C), uses(C,edible_fruit)."):
         for fruit in ("apple", "pear", "plum"):
             teach(agent, fruit, "fridge")
     assert rules(agent) and not any("edible_fruit" in rule for rule in rules(agent))
@@ -200,12 +185,12 @@ def test_a_constraint_on_selection_binds_lifted_rules_too(lift, replaced, teach)
 
 def test_the_bias_decides_what_rules_test(replaced, teach):
     agent = TextAgent(fallback="explorer")
-    with replaced("text_bias.lp", "condition(colour,0)", "condition(colour,120)"):
+    with replaced("text_bias", old="condition(colour,120)", new="condition(colour,0)"):
         teach(agent, "red zork", "fridge")
         teach(agent, "red blorb", "fridge")
         teach(agent, "green zork", "bin")
     assert "insert(X,fridge) :- red(X)." in rules(agent)
-    with replaced("text_bias.lp", "condition(smell,10)."), pytest.raises(InputError, match="smell"):
+    with replaced("text_bias", "condition(smell,10)."), pytest.raises(InputError, match="smell"):
         teach(agent, "egg", "bin")
 
 
@@ -214,9 +199,9 @@ def test_the_chooser_may_be_replaced_or_edited_in_an_export(taught, replaced, ki
     edited = asp_program(taught.theory).replace(
         "advised(A), not avoid(A).", "advised(A), never.", 1
     )
-    with replaced("choose_command.lp", "barred(N) :- action(N,insert(_,fridge))."):
+    with replaced("choose_command", "barred(N) :- action(N,insert(_,fridge))."):
         assert first_move(taught, kitchen("apple")) == ("insert apple into bin", "guess")
-    with replaced("choose_command.lp", "choose(99,99,rule)."), pytest.raises(InputError):
+    with replaced("choose_command", "choose(99,99,rule)."), pytest.raises(InputError):
         first_move(taught, kitchen("apple"))
     assert first_move(taught, kitchen("apple")) == ("insert apple into fridge", "rule")
     assert first_move(taught.adopt(edited), kitchen("apple"))[1] == "guess"
