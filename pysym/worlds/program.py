@@ -117,7 +117,7 @@ class WorldProgram:
         """The part of a theory's background that comes before the user's."""
         offsets = in_order([*self.frame.offsets, *self.model.offsets])
         parts = [
-            *map(_bundled, self.bundled),
+            *(encodings.bundled(name).text for name in self.bundled),
             *map(format_rule, self.frame.program(self.vocabulary)),
         ]
         return "\n".join([*parts, format_facts(atom("offset", *xy(each)) for each in offsets), ""])
@@ -140,14 +140,10 @@ class WorldProgram:
         """The program with what the encodings in force add to the bundled ones, as background."""
         background = self.background
         for name in filter(encodings.is_replaced, self.bundled):
-            added = _additions(encodings.encoding(name), _bundled(name), f"{name}.lp")
+            added = _additions(encodings.encoding(name), encodings.bundled(name).text, f"{name}.lp")
             if added not in background:
                 background = f"{added}\n{background}"
         return self if background == self.background else replace(self, background=background)
-
-
-def _bundled(name: str) -> str:
-    return (encodings.BUNDLED / f"{name}.lp").read_text(encoding="utf-8")
 
 
 def _additions(text: str, original: str, where: str) -> str:

@@ -30,7 +30,8 @@ _FEW_LAWS = 2
 class CaseTable:
     """Each row is some surroundings, any further conditions that hold there, and a count.
 
-    An `eager` table also charges a missed change for its heads, so rarer changes get laws.
+    An `eager` table, an explorer's, chooses by local search. It also charges a missed change for
+    its heads, so rarer changes get laws.
     """
 
     def __init__(
@@ -87,7 +88,9 @@ class CaseTable:
             (head, *_), body = assemble(heads, given, keys, self._crowded)
             return Rule(head, body)
 
-        choose = partial(induce_set, describe=describe, head_bits=head_bits, exact=exact)
+        choose = partial(
+            induce_set, describe=describe, head_bits=head_bits, exact=exact, interim=self._eager
+        )
         best = choose(self._conditions, examples)
         errors = examples.errors(union(each.covers for each in best.chosen))
         if len(best.chosen) > _FEW_LAWS or (exact and errors):

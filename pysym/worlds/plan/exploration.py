@@ -31,8 +31,8 @@ _AIMLESS, _RANDOM = 10, 3
 """An episode with no way to the goal is left after so many plans, the last few of them random."""
 _RETRY = 0.2
 """The share of random steps in a noisy world, of which one try tells little."""
-_PROMPT, _PROMPT_IF_NOISY = 24, 4
-"""So many surprises by one action each bring new laws; from then on, only each doubling does."""
+_PROMPT = 24
+"""So many surprises by one action each bring new laws; then, or under noise, only each doubling."""
 _SOON = 1.25
 """If the frame proves wrong, it is found anew when the experience has grown by this factor."""
 
@@ -175,7 +175,7 @@ class WorldExplorer:
         """Induce an action's laws again, but ever more rarely if they keep being wrong."""
         self._surprises[action] += 1
         count, inducer = self._surprises[action], self._inducer
-        if count < (_PROMPT_IF_NOISY if self._noisy else _PROMPT) or count.bit_count() == 1:
+        if (count < _PROMPT and not self._noisy) or count.bit_count() == 1:
             if action is None:
                 self._laws[None] = inducer.verdict_laws(self.evidence.arrivals)
             else:

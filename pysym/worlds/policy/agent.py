@@ -12,7 +12,7 @@ from pysym.core.stored import Count, check, decode
 from pysym.core.theory import EDITED, ScoredRule, Theory
 from pysym.envs.episodes import wins
 from pysym.errors import InputError, opening
-from pysym.induce.rules import mark
+from pysym.induce.rules import marks
 from pysym.logic.terms import COMPARISONS
 from pysym.worlds import storage
 from pysym.worlds.agent import WorldAgent
@@ -222,7 +222,7 @@ class PolicyAgent(Learner):
                 "world": replace(world, background="").to_data(),
                 "shown": self._shown,
                 "imagine": self.imagine,
-                "marks": [mark(scored.rule) for scored in rules],
+                "marks": marks(rules),
                 "adopted": self._adopted,
             },
         )
@@ -242,7 +242,7 @@ class PolicyAgent(Learner):
             agent._take_up(theory.rules, figures, theory.notes)
         agent._adopted = state.get("adopted", 0)
         if "marks" in state:
-            edited = state["marks"] != [mark(scored.rule) for scored in theory.rules]
+            edited = state["marks"] != marks(theory.rules)
         else:
             edited = tuple(agent._list.rules) != theory.rules  # the words beside a rule differ
         if edited:
