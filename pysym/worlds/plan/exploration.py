@@ -33,8 +33,6 @@ _RETRY = 0.2
 """The share of random steps in a noisy world, of which one try tells little."""
 _PROMPT = 24
 """So many surprises by one action each bring new laws; then, or under noise, only each doubling."""
-_SOON = 1.25
-"""If the frame proves wrong, it is found anew when the experience has grown by this factor."""
 
 
 class WorldExplorer:
@@ -88,7 +86,7 @@ class WorldExplorer:
         self.evidence, self._inducer = evidence, LawInducer(evidence, eager=True)
         self._laws, self._noisy = self._inducer.all_laws(), self._inducer.noise >= NOISY
         self._novelty = Novelty(evidence, self.actions)
-        self._induced_at, self._next_induction = len(self.steps), 2 * len(self.steps)
+        self._next_induction = 2 * len(self.steps)
         self._surprises: Counter[int | None] = Counter()
         self._planning = None
         self._compile()
@@ -156,8 +154,6 @@ class WorldExplorer:
         self._novelty.note(context, step.action)
         planner.noticed(change)
         self._sated &= known == belief.discoveries
-        if self._misframed(belief, step.action, change.motion.move):
-            self._next_induction = min(self._next_induction, int(self._induced_at * _SOON))
         touched = self._novelty.touched[step.action]
         if not offsets_of(change) <= {*touched} and evidence.touched(step.action) != touched:
             self._novelty = Novelty(evidence, self.actions)
@@ -165,11 +161,6 @@ class WorldExplorer:
             self._revise(step.action)
         if model.verdicts(arrival.context, step.action) != set(evidence.verdicts(arrival)):
             self._revise(None)
-
-    def _misframed(self, belief: Belief, action: int, move: complex) -> bool:
-        """Whether something has been seen that the frame has no place for."""
-        frame = self.evidence.frame
-        return belief.box != frame.box(belief.status) or (bool(move) and move not in frame.offsets)
 
     def _revise(self, action: int | None) -> None:
         """Induce an action's laws again, but ever more rarely if they keep being wrong."""
