@@ -87,6 +87,9 @@ class Situated:
     def atoms(self) -> list[Struct]:
         """Atoms that hold in some example, from which types and constants can be told."""
         found = [*self._shared, *(a for each in self._sample for a in self._facts(each))]
+        if chosen := sorted(self.above(self.chosen)):
+            for each in self._sample:
+                found += witness(self._task, as_source(()), each, self._deadline, chosen) or []
         return found + [a for each in self._sample for a in (*each.includes, *each.excludes)]
 
     def proposed(self, heads: Sequence[Signature], with_dependants: bool = False) -> list[Rule]:

@@ -145,10 +145,15 @@ def _undefined(sources: Sequence[Source], atoms: Sequence[Struct]) -> dict[str, 
     return {f"{p}/{n}": name for name, rule in rules for p, n in sorted(rule.reads - defined)}
 
 
+def _denies_itself(statement: str) -> bool:
+    """Whether it is a constraint in the older style, `bad :- ..., not bad.`"""
+    return any(not n for each in dependencies(statement) for _, n in each.defines & each.reads)
+
+
 def _without_constraints(source: Source) -> Source:
     text, kept, position = source.text, [], 0
     for start, end, code in statements(text):
-        if code.startswith(":-"):
+        if code.startswith(":-") or ("not" in code and _denies_itself(text[start:end])):
             kept += [text[position:start], "\n" * text.count("\n", start, end)]
             position = end
     return Source(source.name, "".join(kept) + text[position:])

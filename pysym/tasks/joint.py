@@ -132,6 +132,8 @@ class JointSearch:
         checked = false if negatives else []
         if any(self._try(View(true, checked, fixed)) for true in (found.least, found.needed)):
             return
+        if self._try_facts(found):
+            return
         if negatives and self._try_dependants(View(found.least, false, fixed), found.world):
             return
         true = {*found.least, *self._given, *positives}
@@ -179,17 +181,24 @@ class JointSearch:
         most = min(SHORT_RULES, GROUND_RULES // len(atoms))
         short = short_rules(modes, self._varying, self.bias, most, base.deadline)
         rules = [rule for rule in short if not may_split(rule, self._varying)]
-        unseen = [each for each in found.least if each.signature not in base.observed]
-        if self.bias.is_open and len(unseen) <= FEW_ATOMS:
-            rules += [Rule(each) for each in unseen if len(each.args) > 1]
+        self._try_rules(rules, not any(each.is_noisy for each in self._proposals.values()))
+
+    def _try_facts(self, found: Abduced) -> bool:
+        """A few unobserved atoms may just be so, as in a table of effects. Numbers are no names."""
+        unseen = [each for each in found.least if each.signature not in self.background.observed]
+        named = [a for a in unseen if len(a.args) != 1 and int not in map(type, a.args)]
+        if self.bias.is_open and len(named) <= FEW_ATOMS:
+            self._try_rules(list(map(Rule, named)), looks_clean=len(named) <= PLAIN)
+        return self._is_settled(is_convincing=False)
+
+    def _try_rules(self, rules: Sequence[Rule], looks_clean: bool) -> None:
+        """Offer rules that are not the engine's. Each constant costs as much as a literal."""
         literal_bits = self._literal_bits or bits.choice(len(rules) + 2)
         for rule in rules:
             args = (arg for each in (rule.head, *(a for a, _ in rule.body)) for arg in each.args)
             self._spares.setdefault(rule, (rule.size + sum(map(is_value, args))) * literal_bits)
         if rules:
-            self._choose(
-                self._is_clean or not any(p.is_noisy for p in self._proposals.values()), True
-            )
+            self._choose(looks_clean or self._is_clean, widely=True)
 
     def _proposed(self, view: View) -> Iterator[EngineRules]:
         options, (positives, negatives) = self.options, self._evidence

@@ -58,6 +58,7 @@ CASES = {
         3,
     ),
     "a lower count": (f":- #count {{ X : f(X) }} < {len(P & Q)}.", P & Q, ITEMS, "f", 3),
+    "an odd loop": (f"bad :- not bad, not f({min(P)}).", P, ITEMS, "f", 2),
     "a choice": ("1 { a; b } 1. g(X) :- a, p(X). g(X) :- b, q(X).", (P | Q) - R, ITEMS, "f", 3),
     "a chosen target": ("{ f(X) } :- p(X), not ab(X).", P - Q, ITEMS, "ab", 2),
     "an optimum": (
@@ -108,6 +109,14 @@ def test_effects_are_learned_from_what_holds():
     theory = pysym.solve(story(1) + examples(brave(story(1), answer), seen))
     assert heads(theory) == {"starts", "stops"}
     assert brave(story(2), theory) == brave(story(2), answer)
+
+
+def test_a_table_of_effects_is_learned_as_facts():
+    text = """time(0..9). does(on,(0;4;8)). does(off,(2;6)). fluent(light).
+    f(F,T+1) :- does(A,T), starts(A,F). f(F,T+1) :- f(F,T), time(T), not cut(F,T).
+    cut(F,T) :- does(A,T), stops(A,F). pos(f(light,(1;2;5;6;9))). neg(f(light,(0;3;4;7;8)))."""
+    rules = [str(scored.rule) for scored in pysym.solve(text).rules]
+    assert rules == ["starts(on,light).", "stops(off,light)."]
 
 
 def test_wrong_labels_behind_a_default_are_named():
