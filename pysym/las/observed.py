@@ -44,7 +44,7 @@ def learn_observed(
         tabulated = _TabulatedTask(task, relations, dependence, deadline)
         covering = tabulated.covering(tabulated.needs)
         try:
-            proved = covering.run(prove)
+            proved = covering.run(prove and tabulated.is_whole and tabulated.tariff.is_exact)
             if covering.fits:
                 covering.widen()
         finally:
