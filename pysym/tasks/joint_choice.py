@@ -56,7 +56,7 @@ class Chooser:
     def __init__(self, background: AspBackground) -> None:
         self.background = background
         self.evidence = Evidence(background.given["pos"], background.given["neg"])
-        self.error_bits = bits.choice(max(2, sum(map(len, self.evidence))))
+        self.error_bits = bits.exception(max(2, sum(map(len, self.evidence))))
         self.scored: dict[frozenset[Rule], Scored | None] = {}
         """Each theory that was tried. None if the background has no answer set with it."""
         self.program: list[Source] = []
