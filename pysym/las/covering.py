@@ -106,10 +106,10 @@ class Covering:
                 return False
         return self._exhaust(math.inf if prove or not self.fits else THOROUGH, prove)
 
-    def widen(self) -> None:
-        """Of the programs that cost as much as the best, take one whose rules apply most widely."""
-        if self._offered and not self._score:
-            self._select(self._offered, False, by_support=True)
+    def break_ties(self) -> None:
+        """Of the programs that cost as much as the best, take one that keeps closest to its heads."""
+        if any(each.detours for each in self.best) and not self._score:
+            self._select(self._offered, False, by_detours=True)
 
     def _exhaust(self, work: float, prove: bool) -> bool:
         prices = np.zeros(self._size)
@@ -193,12 +193,11 @@ class Covering:
         candidates = [Candidate(p, p.cost, p.derives | p.derives << self._size) for p in pool]
         return [each.rule for each in undominated(candidates, self._sides, self._deadline)]
 
-    def _select(self, pool: list[TableRule], prove: bool, by_support: bool = False) -> bool:
+    def _select(self, pool: list[TableRule], prove: bool, by_detours: bool = False) -> bool:
         """Let clingo choose. True if nothing cheaper can be made of the pool."""
         self._offered, facts = pool, []
-        if by_support:
-            supports = ((each.derives & self._sides.positives).bit_count() for each in pool)
-            facts += [f"support({place},{count})." for place, count in enumerate(supports)]
+        if by_detours:
+            facts += [f"detours({place},{each.detours})." for place, each in enumerate(pool)]
         if self._score:
             by_rule = {self._search.rule(each): each for each in pool}
             candidates, final = self._score(list(by_rule))

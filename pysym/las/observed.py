@@ -46,7 +46,7 @@ def learn_observed(
         try:
             proved = covering.run(prove and tabulated.is_whole and tabulated.tariff.is_exact)
             if covering.fits:
-                covering.widen()
+                covering.break_ties()
         finally:
             best = Induced(covering.program)
         if covering.fits:

@@ -28,6 +28,8 @@ _NEGATIVE_WEIGHT = 2
 """In ranking literals, how much more all unwanted classes weigh than all prices."""
 _CLASSES_AN_EXAMPLE = 10
 """The work meter lets a search over more than a thousand such examples take longer in step."""
+_DETOUR = 1e-6
+"""Of twins, the rule that says most about its head's own variables is kept: others cost this."""
 
 Values = NDArray[np.float64]
 
@@ -80,6 +82,8 @@ class TableRule(NamedTuple):
     cost: int
     derives: int
     """The classes, as a set."""
+    detours: int
+    """How often its literals speak of variables that are not the head's."""
 
 
 class _Found(NamedTuple):
@@ -278,7 +282,8 @@ class TableSearch:
         table, node, hits, misses, *_ = found
         body = tuple(dict.fromkeys(node.chosen))
         derives = bitsets.from_flags(self._pos.classes(hits) | self._neg.classes(misses))
-        return TableRule(table, body, self.tariff.head + self.tariff.literal * len(body), derives)
+        cost = self.tariff.head + self.tariff.literal * len(body)
+        return TableRule(table, body, cost, derives, round(node.cost % 1 / _DETOUR))
 
     def _flags(self, classes: Iterable[int]) -> Flags:
         return bitsets.to_flags(bitsets.from_members(classes), self._size)
@@ -296,7 +301,7 @@ class TableSearch:
         for literals, flags, meets in tabulator.tests(table, is_wanted, is_unwanted):
             if pos := self._pos.mask(pos_bits[flags[wanted]]):
                 neg, size = self._neg.mask(neg_bits[flags[unwanted]]), len(literals)
-                cost = self.tariff.literal * size
+                cost = self.tariff.literal * size + _DETOUR * meets.bit_count()
                 key = literals if self.keeps_twins else (pos, neg, meets)
                 options.setdefault(key, Conjunct(pos, neg, cost, size, 0, meets, meets, literals))
         return start, list(options.values())

@@ -97,6 +97,15 @@ def test_no_rule_joins_one_example_to_another():
     assert [cost for _, cost in found.rules] == [3]
 
 
+def test_of_equal_rules_the_one_about_its_head_is_taken():
+    _, found = learn(
+        f"{LENGTH} t(1..2). #modeh(h(var(t))). #modeb(p(var(t))). #modeb(e(var(t),var(t)))."
+        "#pos({h(2)},{},{p(1..2). e(2,1).}). #pos({},{h(2)},{e(2,1).}). #pos({},{h(2)},{p(1..2).})."
+    )
+    ((rule, _),) = found.rules
+    assert "p(A)" in map(str, rule.body)
+
+
 def test_a_conflict_names_just_the_examples_that_disagree():
     others = " ".join(f"#pos(e{n},{{h}},{{}},{{p({n}).}})." for n in range(3, 9))
     _, found = learn(
