@@ -10,7 +10,6 @@ set; where that proves too generous the copy is added again without it.
 """
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 from itertools import count
 from random import Random
@@ -46,11 +45,10 @@ CONFLICTS = 30_000
 """The effort of one selection, unless a proof is asked for: a second or two."""
 FAILURES = 3
 """Counterexamples added at a time. More take fewer rounds, and ground more that was not needed."""
-NOISE_EXAMPLES, NOISE_PENALTY, NOISE_ROUNDS = 8, 30, 3
-"""A program that is selected so often, while it pays so much for so many counterexamples, has its
-other weighted failures taken as noise. More find rarer rules, and each makes selection slower."""
-RIVALS = 4
-"""How many of the programs that were selected most often are then scored on every example."""
+NOISE_EXAMPLES, NOISE_PENALTY = 8, 30
+"""Once selection pays so much for so many counterexamples, the task is taken to be noisy."""
+PATIENCE = 2
+"""Rounds without a better score that then end it. More find rarer rules, and each is slower."""
 GREATEST_BOUND = 8
 """For a choice over a condition, whose number of atoms is not known beforehand."""
 _DISJUNCTION = "Beside a disjunction with conditions or a head cycle, a theory may be missed."
@@ -109,27 +107,34 @@ class Selector:
             shapes = self._load(scores)
             for each in self._known:
                 self._add(each)
-            rounds = Counter[tuple[PricedRule, ...]]()
-            while True:
-                answer = self._solve()
-                if answer.atoms is None and not answer.proved:
-                    return Induced(
-                        self.latest, notes=("The selection met its limit on conflicts.",)
-                    )
-                if answer.atoms is None and explain and self._copier.has_disjunction:
-                    return Induced(notes=(_DISJUNCTION,))
-                if answer.atoms is None:
-                    return Induced(conflict=self._conflict()) if explain else None
-                self.latest = _program(answer.atoms, scores.candidates, shapes)
-                rounds[self.latest] += 1
-                is_noise = rounds[self.latest] >= NOISE_ROUNDS and self._is_noise(answer)
-                if self._refine(answer.atoms, only_required=is_noise):
-                    continue
-                if not is_noise:
+            return self._search(scores, shapes, explain)
+
+    def _search(self, scores: Scores, shapes: dict[int, int], explain: bool) -> Induced | None:
+        # Under noise the counterexamples never run out, so the score on all examples decides.
+        best, least, idle = self.latest, math.inf, 0
+        while idle < PATIENCE:
+            answer = self._solve()
+            if answer.atoms is None:
+                return self._failure(answer, explain)
+            self.latest = _program(answer.atoms, scores.candidates, shapes)
+            if self._is_noisy(answer) and (score := self._score(self.latest)) < least:
+                best, least, idle = self.latest, score, 0
+            elif least < math.inf:
+                idle += 1
+            if idle < PATIENCE and not self._refine(answer.atoms):
+                if answer.proved or least == math.inf or self._score(self.latest) < least:
                     return Induced(self.latest, answer.proved and not self._copier.has_disjunction)
-                # Counterexamples show each rival at its worst, so all the examples decide.
-                rivals = dict.fromkeys([self.latest, *dict(rounds.most_common(RIVALS))])
-                return Induced(min(rivals, key=self._score))
+                break
+        return Induced(best)
+
+    def _failure(self, answer: Answer, explain: bool) -> Induced | None:
+        if not answer.proved:
+            return Induced(self.latest, notes=("The selection met its limit on conflicts.",))
+        if not explain:
+            return None
+        if self._copier.has_disjunction:
+            return Induced(notes=(_DISJUNCTION,))
+        return Induced(conflict=self._conflict())
 
     def _score(self, program: Sequence[PricedRule]) -> float:
         outcomes = covered(self._task, (rule for rule, _ in program), self._deadline)
@@ -137,7 +142,7 @@ class Selector:
         penalty = sum(math.inf if example.weight is None else example.weight for example in missed)
         return penalty + sum(cost for _, cost in program)
 
-    def _is_noise(self, answer: Answer) -> bool:
+    def _is_noisy(self, answer: Answer) -> bool:
         """Whether more of the same counterexamples would only make selection harder."""
         weights = [self._task.examples[e].weight or 0 for e in _waived(answer.atoms or ())]
         is_much = len(weights) >= NOISE_EXAMPLES and sum(weights) >= NOISE_PENALTY
@@ -163,14 +168,14 @@ class Selector:
                 core.remove(example)
         return tuple(self._task.examples[e].name for e in core)
 
-    def _refine(self, answer: Sequence[Struct], only_required: bool) -> bool:
+    def _refine(self, answer: Sequence[Struct]) -> bool:
         """Add some examples on which the latest program fails; False if there are none."""
         theory, failures = as_source(rule for rule, _ in self.latest), 0
         waived = _waived(answer)
         for place, number in enumerate(self._order):
             example = self._task.examples[number]
             shown = () if example.positive else _both_signs(self._dependence.varying)
-            if number in waived or (only_required and example.weight is not None):
+            if number in waived:
                 continue
             model = witness(self._task, theory, example, self._deadline, shown)
             if (model is not None) == example.positive:
