@@ -107,7 +107,7 @@ class Covering:
         return self._exhaust(math.inf if prove or not self.fits else THOROUGH, prove)
 
     def break_ties(self) -> None:
-        """Of the programs that cost as much as the best, take one that keeps closest to its heads."""
+        """Of programs that cost the same, take one that keeps closest to its heads' variables."""
         if any(each.detours for each in self.best) and not self._score:
             self._select(self._offered, False, by_detours=True)
 
