@@ -181,5 +181,6 @@ def test_a_law_that_cannot_run_is_named(rule, tmp_path):
     data = fitted("world").theory.to_data()
     data["rules"][1]["rule"] = rule
     (tmp_path / "m.json").write_text(json.dumps(data))
-    with pytest.raises(pysym.InputError, match=r"m\.json: damaged model: rules\[1\]"):
+    named = rf"m\.json: damaged model: rules: .*, in the rule {re.escape(rule)}"
+    with pytest.raises(pysym.InputError, match=named):
         pysym.WorldAgent.load(tmp_path / "m.json")

@@ -21,7 +21,6 @@ _LINE = re.compile(r"<block>:(\d+):")
 _UNDEFINED = " info: atom does not occur in any rule head:"
 _DEEPEST_CALLS = 20_000
 """Checking a long sum, `a+b+c+...`, takes a few nested calls for each operand."""
-_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
 def reply_to(request: dict[str, Any]) -> dict[str, Any]:
@@ -164,6 +163,13 @@ class _KeptControl:
         return {"model": sorted(map(str, best[0])) if best else None, "exhausted": exhausted}
 
 
+def _resident_bytes() -> int:
+    if sys.platform != "linux":
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    with open("/proc/self/statm", "rb") as pages:  # Linux's ru_maxrss starts at the parent's
+        return int(pages.read().split()[1]) * resource.getpagesize()
+
+
 def main() -> None:
     """Serve until the input ends."""
     gc.freeze()
@@ -175,7 +181,7 @@ def main() -> None:
             reply = (
                 session.reply_to(request["session"]) if "session" in request else reply_to(request)
             )
-            reply["bytes"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * _RSS_UNIT
+            reply["bytes"] = _resident_bytes()
             print(json.dumps(reply), flush=True)
         except MemoryError:
             os.write(1, b'{"memory": true}\n')

@@ -93,6 +93,14 @@ def test_one_child_serves_every_call_and_outlives_the_thread_that_started_it():
     assert double(2) == 4 and asp_source._idle == [child]
 
 
+def test_a_large_parent_keeps_its_child():
+    program = (
+        "from pysym.solvers import asp_source as s; ballast = b'x' * (600 << 20);"
+        "s.evaluate([s.Source('bk.lp', 'p(1..2*2).')]); print(len(s._idle))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "1\n"
+
+
 def test_threads_and_forks_get_their_own_answers():
     numbers = range(60)
     with ThreadPoolExecutor(3) as threads:
