@@ -1,6 +1,7 @@
 """Lay down conda-forge packages in a prefix: ``conda_prefix.py PREFIX SPEC...``."""
 
 import asyncio
+import os
 import sys
 
 from rattler import VirtualPackage, install, solve
@@ -13,3 +14,4 @@ async def create(prefix: str, specs: list[str]) -> None:
 
 if __name__ == "__main__":
     asyncio.run(create(sys.argv[1], sys.argv[2:]))
+    os._exit(0)  # with rattler loaded, Python sometimes aborts as it shuts down
