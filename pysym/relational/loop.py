@@ -11,7 +11,7 @@ Work is counted, not timed, so the result does not depend on load.
 from pysym.core.select import allows_rules
 from pysym.relational.attempts import Attempt, Attempts
 from pysym.relational.joins.meter import SECOND
-from pysym.relational.searches import SEARCHES
+from pysym.relational.searches import PLAIN_SEARCHES, SEARCHES
 
 # Allowances trade time for the chance of a better theory. They were set on Popper's public tasks
 # and on planted rules with no bias; one second is about one second on a thousand examples.
@@ -31,11 +31,12 @@ A_POSITIVE = 0.004 * SECOND
 """With positives only, the most for each: few examples cannot support a long search."""
 
 
-def search(attempts: Attempts, prove: bool = False) -> None:
+def search(attempts: Attempts, prove: bool = False, plain: bool = False) -> None:
     """Improve the attempts until no search is worth more work; then prove the choice, if asked."""
     if not attempts.problem.neg.size or not allows_rules():
         return
-    searches = [kind(attempt) for attempt in attempts.all for kind in SEARCHES]
+    kinds = PLAIN_SEARCHES if plain else SEARCHES
+    searches = [kind(attempt) for attempt in attempts.all for kind in kinds]
     while True:
         doubts = {attempt: doubt(attempt, attempts) for attempt in attempts.all}
         allowances = {each: each.share() * doubts[each.attempt] for each in searches}

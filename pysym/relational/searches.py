@@ -205,4 +205,5 @@ class Invention(Turns):
         return True
 
 
-SEARCHES = (PlainRules, Skim, Paths, RecursiveRules, Invention)
+PLAIN_SEARCHES = (PlainRules, Skim, Paths)
+SEARCHES = (*PLAIN_SEARCHES, RecursiveRules, Invention)

@@ -43,15 +43,15 @@ def _helps(attempts: Attempts, bias: Bias) -> bool:
         # A short look rules out most changes before a whole run is spent on one.
         look = RuleSearch(wider.sweeper, attempts.exact.objective)
         look.run(POLISH / 2, most=POLISH)
-        return look.errors < errors and _errors(wider, attempts.fit) < errors
+        return look.errors < errors and _errors(wider, attempts.fit, plain=True) < errors
     except InputError:  # a predicate that the bias leaves out may be unfit to call
         return False
     finally:
         background.notes, background.gaps = notes, gaps
 
 
-def _errors(problem: Problem, mode: Fit) -> int:
-    search(trial := Attempts(problem, mode))
+def _errors(problem: Problem, mode: Fit, plain: bool = False) -> int:
+    search(trial := Attempts(problem, mode), plain=plain)
     return trial.choice.errors
 
 
