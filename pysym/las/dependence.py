@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from pysym.las.task import LasTask
 from pysym.logic.heads import derivable
-from pysym.logic.program import Dependencies, Signature, Statement, atoms
+from pysym.logic.program import Dependencies, Signature, Statement, atoms, unsigned
 from pysym.logic.terms import CHOICE
 from pysym.solvers.asp_syntax import read_program
 
@@ -41,18 +41,18 @@ def dependence(task: LasTask) -> Dependence:
         guessed.update(_guessed(statement, graph))
 
     def above(roots: Iterable[Signature]) -> frozenset[Signature]:
-        found = set(map(_unsigned, roots))
+        found = set(map(unsigned, roots))
         return frozenset(
             found
             | {
-                _unsigned(s)
+                unsigned(s)
                 for s in graph.uses
-                if not found.isdisjoint(map(_unsigned, graph.below(s)))
+                if not found.isdisjoint(map(unsigned, graph.below(s)))
             }
         )
 
     learned = above(atom.signature for atom in heads)
-    return Dependence(learned, frozenset(map(_unsigned, guessed)), learned | above(guessed))
+    return Dependence(learned, frozenset(map(unsigned, guessed)), learned | above(guessed))
 
 
 def _guessed(statement: Statement, graph: Dependencies) -> list[Signature]:
@@ -66,7 +66,3 @@ def _guessed(statement: Statement, graph: Dependencies) -> list[Signature]:
         for atom, positive in atoms(statement.body)
         if not positive and atom.signature in loop
     ]
-
-
-def _unsigned(signature: Signature) -> Signature:
-    return signature[0].removeprefix("-"), signature[1]

@@ -23,7 +23,7 @@ from pysym.las.situations import Situations
 from pysym.las.sweeps import TableSearch, Tariff
 from pysym.las.tables import Tabulator
 from pysym.las.task import NUMBER, CutShortError, Induced, LasTask
-from pysym.logic.program import Statement, is_operation, subterms
+from pysym.logic.program import Statement, is_operation, subterms, unsigned
 from pysym.logic.terms import Literal, Rule, Struct, Var, atom, holds, variables
 from pysym.solvers import encodings
 from pysym.solvers.asp_syntax import read_program
@@ -124,7 +124,7 @@ def _core(
 
 def _check_suits(task: LasTask, relations: ModeRelations, dependence: Dependence) -> None:
     modes, learned = task.modes, dependence.learned
-    read = {(q.atom.name.removeprefix("-"), len(q.atom.args)) for q in relations.queries}
+    read = {unsigned(q.atom.signature) for q in relations.queries}
     names = {name for _, text in task.background for name in constant_names(text)}
     terms = [term for mode in modes.declared for term in subterms(mode.atom)]
     if (

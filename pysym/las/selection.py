@@ -22,7 +22,7 @@ from pysym.las.scoring import Scores
 from pysym.las.task import Induced, LasTask, PricedRule
 from pysym.logic.heads import CONSTRAINT, ChoiceHead
 from pysym.logic.printer import format_facts, format_literal, format_term
-from pysym.logic.program import Signature
+from pysym.logic.program import Signature, unsigned
 from pysym.logic.reification import description
 from pysym.logic.terms import (
     CHOICE,
@@ -92,7 +92,7 @@ class Selector:
         task = self._task
         # What a candidate negates is guessed too, or a loop through it could leave a copy no model.
         self._guessed = self._dependence.guessed | self._dependence.learned.intersection(
-            (atom.name.removeprefix("-"), len(atom.args))
+            unsigned(atom.signature)
             for rule, _ in scores.candidates
             for atom, negated in rule.body
             if negated and rule.head != CONSTRAINT
@@ -202,7 +202,7 @@ class Selector:
             ]
         return [
             Counterexample(
-                number, tuple(a for a in model if a.signature in _both_signs(closed)), (), closed
+                number, tuple(a for a in model if unsigned(a.signature) in closed), (), closed
             )
             for closed in (self._guessed, self._dependence.varying)
         ]
@@ -311,12 +311,12 @@ class Selector:
     def _body(self, body: Sequence[Literal]) -> list[str]:
         texts, is_monotone = [], True
         for literal in body:
-            (name, args), negated = literal
-            if name in COMPARISONS:
+            negated = literal.negated
+            if literal.atom.name in COMPARISONS:
                 texts.append(format_literal(literal))
                 continue
             wrapper = self._wrapper(
-                (name.removeprefix("-"), len(args)), "other" if negated else "positive"
+                unsigned(literal.atom.signature), "other" if negated else "positive"
             )
             texts.append(format_literal(Literal(atom(wrapper, _COPY, literal.atom), negated)))
             is_monotone &= wrapper != "holds"

@@ -22,7 +22,7 @@ from pysym.las.task import LasTask, PartialModel
 from pysym.logic.heads import CONSTRAINT
 from pysym.logic.parser import parse_term
 from pysym.logic.printer import format_rule, format_term
-from pysym.logic.program import Dependencies, Signature, atoms, is_value, subterms
+from pysym.logic.program import Dependencies, Signature, atoms, is_value, subterms, unsigned
 from pysym.logic.terms import Literal, Rule, Struct, Term, Var, atom, holds, variable
 from pysym.solvers import asp_source
 from pysym.solvers.asp_text import Source, constant_names
@@ -166,9 +166,7 @@ class Situations:
     ) -> dict[str, list[int]]:
         """Contexts that differ only in facts that nothing reads are solved once."""
         read = {query.atom.signature for query in self._queries} | _reads(program)
-        read |= {
-            (name.removeprefix("-"), arity) for each in program for name, arity in each.defines
-        }
+        read |= {unsigned(signature) for each in program for signature in each.defines}
         keys = {
             text: tuple(each.text for each in own if text in ruled or each.fact in read)
             for text, own in contexts.items()

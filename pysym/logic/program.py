@@ -168,3 +168,8 @@ class Dependencies:
     def loop(self, signature: Signature) -> set[Signature]:
         """The predicates that are recursive together with it; none if it is not recursive."""
         return {other for other in self.below(signature) if signature in self.below(other)}
+
+
+def unsigned(signature: Signature) -> Signature:
+    """The predicate without classical negation, so that `p` and `-p` count as one."""
+    return signature[0].removeprefix("-"), signature[1]

@@ -49,15 +49,6 @@ _MIRRORED = {">": "<", "<": ">", "<=": ">=", ">=": "<=", "!=": "!=", "=": "="}
 _UNDEFINED = atom("/", 1, 0)
 
 
-def normal_rules(program: str, name: str) -> list[Rule]:
-    """The facts and normal rules, without choices, aggregates, constraints or directives."""
-    rules: list[Rule] = []
-    for node in parse(program, name):
-        with suppress(InputError):
-            rules += _as_rules(node)
-    return rules
-
-
 def as_rules(statement: str) -> list[Rule]:
     """One statement as facts or normal rules, several if it has a pool; or an InputError."""
     return _as_rules(parse(statement, "the rule")[-1])

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pysym.deadline import Deadline
 from pysym.errors import InputError
 from pysym.logic.printer import format_rule
-from pysym.logic.program import Signature, complement
+from pysym.logic.program import Signature, complement, unsigned
 from pysym.logic.terms import Rule, Struct
 from pysym.relational.knowledge.background import RuleSet
 from pysym.relational.knowledge.facts import FactBase
@@ -60,7 +60,7 @@ class AspBackground(FactBase):
         return sorted({*self.positives, *self.negatives})
 
     def dependants(self, targets: Iterable[Signature]) -> set[Signature]:
-        found = super().dependants((name.removeprefix("-"), arity) for name, arity in targets)
+        found = super().dependants(map(unsigned, targets))
         return found | {(complement(name), arity) for name, arity in found}
 
     def run(self, program: RuleSet, name: str, examples: Ids, final: bool = False) -> list[int]:
@@ -140,7 +140,7 @@ def _evaluated(
 
 def _undefined(sources: Sequence[Source], atoms: Sequence[Struct]) -> dict[str, str]:
     rules = [(name, rule) for name, text in sources for rule in dependencies(text)]
-    defined = {(each.name.removeprefix("-"), len(each.args)) for each in atoms}
+    defined = {unsigned(each.signature) for each in atoms}
     defined.update(*(rule.defines for _, rule in rules))
     return {f"{p}/{n}": name for name, rule in rules for p, n in sorted(rule.reads - defined)}
 

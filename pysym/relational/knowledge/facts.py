@@ -8,6 +8,7 @@ from functools import cached_property
 from pysym.deadline import Deadline
 from pysym.errors import LimitError
 from pysym.logic.printer import format_facts, format_rule, format_term
+from pysym.logic.program import unsigned
 from pysym.logic.terms import Rule, Struct, Term, atom, holds, variable
 from pysym.logic.translate import Signature
 from pysym.relational.knowledge.background import STUCK, Background, RuleSet, as_columns
@@ -69,7 +70,7 @@ class FactBase(Background):
         if not (targets := [target for target in targets if self._mentions(target[0])]):
             return set()
         used = {each for rule in self._rules for each in rule.defines | rule.reads}
-        used |= {(name.removeprefix("-"), arity) for name, arity in self.defined}
+        used |= set(map(unsigned, self.defined))
         return asp_graph.dependants(self._rules, targets) | used.intersection(targets)
 
     def run(self, program: RuleSet, name: str, examples: Ids, final: bool = False) -> list[int]:

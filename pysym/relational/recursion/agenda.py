@@ -65,7 +65,9 @@ class Recursion:
         self._queue: list[AgendaItem] = []
         self._level_work: dict[tuple[ClauseSpace, int], float] = {}
         self._tickets, self._seen = itertools.count(), set[tuple[int, frozenset[Clause], int]]()
-        for inputs in self._modes() if self.tester.max_clauses > 1 else ():
+        if self.tester.max_clauses <= 1:
+            return
+        for inputs in self._modes():
             space = ClauseSpace(self.language, self.meter, inputs, self.language.head)
             first = min(delays.USUAL_BASE if _growth(space) <= _WIDE else 1, self.language.max_body)
             for length in range(first, self.language.max_body + 1):
