@@ -7,6 +7,7 @@ from pysym.deadline import Deadline
 from pysym.errors import InputError, LimitError
 from pysym.las.programs import Piece, UnsuitedError
 from pysym.las.task import LasTask, PartialModel
+from pysym.las.together import pattern
 from pysym.logic.printer import format_rule, format_term
 from pysym.logic.program import Signature
 from pysym.logic.terms import CHOICE, WEAK, Rule, Struct
@@ -90,8 +91,8 @@ def _derived_demands(sources: Sequence[Source]) -> str:
     if not any("clusion" in text for _, text in sources):
         return ""
     lines = ["#defined inclusion/1. #defined exclusion/1. #defined _holds/1."]
-    for name, arity in {each for source in sources for each in _signatures(source)}:
-        atom = name + (f"({','.join(f'X{i}' for i in range(arity))})" if arity else "")
+    for signature in {each for source in sources for each in _signatures(source)}:
+        atom = pattern(signature)
         lines.append(f"_holds({atom}) :- inclusion({atom}), {atom}. :- exclusion({atom}), {atom}.")
     return "\n".join([*lines, ":- inclusion(A), not _holds(A)."])
 

@@ -20,6 +20,7 @@ from pysym.las.coverage import as_source, covered, witness
 from pysym.las.dependence import Dependence
 from pysym.las.scoring import Scores
 from pysym.las.task import Induced, LasTask, PricedRule
+from pysym.las.together import pattern
 from pysym.logic.heads import CONSTRAINT, ChoiceHead
 from pysym.logic.printer import format_facts, format_literal, format_term
 from pysym.logic.program import Signature, unsigned
@@ -32,7 +33,6 @@ from pysym.logic.terms import (
     Rule,
     Struct,
     atom,
-    variable,
     variables,
 )
 from pysym.logic.unification import occurrences, standardised
@@ -302,7 +302,7 @@ class Selector:
         """What bodies see of each varying predicate, unless the copy closes it."""
         rules = []
         for name, arity in _both_signs(self._dependence.varying):
-            each = f"{_COPY},{format_term(Struct(name, tuple(map(variable, range(arity)))))}"
+            each = f"{_COPY},{pattern((name, arity))}"
             closed = f"closed({_COPY},({name.removeprefix('-')},{arity}))"
             rules.append(f"holds({each}) :- derived({each}), not settled({each}), not {closed}.")
             rules.append(f"broken({_COPY}) :- derived({each}), not assumed({each}), {closed}.")
