@@ -168,6 +168,27 @@ class FrameModel(ModelParts, Learner):
         self.steps += 1
         return Report(predicted, exact, [] if exact else misses, revision)
 
+    def world(self, frame: ArrayLike) -> Grid:
+        """A frame with its step bars full, so that it recurs when the game's state does."""
+        return self.gauges.read(checked_frame(frame))[0]
+
+    def steps_left(self, frame: ArrayLike | None = None) -> int:
+        """The steps before a bar runs out: from this frame, or else from full."""
+        if frame is None:
+            return self.gauges.steps_left()
+        return self.gauges.steps_left(self.gauges.read(checked_frame(frame))[1])
+
+    def undoes(self, action: int) -> bool:
+        """Whether the laws say that an action takes the last step back."""
+        return self.undos.law(action) is not None
+
+    def successor(self, outcome: FrameOutcome) -> State:
+        """The state to which an imagined step leads."""
+        scene, memory = outcome.situation.scene, outcome.situation.memory
+        sprites = [outcome.fates.get(i, scene.entities[i]) for i in range(scene.sprites)]
+        memory = memory.after(scene, outcome.situation.action, outcome.fates, outcome.births)
+        return State(self.perception.see(outcome.world, [*filter(None, sprites)]), memory)
+
     def state(self, world: Grid) -> State:
         """The scene and hidden state that go with a frame whose gauges are full."""
         for state in (self.now, self.then):
