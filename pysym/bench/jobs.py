@@ -7,6 +7,9 @@ from typing import Any
 
 from pysym.core.theory import Theory
 
+LEARNING_SECONDS = "CPU s to learn"
+"""The metric by which a learner's speed is set against a peer's."""
+
 
 @dataclass(frozen=True)
 class Options:
@@ -17,6 +20,10 @@ class Options:
     seeds: tuple[int, ...] = (0,)
     preset: str = "small"
     """The size of the transformer control."""
+    timeout: float = 30
+    """Seconds for each task, in the suites that take peers."""
+    peers: Mapping[str, str] = field(default_factory=dict)
+    """Shell commands to run beside pysym, by name."""
 
     def find(self, pattern: str) -> list[Path]:
         """The public data that matches a glob."""

@@ -41,6 +41,7 @@ def write_models(records: Iterable[RunRecord], runs: Path, folder: Path) -> None
         for name, record in chosen.items()
         if record.theory
         and record.theory["rules"]
+        and record.settings.get("keep", True)
         and len(json.dumps(record.theory)) <= MAX_PROGRAM_BYTES
     }
     contents: dict[Output, str | bytes] = {}

@@ -59,8 +59,13 @@ def plan(
     jobs: dict[tuple[object, ...], Job] = {}
     for job in suite(name).jobs(options):
         key = (job.table, job.task, job.learner, job.seed)
-        if jobs.setdefault(key, job) != job:
-            raise ValueError(f"suite {name} gives two jobs for {key}")
+        if jobs.setdefault(key, job) == job:
+            continue
+        if job.learner in options.peers:
+            raise InputError(f"suite {name} has a learner called {job.learner}: rename the peer")
+        raise ValueError(f"suite {name} gives two jobs for {key}")
+    if options.peers and not any("peer" in job.settings for job in jobs.values()):
+        raise InputError(f"suite {name} takes no peers")
     return [j for j in jobs.values() if _matches(j.task, tasks) and _matches(j.learner, learners)]
 
 

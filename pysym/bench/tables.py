@@ -1,13 +1,22 @@
 """Records gathered into tables: a row for each task and learner, over its seeds."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import fmean, stdev
+from itertools import product
+from statistics import fmean, geometric_mean, stdev
 from typing import NamedTuple
 
+from pysym.bench.jobs import LEARNING_SECONDS
 from pysym.bench.records import RunRecord
+
+HARD_SECONDS = 3
+"""A task is hard if the peer needs so long. On the rest, start-up is most of the time."""
+MARGIN = 0.02
+"""Headlines that differ by no more are level."""
+_LOWER_IS_BETTER = ("penalty",)
 
 
 class Spread(NamedTuple):
@@ -44,8 +53,17 @@ class Row:
         return self.runs[0].control
 
     @property
+    def label(self) -> str:
+        if "peer" in self.runs[0].settings:
+            return f"{self.learner}, peer"
+        return f"{self.learner}, control" if self.control else self.learner
+
+    @property
     def parameters(self) -> int:
         return round(fmean(run.parameters for run in self.runs))
+
+    def mean(self, name: str) -> float:
+        return fmean(run.metrics[name] for run in self.runs)
 
     def metric(self, name: str) -> Spread | None:
         values = [run.metrics[name] for run in self.runs if name in run.metrics]
@@ -122,23 +140,51 @@ class ResultTable:
             said = {row.task: row.runs[0].note for row in self.rows if row.learner == learner}
             alike = len(set(said.values())) == 1
             for task, note in said.items():
-                notes += [f"{learner}{'' if alike else f', {task}'}: {note}"] * bool(note)
-        return list(dict.fromkeys(notes))
+                if note:
+                    notes.append(f"{learner}: {note}" if alike else f"{learner}, {task}: {note}")
+        return list(dict.fromkeys([*self._beside_peers(), *notes]))
+
+    def _beside_peers(self) -> Iterator[str]:
+        rows = {(row.task, row.learner): row for row in self.rows}
+        ours = dict.fromkeys(row.learner for row in self.rows if not row.control)
+        peers = dict.fromkeys(row.learner for row in self.rows if "peer" in row.runs[0].settings)
+        for learner, peer in product(ours, peers):
+            pairs = [
+                (row, rows[task, peer])
+                for (task, name), row in rows.items()
+                if name == learner and (task, peer) in rows
+            ]
+            if pairs:
+                yield f"{learner} beside {peer}: {_comparison(pairs)}"
 
     def __str__(self) -> str:
         """As Markdown, aligned for a terminal."""
         lines = [
             self.header,
-            *(
-                [row.task, row.learner + ", control" * row.control, *self.cells(row)]
-                for row in self.rows
-            ),
+            *([row.task, row.label, *self.cells(row)] for row in self.rows),
         ]
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         lines.insert(1, ["-" * width for width in widths])
         body = [f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines]
         notes = [f"- {note}" for note in (self.summary, *self.notes) if note]
-        return "\n".join([f"## {self.title}", "", *body, *[""] * bool(notes), *notes])
+        return "\n".join([f"## {self.title}", "", *body, "", *notes]).rstrip()
+
+
+def _comparison(pairs: Sequence[tuple[Row, Row]]) -> str:
+    """Wins and losses by each task's headline, and speed-ups. A worse answer earns none."""
+    verdicts, speedups = Counter[str](), dict[str, list[float]]()
+    for ours, theirs in pairs:
+        headline = next(iter(ours.runs[0].metrics))
+        lead = ours.mean(headline) - theirs.mean(headline)
+        lead = round(-lead if headline in _LOWER_IS_BETTER else lead, 6)
+        verdicts["better" if lead > MARGIN else "worse" if lead < -MARGIN else "level"] += 1
+        seconds = theirs.mean(LEARNING_SECONDS)
+        speedup = max(seconds, 0.001) / ours.mean(LEARNING_SECONDS)
+        kind = "hard" if seconds >= HARD_SECONDS else "easy"
+        speedups.setdefault(kind, []).append(min(speedup, 1) if lead < -MARGIN else speedup)
+    counts = ", ".join(f"{word} on {verdicts[word]}" for word in ("better", "level", "worse"))
+    means = (f"{geometric_mean(each):.2f}x on {len(each)} {k}" for k, each in speedups.items())
+    return f"{counts}; speed-up {', '.join(means)} (geometric means)."
 
 
 def tabulate(records: Iterable[RunRecord]) -> list[ResultTable]:

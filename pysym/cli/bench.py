@@ -6,16 +6,18 @@ examples:
   pysym bench --quick                           # every suite, briefly, with no outside data
   pysym bench --data data --seeds 3             # every table
   pysym bench ilp --data data --task 'zendo*'   # part of one suite
+  pysym bench las --data data --peer 'mine=./learn.sh {task}'
   pysym bench --scheduler tcp://scheduler:8786  # on a Dask cluster
 """
 
 import argparse
+import re
 import sys
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pysym.cli.common import positive_int
+from pysym.cli.common import positive_int, seconds
 from pysym.cli.main import DONE, NO_ANSWER
 from pysym.errors import InputError, MissingExtraError
 
@@ -32,6 +34,21 @@ def configure(parser: argparse.ArgumentParser) -> None:
     for name in ("task", "learner"):
         summary = f"only the {name}s that match; may be repeated"
         add(f"--{name}", action="append", default=[], metavar="PATTERN", help=summary)
+    add(
+        "--peer",
+        type=_peer,
+        action="append",
+        default=[],
+        metavar="NAME=COMMAND",
+        help="run this shell command beside pysym, on {task}; it prints a program; may be repeated",
+    )
+    add(
+        "--timeout",
+        type=seconds,
+        default=30.0,
+        metavar="SECONDS",
+        help="the limit on each search, in the suites that take peers (default 30)",
+    )
     add(
         "--preset",
         choices=("small", "full"),
@@ -109,7 +126,12 @@ def _jobs(args: argparse.Namespace) -> "list[Job]":
         raise InputError(f"--data {args.data}: no such folder")
     if not (args.data or args.quick):
         print("pysym: with no --data, the runs on public data are left out", file=sys.stderr)
-    options = Options(args.quick, args.data, tuple(range(args.seeds)), args.preset)
+    seeds, peers = tuple(range(args.seeds)), dict(args.peer)
+    if len(peers) < len(args.peer):
+        raise InputError("two peers have one name")
+    if peers and not args.suites:
+        raise InputError("a peer reads one format of tasks: name its suite")
+    options = Options(args.quick, args.data, seeds, args.preset, args.timeout, peers)
     jobs = []
     for name in dict.fromkeys(args.suites or suite_names()):
         try:
@@ -121,6 +143,13 @@ def _jobs(args: argparse.Namespace) -> "list[Job]":
     if not jobs:
         raise InputError("there is nothing to run: check --task, --learner and --data")
     return jobs
+
+
+def _peer(text: str) -> tuple[str, str]:
+    name, _, command = text.partition("=")
+    if not re.fullmatch(r"[\w.-]+", name) or "{task}" not in command:
+        raise argparse.ArgumentTypeError(f"{text!r} is not NAME=COMMAND, with {{task}} in it")
+    return name, command
 
 
 def _describe(job: "Job") -> str:

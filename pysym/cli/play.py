@@ -6,19 +6,10 @@ examples:
 """
 
 import argparse
-import math
-from contextlib import suppress
 
 from pysym.cli import common, frames, lifted, textgames, worlds
-from pysym.cli.common import positive_int
+from pysym.cli.common import positive_int, seconds
 from pysym.errors import InputError
-
-
-def _seconds(text: str) -> float:
-    with suppress(ValueError):
-        if 0 < float(text) < math.inf:
-            return float(text)
-    raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds above 0")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -29,7 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=int, default=0, help="the random seed (default 0)")
     parser.add_argument("--record", metavar="FILE.gif", help="save an animation of the play")
     parser.add_argument(
-        "--timeout", type=_seconds, metavar="SECONDS", help="the longest search for one plan"
+        "--timeout", type=seconds, metavar="SECONDS", help="the longest search for one plan"
     )
     common.add_rules(parser)
     for door in (worlds, frames, textgames):
