@@ -1,23 +1,17 @@
 """`pysym solve --folds N`: the theory of all the data, with its cross-validated figures."""
 
 import argparse
-from collections.abc import Sequence
-from copy import copy
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pysym.cli import databases, tables
-from pysym.databases.detection import is_database
+from pysym.cli import tables
 from pysym.errors import InputError
 from pysym.lessons.babi import is_lesson
 
 if TYPE_CHECKING:
-    from pysym.core.predictions import Cases
     from pysym.core.theory import Theory
     from pysym.evaluation.scores import CrossValidation
-    from pysym.tabular.table_files import TableFiles
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -34,11 +28,16 @@ def validated(theory: "Theory", args: argparse.Namespace) -> "Theory":
         return theory
     if args.sequence is not None:
         raise InputError("--folds needs separate cases, and a sequence is one")
-    from pysym.evaluation.folds import FoldPlan, run
+    from pysym.evaluation.folds import cross_validate
 
-    given = [args.task, *args.more, args.rules]
-    plan = FoldPlan(_cases, given, (args, theory if args.target else None), args.folds, args.seed)
-    return with_scores(theory, run(plan, args.workers, args.scheduler))
+    if args.target is not None:
+        options = tables.options(args)
+    elif is_lesson(args.task):
+        options = {n: getattr(args, n) for n in ("form", "effort", "max_error", "seed", "timeout")}
+    else:
+        options = task_settings(args)
+    options |= {"folds": args.folds, "workers": args.workers, "scheduler": args.scheduler}
+    return with_scores(theory, cross_validate(Path(args.task), *args.more, **options))
 
 
 def with_scores(theory: "Theory", scores: "CrossValidation") -> "Theory":
@@ -56,45 +55,6 @@ def task_settings(args: argparse.Namespace) -> dict[str, Any]:
         "constants": dict(args.const or ()),
         **{name: getattr(args, name) for name in names},
     }
-
-
-def _cases(
-    data: Any, more: Sequence[Any], settings: tuple[argparse.Namespace, "Theory | None"]
-) -> "Cases":
-    """On a cluster the files lie elsewhere, so they come apart from the options."""
-    args, whole = copy(settings[0]), settings[1]
-    args.task, (*args.more, args.rules), args.test = str(data), more, None
-    if args.target is not None and is_database(args.task):
-        return databases.cases(args)
-    if args.target is not None:
-        from pysym.evaluation.tables import TableCases
-        from pysym.tabular.reader import Reader
-        from pysym.tabular.table_files import TableFiles
-
-        files = TableFiles(args.target, args.sheet, args.encoding)
-        return TableCases(
-            args.task, files, partial(_learn_table, args), Reader(args.decimal, args.dates), whole
-        )
-    if is_lesson(args.task):
-        from pysym.evaluation.lessons import LessonCases
-
-        return LessonCases(
-            data,
-            args.more,
-            form=args.form,
-            effort=args.effort,
-            max_error=args.max_error,
-            seed=args.seed,
-            timeout=args.timeout,
-        )
-    from pysym.evaluation.task_cases import task_cases
-
-    return task_cases(Path(data), args.more, **task_settings(args))
-
-
-def _learn_table(args: argparse.Namespace, files: "TableFiles", numeric: bool | None) -> "Theory":
-    args.predict = "number" if numeric else "class"
-    return tables.solve(args, files)
 
 
 def _count(text: str) -> int:

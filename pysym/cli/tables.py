@@ -1,23 +1,22 @@
-"""`pysym solve FILE --target COLUMN`: a decision list from a table."""
+"""`pysym solve DATA --target COLUMN`: a decision list from a table or a database."""
 
 import argparse
 import math
 import signal
-from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pysym.deadline import Deadline
 from pysym.errors import InputError
 
 if TYPE_CHECKING:
     from pysym.core.theory import Theory
-    from pysym.tables.training import Aim
-    from pysym.tabular.fitting import Settings
-    from pysym.tabular.table_files import TableFiles
 
-GRACE_SECONDS = 1
-"""How long reading may run past the timeout, so that a small table always gets its answer."""
+_OPTIONS = (
+    *("target", "rules", "ignore", "predict", "sample_weight", "noisy", "timeout", "seed"),
+    *("sheet", "encoding", "decimal", "dates"),
+)
+"""Those that Python takes as they are."""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -59,46 +58,32 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def solve(args: argparse.Namespace, files: "TableFiles | None" = None) -> "Theory":
-    """Learn a list from the table that the command names, as `files` opens it."""
-    from pysym.tables.solve import solve_table
-    from pysym.tabular.reader import Reader
-    from pysym.tabular.table_files import TableFiles
+def solve(args: argparse.Namespace) -> "Theory":
+    """The list that has been found by the timeout, or by the first Ctrl-C."""
+    from pysym.databases.solve import row_task
+    from pysym.tables.question import RowQuestion
 
-    patience = Deadline(args.timeout and args.timeout + GRACE_SECONDS)
-    own = files or TableFiles(args.target, args.sheet, args.encoding, patience)
-    reader = Reader(args.decimal, args.dates, patience)
-    given = args.more, args.ignore, args.test, args.rules, aim(args)
-    return interruptible(args, lambda chosen: solve_table(args.task, own, reader, chosen, *given))
-
-
-def aim(args: argparse.Namespace) -> "Aim":
-    """What the options ask of the target."""
-    from pysym.tables.training import Aim
-
-    numeric = args.predict and args.predict == "number"
-    return Aim(numeric, args.sample_weight, _class_weight(args.class_weight), not args.folds)
-
-
-def settings(args: argparse.Namespace, deadline: Deadline) -> "Settings":
-    """What the options ask of the search."""
-    from pysym.tabular.fitting import Settings
-
-    if args.detail is not None and not args.detail > 0:
-        raise InputError("--detail must be above 0")
-    detail = math.inf if args.exact else args.detail
-    return Settings(detail, seed=args.seed, deadline=deadline, noisy=args.noisy)
-
-
-def interruptible(args: argparse.Namespace, learn: Callable[["Settings"], "Theory"]) -> "Theory":
-    """What `learn` has found by the timeout, or by the first Ctrl-C."""
-    deadline = _UntilInterrupted(args.timeout)
+    question, deadline = (
+        RowQuestion(knowledge=args.more, **options(args)),
+        _UntilInterrupted(args.timeout),
+    )
+    task = row_task(args.task, question, deadline)
     before = signal.signal(signal.SIGINT, deadline.interrupt)
     try:
-        theory = learn(settings(args, deadline))
+        theory = task.theory(question.settings(deadline), args.test, hold_out=not args.folds)
     finally:
         signal.signal(signal.SIGINT, before)
     return replace(theory, figures={**theory.figures, "interrupted": deadline.interrupted})
+
+
+def options(args: argparse.Namespace) -> dict[str, Any]:
+    """The keywords of `pysym.solve_database`."""
+    return {
+        **{name: getattr(args, name) for name in _OPTIONS},
+        "links": args.link,
+        "detail": math.inf if args.exact else args.detail,
+        "class_weight": _class_weight(args.class_weight),
+    }
 
 
 def _class_weight(given: list[str] | None) -> dict[str, float] | str | None:

@@ -4,11 +4,9 @@ import warnings
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
-
 from pysym.core.predictions import Predictions
 from pysym.core.theory import Theory
-from pysym.databases.model import DatabaseList, verdicts
+from pysym.databases.model import DatabaseList, RootRows
 from pysym.databases.sources import opened
 from pysym.progress import waiting
 from pysym.tabular.reader import Reader
@@ -27,12 +25,12 @@ def predictions(
     """One for every row of the target's table. Only what the rules need of the others is read."""
     model = DatabaseList.from_theory(theory)
     with opened(data, encoding) as source:
-        table = model.read(source, Reader(decimal, dates, forgiving=True))
+        table = RootRows.of(model.database(source, Reader(decimal, dates, forgiving=True)))
     for note in table.database.notes:
         warnings.warn(note, stacklevel=2)
     with waiting("joining"):
         positions, keys = model.deciding(table), table.database.row_keys()
-    said = np.array(verdicts(model), object)
+    said = model.verdicts()
     for first in range(0, max(table.size, 1), BATCH_ROWS):
         some = slice(first, first + BATCH_ROWS)
         columns = said[positions[some]].T.tolist()

@@ -1,7 +1,7 @@
 """A database in memory: typed columns, and for each foreign key the row that it refers to."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from pysym.databases.keys import Keys
 from pysym.databases.matching import NO_ROW, KeyColumn, referred
 from pysym.databases.schema import ForeignKey, Schema, connected, find_column, find_table
-from pysym.databases.table_source import TableSource, naming
+from pysym.databases.table_source import TableSource
 from pysym.errors import InputError
 from pysym.relational.aggregates import aggregate
 from pysym.tabular.cells import fold
 from pysym.tabular.columns import Column, Table
 from pysym.tabular.reader import Reader
-from pysym.tabular.sheet import Cells, Rows, Sheet
+from pysym.tabular.sheet import Cells, Rows, naming
 
 
 class Children(NamedTuple):
@@ -110,7 +110,7 @@ def read_labelled(
         columns = {c: cells for c, cells in sheet.columns.items() if c not in unused}
         with naming(name):
             columns = {c: cells for c, cells in columns.items() if not _is_binary(cells)}
-            table, schema.formats[name] = reader.learn(_with(sheet, columns))
+            table, schema.formats[name] = reader.learn(replace(sheet, columns=columns))
         tables[name] = _with_blank(table)
         notes += [f"{name}: {note}" for note in (*sheet.notes, *reader.notes)]
         reader.notes.clear()
@@ -142,7 +142,7 @@ def read_database(
         formats = {each: schema.formats[name][each] for each in wanted.get(name, ())}
         keys |= {(name, each): KeyColumn(cells[each]) for each in cells.keys() - formats.keys()}
         with naming(there):
-            typed = reader.read(_with(sheet, {each: cells[each] for each in formats}), formats)
+            typed = reader.read(replace(sheet, columns={c: cells[c] for c in formats}), formats)
         tables[name] = _with_blank(typed)
         notes += [f"{there}: {note}" for note in reader.notes]
         reader.notes.clear()
@@ -195,10 +195,6 @@ def _is_binary(cells: Cells) -> bool:
         and not cells.numbers()
         and (bytes in map(type, cells.distinct[0]))
     )
-
-
-def _with(sheet: Sheet, columns: dict[str, Cells]) -> Sheet:
-    return Sheet(sheet.size, columns, sheet.lines, sheet.decimal)
 
 
 def _with_blank(table: Table) -> Table:

@@ -139,6 +139,11 @@ class _Columns:
     def clause(self, check: Check) -> Clause:
         """What a check of the table asks of the database."""
         if (feature := self.features.get(check.column)) is None:
+            route, name, since, _ = self.flat.fields[check.column or check.value]
+            if since and check.kind == "missing":  # the days are known where both dates are
+                ends = (route, name), ((), since)
+                known = (JoinedCheck(at, Check(date, "missing", "", True)) for at, date in ends)
+                return FeatureBound(Total(()).narrowed(known), 1, not check.negated)
             joined = self.flat.joined(check)
             return FeatureBound(Total((), (joined,)), 1) if joined.route or joined.since else check
         if isinstance(feature, Extreme):

@@ -1,6 +1,6 @@
 """`DatabaseList`: rules for the rows of one table, which may ask about the rows joined to them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -18,14 +18,12 @@ from pysym.databases.syntax import DatabaseSyntax
 from pysym.databases.table_source import TableSource
 from pysym.databases.writing import to_literals
 from pysym.deadline import Deadline
-from pysym.errors import InputError
-from pysym.induce.background import deciders, parsed
+from pysym.induce.background import parsed
 from pysym.induce.targets import Rows, Target
-from pysym.logic.printer import format_rule
 from pysym.logic.terms import Struct
 from pysym.solvers.asp_source import Source
 from pysym.tables.model import DecisionList
-from pysym.tables.row_knowledge import background_of, is_first_match, knowledge_in
+from pysym.tables.row_knowledge import background_of, knowledge_in
 from pysym.tables.syntax import to_term
 from pysym.tabular.checks import Check
 from pysym.tabular.columns import Column, Table
@@ -75,7 +73,7 @@ class DatabaseList(DecisionList):
 
     def _derive(self, table: Table, deadline: Deadline) -> None:
         """The background was evaluated with the database, so only adopted rules need anything."""
-        self._fill(table, self._checks())
+        self._fill(table, self.checks())
 
     def _learn(self, table: Table, target: Target, settings: Settings) -> LearnedList:
         from pysym.databases.learning import learn_joined
@@ -94,17 +92,15 @@ class DatabaseList(DecisionList):
 
     def read(self, data: Any, reader: Reader | None = None) -> RootRows:
         """What the rules need of an SQLite file, a folder of tables, or a dict of data frames."""
-        if isinstance(data, TableSource):
-            return RootRows.of(self.database(data, reader or Reader()))
         with opened(data) as source:
-            return self.read(source, reader)
+            return RootRows.of(self.database(source, reader or Reader()))
 
     def database(self, source: TableSource, reader: Reader) -> Database:
         """Just the tables and columns that the rules and their background read."""
         is_derived = any(
             c.kind == "derived" for own in self._needs("").checks.values() for c in own
         )
-        knowledge = self._knowledge if is_derived or not self._is_plain else ""
+        knowledge = self._knowledge if is_derived or not self.is_first_match else ""
         needs = self._needs(knowledge)
         database = read_database(
             source, self.schema, reader, needs.columns(self.schema), needs.keys
@@ -115,8 +111,8 @@ class DatabaseList(DecisionList):
 
     def deciding(self, table: Table) -> Rows:
         """For each row, the position of the rule that decides it."""
-        if self._is_plain:
-            self._fill(table, self._checks())
+        if self.is_first_match:
+            self._fill(table, self.checks())
         return super().deciding(table)
 
     def facts(self, data: Any, reader: Reader | None = None) -> list[Struct]:
@@ -128,20 +124,12 @@ class DatabaseList(DecisionList):
         names = row_names(database)
         return list(database_facts(database, needs, names, self._predicates()))
 
-    def _solved(self, table: Table) -> Rows:
+    def _solved(self, table: Table, program: list[Source]) -> tuple[list[Struct], Sequence[int]]:
         assert isinstance(table, RootRows)
-        program = [
-            Source("background", background_of(self.background)),
-            Source("rules", self._text()),
-        ]
         needs, root = self._needs(self._knowledge), self.schema.root
         answer = solved(program, table.database, needs, self._predicates())
-        heads = [(head.number, to_term(self.classes[head.outcome])) for head, *_ in self.rules]
-        own = (Struct(name, (at, *args[1:])) for where, at, (name, args) in answer if where == root)
-        found, rows = deciders(own, heads), table.rows.tolist()
-        if left := [row + 1 for row in rows if row not in found]:
-            raise InputError(f"row {left[0]}: first_match.lp derives no decided_by(Row,Number)")
-        return np.array([found[row] for row in rows], np.intp)
+        own = [Struct(name, (at, *args[1:])) for where, at, (name, args) in answer if where == root]
+        return own, table.rows.tolist()
 
     @property
     def theory(self) -> Theory:
@@ -172,18 +160,8 @@ class DatabaseList(DecisionList):
     def _knowledge(self) -> str:
         return knowledge_in(background_of(self.background))
 
-    @property
-    def _is_plain(self) -> bool:
-        return is_first_match(background_of(self.background))
-
-    def _checks(self) -> Iterator[Check]:
-        return (check for rule in self.rules for check in rule.body)
-
     def _needs(self, knowledge: str) -> Needs:
-        return needs_of(self.syntax.clauses(self._checks()), self.schema, knowledge)
-
-    def _text(self) -> str:
-        return "\n".join(format_rule(each.rule) for each in self.syntax.to_scored(self.rules))
+        return needs_of(self.syntax.clauses(self.checks()), self.schema, knowledge)
 
     def _predicates(self) -> frozenset[tuple[str, int]]:
         return parsed(self._text()).reads | parsed(self._knowledge).reads
@@ -200,14 +178,3 @@ class DatabaseList(DecisionList):
             table.columns[name] = Column("number", values)
         for name in names.keys() - features.keys():
             table.columns[name] = table.database.column(self.schema.root, name).take(table.rows)
-
-
-def verdicts(model: DecisionList) -> list[tuple[Any, float | None, int]]:
-    """For each rule: its prediction, the probability of that if it is a class, and its number."""
-    heads = [rule.head for rule in model.rules]
-    chances: list[float | None] = [None] * len(heads)
-    if not model.numeric:
-        chances = [
-            float(own[head.outcome]) for own, head in zip(model.shares(), heads, strict=True)
-        ]
-    return [(model.classes[h.outcome], p, h.number) for h, p in zip(heads, chances, strict=True)]

@@ -6,14 +6,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from pysym.databases.table_source import TableSource, naming
+from pysym.databases.table_source import TableSource
 from pysym.deadline import NEVER, Deadline
 from pysym.errors import InputError
-from pysym.files import note_read
-from pysym.tabular.cells import TOTAL, as_text, fold, tidy
-from pysym.tabular.sheet import Sheet, to_sheet
+from pysym.tabular.cells import tidy
+from pysym.tabular.sheet import Sheet, frame_sheet, naming
+from pysym.tabular.table_files import data_rows, read_table
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".pq", ".jsonl", ".ndjson", ".xlsx")
 
@@ -24,18 +22,7 @@ class _Frames(TableSource):
         super().__init__(self._frames)
 
     def _read(self, table: str, wanted: Iterable[str] | None) -> Sheet:
-        frame = self._frames[table]
-        if hasattr(frame, "reset_index") and hasattr(frame, "columns"):
-            levels = [name for name in frame.index.names if name is not None and name not in frame]
-            frame = frame.reset_index(levels) if levels else frame
-            if not frame.columns.is_unique:
-                raise InputError("two columns have the same name")
-        elif hasattr(frame, "get_columns"):
-            frame = {series.name: series.to_list() for series in frame.get_columns()}
-        try:
-            return to_sheet(frame)
-        except (TypeError, AttributeError, LookupError):
-            raise InputError("give a data frame, a dict of columns or a list of rows") from None
+        return frame_sheet(self._frames[table])
 
 
 class _Folder(TableSource):
@@ -51,32 +38,10 @@ class _Folder(TableSource):
         super().__init__(self._paths)
 
     def _read(self, table: str, wanted: Iterable[str] | None) -> Sheet:
-        from pysym.tabular.table_files import TableFiles
-
-        note_read(path := self._paths[table])
-        self.files.append(path)
-        sheet = TableFiles("", None, self._encoding, self._deadline)._load(path)
+        self.files.append(path := self._paths[table])
+        sheet = read_table(path, encoding=self._encoding, deadline=self._deadline)
         sheet.columns = {tidy(sheet.titles.get(n, n)): cells for n, cells in sheet.columns.items()}
-        return _data_rows(sheet)
-
-
-def _data_rows(sheet: Sheet) -> Sheet:
-    """Without the rows that are blank or repeat the header, and a last one of totals."""
-    rows, columns = np.arange(sheet.size), list(sheet.columns.items())
-    for name, cells in columns:
-        if not len(rows):
-            break
-        if plain := cells.numbers():
-            rows = rows[np.isnan(plain[0][rows])]
-        else:
-            distinct, codes = cells.take(rows).distinct
-            texts = (as_text(cell).strip("`-") for cell in distinct)
-            rows = rows[np.array([text in ("", fold(name)) for text in texts])[codes]]
-    kept = np.delete(np.arange(sheet.size), rows)
-    if columns and len(kept) > 1:
-        *others, last = map(as_text, columns[0][1].take(kept[-2:]).distinct[0])
-        kept = kept[:-1] if others and TOTAL.fullmatch(last) else kept
-    return sheet.take(kept) if len(kept) < sheet.size else sheet
+        return data_rows(sheet)
 
 
 def table_files(folder: Path) -> list[Path]:

@@ -5,13 +5,13 @@ from typing import Any
 
 from pysym.core.theory import Theory
 from pysym.databases.features import Clause
-from pysym.databases.model import DatabaseList, verdicts
+from pysym.databases.model import DatabaseList
 from pysym.databases.schema import Schema
 from pysym.databases.sql_cells import comment, identifier
 from pysym.databases.sql_query import SqlQuery, SqlRule
 from pysym.errors import InputError
 from pysym.tables.model import DecisionList
-from pysym.tables.row_knowledge import background_of, is_first_match, knowledge_in
+from pysym.tables.row_knowledge import background_of, knowledge_in
 
 DEFAULT_TABLE = "data"
 """What the query reads if the model's table came from no file."""
@@ -40,9 +40,9 @@ def to_sql(model: Any, table: str | None = None) -> str:
             [[*r.body] for r in learned.rules],
         )
     background = background_of(learned.background)
-    if not is_first_match(background):
+    if not learned.is_first_match:
         raise InputError("the background has its own way to choose among the rules")
-    parts = zip(bodies, verdicts(learned), learned.theory.rules, strict=True)
+    parts = zip(bodies, learned.verdicts(), learned.theory.rules, strict=True)
     rules = [SqlRule(n, body, said, chance, own.gloss) for body, (said, chance, n), own in parts]
     title = (
         f"Saved by pysym: the {learned.target} of each row of {identifier(schema.root)}, in SQLite."

@@ -1,13 +1,12 @@
 """What every source of tables has: their names, their declared keys, and their cells on demand."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 
 from pysym.databases.schema import ForeignKey, find_column, find_table
 from pysym.errors import InputError, LimitError
 from pysym.tabular.cells import fold
-from pysym.tabular.sheet import Sheet
+from pysym.tabular.sheet import Sheet, naming
 
 MAX_TABLES = 1000
 
@@ -58,15 +57,3 @@ class TableSource:
 
     def _read(self, table: str, wanted: Iterable[str] | None) -> Sheet:
         raise NotImplementedError
-
-
-@contextmanager
-def naming(place: str) -> Iterator[None]:
-    """Say where whatever goes wrong does."""
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"{place}: {error.strerror or error}") from None
-    except InputError as error:
-        fault = LimitError if isinstance(error, LimitError) else InputError
-        raise fault(f"{place}: {error}") from None

@@ -1,7 +1,7 @@
 """Cross-validation of any kind of input, here or spread over processes or a cluster."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pysym.core.predictions import POSITIVE, Cases
-from pysym.databases.detection import is_database
 from pysym.deadline import TimeUpError
 from pysym.errors import InputError, LimitError, MissingExtraError
 from pysym.evaluation.scores import CrossValidation, Fold, summary
@@ -19,13 +18,12 @@ from pysym.lessons.babi import is_lesson
 from pysym.progress import progress
 
 
-class FoldPlan(NamedTuple):
+class _Plan(NamedTuple):
     """All that another process needs to find the same cases, and the same folds."""
 
-    opener: Callable[..., Cases]
-    """Called with the input, the further files, and `settings`."""
     given: Sequence[Any]
-    settings: Any
+    """The input, and the further files."""
+    options: Mapping[str, Any]
     folds: int
     seed: int
 
@@ -44,28 +42,21 @@ def cross_validate(
     `data` is a task or a lesson; or, with `target`, a table or a database. The other options are
     those of its learner.
     """
-    plan = FoldPlan(_cases, [data, *more], {**options, "seed": seed}, folds, seed)
-    return run(plan, workers, scheduler)
-
-
-def run(plan: FoldPlan, workers: int | None, scheduler: str | None) -> CrossValidation:
-    """With one worker or none, the input is read once, and the folds take turns."""
-    if not isinstance(plan.folds, int) or plan.folds < 2:
-        raise InputError(f"cross-validation needs 2 folds or more, not {plan.folds}")
+    if not isinstance(folds, int) or folds < 2:
+        raise InputError(f"cross-validation needs 2 folds or more, not {folds}")
+    plan, done = _Plan([data, *more], {**options, "seed": seed}, folds, seed), []
     before = dict(files_read)
     files_read.clear()
     try:
         with _opened(plan) as cases:
-            classes, places = list(cases.classes), assigned(cases.labels, plan.folds, plan.seed)
-            folds = []
+            classes, places = list(cases.classes), assigned(cases.labels, folds, seed)
             if not scheduler and (workers or 1) == 1:
-                numbers = progress(range(plan.folds), "folds")
-                folds = [_fold(cases, places, number) for number in numbers]
+                done = [_fold(cases, places, number) for number in progress(range(folds), "folds")]
         read = list(files_read)
     finally:
         files_read.update(before)
-    folds = folds or _elsewhere(plan, read, workers, scheduler)
-    return summary(folds, classes, 1 if classes[1:] == [POSITIVE] else None)
+    done = done or _elsewhere(plan, read, workers, scheduler)
+    return summary(done, classes, 1 if classes[1:] == [POSITIVE] else None)
 
 
 def assigned(labels: NDArray[Any], folds: int, seed: int) -> NDArray[np.intp]:
@@ -79,8 +70,8 @@ def assigned(labels: NDArray[Any], folds: int, seed: int) -> NDArray[np.intp]:
 
 
 @contextmanager
-def _opened(plan: FoldPlan) -> Iterator[Cases]:
-    cases = plan.opener(plan.given[0], plan.given[1:], plan.settings)
+def _opened(plan: _Plan) -> Iterator[Cases]:
+    cases = _cases(plan.given[0], plan.given[1:], plan.options)
     if isinstance(cases, AbstractContextManager):
         with cases:
             yield cases
@@ -104,12 +95,13 @@ def _fold(cases: Cases, places: NDArray[np.intp], number: int) -> Fold:
 
 
 def _elsewhere(
-    plan: FoldPlan, read: Sequence[str], workers: int | None, scheduler: str | None
+    plan: _Plan, read: Sequence[str], workers: int | None, scheduler: str | None
 ) -> list[Fold]:
     """Each file that was read to find the cases goes along."""
     from pysym.evaluation.parallel import Call, CallFailure, spread
 
-    named = [str(each) for each in plan.given if isinstance(each, str | os.PathLike)]
+    given = [*plan.given, plan.options.get("rules")]
+    named = [str(each) for each in given if isinstance(each, str | os.PathLike)]
     inputs = {name: Path(name) for name in (*named, *read) if os.path.exists(name)}
     calls = [Call(_one_fold, (plan, number), inputs) for number in range(plan.folds)]
     found = {}
@@ -123,28 +115,27 @@ def _elsewhere(
     return [found[number] for number in range(plan.folds)]
 
 
-def _one_fold(job: tuple[FoldPlan, int], inputs: Mapping[str, Path]) -> Fold:
+def _one_fold(job: tuple[_Plan, int], inputs: Mapping[str, Path]) -> Fold:
     plan, number = job
     given = [
         inputs.get(str(each), each) if isinstance(each, str | os.PathLike) else each
         for each in plan.given
     ]
-    with _opened(plan._replace(given=given)) as cases:
+    options = dict(plan.options)
+    if rules := options.get("rules"):
+        options["rules"] = inputs.get(str(rules), rules)
+    with _opened(plan._replace(given=given, options=options)) as cases:
         return _fold(cases, assigned(cases.labels, plan.folds, plan.seed), number)
 
 
 def _cases(data: Any, more: Sequence[StrPath], options: Mapping[str, Any]) -> Cases:
     """The cases of `cross_validate`."""
-    is_path = isinstance(data, str | os.PathLike)
-    if "target" in options and is_database(data):
-        from pysym.databases.folds import database_cases
-
-        return database_cases(data, more, **options)
     if "target" in options:
-        from pysym.evaluation.tables import table_cases
+        from pysym.databases.solve import row_task
+        from pysym.tables.question import RowQuestion
 
-        return table_cases(data, more, **options)
-    if is_path and is_lesson(data):
+        return row_task(data, RowQuestion(knowledge=more, **options))
+    if isinstance(data, str | os.PathLike) and is_lesson(data):
         from pysym.evaluation.lessons import LessonCases
 
         return LessonCases(data, more, **options)

@@ -15,10 +15,11 @@ import numpy as np
 
 from pysym.deadline import NEVER
 from pysym.errors import InputError, LimitError
+from pysym.tabular.cells import fold
 from pysym.tabular.delimited import read_delimited
 from pysym.tabular.dialect import HEADER_LINES, encoding_of, find_layout
 from pysym.tabular.sheet import Sheet, to_sheet
-from pysym.tabular.table_files import TableFiles
+from pysym.tabular.table_files import read_table
 
 BLOCK_BYTES = 1 << 23
 """More spreads the cost of a block over more rows, and takes more memory."""
@@ -27,42 +28,36 @@ _GAP = re.compile(rb"\n *[\r\n]|\r *\r")
 _DELIMITED = ("", ".csv", ".tsv", ".txt")
 
 
-def sheets(data: Any, names: list[str], files: TableFiles) -> Iterator[Sheet]:
+def sheets(data: Any, names: list[str], title: str | None, encoding: str | None) -> Iterator[Sheet]:
     """The rows of a file, of `-` for standard input, or of anything that `to_sheet` reads.
 
-    `names` are the columns that are wanted. The header is the line that names `files.target`.
+    `names` are the columns that are wanted. The header is the line that names the first.
     """
     if not isinstance(data, str | os.PathLike):
         yield to_sheet(data, names)
-        return
-    try:
-        if Path(data).suffix.lower() not in _DELIMITED:
-            yield files._load(Path(data))
-            return
+    elif Path(data).suffix.lower() not in _DELIMITED:
+        yield read_table(data, names[0], title, encoding)
+    else:
         with nullcontext(sys.stdin.buffer) if data == "-" else open(data, "rb") as stream:
-            yield from _delimited(stream, files)
-    except OSError as error:
-        raise InputError(str(error.strerror or error)) from None
+            yield from _delimited(stream, fold(names[0]), encoding)
 
 
-def _delimited(stream: Any, files: TableFiles) -> Iterator[Sheet]:
+def _delimited(stream: Any, column: str, encoding: str | None) -> Iterator[Sheet]:
     start = stream.read(4)
-    if not json.detect_encoding(start).startswith("utf-8") or "16" in (files.encoding or ""):
+    if not json.detect_encoding(start).startswith("utf-8") or "16" in (encoding or ""):
         text = start + stream.read()  # its lines do not end at a byte
-        yield _sheet(
-            text.decode(encoding_of(text, files.encoding), "replace").encode(), files, "utf-8"
-        )
+        yield _sheet(text.decode(encoding_of(text, encoding), "replace").encode(), column, "utf-8")
         return
     blocks = _blocks(start, stream)
     first = next(blocks, b"")
-    while not (header := _header(first, files)) and first.count(b"\n") < HEADER_LINES:
+    while not (header := _header(first, column, encoding)) and first.count(b"\n") < HEADER_LINES:
         if not (more := next(blocks, b"")):
             break
         first += more
     above = 0
     for block in chain([first[len(header) :]], blocks):
         try:
-            sheet = _sheet(header + block, files, files.encoding)
+            sheet = _sheet(header + block, column, encoding)
         except InputError as error:
             raise InputError(f"after {above:,} rows, {error}" if above else str(error)) from None
         sheet.lines = np.asarray(sheet.lines, np.intp) + above
@@ -89,17 +84,17 @@ def _blocks(rest: bytes, stream: io.BufferedReader) -> Iterator[bytes]:
         yield rest
 
 
-def _header(block: bytes, files: TableFiles) -> bytes:
+def _header(block: bytes, column: str, encoding: str | None) -> bytes:
     """The lines up to the first row, if the header is among them."""
     lines = block.splitlines(keepends=True)[:HEADER_LINES]
-    codec = encoding_of(block, files.encoding)
-    layout = find_layout([line.decode(codec, "replace") for line in lines], files.target)
-    return b"".join(lines[: layout.start]) if layout and files.target in layout.names else b""
+    codec = encoding_of(block, encoding)
+    layout = find_layout([line.decode(codec, "replace") for line in lines], column)
+    return b"".join(lines[: layout.start]) if layout and column in layout.names else b""
 
 
-def _sheet(text: bytes, files: TableFiles, encoding: str | None) -> Sheet:
+def _sheet(text: bytes, column: str, encoding: str | None) -> Sheet:
     """An empty line is no row, unless there is only one column."""
-    sheet = read_delimited(text.rstrip(b"\r\n") + b"\n", files.target, encoding, NEVER)
+    sheet = read_delimited(text.rstrip(b"\r\n") + b"\n", column, encoding, NEVER)
     if len(sheet.columns) > 1 and _GAP.search(text):
         lines = text.splitlines()
         return sheet.take(

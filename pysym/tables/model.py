@@ -23,13 +23,12 @@ from pysym.solvers.asp_source import Source
 from pysym.tables import row_knowledge, tallies
 from pysym.tables.row_knowledge import background_of, derive, knowledge_in
 from pysym.tables.syntax import ListHead, TableRule, TableSyntax, to_term
-from pysym.tabular.checks import all_hold, first_holding
+from pysym.tabular.checks import Check, all_hold, first_holding
 from pysym.tabular.columns import Table
 from pysym.tabular.fitting import LearnedList, Settings, learn_list
 from pysym.tabular.literals import ARITIES, places_of, side_facts, to_facts
 from pysym.tabular.reader import Format, Reader
 from pysym.tabular.sheet import to_sheet
-from pysym.tabular.vocabulary import Labels
 from pysym.tabular.weights import ClassWeight, weighed
 
 MAX_CLASSES = 1000
@@ -174,16 +173,35 @@ class DecisionList(Learner):
         """For each rule, the probability of each class."""
         return tallies.probabilities(self.counts, [rule.head.outcome for rule in self.rules])
 
-    def probabilities(self, table: Table) -> Floats:
-        """For each row, the probability of each class."""
-        return self.shares()[self.deciding(table)]
+    def verdicts(self) -> NDArray[np.object_]:
+        """A row for each rule: its prediction, the probability of that, and its number.
+
+        A number has no probability, nor has an adopted rule that was never counted.
+        """
+        said = np.array(
+            [(self.classes[r.head.outcome], None, r.head.number) for r in self.rules], object
+        )
+        if not self.numeric:
+            for at, (rule, shares) in enumerate(zip(self.rules, self.shares(), strict=True)):
+                if any(self.counts[at]) or not rule.adopted:
+                    said[at, 1] = float(shares[rule.head.outcome])
+        return said
+
+    def checks(self) -> list[Check]:
+        """Those of all the rules."""
+        return [check for rule in self.rules for check in rule.body]
+
+    @property
+    def is_first_match(self) -> bool:
+        """Whether the first rule that applies decides, so that no solver need be asked."""
+        return row_knowledge.is_first_match(background_of(self.background))
 
     def read(self, data: Any, reader: Reader | None = None) -> Table:
         """The columns that the rules need, from anything that `to_sheet` reads."""
-        used = {check.column for rule in self.rules for check in rule.body}
-        derived = any(check.kind == "derived" for rule in self.rules for check in rule.body)
+        used = {check.column for check in self.checks()}
+        derived = any(check.kind == "derived" for check in self.checks())
         formats = self.formats
-        if not derived and row_knowledge.is_first_match(background_of(self.background)):
+        if not derived and self.is_first_match:
             formats = {name: form for name, form in formats.items() if name in used}
         table = (reader or Reader()).read(to_sheet(data, formats), formats)
         if derived:
@@ -192,25 +210,28 @@ class DecisionList(Learner):
 
     def deciding(self, table: Table) -> NDArray[np.intp]:
         """For each row, the position of the rule that decides it."""
-        if row_knowledge.is_first_match(background_of(self.background)):
+        if self.is_first_match:
             return first_holding([rule.body for rule in self.rules], table)
-        return self._solved(table)
-
-    def _solved(self, table: Table) -> NDArray[np.intp]:
-        """Ask clingo, since the background has its own way to decide among the rules."""
-        rows = row_knowledge.row_names(table)
-        text = "\n".join(format_rule(each.rule) for each in self.syntax.to_scored(self.rules))
-        program = [Source("background", background_of(self.background)), Source("rules", text)]
-        answer = row_knowledge.evaluate(program, table.cells, self._facts(table, list(rows)))
+        program = [
+            Source("background", background_of(self.background)),
+            Source("rules", self._text()),
+        ]
         heads = [(head.number, to_term(self.classes[head.outcome])) for head, *_ in self.rules]
-        found = deciders((each for each in answer if each.args and each.args[0] in rows), heads)
-        if left := [index + 1 for row, index in rows.items() if row not in found]:
+        answer, rows = self._solved(table, program)
+        found = deciders(answer, heads)
+        if left := [row + 1 for row in rows if row not in found]:
             raise InputError(f"row {left[0]}: first_match.lp derives no decided_by(Row,Number)")
         return np.array([found[row] for row in rows], np.intp)
 
-    def outcomes(self, table: Table) -> Labels:
-        """For each row, the position of its class."""
-        return np.array([rule.head.outcome for rule in self.rules], np.intp)[self.deciding(table)]
+    def _solved(self, table: Table, program: list[Source]) -> tuple[list[Struct], Sequence[int]]:
+        """What clingo derives of rows, each under its position; and those of the table's rows."""
+        rows = row_knowledge.row_names(table)
+        answer = row_knowledge.evaluate(program, table.cells, self._facts(table, list(rows)))
+        own = (each for each in answer if each.args and each.args[0] in rows)
+        return [Struct(name, (rows[args[0]], *args[1:])) for name, args in own], range(table.size)
+
+    def _text(self) -> str:
+        return "\n".join(format_rule(each.rule) for each in self.syntax.to_scored(self.rules))
 
     def facts(self, data: Any, reader: Reader | None = None) -> list[Struct]:
         """The facts on which the theory decides these rows, which are named 1, 2, ..."""
@@ -218,7 +239,7 @@ class DecisionList(Learner):
         return list(self._facts(table, range(1, table.size + 1)))
 
     def _facts(self, table: Table, names: Sequence[Term]) -> Iterator[Struct]:
-        checks = [check for rule in self.rules for check in rule.body]
+        checks = self.checks()
         places, wanted = places_of(checks), set(ARITIES)
         mentioned = parsed(knowledge_in(background_of(self.background))).mentions
         if mentioned:

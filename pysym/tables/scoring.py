@@ -61,13 +61,13 @@ def scored(
     kind: str,
     truth: NDArray[Any],
     said: RowAnswers,
-    classes: Sequence[Any] | None,
+    classes: Sequence[Any],
     weights: Floats | None,
 ) -> Scored:
     """The figures of some `kind` of rows, named after it; without `classes`, those of numbers."""
     rows, figures = f"{len(truth):,} {kind} rows", dict[str, Any](rows=len(truth))
     by_weight = "" if weights is None else ", by weight"
-    if classes is None:
+    if not classes:
         errors = value_scores(truth, said.outcomes, weights)
         figures |= errors._asdict()
         words = f"R2 {errors.r2:.3f}, RMSE {errors.rmse:.4g}, MAE {errors.mae:.4g}"

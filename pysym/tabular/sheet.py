@@ -1,6 +1,8 @@
 """A table as it was given, before its cells have a meaning."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -8,8 +10,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from pysym.errors import InputError
-from pysym.tabular.cells import flatten, joined
+from pysym.errors import InputError, LimitError
+from pysym.tabular.cells import as_text, flatten, joined
 
 Rows: TypeAlias = NDArray[np.intp]
 EXACT = 10**15
@@ -43,6 +45,11 @@ class Cells:
         except OverflowError:
             return None
         return None if int in types and (np.abs(values) >= EXACT).any() else (values, "")
+
+    def filled(self) -> NDArray[np.bool_]:
+        """The rows whose cell is not empty."""
+        distinct, codes = self.distinct
+        return np.array([bool(as_text(cell)) for cell in distinct], np.bool_)[codes]
 
     @cached_property
     def distinct(self) -> tuple[list[Any], Rows]:
@@ -91,6 +98,21 @@ class Sheet:
         return Sheet(len(rows), columns, lines, self.decimal, self.notes, self.titles)
 
 
+def frame_sheet(frame: Any) -> Sheet:
+    """As `to_sheet`, for a user's whole table: the named levels of its index are columns too."""
+    if hasattr(frame, "reset_index") and hasattr(frame, "columns"):
+        levels = [name for name in frame.index.names if name is not None and name not in frame]
+        frame = frame.reset_index(levels) if levels else frame
+        if not frame.columns.is_unique:
+            raise InputError("two columns have the same name")
+    elif hasattr(frame, "get_columns"):
+        frame = {series.name: series.to_list() for series in frame.get_columns()}
+    try:
+        return to_sheet(frame)
+    except (TypeError, AttributeError, LookupError):
+        raise InputError("give a data frame, a dict of columns or a list of rows") from None
+
+
 def to_sheet(data: Any, names: Iterable[str] = ()) -> Sheet:
     """A data frame, a mapping of columns, or a sequence of rows, each a mapping.
 
@@ -107,3 +129,17 @@ def to_sheet(data: Any, names: Iterable[str] = ()) -> Sheet:
     if len(sizes) > 1:
         raise InputError("the columns differ in length")
     return Sheet(max(sizes, default=0), columns)
+
+
+@contextmanager
+def naming(place: Any) -> Iterator[None]:
+    """Say where whatever goes wrong does, if the place is a name or a path."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{place}: {error.strerror or error}") from None
+    except InputError as error:
+        if not isinstance(place, str | os.PathLike) or str(error).startswith(f"{place}:"):
+            raise
+        fault = LimitError if isinstance(error, LimitError) else InputError
+        raise fault(f"{place}: {error}") from None

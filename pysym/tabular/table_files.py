@@ -1,7 +1,6 @@
 """Table files as sheets, told apart by their suffix."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,50 +9,81 @@ import numpy as np
 from pysym.deadline import NEVER, Deadline
 from pysym.errors import InputError, LimitError, require
 from pysym.files import StrPath, note_read, read_json_lines
-from pysym.tabular.cells import BLANKS, TOTAL, as_text, find, flatten, fold
+from pysym.tabular.cells import TOTAL, as_text, find, flatten, fold
 from pysym.tabular.delimited import read_delimited
 from pysym.tabular.dialect import refuse_repeats
-from pysym.tabular.sheet import Cells, Rows, Sheet
+from pysym.tabular.sheet import Cells, Sheet
 
 MAX_BYTES = 2 << 30
 MAX_COLUMNS = 20_000
 
 
-@dataclass
-class TableFiles:
-    """Opens files that have the column `target`. Columns are named in lower case."""
+def read_table(
+    path: StrPath,
+    column: str = "",
+    title: str | None = None,
+    encoding: str | None = None,
+    deadline: Deadline = NEVER,
+) -> Sheet:
+    """The rows under the header that names `column`. Columns are named in lower case.
 
-    target: str
-    sheet: str | None = None
-    encoding: str | None = None
-    deadline: Deadline = NEVER
+    `title` picks a workbook's sheet.
+    """
+    note_read(path := Path(path))
+    suffix = path.suffix.lower()
+    if path.stat().st_size > MAX_BYTES:
+        raise LimitError(f"the limit is {MAX_BYTES >> 30} GB")
+    if suffix in (".xls", ".ods", ".json", ".gz", ".zip"):
+        raise InputError("save the table as CSV, TSV, Parquet, xlsx or JSON Lines")
+    if suffix in (".parquet", ".pq"):
+        sheet = _parquet(path)
+    elif suffix in (".jsonl", ".ndjson"):
+        sheet = _json_lines(path, deadline)
+    elif suffix in (".xlsx", ".xlsm"):
+        from pysym.tabular.workbook import read_workbook
 
-    def open(self, path: StrPath) -> Sheet:
-        """The rows that have a target."""
-        note_read(path)
-        try:
-            sheet = self._load(Path(path))
-        except OSError as error:
-            raise InputError(str(error.strerror or error)) from None
-        if len(sheet.columns) > MAX_COLUMNS:
-            raise LimitError(f"the limit is {MAX_COLUMNS:,} columns")
-        return _labelled(sheet, find(self.target, sheet.columns))
+        sheet = read_workbook(path, column, title, deadline)
+    else:
+        sheet = read_delimited(path.read_bytes(), column, encoding, deadline)
+    if len(sheet.columns) > MAX_COLUMNS:
+        raise LimitError(f"the limit is {MAX_COLUMNS:,} columns")
+    return sheet
 
-    def _load(self, path: Path) -> Sheet:
-        suffix = path.suffix.lower()
-        if path.stat().st_size > MAX_BYTES:
-            raise LimitError(f"the limit is {MAX_BYTES >> 30} GB")
-        if suffix in (".parquet", ".pq"):
-            return _parquet(path)
-        if suffix in (".jsonl", ".ndjson"):
-            return _json_lines(path, self.deadline)
-        if suffix in (".xlsx", ".xlsm"):
-            from pysym.tabular.workbook import read_workbook
 
-            return read_workbook(path, self.target, self.sheet, self.deadline)
-        if suffix in (".xls", ".ods", ".json", ".gz", ".zip"):
-            raise InputError("save the table as CSV, TSV, Parquet, xlsx or JSON Lines")
-        return read_delimited(path.read_bytes(), self.target, self.encoding, self.deadline)
+def data_rows(sheet: Sheet) -> Sheet:
+    """Without the rows that are blank or repeat the header, and a last one of totals."""
+    rows = np.arange(sheet.size)
+    for name, cells in sheet.columns.items():
+        if not len(rows):
+            break
+        if plain := cells.numbers():
+            rows = rows[np.isnan(plain[0][rows])]
+        else:
+            distinct, codes = cells.take(rows).distinct
+            texts = (as_text(cell).strip("`") for cell in distinct)
+            rows = rows[np.array([text in ("", fold(name)) for text in texts])[codes]]
+    kept = np.delete(np.arange(sheet.size), rows)
+    if sheet.columns and len(kept) > 1:
+        first = next(iter(sheet.columns.values()))
+        if TOTAL.fullmatch(as_text(first.take(kept[-1:]).distinct[0][0])):
+            codes = first.distinct[1]
+            kept = kept[:-1] if np.sum(codes == codes[kept[-1]]) == 1 else kept
+    return sheet.take(kept) if len(kept) < sheet.size else sheet
+
+
+def labelled(sheet: Sheet, target: str) -> Sheet:
+    """The rows of data that have a target. A note counts the others, but for lines of remarks."""
+    target = find(target, sheet.columns)
+    if not (filled := sheet.columns[target].filled()).all():
+        lost = data_rows(sheet.take(np.flatnonzero(~filled)))
+        rows = np.flatnonzero(np.sum([each.filled() for each in lost.columns.values()], 0) > 1)
+        if len(rows):
+            note = f"Left out {len(rows)} without a {target}, from {lost.line(rows[0])} on."
+            sheet.notes.append(note)
+        sheet = sheet.take(np.flatnonzero(filled))
+    if not (sheet := data_rows(sheet)).size:
+        raise InputError(f"no row has a {target}")
+    return sheet
 
 
 def _parquet(path: Path) -> Sheet:
@@ -106,37 +136,3 @@ def _columns(
                 refuse_repeats([fold(name)] * 2)
             spelt[name][row] = cell
     return {name: Cells(cells) for name, cells in folded.items() if name}
-
-
-def _labelled(sheet: Sheet, target: str) -> Sheet:
-    """Without the rows that have no class, repeat the header, or give totals."""
-    distinct, codes = sheet.columns[target].distinct
-    texts = [as_text(cell).strip("`") for cell in distinct]
-    unlabelled = np.array([not text for text in texts], np.bool_)[codes]
-    lost = np.flatnonzero(unlabelled)
-    lost = lost[_count(sheet, lost, lambda _, text: text not in BLANKS) > 1]
-    if len(lost):
-        sheet.notes.append(
-            f"Left out {len(lost)} without a {target}, from {sheet.line(lost[0])} on."
-        )
-    named = np.flatnonzero(np.array([text == target for text in texts], np.bool_)[codes])
-    unlabelled[named[_count(sheet, named, str.__eq__) == len(sheet.columns)]] = True
-    if len(kept := np.flatnonzero(~unlabelled)):
-        first = next(iter(sheet.columns.values()))
-        if TOTAL.fullmatch(as_text(first.take(kept[-1:]).distinct[0][0])):
-            labels = first.distinct[1]
-            unlabelled[kept[-1]] = np.sum(labels == labels[kept[-1]]) == 1
-    if unlabelled.all():
-        raise InputError(f"no row has a {target}")
-    return sheet.take(np.flatnonzero(~unlabelled)) if unlabelled.any() else sheet
-
-
-def _count(sheet: Sheet, rows: Rows, test: Any) -> Rows:
-    """For each of these rows, how many of its cells pass a test of their column's name and text."""
-    counts = np.zeros(len(rows), np.intp)
-    if not len(rows):
-        return counts
-    for name, cells in sheet.columns.items():
-        distinct, codes = cells.take(rows).distinct
-        counts += np.array([test(name, as_text(cell)) for cell in distinct], np.intp)[codes]
-    return counts

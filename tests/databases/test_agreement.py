@@ -12,32 +12,34 @@ from pysym.databases.joins import Members
 from pysym.databases.model import DatabaseList
 from pysym.databases.proposals import ProposedFeature
 from pysym.databases.routes import JoinBias, routes_down
-from pysym.databases.solve import DatabaseQuestion, DatabaseTask, solve_database
+from pysym.databases.solve import solve_database
 from pysym.databases.sql import to_sql
+from pysym.databases.task import DatabaseTask
 from pysym.databases.writing import to_literals
 from pysym.deadline import NEVER
 from pysym.induce.targets import Classes
 from pysym.logic.printer import format_rule
 from pysym.logic.terms import Rule, Var, atom
+from pysym.tables.question import RowQuestion
 
 VISIT = 'child(R,"visit; DROP",patient,A)'
 
 
 @pytest.fixture(scope="module")
 def learned(clinic):
-    return solve_database(clinic, target="patient.outcome", detail=np.inf)
+    return solve_database(clinic, target="patient.outcome", detail=np.inf, hold_out=False)
 
 
 @pytest.fixture(scope="module")
 def conditions(clinic):
     """A threshold on every kind of feature that the search can propose, along every route."""
-    training = DatabaseTask.read(clinic, DatabaseQuestion("patient.outcome")).training
+    training = DatabaseTask(clinic, RowQuestion("patient.outcome"))
     database, rows, bias, found = training.table.database, training.table.rows, JoinBias.read(), []
-    target, dice = Classes(training.truth, 3), random.Random(0)
+    target, dice = Classes(training.labels, 3), random.Random(0)
     for route in routes_down(database, bias):
         members = Members(database, route, rows)
         join = JoinAggregates(members, target, bias, 0, NEVER)
-        proposals = list(join.first(rows, training.truth * 1.0, 30))
+        proposals = list(join.first(rows, training.labels * 1.0, 30))
         counts = [p for p in proposals if isinstance(p.feature, Total) and not p.feature.summand]
         for parent in dice.sample(counts, 3):
             proposals += [*join.narrower(parent, rows, 3), *join.sums(parent, rows)]

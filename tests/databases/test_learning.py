@@ -1,12 +1,15 @@
 """Planted rules are found, and neither keys nor the target find their way into a rule."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import pysym
-from pysym.databases.solve import solve_database
 from pysym.envs.planted_databases import KINDS, TARGET, planted
+
+solve_database = partial(pysym.solve_database, hold_out=False)
 
 
 def accuracy(theory, tables, outcomes):
@@ -101,3 +104,19 @@ def test_the_bias_and_clingos_choice_bind(replaced):
         assert "child(A,item" not in str(solve_database(tables, target=TARGET))
     with replaced("select_list", added=":- pick(C), body(C,_), not uses(C,nothing)."):
         assert len(solve_database(tables, target=TARGET).rules) == 1
+
+
+def test_the_first_figure_is_of_rows_that_were_held_out():
+    dice = np.random.default_rng(0)
+    noise = {"x": dice.normal(size=60), "y": dice.integers(2, size=60)}
+    figures = pysym.solve_database({"t": noise}, target="t.y", detail=np.inf).figures
+    assert figures["held_out_accuracy"] < 0.7 < figures["accuracy"]
+
+
+def test_the_days_between_two_dates_are_missing_where_either_is():
+    days = np.array(["2024-01-01", "2024-01-09", None] * 40)
+    begun, ended = days, np.random.default_rng(0).permutation(days)
+    late = [None in pair for pair in zip(begun, ended, strict=True)]
+    tables = {"job": {"begun": begun, "ended": ended, "late": late}}
+    theory = solve_database(tables, target="job.late")
+    assert [each.prediction for each in pysym.apply(theory, tables)] == late

@@ -7,13 +7,15 @@ import pandas as pd
 import pytest
 
 from pysym import InputError, RuleClassifier
+from pysym.databases.solve import solve_database
 from pysym.deadline import Deadline
 from pysym.errors import LimitError
-from pysym.tables.solve import solve_table
+from pysym.tables.question import RowQuestion
+from pysym.tables.task import TableTask
 from pysym.tabular import delimited
 from pysym.tabular.fitting import Settings
 from pysym.tabular.reader import Reader
-from pysym.tabular.table_files import TableFiles
+from pysym.tabular.table_files import labelled, read_table
 
 CLEAN = "day,city,price,label\n2024-01-15,Zürich,1234.5,none\n2024-02-03,Köln,0.75,NA\n"
 SAVED = {
@@ -42,17 +44,17 @@ def plain(table):
 
 
 def opened(path, sheet=None):
-    return plain(Reader().learn(TableFiles("label", sheet).open(path))[0])
+    return plain(Reader().learn(labelled(read_table(path, "label", sheet), "label"))[0])
 
 
 def read(tmp_path, data, encoding=None, **options):
     (tmp_path / "t.csv").write_bytes(data)
-    sheet = TableFiles("Label", encoding=encoding).open(tmp_path / "t.csv")
+    sheet = labelled(read_table(tmp_path / "t.csv", "Label", encoding=encoding), "Label")
     return plain(Reader(**options).learn(sheet)[0])
 
 
 def solve(path, target="label", **options):
-    return solve_table(path, TableFiles(target), Reader(), Settings(), **options)
+    return solve_database(path, target=target, **options)
 
 
 def written(path, header, rows):
@@ -155,7 +157,7 @@ def test_test_rows_are_read_as_the_training_rows_were(tmp_path):
         tmp_path / "u.csv", "day;n;code;label", ["2/1/2024;2.000;1;A", "1/3/2024;50.000;1;b"]
     )
     for ignored in ("day", "n"):
-        assert solve(train, test=test, ignored=[ignored]).figures["test_accuracy"] == 1
+        assert solve(train, test=test, ignore=[ignored]).figures["test_accuracy"] == 1
 
 
 def test_a_stray_word_among_numbers_is_reported(tmp_path):
@@ -205,11 +207,10 @@ def test_parquet_lists_structs_and_index_levels(tmp_path):
 
 def test_the_time_limit_holds_while_reading_and_setting_up(tmp_path):
     path = written(tmp_path / "t.csv", "n,label", [f"{n},{n > 40}" for n in range(90)])
-    late, files = Deadline(0), TableFiles("label")
-    for readers in ((TableFiles("label", deadline=late), Reader()), (files, Reader(deadline=late))):
-        with pytest.raises(LimitError, match="--timeout"):
-            solve_table(path, *readers, Settings())
-    assert not solve_table(path, files, Reader(), Settings(deadline=late)).figures["complete"]
+    late, question = Deadline(0), RowQuestion("label")
+    with pytest.raises(LimitError, match="--timeout"):
+        TableTask(path, question, late)
+    assert not TableTask(path, question).theory(Settings(deadline=late)).figures["complete"]
 
 
 @pytest.mark.parametrize("suffix", ["tsv", "parquet", "xlsx", "jsonl"])
@@ -261,3 +262,12 @@ def test_day_numbers_among_dates_are_dates(tmp_path):
     model = RuleClassifier().fit(pd.DataFrame({"day": range(60)}), ["a"] * 40 + ["b"] * 20)
     with pytest.raises(InputError, match="day was learned from as numbers"):
         model.predict(pd.DataFrame({"day": ["2024-01-13"]}))
+
+
+def test_solve_takes_a_file_or_a_data_frame(tmp_path):
+    frame = pd.DataFrame({"Size": range(90), "Big": [n > 40 for n in range(90)]})
+    frame.to_csv(path := tmp_path / "t.csv", index=False)
+    for data in (frame, path):
+        assert pysym.solve(data, target="big", test=data).figures["test_accuracy"] == 1
+        assert pysym.cross_validate(data, target="big", folds=2).scores["accuracy"].mean > 0.9
+    assert next(pysym.apply(pysym.solve(frame, target="big"), frame)).prediction is False
