@@ -6,6 +6,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
+import pysym
 from pysym import InputError, RuleClassifier
 from pysym.databases.solve import solve_database
 from pysym.deadline import Deadline
