@@ -17,7 +17,7 @@ from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pysym.cli.common import positive_int, seconds
+from pysym.cli.common import add_shared, positive_int
 from pysym.cli.main import DONE, NO_ANSWER
 from pysym.errors import InputError, MissingExtraError
 
@@ -42,13 +42,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="NAME=COMMAND",
         help="run this shell command beside pysym, on {task}; it prints a program; may be repeated",
     )
-    add(
-        "--timeout",
-        type=seconds,
-        default=30.0,
-        metavar="SECONDS",
-        help="the limit on each search, in the suites that take peers (default 30)",
-    )
+    limit = "the limit on each search, in the suites that take peers (default 30)"
+    add_shared(parser, "--timeout", default=30.0, help=limit)
     add(
         "--preset",
         choices=("small", "full"),
@@ -56,19 +51,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="the transformer's size (default small; full is for a GPU)",
     )
     add("--list", action="store_true", help="list the runs and make none")
-    add("--out", type=Path, metavar="DIR", help="where the records go (default runs)")
+    records = "where the records go (default runs)"
+    add("-o", "--output", "--out", dest="out", type=Path, metavar="DIR", help=records)
     add(
         "--models",
         type=Path,
         metavar="DIR",
-        help="where programs and checkpoints go (default models, or DIR/models with --out)",
+        help="where programs and checkpoints go (default models, or DIR/models with -o)",
     )
     again = parser.add_mutually_exclusive_group().add_argument
     again("--fresh", action="store_true", help="run again what is already recorded")
     again("--reuse", action="store_true", help="keep records made before pysym's source changed")
-    where = parser.add_mutually_exclusive_group().add_argument
-    where("--workers", type=positive_int, metavar="N", help="runs at once (default: one a core)")
-    where("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+    where = parser.add_mutually_exclusive_group()
+    add_shared(where, "--workers", help="runs at once (default: one a core)")
+    add_shared(where, "--scheduler")
 
 
 def execute(args: argparse.Namespace) -> int:

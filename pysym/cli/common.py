@@ -1,4 +1,4 @@
-"""Options and output that several commands share."""
+"""Options and output that several commands share. A flag has one meaning in all of them."""
 
 import argparse
 import json
@@ -42,6 +42,50 @@ def seconds(text: str) -> float:
         if 0 < float(text) < math.inf:
             return float(text)
     raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds above 0")
+
+
+_SHARED: dict[str, dict[str, Any]] = {
+    "--seed": {"type": int, "default": 0, "metavar": "N", "help": "the random seed (default 0)"},
+    "--timeout": {"type": seconds, "metavar": "SECONDS"},
+    "--steps": {"type": positive_int, "metavar": "N"},
+    "--episodes": {"type": positive_int, "metavar": "N"},
+    "--workers": {"type": positive_int, "metavar": "N"},
+    "--scheduler": {"metavar": "ADDRESS", "help": "spread the work over this Dask cluster"},
+    "--background": {
+        "action": "append",
+        "default": [],
+        "metavar": "FILE.lp",
+        "help": "your own knowledge; may be repeated",
+    },
+    "--trust": {
+        "action": "store_true",
+        "help": "let Prolog write files, run programs and open sockets",
+    },
+    "--encoding": {"metavar": "NAME", "help": "the text encoding (default: detected)"},
+    "--decimal": {
+        "choices": [".", ","],
+        "metavar": "MARK",
+        "help": ". or , where a file leaves the decimal mark in doubt",
+    },
+    "--dates": {"choices": ["dmy", "mdy"], "help": "the order in dates, where it is in doubt"},
+    "--form": {
+        "metavar": "FIELD",
+        "help": "the field that holds an episode's text (default: episode, symbols or english)",
+    },
+}
+
+
+def add_shared(parser: "argparse._ActionsContainer", *flags: str, **own: Any) -> None:
+    """Add shared options to a parser or a group. `own` is this command's help, or its default."""
+    for flag in flags:
+        parser.add_argument(flag, **_SHARED[flag] | own)
+
+
+def refuse_other_kinds(args: argparse.Namespace, *own: str) -> None:
+    """An option for another kind of input would be ignored. `own` is as in the groups' titles."""
+    for flag, kinds in args.kinds.items():
+        if not any(each in kinds for each in own):
+            raise InputError(f"{flag} is for {kinds}, not for {own[0]}")
 
 
 def add_output(parser: argparse.ArgumentParser) -> None:

@@ -11,21 +11,15 @@ examples:
 import argparse
 
 from pysym.cli import common, frames, lifted, textgames, worlds
-from pysym.cli.common import positive_int
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("sources", nargs="+", metavar="SOURCE", help="what to learn from")
-    parser.add_argument("--steps", type=positive_int, help="how many steps to learn from")
-    parser.add_argument("--episodes", type=positive_int, help="how many episodes to play")
-    parser.add_argument("--seed", type=int, default=0, help="the random seed (default 0)")
-    parser.add_argument(
-        "--background",
-        action="append",
-        default=[],
-        metavar="FILE.lp",
-        help="your own knowledge, or a PDDL domain with the signatures; may be repeated",
-    )
+    common.add_shared(parser, "--steps", help="how many steps to learn from")
+    common.add_shared(parser, "--episodes", help="how many episodes to play")
+    common.add_shared(parser, "--seed")
+    knowledge = "your own knowledge, or a PDDL domain with the signatures; may be repeated"
+    common.add_shared(parser, "--background", help=knowledge)
     common.add_output(parser)
     for door in (worlds, frames, textgames):
         door.configure_learn(parser)
@@ -34,4 +28,5 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace) -> int:
     doors = (lifted, frames, textgames)
     door = next((door for door in doors if door.accepts(args.sources[0])), worlds)
+    common.refuse_other_kinds(args, {frames: "frames", textgames: "text games"}.get(door, "worlds"))
     return common.deliver(door.learn(args), args)

@@ -11,6 +11,7 @@ from typing import NoReturn
 
 import pysym
 from pysym.cli import streams
+from pysym.cli.parser import CommandParser
 from pysym.errors import InputError, MissingExtraError
 from pysym.files import files_read
 
@@ -18,7 +19,7 @@ DONE, NO_ANSWER, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
 
 # Each is a module here with `configure(parser)` and `execute(args)`; its docstring is its help.
 COMMANDS = {
-    "solve": "learn rules from a task, a table, a lesson or a sequence",
+    "solve": "learn rules from a task, a table, a database, a lesson or a sequence",
     "learn": "learn laws or a policy from an environment, a trace or text games",
     "play": "act in an environment with a saved model",
     "apply": "use a saved model on new data",
@@ -27,6 +28,12 @@ COMMANDS = {
     "bench": "measure the learners beside their controls",
     "report": "write the benchmark results as one HTML page",
 }
+_EXAMPLES = """
+examples:
+  pysym solve examples/family -o family.json       # learn rules, and save them
+  pysym query family.json "grandparent(ann, X)"    # ask about them
+  pysym solve examples/tables/expenses.csv --target decision
+  pysym solve --help                               # any command's examples and options"""
 _SOLVING = ("solve", "learn", "play", "label", "bench")
 """The commands that learn or act, and so take --encodings."""
 
@@ -34,18 +41,18 @@ _SOLVING = ("solve", "learn", "play", "label", "bench")
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command, and give its exit status."""
     words = list(sys.argv[1:] if argv is None else argv)
-    parser = argparse.ArgumentParser(
+    parser = CommandParser(
         prog="pysym",
-        description=pysym.__doc__,
+        description=f"{pysym.__doc__}\n{_EXAMPLES}",
         epilog="Exit status: 0 done, 1 no theory or no answer, 2 bad input, 130 interrupted.",
     )
     parser.add_argument("--version", action="version", version=f"pysym {pysym.__version__}")
-    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    commands = parser.add_subparsers(
+        title="commands", dest="command", required=True, metavar="COMMAND"
+    )
     try:
         for name, summary in COMMANDS.items():
-            command = commands.add_parser(
-                name, help=summary, formatter_class=argparse.RawDescriptionHelpFormatter
-            )
+            command = commands.add_parser(name, help=summary)
             if words[:1] == [name]:  # start-up counts: import only the command that was asked for
                 module = import_module(f"pysym.cli.{name}")
                 command.description = module.__doc__
@@ -53,6 +60,7 @@ def main(argv: Sequence[str] | None = None) -> int:
                 if name in _SOLVING:
                     _add_encodings(command)
         args = parser.parse_args(words)
+        args.kinds = commands.choices[args.command].kinds_of(args)
         files_read.clear()
         with pysym.encodings(args.encodings) if "encodings" in args else nullcontext():
             _check_outputs(args)

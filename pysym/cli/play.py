@@ -8,20 +8,17 @@ examples:
 import argparse
 
 from pysym.cli import common, frames, lifted, textgames, worlds
-from pysym.cli.common import positive_int, seconds
 from pysym.errors import InputError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a model saved by pysym learn")
     parser.add_argument("env", metavar="ENV", help="a Gymnasium id, games, or a PDDL problem")
-    parser.add_argument("--steps", type=positive_int, help="the most steps in an episode")
-    parser.add_argument("--episodes", type=positive_int, default=1, help="how many (default 1)")
-    parser.add_argument("--seed", type=int, default=0, help="the random seed (default 0)")
+    common.add_shared(parser, "--steps", help="the most steps in an episode")
+    common.add_shared(parser, "--episodes", default=1, help="how many episodes to play (default 1)")
+    common.add_shared(parser, "--seed")
     parser.add_argument("--record", metavar="FILE.gif", help="save an animation of the play")
-    parser.add_argument(
-        "--timeout", type=seconds, metavar="SECONDS", help="the longest search for one plan"
-    )
+    common.add_shared(parser, "--timeout", help="the limit on each search for a plan")
     common.add_rules(parser)
     for door in (worlds, frames, textgames):
         door.configure_play(parser)
@@ -36,6 +33,8 @@ def execute(args: argparse.Namespace) -> int:
         raise InputError(
             f"--timeout limits a world's planner: {args.model} is a {theory.learner} model"
         )
+    kinds = {"frames": "frames", "text": "text games"}
+    common.refuse_other_kinds(args, kinds.get(theory.learner, "worlds"))
     if theory.learner == "world" and theory.state.get("form") == "lifted":
         return lifted.play(theory, args)
     return int(doors[theory.learner].play(theory, args))
