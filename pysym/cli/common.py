@@ -44,8 +44,14 @@ def seconds(text: str) -> float:
     raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds above 0")
 
 
+def _seed(text: str) -> int:
+    if not text.isdecimal() or int(text) >= 2**32:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 0 to {2**32 - 1}")
+    return int(text)
+
+
 _SHARED: dict[str, dict[str, Any]] = {
-    "--seed": {"type": int, "default": 0, "metavar": "N", "help": "the random seed (default 0)"},
+    "--seed": {"type": _seed, "default": 0, "metavar": "N", "help": "the random seed (default 0)"},
     "--timeout": {"type": seconds, "metavar": "SECONDS"},
     "--steps": {"type": positive_int, "metavar": "N"},
     "--episodes": {"type": positive_int, "metavar": "N"},
