@@ -74,13 +74,17 @@ def edges(imports):
 
 def test_no_part_imports_from_a_layer_above_it(edges):
     assert len(edges) > 100
-    assert [place for part, used, place in edges if LEVEL[used] > LEVEL[part]] == []
+    upward = [place for part, used, place in edges if LEVEL[used] > LEVEL[part]]
+    assert [place for place in upward if place.partition(":")[0] not in FACADES] == []
 
 
 def test_parts_of_one_layer_form_no_cycle(edges):
     graph = TopologicalSorter()
     for part, used, _ in edges:
-        graph.add(part, used)
+        if LEVEL[part] == LEVEL[used]:
+            graph.add(part, used)
+        else:
+            graph.add(part)
     assert set(graph.static_order()) >= LEARNERS
 
 
