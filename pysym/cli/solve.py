@@ -20,10 +20,10 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pysym.cli import common, databases, folds, lessons, tables
+from pysym.cli import common, folds, lessons, tables
 from pysym.cli.common import positive_int
 from pysym.cli.main import INTERRUPTED, NO_ANSWER
-from pysym.databases.detection import is_database, is_sqlite
+from pysym.databases.detection import is_sqlite
 from pysym.errors import InputError
 from pysym.lessons.babi import is_lesson
 
@@ -70,7 +70,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--target", metavar="COLUMN", help="the column to predict; TABLE.COLUMN in a database"
     )
     tables.configure(parser)
-    databases.configure(parser)
     lessons.configure(parser)
 
 
@@ -100,7 +99,7 @@ def _learn(args: argparse.Namespace) -> "Theory":
         return sequences.solve(args)
     name = args.task.lower()
     if args.target is not None:
-        return databases.solve(args) if is_database(args.task) else tables.solve(args)
+        return tables.solve(args)
     if is_sqlite(args.task):
         raise InputError(f"{args.task} is a database: give --target TABLE.COLUMN")
     if name.endswith(_TABLES):

@@ -20,7 +20,7 @@ _OPTIONS = (
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    """Add the options for tables to `solve`."""
+    """Add the options for tables and databases to `solve`."""
     group = parser.add_argument_group("tables (with --target)")
     group.add_argument(
         "--ignore", action="append", default=[], metavar="COLUMN", help="a column not to use"
@@ -55,6 +55,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument(
         "--dates", choices=["dmy", "mdy"], help="the order in dates, where it is in doubt"
+    )
+    parser.add_argument_group("databases (with --target TABLE.COLUMN)").add_argument(
+        "--link",
+        action="append",
+        default=[],
+        metavar="CHILD.COLUMN=PARENT.COLUMN",
+        help="a foreign key that is not declared, or is inferred wrongly",
     )
 
 

@@ -50,14 +50,21 @@ def solve(
     `trust`, a Prolog background may write files, run programs and open sockets. With
     `closed_world`, the positives are complete: every other atom of a target is false.
     `alternatives` asks for so many next best theories, as `theory.alternatives`.
-    With `target`, the task is a database: see `solve_database`.
+    With `target`, the task is a table or a database: see `solve_database`.
     """
     if target is not None:
         from pysym.databases.solve import solve_database
 
-        detail = math.inf if mode == "exact" else None
+        detail, noisy = math.inf if mode == "exact" else None, mode == "noisy"
         return solve_database(
-            task, *more, target=target, test=test, timeout=timeout, seed=seed, detail=detail
+            task,
+            *more,
+            target=target,
+            test=test,
+            timeout=timeout,
+            seed=seed,
+            detail=detail,
+            noisy=noisy,
         )
     if mode not in ("auto", "exact", "noisy"):
         raise InputError(f"mode is auto, exact or noisy, not {mode!r}")
