@@ -46,11 +46,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="under weak constraints, all answer sets and not only the optimal ones",
     )
-    parser.add_argument(
-        "--trust",
-        action="store_true",
-        help="let the model write files, run programs and open sockets",
-    )
+    common.add_shared(parser, "--trust")
     common.add_rules(parser)
 
 

@@ -40,13 +40,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
     kind = parser.add_mutually_exclusive_group()
     kind.add_argument("--exact", action="store_true", help="the smallest theory with no errors")
     kind.add_argument("-n", "--noisy", action="store_true", help="the theory with the fewest bits")
-    add("--timeout", type=_seconds, metavar="SECONDS", help="then print the best theory so far")
+    common.add_shared(parser, "--timeout", help="then print the best theory so far")
     add("--test", metavar="FILE", help="score the theory on these unseen examples")
-    add("--seed", type=int, default=0, help="the random seed (default 0)")
+    common.add_shared(parser, "--seed")
     folds.configure(parser)
+    common.add_shared(parser, "--workers", help="processes for many tasks or folds")
+    common.add_shared(parser, "--scheduler")
     common.add_output(parser)
 
-    add = parser.add_argument_group("tasks").add_argument
+    group = parser.add_argument_group("tasks")
+    add = group.add_argument
     add("--prove", action="store_true", help="go on until the theory is proved optimal")
     add("--closed-world", action="store_true", help="the positives are complete: all else is false")
     add(
@@ -56,10 +59,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--max-body", type=positive_int, metavar="N", help="the most literals in a body")
     add("--max-vars", type=positive_int, metavar="N", help="the most variables in a rule")
     add("--test-background", metavar="FILE", help="the background for --test, if it is another")
-    add("--trust", action="store_true", help="let a Prolog background reach outside Prolog")
+    common.add_shared(group, "--trust")
     add("--dump", metavar="FILE.lp", help="write the selection problem for plain clingo")
-    add("--workers", type=positive_int, metavar="N", help="processes for many tasks or folds")
-    add("--scheduler", metavar="ADDRESS", help="a Dask scheduler for many tasks or folds")
     add("-v", "--nuwls", action="count", help="accepted from Popper's command line; no effect")
     add("--all-opt", action="store_true", help="Popper's flag: as --prove, for one of the optima")
 
@@ -78,8 +79,7 @@ def execute(args: argparse.Namespace) -> int:
         raise InputError("give a TASK or --sequence")
     if args.rules is not None and args.target is None:
         raise InputError("solve takes --rules with a table; give a task its rules as MORE files")
-    if args.alternatives and (args.sequence or args.target or is_lesson(args.task)):
-        raise InputError("--alternatives is for tasks, not for tables, lessons or sequences")
+    _refuse_unused(args)
     has_folders = args.sequence is None and any(Path(path).is_dir() for path in args.more)
     if has_folders or (args.scheduler and not args.folds):
         from pysym.cli import many
@@ -129,10 +129,19 @@ def _learn(args: argparse.Namespace) -> "Theory":
     )
 
 
-def _seconds(text: str) -> float:
-    if not re.fullmatch(r"\d+\.?\d*|\.\d+", text) or not float(text):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds above 0")
-    return float(text)
+def _refuse_unused(args: argparse.Namespace) -> None:
+    if args.sequence is not None:
+        common.refuse_other_kinds(args, "sequences")
+        if args.test:
+            raise InputError("--test needs separate cases, and a sequence is one")
+    elif args.target is not None and is_database(args.task):
+        common.refuse_other_kinds(args, "databases", "tables")
+    elif args.target is not None:
+        common.refuse_other_kinds(args, "tables")
+    elif is_lesson(args.task):
+        common.refuse_other_kinds(args, "lessons")
+    elif not args.task.lower().endswith(_TABLES) and not is_sqlite(args.task):
+        common.refuse_other_kinds(args, "tasks")
 
 
 def _constant(text: str) -> tuple[str, str]:
