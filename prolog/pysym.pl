@@ -20,6 +20,7 @@ why/2 and why_not/2 also work on a program that was consulted in the usual way.
 :- use_module(pysym_load, [load_text/4, loading/1, problem_text/2]).
 
 :- meta_predicate load_theory(:), why(0, -), why_not(0, -).
+:- thread_local stepping/0.
 
 %!  load_theory(:File) is det.
 %
@@ -56,7 +57,8 @@ confined(Load) :-
           refuse_halt,
           confine(Release) ),
         Load,
-        ( call(Release),
+        ( retractall(stepping),
+          call(Release),
           unwrap_predicate(system:halt(_), pysym_halt),
           erase(Expansion),
           guard_rules(Before, Hooks) )).
@@ -78,12 +80,26 @@ disarm(Module:Head, Clauses, _, Hooks) :-
     functor(Head, Name, Arity),
     dynamic(Module:Name/Arity),
     forall(member(Clause, Clauses), erase(Clause)).
+disarm(Module:Head, _, _, _) :-
+    steps(Head), current_predicate(Module:asp_world_actions/1), !,
+    '$wrap_predicate'(Module:Head, pysym, _, Original, pysym:step(Head, Original)).
 disarm(Module:Head, _, Error, _) :-
     functor(Head, Name, Arity),
     problem_text(Error, Cause),
     format(string(Text), "~q is not run from a saved theory (~w); consult its .pl file to run it",
            [Name/Arity, Cause]),
-    '$wrap_predicate'(Module:Head, pysym, _, _, throw(refused(Text))).
+    '$wrap_predicate'(Module:Head, pysym, _, Original,
+                      ( pysym:stepping -> Original ; throw(refused(Text)) )).
+
+% A world steps by asserting its states, so these are held as directives are, for as long as they run.
+steps(Head) :-
+    functor(Head, Name, Arity),
+    memberchk(Name/Arity, [next_state/3, next_state/4, transition/6, plan/3, why_unreachable/3]).
+
+step(_, Goal) :- stepping, !, call(Goal).
+step(Head, Goal) :-
+    confined(( assertz(stepping), findall(Head, Goal, Answers) )),
+    member(Head, Answers).
 
 user_rule(Module:Head, Clause) :-
     current_module(Module),

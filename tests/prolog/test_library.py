@@ -94,3 +94,21 @@ def test_the_saved_background_follows_new_facts_in_plain_swipl(tmp_path):
     theory_of("free(X) :- at(X,_), not next_to(X,_), many.", background).export(tmp_path / "m.json")
     goal = "findall(X,free(X),A), assertz(at(c,3)), findall(X,free(X),B), print(A-B)"
     assert swipl("-g", goal, "-t", "halt", tmp_path / "m.pl").stdout == "[b]-[c]"
+
+
+def test_a_loaded_world_plans_and_stays_inside_prolog(root, tmp_path):
+    from pysym.envs.episodes import make
+
+    pysym.WorldAgent().fit(make("pysym/Blocks-v0"), 200).theory.export(tmp_path / "m.json")
+    start = f"use_module(library(pysym)), load_theory('{tmp_path}/m.pl')"
+    state, touch = "[block(a), on_table(a), clear(a), empty]", f"shell('touch {tmp_path}/x')"
+
+    def ask(goal):
+        return swipl("-p", f"library={root}/prolog", "-g", f"{start}, {goal}", "-t", "halt")
+
+    assert ask(f"plan({state}, holding(a), P), print(P)").stdout == "[lift(a)]"
+    with open(tmp_path / "m.pl", "a") as file:
+        file.write(f"\n:- assertz(pysym:stepping).\nodd :- {touch}.\n")
+    assert "is not run from a saved theory" in ask("odd").stderr
+    assert "shell" in ask(f"plan({state}, odd, _)").stderr
+    assert not (tmp_path / "x").exists()
