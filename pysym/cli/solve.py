@@ -23,7 +23,7 @@ from typing import TYPE_CHECKING
 from pysym.cli import common, folds, lessons, tables
 from pysym.cli.common import positive_int
 from pysym.cli.main import INTERRUPTED, NO_ANSWER
-from pysym.databases.detection import is_sqlite
+from pysym.databases.detection import is_database, is_sqlite
 from pysym.errors import InputError
 from pysym.lessons.babi import is_lesson
 
