@@ -4,16 +4,16 @@ LSTMs read the text and each admissible command, a GRU carries memory from turn 
 advantage actor-critic trains them online.
 """
 
-import base64
 import re
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from pysym.baselines.lstm_weights import BUCKETS, EMBEDDING, HIDDEN, pack, unpack
 from pysym.errors import require
 
 if TYPE_CHECKING:
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 else:
     torch = require("torch", "torch")
 
-BUCKETS, EMBEDDING, HIDDEN = 2048, 24, 48
 MAX_WORDS = 200
 ROLLOUT = 10
 DISCOUNT = 0.9
@@ -139,13 +138,11 @@ class LstmA2C:
     def to_data(self) -> str:
         """The weights, at half precision, as text."""
         weights = torch.nn.utils.parameters_to_vector(self._network.parameters())
-        return base64.b64encode(weights.detach().numpy().astype("<f2").tobytes()).decode()
+        return pack(weights.detach().numpy())
 
-    def restore(self, data: Any) -> None:
-        weights = np.frombuffer(base64.b64decode(data), "<f2").astype(np.float32)
-        if len(weights) != self.parameters or not np.isfinite(weights).all():
-            raise ValueError("the weights do not fit the network")
-        torch.nn.utils.vector_to_parameters(torch.from_numpy(weights), self._network.parameters())
+    def restore(self, data: str) -> None:
+        weights = torch.from_numpy(unpack(data))
+        torch.nn.utils.vector_to_parameters(weights, self._network.parameters())
 
 
 @lru_cache(maxsize=1 << 10)

@@ -41,6 +41,11 @@ class GameResult(NamedTuple):
     """The share of the game's points that were won; with no top score, the points themselves."""
 
 
+def joined(*parts: str | None) -> str:
+    """A turn's text from its parts, each once. The first turn alone has the task, ahead of all."""
+    return "\n".join(dict.fromkeys(filter(None, parts)))
+
+
 def has_top_score(game: TextGame) -> bool:
     """False of a game that gives no points, or that has a quest which can be repeated."""
     return 0 < game.max_score < math.inf
@@ -51,12 +56,16 @@ def play(
     game: TextGame,
     limit: int = STEP_LIMIT,
     watch: Callable[[str, Turn], object] | None = None,
+    listed: bool = True,
 ) -> GameResult:
-    """One episode. `watch` is told each command and what came of it."""
+    """One episode. `watch` is told each command and what came of it.
+
+    Unless `listed`, the player is not shown the admissible commands.
+    """
     turn, steps, earned = game.reset(), 0, 0.0
     player.reset()
     while not turn.done and steps < limit:
-        command = player.act(turn.text, turn.commands)
+        command = player.act(turn.text, turn.commands if listed else ())
         turn = game.step(command)
         steps += 1
         earned += turn.reward

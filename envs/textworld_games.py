@@ -1,18 +1,18 @@
-"""TextWorld games behind the `TextGame` interface, and TW-Cooking from TextWorld's generator.
+"""TextWorld games behind the `TextGame` interface, and games from TextWorld's generators.
 
 Only text, admissible commands and reward leave this module: TextWorld's state holds the answers.
 """
 
 import os
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from pysym.envs.text_game import Turn
+from pysym.envs.text_game import Turn, joined
 from pysym.errors import InputError, require
 from pysym.files import StrPath, digest, parse_json, read_text
 
@@ -23,6 +23,22 @@ COOKING_LEVELS = {
     3: {"recipe": 1, "take": 1, "go": 9, "cut": False, "cook": False},
     4: {"recipe": 3, "take": 3, "go": 6, "cut": True, "cook": True},
 }
+FAMILIES: dict[str, dict[str, int | str]] = {
+    "custom": {"rooms": 4, "objects": 8, "length": 4},
+    "treasure": {"level": 15},
+    "simple": {"rewards": "dense", "goal": "detailed"},
+}
+"""TextWorld's other generators, each with its default settings."""
+_CHALLENGES = {"treasure": "tw-treasure_hunter", "simple": "tw-simple"}
+_VALUES: dict[str, Sequence[int | str]] = {
+    "rooms": range(1, 31),
+    "objects": range(1, 61),
+    "length": range(1, 21),
+    "level": range(1, 31),
+    "rewards": ("dense", "balanced", "sparse"),
+    "goal": ("detailed", "brief", "none"),
+}
+_WANTED = ("admissible_commands", "description", "inventory", "max_score", "objective")
 
 
 class TextWorldGame:
@@ -77,9 +93,7 @@ class TextWorldGame:
         textworld = require("textworld", "textworld")
         try:
             if self._env is None:
-                wanted = textworld.EnvInfos(
-                    admissible_commands=True, description=True, inventory=True, max_score=True
-                )
+                wanted = textworld.EnvInfos(**dict.fromkeys(_WANTED, True))
                 self._env = textworld.start(str(self.compile()), wanted)
             state = self._env.reset()
         except InputError:
@@ -88,12 +102,14 @@ class TextWorldGame:
             cause = f"{type(error).__name__}: {' '.join(str(error).split())[:200]}"
             raise InputError(f"{self.name}: TextWorld cannot load this game ({cause})") from error
         self._score, self.max_score = 0, state.max_score
-        return _turn(state, 0, False)
+        text = joined(state.objective, state.description, state.inventory)
+        return Turn(text, tuple(state.admissible_commands))
 
     def _run(self, command: str) -> Turn:
         state, score, done = self._env.step(command)
         reward, self._score = score - self._score, score
-        return _turn(state, reward, done)
+        text = joined(state.description, state.inventory, state.feedback)
+        return Turn(text, tuple(state.admissible_commands), reward, done)
 
 
 def cache_folder() -> Path:
@@ -142,11 +158,42 @@ def cooking_game(level: int, seed: int, unseen: bool = False) -> TextWorldGame:
     return TextWorldGame(name, f"{name} {settings}", design)
 
 
+def generated_game(
+    family: str, seed: int, unseen: bool = False, settings: str = ""
+) -> TextWorldGame:
+    """A game of one of the `FAMILIES`, with settings such as `rooms=2,length=3`."""
+    if family not in FAMILIES:
+        raise InputError(f"textworld has the families {', '.join(FAMILIES)}, not {family!r}")
+    chosen = dict(FAMILIES[family])
+    for setting in filter(None, settings.split(",")):
+        key, _, value = setting.partition("=")
+        if key not in chosen:
+            raise InputError(
+                f"textworld:{family} has the settings {', '.join(chosen)}, not {key!r}"
+            )
+        values = {str(each): each for each in _VALUES[key]}
+        if value not in values:
+            first, *others, last = values
+            span = f"{first} to {last}" if first.isdecimal() else ", ".join([first, *others, last])
+            raise InputError(f"{key} takes {span}, not {value!r}")
+        chosen[key] = values[value]
+
+    def design() -> Any:
+        textworld = require("textworld", "textworld")
+        options = textworld.GameOptions()
+        options.seeds = 2 * seed + unseen
+        if family in _CHALLENGES:
+            make = require("textworld.challenges", "textworld").CHALLENGES[_CHALLENGES[family]][1]
+            return make({**chosen, "test": unseen}, options)
+        options.nb_rooms, options.nb_objects = chosen["rooms"], chosen["objects"]
+        options.quest_length = chosen["length"]
+        return textworld.generator.make_game(options)
+
+    parts = ["textworld", family, settings, "unseen" if unseen else ""]
+    name = f"{':'.join(filter(None, parts))} #{seed}"
+    return TextWorldGame(name, f"{family} {seed} {unseen} {chosen}", design)
+
+
 @cache
 def _cooking_logic(**paths: str) -> Any:
     return require("textworld.generator.data", "textworld").KnowledgeBase.load(**paths)
-
-
-def _turn(state: Any, reward: float, done: bool) -> Turn:
-    text = "\n".join([state.description or "", state.inventory or "", state.feedback])
-    return Turn(text, tuple(state.admissible_commands), reward, done)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import argparse
-from itertools import cycle, islice, zip_longest
+from collections.abc import Iterator
+from itertools import count, cycle, islice, zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,15 +14,16 @@ if TYPE_CHECKING:
     from pysym.core.theory import Theory
     from pysym.envs.text_game import TextGame, Turn
 
-GENERATORS = ("tidy", "cooking")
+GENERATORS = ("tidy", "cooking", "textworld", "express")
 SUFFIXES = (".json", ".z8", ".ulx")
 GENERATED_GAMES = 10
-"""How many games a generator makes for training."""
+"""How many games a generator makes for training. TextWorldExpress makes one for each episode."""
 EPISODES = 100
 _POINTS = " (in points: there is no top score)"
 _SOURCES = (
-    "a TextWorld game (.json, or .z8 with its .json), a folder of them, tidy:easy|medium|hard"
-    " or cooking:1|2|3|4; add :unseen for objects that training never shows"
+    "a TextWorld game (.json, or .z8 with its .json), a folder of them, tidy:easy|medium|hard,"
+    " cooking:1|2|3|4, textworld:custom|treasure|simple[:KEY=VALUE,...] or"
+    " express:GAME[:KEY=VALUE,...]; add :unseen for games that training never shows"
 )
 
 
@@ -42,13 +44,13 @@ def configure_learn(parser: argparse.ArgumentParser) -> None:
         default="mdl",
         help="how rules climb WordNet's hypernyms (default mdl)",
     )
-    _add_fallback(group, "auto", "neural if torch is installed")
+    _add_shared_options(group, "auto", "neural if torch is installed")
 
 
 def configure_play(parser: argparse.ArgumentParser) -> None:
     """Add this door's options to `play`."""
     group = parser.add_argument_group("text games", f"ENV is {_SOURCES}")
-    _add_fallback(group, None, "as in training")
+    _add_shared_options(group, None, "as in training")
     group.add_argument(
         "--commonsense",
         action="append",
@@ -66,20 +68,20 @@ def learn(args: argparse.Namespace) -> Theory:
     from pysym.progress import progress
     from pysym.textgames.agent import TextAgent
 
-    families = [_games(source, args.seed, GENERATED_GAMES) for source in args.sources]
-    games = [game for turn in zip_longest(*families) for game in turn if game]
-    agent = TextAgent(args.lift, args.fallback, args.background, args.seed)
+    games = _training_games(args.sources, args.seed)
+    agent = TextAgent(args.lift, args.fallback, args.background, args.seed, templates=args.template)
     episodes = args.episodes or (None if args.steps else EPISODES)
-    scores, steps = [], 0
-    for game in progress(islice(cycle(games), episodes), "episodes", episodes):
+    scores, steps, played = [], 0, {}
+    for game in progress(islice(games, episodes), "episodes", episodes):
         limit = min(
             text_game.STEP_LIMIT, args.steps - steps if args.steps else text_game.STEP_LIMIT
         )
         if not limit:
             break
-        outcome = text_game.play(agent, game, limit)
+        outcome = text_game.play(agent, game, limit, listed=not args.no_commands)
         scores.append((outcome.score, text_game.has_top_score(game)))
         steps += outcome.steps
+        played[game.name] = game.digest
     # Shares of a top score and plain points have no common mean.
     shares = any(is_share for _, is_share in scores)
     recent = [score for score, is_share in scores if is_share == shares][-10:]
@@ -90,7 +92,7 @@ def learn(args: argparse.Namespace) -> Theory:
         theory,
         notes=(f"{len(scores)} episodes, {steps} steps; {summary}", *theory.notes),
         figures={"episodes": len(scores), "steps": steps, "score": score},
-        provenance={**theory.provenance, "games": {game.name: game.digest for game in games}},
+        provenance={**theory.provenance, "games": played},
     )
 
 
@@ -105,6 +107,7 @@ def play(theory: Theory, args: argparse.Namespace) -> int:
     games = _games(args.env, args.seed, args.episodes)
     agent = TextAgent.from_theory(theory)
     agent.add_background(args.commonsense)
+    agent.add_templates(args.template)
     if args.fallback:
         agent.fallback = args.fallback
 
@@ -114,19 +117,32 @@ def play(theory: Theory, args: argparse.Namespace) -> int:
     scored = False
     for game in islice(cycle(games), max(args.episodes, len(games))):
         print(game.name)
-        outcome = text_game.play(agent, game, args.steps or text_game.STEP_LIMIT, show)
+        limit = args.steps or text_game.STEP_LIMIT
+        outcome = text_game.play(agent, game, limit, show, listed=not args.no_commands)
         unit = "" if text_game.has_top_score(game) else _POINTS
         print(f"score {outcome.score:.2f} in {outcome.steps} steps{unit}")
         scored |= outcome.score > 0
     return DONE if scored else NO_ANSWER
 
 
-def _add_fallback(group: argparse._ArgumentGroup, default: str | None, meaning: str) -> None:
+def _add_shared_options(group: argparse._ArgumentGroup, default: str | None, meaning: str) -> None:
     group.add_argument(
         "--fallback",
         choices=["auto", "neural", "explorer"],
         default=default,
         help=f"who acts when no rule applies (default: {meaning})",
+    )
+    group.add_argument(
+        "--no-commands",
+        action="store_true",
+        help="hide the admissible commands, so that the agent forms its own from templates",
+    )
+    group.add_argument(
+        "--template",
+        action="append",
+        default=[],
+        metavar="TEXT",
+        help="a form of command, such as 'put {} on {}'; may be repeated",
     )
 
 
@@ -136,8 +152,19 @@ def _files(folder: Path) -> list[Path]:
     return sorted({path.with_suffix(""): path for path in found}.values())
 
 
-def _games(source: str, seed: int, count: int) -> list[TextGame]:
-    from pysym.envs.textworld_games import cooking_game, load_game
+def _training_games(sources: list[str], seed: int) -> Iterator[TextGame]:
+    """The sources in turn, over and over."""
+    families = [_games(source, seed, GENERATED_GAMES) for source in sources]
+    for start in count(abs(seed) + GENERATED_GAMES, GENERATED_GAMES):
+        yield from (game for turn in zip_longest(*families) for game in turn if game)
+        for at, source in enumerate(sources):
+            if source.startswith("express:"):
+                families[at] = _games(source, start, GENERATED_GAMES)
+
+
+def _games(source: str, seed: int, number: int) -> list[TextGame]:
+    from pysym.envs.express_games import ExpressGame
+    from pysym.envs.textworld_games import cooking_game, generated_game, load_game
     from pysym.envs.tidy import TidyGame
 
     family, _, level = source.removesuffix(":unseen").partition(":")
@@ -147,9 +174,14 @@ def _games(source: str, seed: int, count: int) -> list[TextGame]:
         if Path(source).is_dir() and not _files(Path(source)):
             raise InputError(f"{source} holds no TextWorld games")
         return [load_game(path) for path in _files(Path(source)) or [Path(source)]]
-    seeds, unseen = range(abs(seed), abs(seed) + count), source.endswith(":unseen")
+    seeds, unseen = range(abs(seed), abs(seed) + number), source.endswith(":unseen")
     if family == "tidy":
         return [TidyGame(level, each, unseen) for each in seeds]
+    name, _, settings = level.partition(":")
+    if family == "express":
+        return [ExpressGame(name, each, unseen, settings) for each in seeds]
+    if family == "textworld":
+        return [generated_game(name, each, unseen, settings) for each in seeds]
     if not level.isdecimal():
         raise InputError(f"{source}: give a level from 1 to 4, as in cooking:2")
     return [cooking_game(int(level), each, unseen) for each in seeds]

@@ -2,17 +2,16 @@
 
 import math
 import os
-import random
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from importlib.util import find_spec
-from typing import TYPE_CHECKING, Self
+from collections.abc import Iterable, Sequence
+from typing import Self
 
 from pysym.core.learner import Learner
 from pysym.core.stored import Int, decode
 from pysym.core.theory import Theory
-from pysym.errors import DamageError, InputError, LimitError, opening
+from pysym.errors import InputError, opening
 from pysym.files import StrPath
+from pysym.logic.program import Signature
 from pysym.logic.terms import Struct
 from pysym.solvers.asp_source import read_background
 from pysym.textgames import printing, storage, turns
@@ -21,28 +20,30 @@ from pysym.textgames.chooser import CommandChooser
 from pysym.textgames.commonsense import Commonsense
 from pysym.textgames.episode import GameStep, Playthrough
 from pysym.textgames.explorer import CommandExplorer
+from pysym.textgames.fallbacks import Ask, Fallback
+from pysym.textgames.hybrid import ChosenCommand, Hybrid, HybridState
 from pysym.textgames.knowledge import Knowledge
-from pysym.textgames.predicates import ADVISED, thing_facts
+from pysym.textgames.own_facts import FactReader
+from pysym.textgames.predicates import (
+    ADVISED,
+    action_term,
+    chooser_predicates,
+    read_action,
+    thing_facts,
+)
 from pysym.textgames.reasons import Reason, explain
 from pysym.textgames.rulebook import Standing
-from pysym.textgames.turns import Action, TurnView
-
-if TYPE_CHECKING:
-    from pysym.baselines.lstm_a2c import LstmA2C
-
-Fallback = Callable[[str, list[str]], str]
-
-FALLBACKS = ("auto", "neural", "explorer")
-MAX_COMMANDS = 10_000
-MAX_TEXT = 1_000_000
+from pysym.textgames.turns import TurnView
 
 
-class TextAgent(Learner):
+class TextAgent(Hybrid, Learner):
     """Call `reset` for each game, then `act` and `learn` in turn.
 
-    `lift` is how rules generalise: none, exhaustive, gain2, gain3 or mdl. `fallback` acts when no
-    rule applies: "neural", "explorer", "auto" (neural if torch is installed), or a function from
-    the text and the commands to one of them. `background` names `.lp` files of commonsense.
+    `lift` is how rules generalise: none, exhaustive, gain2, gain3 or mdl. `fallback` is "neural",
+    "explorer", "auto" (neural if torch is installed), or a function from a `GameSituation`, or from the
+    text and the commands, to a command. `ask` says when it acts: "never", "stuck", "unsure",
+    "always", or a function of the situation. `background` names `.lp` files of commonsense.
+    `reader` gives facts of your own for a text. `templates` form commands where a game lists none.
     """
 
     kind = "text"
@@ -53,10 +54,14 @@ class TextAgent(Learner):
         fallback: str | Fallback = "auto",
         background: StrPath | Iterable[StrPath] = (),
         seed: int = 0,
+        *,
+        ask: Ask = "stuck",
+        reader: FactReader | None = None,
+        templates: Iterable[str] = (),
     ) -> None:
         if lift not in LIFTS:
             raise InputError(f"lift must be one of {', '.join(LIFTS)}, not {lift!r}")
-        self.seed = seed
+        super().__init__(fallback, ask, reader, templates, seed)
         self.reason: Reason | None = None
         """Why the last command was chosen."""
         self._knowledge, self._explorer, self._episode = (
@@ -64,33 +69,8 @@ class TextAgent(Learner):
             CommandExplorer(),
             Playthrough(),
         )
-        self._rng = random.Random(seed)
         self._chooser: CommandChooser | None = None
-        self._network: LstmA2C | None = None
-        self._weights: str | None = None
         self.add_background(background)
-        self.fallback = fallback
-
-    @property
-    def fallback(self) -> str | Fallback:
-        return self._fallback
-
-    @fallback.setter
-    def fallback(self, fallback: str | Fallback) -> None:
-        if not callable(fallback) and fallback not in FALLBACKS:
-            raise InputError(f"fallback must be a function or one of {', '.join(FALLBACKS)}")
-        self._weights = self._network.to_data() if self._network else self._weights
-        self._network = None
-        if fallback == "neural" or (fallback == "auto" and find_spec("torch")):
-            from pysym.baselines.lstm_a2c import LstmA2C
-
-            self._network = LstmA2C(self.seed)
-            if self._weights:
-                try:
-                    self._network.restore(self._weights)
-                except ValueError as error:
-                    raise DamageError("state.weights", str(error)) from None
-        self._fallback = fallback
 
     def add_background(self, paths: StrPath | Iterable[StrPath]) -> None:
         """Take in commonsense from `.lp` files."""
@@ -101,34 +81,34 @@ class TextAgent(Learner):
                 book.commonsense.background + text, book.commonsense.rules
             )
 
-    def reset(self) -> None:
-        """Begin a game. What has been learned stays."""
+    def reset(self, task: str = "") -> None:
+        """Begin a game. What has been learned stays. Give the task if the text will not."""
+        self._begin_game(task)
         self._finish()
         self._episode, self._chooser = Playthrough(), None
-        if self._network:
-            self._network.reset()
 
-    def act(self, text: str, commands: Sequence[str]) -> str:
-        """One of the admissible commands. `reason` then says why."""
-        if isinstance(commands, str) or not commands:
-            raise InputError("act needs a list of at least one admissible command")
-        if len(commands) > MAX_COMMANDS or len(text) > MAX_TEXT:
-            raise LimitError(f"a turn may have {MAX_COMMANDS} commands and {MAX_TEXT} characters")
+    def act(self, text: str, commands: Sequence[str] | None = None) -> str:
+        """One of the admissible commands or, with none, a formed one. `reason` then says why."""
         if self._episode.over:
             self.reset()
+        text, commands, formed = self._open_turn(text, commands)
         episode, view = self._episode, turns.read(text, commands)
+        own_facts = self._own_facts(text, lambda signature: self._is_taken(signature, view))
+        view = view._replace(facts=own_facts, formed=formed, refused=self._former.refused)
         state = episode.observe(view, self._knowledge)
-        self._chooser = chooser = CommandChooser(episode, self._knowledge, state)
-        if choice := chooser.choose():
-            action, self.reason = choice.action, explain(choice, chooser)
-            if self._network:
-                self._network.watch(text, list(commands), view.commands[action])
-        else:
-            action = self._fall_back(text, view, chooser)
+        self._chooser = chooser = CommandChooser(episode, self._knowledge, state, view.facts)
+        choice, own = chooser.choose(), None
+        if choice:
+            own = ChosenCommand(view.commands[choice.action], explain(choice, chooser))
+        command, self.reason = self._decide(
+            text, commands, own, lambda: self._explore(view, chooser), chooser.facts
+        )
+        action = next(each for each in view.commands if view.commands[each] == command)
         rivals = {other: chooser.case(other) for other in view.commands if other.rivals(action)}
         is_means = bool(choice and (choice.action != choice.goal or choice.why == "scout"))
+        is_means = is_means and own is not None and command == own.command
         episode.take(GameStep(action, chooser.case(action), view.room, state, rivals, is_means))
-        return view.commands[action]
+        return command
 
     def learn(self, reward: float, done: bool) -> None:
         """The reward for the last command alone (not the score), and whether the game is over."""
@@ -139,8 +119,7 @@ class TextAgent(Learner):
             raise InputError(f"the reward must be a finite number, not {reward}")
         if episode.credit(float(reward), done, self._knowledge):
             self._explorer.note(episode.steps[-1].case, useful=False, fatal=True)
-        if self._network:
-            self._network.learn(float(reward), done)
+        self._close_turn(float(reward), done)
         if done:
             self._finish()
         self._knowledge.revise()
@@ -156,8 +135,7 @@ class TextAgent(Learner):
         data_bits, raw_bits = printing.data_bits(knowledge)
         state = {
             "knowledge": storage.to_data(knowledge),
-            "fallback": self._fallback if isinstance(self._fallback, str) else "explorer",
-            "weights": self._network.to_data() if self._network else self._weights,
+            **self._hybrid_state(),
             "wasted": dict(self._explorer.wasted),
             "useful": dict(self._explorer.useful),
         }
@@ -184,8 +162,7 @@ class TextAgent(Learner):
         was = storage.standings(state["knowledge"], knowledge)
         printed = {text for text in was if was[text] != "deleted"}
         agent._put_in_force(theory, was, keep=printed != {str(each.rule) for each in theory.rules})
-        agent._weights = state["weights"]
-        agent.fallback = "auto" if state["fallback"] == "neural" else state["fallback"]
+        agent._restore_hybrid(decode(theory.state, HybridState, "state"))
         return agent
 
     def _adopt(self, theory: Theory) -> None:
@@ -202,30 +179,28 @@ class TextAgent(Learner):
             met = {
                 fact.name for t in things for fact in thing_facts(t, knowledge.depth, book.verbs)
             }
-            book.commonsense.check(book.verbs, met)
+            user = book.commonsense
+            # A reader may yet give any predicate that the rules test.
+            tested = {each.atom.signature for rule in user.rules for each in rule.body}
+            given = tested if self.reader else self._own_predicates
+            heads = {read_action(rule.head).signature for rule in user.rules}
+            user.check(frozenset(book.verbs or heads) | given if given else book.verbs, met)
         knowledge.put_in_force(book)
 
-    def _fall_back(self, text: str, view: TurnView, chooser: CommandChooser) -> Action:
+    def _is_taken(self, signature: Signature, view: TurnView) -> bool:
+        """Whether a fact of this predicate would pass for advice, or for the chooser's own."""
+        is_command = any(action_term(*each).signature == signature for each in view.commands)
+        return is_command or signature in self._knowledge.book.verbs | chooser_predicates()
+
+    def _explore(self, view: TurnView, chooser: CommandChooser) -> list[list[str]]:
+        """The commands that may be tried, in groups of equals, the most promising first."""
         permitted = [a for a in view.commands if a not in chooser.avoided] or list(view.commands)
         allowed = [action for action in permitted if action not in chooser.barred] or permitted
-        if not callable(self._fallback):
-            cases = {action: chooser.case(action) for action in allowed}
-            # What a deleted rule advised counts as tried, so the explorer does not stand in for it.
-            withdrawn = Counter(a for a in cases if chooser.book.is_withdrawn(ADVISED, cases[a]))
-            allowed = self._explorer.shortlist(cases, self._episode.tries + withdrawn)
-        offered = {view.commands[action]: action for action in allowed}
-        if callable(self._fallback):
-            name = getattr(self._fallback, "__name__", type(self._fallback).__name__)
-            command = self._fallback(text, list(offered))
-            if not isinstance(command, str) or command not in offered:
-                raise InputError(f"the fallback {name} chose {command!r}, which was not on offer")
-        elif self._network:
-            name = "LSTM-A2C" if len(offered) > 1 else "explorer"
-            command = self._network.act(text, list(offered))
-        else:
-            name, command = "explorer", self._rng.choice(list(offered))
-        self.reason = Reason("fallback", name)
-        return offered[command]
+        cases = {action: chooser.case(action) for action in allowed}
+        # What a deleted rule advised counts as tried, so the explorer does not stand in for it.
+        withdrawn = Counter(a for a in cases if chooser.book.is_withdrawn(ADVISED, cases[a]))
+        tiers = self._explorer.tiers(cases, self._episode.tries + withdrawn)
+        return [[view.commands[action] for action in tier] for tier in tiers]
 
     def _finish(self) -> None:
         if not self._episode.over:

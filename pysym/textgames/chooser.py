@@ -70,7 +70,10 @@ class Option(NamedTuple):
 class CommandChooser:
     """One turn, as the rules see it."""
 
-    def __init__(self, episode: Playthrough, knowledge: Knowledge, state: str) -> None:
+    def __init__(
+        self, episode: Playthrough, knowledge: Knowledge, state: str, own_facts: tuple[Struct, ...]
+    ) -> None:
+        self._own_facts = own_facts
         self.episode, self.scene, self.knowledge = episode, episode.scene, knowledge
         self.state, self.book, self._user = state, knowledge.book, knowledge.book.commonsense
         self._things: dict[str, Thing] = {}
@@ -153,6 +156,7 @@ class CommandChooser:
         return {read_action(arg): rule for head, rule in found for arg in head.args}
 
     def _turn_facts(self, brief: bool = False) -> Iterator[Struct]:
+        yield from self._own_facts
         names = dict.fromkeys(thing for action in self.options for thing in action.things)
         if not brief:
             yield from self.scene.map_facts()

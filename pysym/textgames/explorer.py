@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Mapping
+from itertools import groupby
 
 from pysym.textgames.cases import ActionCase, Trait
 from pysym.textgames.turns import Action
@@ -18,10 +19,10 @@ class CommandExplorer:
         self.wasted = Counter[str]()
         self.useful = Counter[str]()
 
-    def shortlist(
+    def tiers(
         self, cases: Mapping[Action, ActionCase], tries: Mapping[Action, int]
-    ) -> list[Action]:
-        """The actions that are most worth a try."""
+    ) -> list[list[Action]]:
+        """The actions in groups of equals, those most worth a try first."""
 
         def dullness(action: Action, case: ActionCase) -> tuple[int, bool, int]:
             called_for = any(Trait("told", case.verb) in thing.marks for thing in case.things[:1])
@@ -30,8 +31,8 @@ class CommandExplorer:
             return tries.get(action, 0), not called_for, round(score)
 
         scores = {action: dullness(action, case) for action, case in cases.items()}
-        least = min(scores.values())
-        return [action for action, score in scores.items() if score == least]
+        ranked = sorted(scores, key=scores.__getitem__)
+        return [list(tier) for _, tier in groupby(ranked, scores.__getitem__)]
 
     def note(self, case: ActionCase, useful: bool, fatal: bool = False) -> None:
         """Count what came of a try."""

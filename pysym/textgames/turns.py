@@ -8,6 +8,8 @@ import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from pysym.logic.terms import Struct
+
 MOVE, TAKE, DROP, OPEN, CLOSE, EXAMINE = "go", "take", "drop", "open", "close", "examine"
 NOWHERE = "somewhere"
 
@@ -51,6 +53,12 @@ class TurnView(NamedTuple):
     """The lines under each heading, such as those of a recipe."""
     state: object
     """Equal for two turns that nothing but chatter tells apart."""
+    facts: tuple[Struct, ...] = ()
+    """What the user's reader found in the text."""
+    formed: bool = False
+    """Whether the commands were formed from templates, and so may not be admissible."""
+    refused: bool = False
+    """Whether the game refused the last command, a formed one, so that nothing happened."""
 
 
 def read(text: str, commands: Sequence[str]) -> TurnView:

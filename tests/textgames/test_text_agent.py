@@ -36,12 +36,13 @@ def test_the_fallback_acts_only_when_no_rule_applies(teach, kitchen):
     agent.fallback = lambda text, commands: "dance"
     assert agent.act(*kitchen("apple")) == "insert apple into fridge"
     agent.reset()
-    with pytest.raises(InputError, match="'dance', which was not on offer"):
-        agent.act("A bare room.", ["look", "wait"])
+    with pytest.warns(UserWarning, match="named no command on offer"):
+        assert agent.act("A bare room.", ["look", "wait"]) in ("look", "wait")
+    assert str(agent.reason) == "fallback: explorer"
 
 
 def test_without_torch_the_explorer_is_the_fallback(monkeypatch):
-    monkeypatch.setattr("pysym.textgames.agent.find_spec", lambda name: None)
+    monkeypatch.setattr("pysym.textgames.hybrid.find_spec", lambda name: None)
     agent = TextAgent()
     agent.act("A bare room.", ["look"])
     assert str(agent.reason) == "fallback: explorer"
