@@ -12,7 +12,7 @@ export PATH := $(BIN):$(PATH)
 
 demo: .venv/.core
 	$(COMPILE)
-	"$(BIN)/python" -m pysym solve examples/family
+	"$(BIN)/python" -m pysym solve examples/review.lp
 
 setup: .venv/.all
 	$(COMPILE)
@@ -45,7 +45,7 @@ $(BOOT)/.ready:
 	touch $@
 
 .venv/.core: pyproject.toml .venv/.conda
-	"$(BIN)/python" -m pip install --quiet --editable ".[prolog]"
+	"$(BIN)/python" -m pip install --quiet --editable .
 	touch $@
 
 .venv/.all: pyproject.toml .venv/.torch
