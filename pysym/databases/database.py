@@ -1,6 +1,7 @@
 """A database in memory: typed columns, and for each foreign key the row that it refers to."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -15,6 +16,7 @@ from pysym.errors import InputError
 from pysym.relational.aggregates import aggregate
 from pysym.tabular.cells import fold
 from pysym.tabular.columns import Column, Table
+from pysym.tabular.identifiers import names_rows
 from pysym.tabular.reader import Reader
 from pysym.tabular.sheet import Cells, Rows, naming
 
@@ -111,6 +113,8 @@ def read_labelled(
         with naming(name):
             columns = {c: cells for c, cells in columns.items() if not _is_binary(cells)}
             table, schema.formats[name] = reader.learn(replace(sheet, columns=columns))
+        for serial in [c for c, column in table.columns.items() if names_rows(c, column)]:
+            del table.columns[serial], schema.formats[name][serial]
         tables[name] = _with_blank(table)
         notes += [f"{name}: {note}" for note in (*sheet.notes, *reader.notes)]
         reader.notes.clear()
@@ -174,8 +178,20 @@ def _link(source: TableSource, text: str) -> ForeignKey:
     child, equals, parent = text.partition("=")
     if not equals:
         raise InputError(f"{text!r} is not CHILD.COLUMN=PARENT.COLUMN")
-    (table, column), (other, key) = source.place(child), source.place(parent)
-    return ForeignKey(table, (column,), other, (key,))
+    key = ForeignKey(*_columns(source, child), *_columns(source, parent))
+    if len(key.columns) != len(key.keys):
+        raise InputError(f"{text!r} must name as many columns on each side")
+    return key
+
+
+def _columns(source: TableSource, text: str) -> tuple[str, tuple[str, ...]]:
+    """TABLE.COLUMN, whose name may hold a comma, or else TABLE.FIRST,SECOND."""
+    with suppress(InputError):
+        table, column = source.place(text)
+        return table, (column,)
+    first, *others = text.split(",")
+    table, column = source.place(first)
+    return table, (column, *(find_column(name, table, source.columns(table)) for name in others))
 
 
 def _remarks(keys: Keys, schema: Schema) -> list[str]:

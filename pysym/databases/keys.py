@@ -6,14 +6,16 @@ chance cannot account for the values.
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import permutations, takewhile
 from typing import NamedTuple
 
 import numpy as np
 
-from pysym.databases.matching import NO_ROW, KeyColumn
+from pysym.databases.matching import NO_ROW, KeyColumn, referred
 from pysym.databases.schema import ForeignKey, connected
 from pysym.databases.table_source import TableSource
 from pysym.tabular.dates import as_day
+from pysym.tabular.identifiers import ID_WORDS, KEY_WORDS, is_dense, words_of
 from pysym.tabular.sheet import Rows
 
 NAMED_SHARE, UNNAMED_SHARE = 0.5, 0.95
@@ -22,10 +24,9 @@ SPREAD = 0.7
 """Whole numbers that span this share of a table's keys are not just small, as quantities are."""
 CHANCE_BITS = 30
 """How unlikely it must be that whole numbers all hit a table's keys, for that alone to count."""
+MAX_PARTS = 3
+"""The most columns in a key that is inferred."""
 _SAMPLE = 2000  # rows of a column that say which table it refers to
-_ID = frozenset({"id", "uuid", "guid", "pk", "fk"})
-_KEY = _ID | {"key", "ref", "code", "no", "nr", "num", "number"}
-_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+")
 _BY_VALUES, _BY_SUFFIX, _ABBREVIATED, _ALIKE, _NAMED = range(5)
 _FITS, _SPANS, _SURE = range(3)
 
@@ -59,6 +60,9 @@ class Keys:
         self.foreign = sorted(key for key in declared.values() if self._is_open(key))
         self.inferred: list[ForeignKey] = []
         self._infer()
+        if not source.foreign:
+            self._infer_composite()
+        self.foreign.sort()
 
     def column(self, table: str, name: str) -> KeyColumn:
         """A column's cells as keys."""
@@ -119,7 +123,23 @@ class Keys:
                     continue
             self.foreign.append(key)
             self.inferred.append(key)
-        self.foreign.sort()
+
+    def _infer_composite(self) -> None:
+        """Join tables that are still apart by the first columns of one, if the other has them."""
+        for parent, table in permutations(self.source.tables, 2):
+            if self.primary(parent) or table in connected(parent, self.foreign):
+                continue
+            names = {tuple(words_of(name)): name for name in self._names(table)}
+            keys = self._names(parent)[:MAX_PARTS]
+            columns = list(takewhile(bool, (names.get(tuple(words_of(key)), "") for key in keys)))
+            for count in range(2, len(columns) + 1):
+                key = ForeignKey(table, tuple(columns[:count]), parent, tuple(keys[:count]))
+                own = [self.column(table, name) for name in key.columns]
+                rows = referred([self.column(parent, name) for name in key.keys], own)
+                if rows is not None and np.sum(rows != NO_ROW) > NAMED_SHARE * len(rows):
+                    self.foreign.append(key)
+                    self.inferred.append(key)
+                    break
 
     def _guesses(self, table: str, name: str) -> Iterator[_Guess]:
         sample = None
@@ -135,8 +155,8 @@ class Keys:
 
     def _targets(self, table: str, name: str, parent: str) -> Iterator[tuple[str, int]]:
         """The parent's columns that this one might refer to, and how much its name says."""
-        words, stem, whose = _words(name), _stem(name), _stem(parent)
-        naming = _BY_SUFFIX if _is_id(name, ()) or _KEY & {*words[-1:]} else _BY_VALUES
+        words, stem, whose = words_of(name), _stem(name), _stem(parent)
+        naming = _BY_SUFFIX if _is_id(name, ()) or KEY_WORDS & {*words[-1:]} else _BY_VALUES
         tails = {_stem("_".join(words[start:])) for start in range(len(words))}
         if whose and whose in tails:
             naming = _NAMED
@@ -145,7 +165,7 @@ class Keys:
         if self.source.foreign and naming < _NAMED:
             return  # who declares some keys declares nearly all
         for key in self._names(parent):
-            is_alike = bool(stem) and _words(key) == words and parent != table
+            is_alike = bool(stem) and words_of(key) == words and parent != table
             if is_alike and (naming > _BY_VALUES or self.primary(parent) == (key,)):
                 yield key, max(naming, _ALIKE)
             elif (table, name) != (parent, key) and (
@@ -171,13 +191,13 @@ class Keys:
         if is_own and (owns_name or (is_number and naming < _ABBREVIATED)):
             return None  # the serial numbers of two tables have nothing to do with each other
         evidence, name = _SURE, key.columns[0]
-        is_marked = _is_id(name, [key.parent]) or not _KEY.isdisjoint(_words(name)[-1:])
+        is_marked = _is_id(name, [key.parent]) or not KEY_WORDS.isdisjoint(words_of(name)[-1:])
         # Small numbers are keys of any table, and a column named `orders` may well count them.
         if is_number and not (naming >= _ABBREVIATED and is_marked):
             spread, bits = _fit(keys, rows[rows != NO_ROW])
             if bits < CHANCE_BITS and not (spread >= SPREAD and naming > _BY_VALUES):
                 evidence = _SPANS if spread >= SPREAD else _FITS
-            if evidence == _FITS and naming == _BY_VALUES:
+            if evidence == _FITS and naming < _ABBREVIATED:
                 return None
         others = {_stem(table) for table in self.source.tables if table != key.parent}
         is_primary = self.primary(key.parent) == key.keys and _stem(key.keys[0]) not in others
@@ -204,32 +224,28 @@ def _is_serial(column: KeyColumn) -> bool:
     if (numbers := column.numbers) is None:
         cells = column.cells.distinct[0][:_SAMPLE]
         return not any(" " in str(cell) or "." in str(cell) or as_day(cell) for cell in cells)
-    return len(numbers) > 1 and _is_whole(column) and bool(np.ptp(numbers) < 2 * len(numbers))
+    return _is_whole(column) and is_dense(numbers)
 
 
 def _is_own(name: str, table: str) -> bool:
     """Whether a column is named as its table's key is: id, say, or store_no in stores."""
-    is_marked = _is_id(name, [table]) or not _KEY.isdisjoint(_words(name)[-1:])
+    is_marked = _is_id(name, [table]) or not KEY_WORDS.isdisjoint(words_of(name)[-1:])
     return is_marked and _stem(name) in ("", _stem(table))
 
 
 def _is_id(name: str, tables: Iterable[str]) -> bool:
     """As in id, store_id, storeId and id_store; and storeid or store_key, if there are stores."""
-    words = _words(name)
-    if not words or words[-1] in _ID or words[0] == "id":
+    words = words_of(name)
+    if not words or words[-1] in ID_WORDS or words[0] == "id":
         return bool(words)
     ends_so = words[-1].endswith(("id", "key")) and _stem(name) != _stem(name, ())
     return ends_so and _stem(name) in map(_stem, tables)
 
 
-def _words(name: str) -> list[str]:
-    return [word.casefold() for word in _WORDS.findall(name)]
-
-
-def _stem(name: str, marks: Iterable[str] = _KEY) -> str:
+def _stem(name: str, marks: Iterable[str] = KEY_WORDS) -> str:
     """What a name says but for its number, and the words that mark a key."""
     marks = set(marks)
-    stem = "".join(word for word in _words(name) if word not in marks)
+    stem = "".join(word for word in words_of(name) if word not in marks)
     if marks:
         stem = re.sub(r"(?<=...)(id|key)$", "", stem)
     return re.sub(r"(?<=..)(ies|es|s|e|y)$", "", re.sub(r"(?<=s)es$", "", stem)).rstrip("s")

@@ -24,11 +24,10 @@ from pysym.logic.terms import Struct
 from pysym.solvers.asp_source import Source
 from pysym.tables.model import DecisionList
 from pysym.tables.row_knowledge import background_of, knowledge_in
-from pysym.tables.syntax import to_term
 from pysym.tabular.checks import Check
 from pysym.tabular.columns import Column, Table
 from pysym.tabular.fitting import LearnedList, Settings
-from pysym.tabular.literals import ROW
+from pysym.tabular.literals import ROW, to_term
 from pysym.tabular.reader import Format, Reader
 
 
@@ -74,6 +73,10 @@ class DatabaseList(DecisionList):
     def _derive(self, table: Table, deadline: Deadline) -> None:
         """The background was evaluated with the database, so only adopted rules need anything."""
         self._fill(table, self.checks())
+
+    def _keys(self, table: Table) -> list[str]:
+        """They were left out as the database was read."""
+        return []
 
     def _learn(self, table: Table, target: Target, settings: Settings) -> LearnedList:
         from pysym.databases.learning import learn_joined

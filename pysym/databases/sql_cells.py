@@ -4,13 +4,14 @@ They use no extension. Each takes the expression `x` of the cell, and gives NULL
 """
 
 import math
+import unicodedata
 from collections.abc import Iterable
 
 from pysym.tabular.cells import MARKERS, MAX_WORDS
 from pysym.tabular.checks import Check, in_digits, to_date
 from pysym.tabular.reader import Format
 
-_LETTERS = "0-9a-zªµºÀ-ÖØ-öø-\u02c1\u0370-\u1fff\uac00-\ud7af"
+_LETTERS = "0-9a-zªµºÀ-ÖØ-öø-\u02c1\u0300-\u1fff\uac00-\ud7af"
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _AROUND_DIGITS = "abcdefghijklmnopqrstuvwxyz ,./-"
@@ -70,12 +71,17 @@ def passes(x: str, check: Check) -> str:
     if kind in ("number", "date"):
         limit = constant(to_date(value) if kind == "date" else float(value))
         return f"{x} {'<' if negated else '>='} {limit}"
-    if kind == "spelt" or (kind == "value" and value.isascii()):
+    # An accent may be part of its letter, or follow it.
+    forms = dict.fromkeys([value, unicodedata.normalize("NFD", value)])
+    if kind == "spelt":
+        return f"coalesce({x}, '') {'NOT ' if negated else ''}IN ({_listed(forms)})"
+    if kind == "value" and value.isascii():
         return f"{x} {'IS NOT' if negated else '='} {constant(value)}"
-    pattern = {"value": "{}", "word": "* {} *", "starts": " {} *"}[kind].format(_any_case(value))
+    around = {"value": "{}", "word": "* {} *", "starts": " {} *"}[kind]
+    found = " OR ".join(f"{x} GLOB {constant(around.format(_any_case(form)))}" for form in forms)
     if negated:
-        return f"coalesce({x}, '') NOT GLOB {constant(pattern)}"
-    return f"{x} GLOB {constant(pattern)}"
+        return f"({found}) IS NOT 1"
+    return f"({found})" if len(forms) > 1 else found
 
 
 def key(x: str) -> str:
@@ -149,7 +155,17 @@ def _words() -> str:
 
 
 def _number(x: str, form: Format) -> str:
-    mark = "," if form.style == "," else "."
+    mark, other = ",." if form.style == "," else ".,"
+    # A number's own digits may show that its mark is not the column's, as in 1,5 or 1.234.567.
+    shapes = [f"[0-9]{other}{'[0-9]' * count}[^0-9]" for count in (1, 2)]
+    shapes += [f"{other}{'[0-9]' * 4}", f"{'[0-9]' * 4}{other}[0-9]", f"[^0-9]0{other}[0-9]"]
+    foreign = " OR ".join(f"' ' || t || ' ' GLOB '*{shape}*'" for shape in shapes)
+    is_foreign = (
+        f"CASE WHEN t GLOB '*[0-9]{other}*{other}[0-9]*' OR t GLOB '*{other}*[0-9]{mark}[0-9]*'"
+        f" THEN 0 ELSE t GLOB '*[0-9]{mark}*[.,][0-9]*' OR {foreign} END"
+    )
+    swapped = f"replace(replace(t, '{mark}', ''), '{other}', '{mark}')"
+    text = _let(f"CASE WHEN {is_foreign} THEN {swapped} ELSE t END", t=f"lower(trim({x}))")
     is_mark = f"substr(t, i, 2) GLOB '{mark}[0-9]' AND substr(' ' || t, i, 1) NOT GLOB '[a-z]'"
     step = (
         f"s || CASE WHEN substr(t, i, 1) GLOB '[0-9]' THEN substr(t, i, 1)"
@@ -168,7 +184,7 @@ def _number(x: str, form: Format) -> str:
     return (
         f"CASE WHEN typeof({x}) != 'text' THEN {x}"
         f" WHEN CAST({plain} AS NUMERIC) = {plain} THEN CAST({plain} AS REAL)"
-        f" ELSE {_let(parsed, t=f'lower(trim({x}))')} END"
+        f" ELSE {_let(parsed, t=text)} END"
     )
 
 

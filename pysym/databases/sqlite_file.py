@@ -19,12 +19,17 @@ from pysym.deadline import Deadline
 from pysym.errors import InputError, LimitError
 from pysym.files import note_read
 from pysym.progress import progress
+from pysym.tabular.cells import fold
 from pysym.tabular.sheet import EXACT, Cells, Rows, Sheet
 
 MAX_CELLS = 500_000_000
 _BLOCK_CELLS = 1 << 15  # few enough for the processor's cache
 _WAL = b"\2"  # byte 18 of a file that is written through a log
 _LONG = 100_000  # rows from which a progress bar repays its import
+_LISTED = """SELECT name, rootpage FROM sqlite_master
+    WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*'"""
+_SHADOWS = ("config", "content", "data", "docsize", "idx", "segdir", "segments", "stat")
+"""The tables in which SQLite keeps a full-text index."""
 
 
 class SqliteFile(TableSource):
@@ -47,8 +52,13 @@ class SqliteFile(TableSource):
         try:
             self._ask("PRAGMA trusted_schema = OFF")
             self._ask("BEGIN")
-            listed = self._ask("SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage")
-            super().__init__(name for (name,) in listed if not name.startswith("sqlite_"))
+            listed = self._ask(_LISTED)
+            self._unread = [name for name, is_stored in listed if not is_stored]
+            virtual = self._ask(
+                "SELECT name FROM sqlite_master WHERE type = 'table' AND NOT rootpage"
+            )
+            inner = {f"{name}_{part}" for (name,) in virtual for part in _SHADOWS}
+            super().__init__(name for name, is_stored in listed if is_stored and name not in inner)
             if not self.tables:
                 raise InputError("the database has no tables")
             self._declared()
@@ -60,6 +70,14 @@ class SqliteFile(TableSource):
     def columns(self, table: str) -> list[str]:
         # Generated columns are not listed, and so cannot repeat the target.
         return [name for (name,) in self._ask("SELECT name FROM pragma_table_info(?)", table)]
+
+    def place(self, name: str) -> tuple[str, str]:
+        for view in self._unread:
+            if fold(name).startswith(f"{fold(view)}."):
+                raise InputError(
+                    f"{view} is a view or a virtual table, and is not read: name a table"
+                )
+        return super().place(name)
 
     def close(self) -> None:
         super().close()

@@ -85,8 +85,15 @@ class Notation:
                 changed[name] = self._date(path, cell)
         return {**features, **changed} if changed else features
 
+    def dated(self, features: Features, name: str) -> Features:
+        """With this feature's date respelt, however it was taught."""
+        cell = features.get(name) if isinstance(features, Mapping) else None
+        if isinstance(cell, str) and _day(cell):
+            return {**features, name: self._date(_folded(name), cell)}
+        return features
+
     def _date(self, path: str, cell: str) -> str:
-        day, order = _day(cell), self.dates or self.orders[path]
+        day, order = _day(cell), self.dates or self.orders.get(path)
         if day and day.doubtful and not order and "." not in cell[:3]:
             if self.dates is None:
                 return cell

@@ -155,9 +155,11 @@ class Labeler:
         """Features as a signal, read as the taught ones were."""
         if isinstance(features, Signal):
             return features
-        return to_signal(
-            self.notation.read(features, () if taught else self._live.arbiter.compared)
-        )
+        arbiter = self._live.arbiter
+        features = self.notation.read(features, () if taught else arbiter.compared)
+        if clock := arbiter.background.lookout.clock:
+            features = self.notation.dated(features, clock)
+        return to_signal(features)
 
     def teach(self, features: Features, label: str, source: str = "hitl") -> None:
         """Learn the true label of a signal."""

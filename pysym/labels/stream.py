@@ -46,15 +46,28 @@ class Stream:
     source: str = "hitl"
     teaching: bool = False
     _others: set[str] = field(default_factory=set)  # names that were found not to be the target
+    _begun: bool = False
 
     def feed(self, events: Sequence[StreamEvent]) -> Iterator[_Replies]:
         """A reply for each event, in order, given only once it is stored. Faults have `error`."""
         parts = [self._parts(event.record) for event in events]
+        if self.teaching and not self._begun and len(events) > 1:
+            self._require_label(parts)
+        self._begun |= bool(events)
         self.labeler.notation.learn(features for features, label, _ in parts if label is not None)
         if any(features and label is None for features, label, _ in parts) and not self.teaching:
             self.labeler.prepare()
         for (action, source), run in groupby(map(self._request, events, parts), lambda r: r[:2]):
             yield from self._serve(action, source, list(run))
+
+    def _require_label(self, parts: Sequence[tuple[Any, Any, Any]]) -> None:
+        """Where none of the first events has one, that is one fault, and not one for each."""
+        if all(
+            isinstance(features, dict) and features and label is None
+            for features, label, _ in parts
+        ):
+            names = ", ".join(map(str, list(parts[0][0])[:20]))
+            raise InputError(f"there is no {self.target}: give --target, one of {names}")
 
     def _serve(self, action: str, source: str, requests: Sequence[_Request]) -> Iterator[_Replies]:
         try:

@@ -22,11 +22,12 @@ from pysym.logic.terms import Struct, Term, atom
 from pysym.solvers.asp_source import Source
 from pysym.tables import row_knowledge, tallies
 from pysym.tables.row_knowledge import background_of, derive, knowledge_in
-from pysym.tables.syntax import ListHead, TableRule, TableSyntax, to_term
+from pysym.tables.syntax import ListHead, TableRule, TableSyntax
 from pysym.tabular.checks import Check, all_hold, first_holding
 from pysym.tabular.columns import Table
 from pysym.tabular.fitting import LearnedList, Settings, learn_list
-from pysym.tabular.literals import ARITIES, places_of, side_facts, to_facts
+from pysym.tabular.identifiers import names_rows
+from pysym.tabular.literals import ARITIES, places_of, side_facts, to_facts, to_term
 from pysym.tabular.reader import Format, Reader
 from pysym.tabular.sheet import to_sheet
 from pysym.tabular.weights import ClassWeight, weighed
@@ -71,6 +72,9 @@ class DecisionList(Learner):
         if not table.derived:  # as it is in a part of a table that has been learned from
             derive(table, knowledge_in(self.background), deadline)
 
+    def _keys(self, table: Table) -> list[str]:
+        return [c for c, own in table.columns.items() if names_rows(self.titles.get(c, c), own)]
+
     def _learn(self, table: Table, target: Target, settings: Settings) -> LearnedList:
         names = [] if self.numeric else list(map(to_term, self.classes))
         return learn_list(table, target, settings, names)
@@ -83,10 +87,12 @@ class DecisionList(Learner):
         adopted: Sequence[ScoredRule] = (),
         weights: Floats | None = None,
         class_weight: ClassWeight = None,
+        name_rare: bool = False,
     ) -> None:
         """Learn rules for the rows that the `adopted` ones leave.
 
-        `outcomes` are positions among the classes, or numbers.
+        `outcomes` are positions among the classes, or numbers. With `name_rare`, a list that would
+        give every row one class names a rare one where that gathers.
         """
         if self.numeric:
             self.classes = []
@@ -104,21 +110,41 @@ class DecisionList(Learner):
         except TimeUpError:
             raise LimitError("the time ran out in the background: give a longer timeout") from None
         classes, complete = None if self.numeric else self.classes, True
+        keys = self._keys(table)
         table, target = weighed(table, outcomes, classes, weights, class_weight)
         if all(rule.body for rule in self.rules):
-            complete = self._extend(table, target, settings)
+            complete = self._extend(table, target, settings, keys)
         else:
             self.notes = (NONE_LEFT,)
+        counted = self._count(table, target)
+        if name_rare and not self.numeric and not adopted and self._name_rare():
+            counted = self._count(table, target)
         self.figures = {
             "rows": table.size,
-            **self._count(table, target),
+            **counted,
             "conditions": sum(len(rule.body) for rule in self.rules),
             "complete": complete,
         }
         self.provenance = {"seed": settings.seed}
 
-    def _extend(self, table: Table, target: Target, settings: Settings) -> bool:
-        """Append learned rules, and say whether the search was complete."""
+    def _name_rare(self) -> bool:
+        """Says whether any rule now names another class."""
+        usual, *others = {rule.head.outcome for rule in self.rules}
+        if others or not (rare := tallies.gathered(self.counts, usual)):
+            return False
+        for at, outcome in rare.items():
+            self.rules[at] = self.rules[at]._replace(
+                head=self.rules[at].head._replace(outcome=outcome)
+            )
+        name = self.classes[usual]
+        self.notes += (
+            f"{name} is likeliest under every rule, so a rare class is named where it gathers."
+            f" --class-weight '{name}=1' turns that off.",
+        )
+        return True
+
+    def _extend(self, table: Table, target: Target, settings: Settings, keys: list[str]) -> bool:
+        """Append rules that test none of the `keys`, and say whether the search was complete."""
         first = self.rules[-1].head.number + 1 if self.rules else 1
         if self.rules:
             left = np.flatnonzero(~np.any([all_hold(r.body, table) for r in self.rules], axis=0))
@@ -127,12 +153,18 @@ class DecisionList(Learner):
                 self.rules.append(PropositionalRule(ListHead(first, usual)))
                 return True
             table, target = table.take(left), target.take(left)
+        table = replace(
+            table, columns={c: own for c, own in table.columns.items() if c not in keys}
+        )
         learned = self._learn(table, target, settings)
         deciding = first_holding([rule.body for rule in learned.rules], table)
         for at, rule in enumerate(learned.rules):
             head = ListHead(first + at, self._position(rule.head, target, deciding == at))
             self.rules.append(PropositionalRule(head, rule.body, rule.bits))
-        self.notes = learned.notes
+        self.notes = (
+            *(f"Not learned from: {key}, which names the rows." for key in keys),
+            *learned.notes,
+        )
         return learned.complete
 
     def _position(self, outcome: Any, target: Target, rows: Any) -> int:

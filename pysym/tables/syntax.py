@@ -9,11 +9,11 @@ from pysym.core.theory import ScoredRule
 from pysym.errors import InputError, did_you_mean
 from pysym.induce.background import parsed
 from pysym.induce.rules import PropositionalRule, mark
+from pysym.logic.printer import format_term
 from pysym.logic.terms import Literal, Rule, String, Term, atom
 from pysym.tabular.amounts import as_number
 from pysym.tabular.checks import ORDERED, Check, in_words
-from pysym.tabular.literals import ROW, plain, to_body, to_checks
-from pysym.tabular.literals import to_term as to_term
+from pysym.tabular.literals import ROW, plain, to_body, to_checks, to_term
 from pysym.tabular.reader import Format
 
 
@@ -85,7 +85,7 @@ class TableSyntax:
         if not isinstance(number, int) or label not in terms:
             if self.numeric:
                 raise InputError(f'{rule.head} must have a number, and a value such as 3 or "2.5"')
-            hint = did_you_mean(str(label), map(str, terms))
+            hint = did_you_mean(str(label), map(format_term, terms))
             raise InputError(f"{rule.head} must have a number, and one of the classes{hint}")
         return ListHead(number, terms.index(label)), self._read_body(rule.body, row)
 

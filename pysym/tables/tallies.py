@@ -20,6 +20,9 @@ SHOWN = 4
 """A rule is printed with the shares of at most so many classes."""
 DIGITS = 2
 """A rule's value is rounded so many digits below the spread of its rows."""
+GATHERED, LIFT = 0.2, 3
+"""A class gathers under a rule if it has this share there, and so many times its share of all rows.
+Less of either finds more of the class, with more false alarms."""
 
 
 def class_tallies(target: Classes, deciding: Rows, count: int) -> list[Tally]:
@@ -48,11 +51,20 @@ def rounded(mean: float, values: Floats) -> float:
 
 
 def probabilities(tallies: Sequence[Tally], outcomes: Sequence[int]) -> Floats:
-    """For each rule, its smoothed shares. Its own class comes first, even in a tie."""
+    """For each rule, its smoothed shares. Its own class wins a tie."""
     own, counts = (range(len(outcomes)), outcomes), np.array(tallies, np.float64)
     counts[own] += ~counts.any(axis=1)  # a rule that decided no row counts as right on one
-    counts[own] = counts.max(axis=1) + 1e-6
+    counts[own] += 1e-6
     return smoothed(counts)
+
+
+def gathered(tallies: Sequence[Tally], usual: int) -> dict[int, int]:
+    """For each rule under which another class than the `usual` one gathers, the likeliest such."""
+    counts = np.array(tallies, np.float64)
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-12)
+    shares[shares < np.maximum(GATHERED, LIFT * counts.sum(axis=0) / counts.sum())] = 0
+    shares[:, usual] = 0
+    return {at: int(own.argmax()) for at, own in enumerate(shares) if own.any()}
 
 
 def class_bits(tallies: Floats) -> float:

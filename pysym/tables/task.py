@@ -164,7 +164,8 @@ class TableTask:
         model = replace(self._blank)
         table = self.table if len(rows) == self.table.size else self.table.take(rows)
         weights = None if self._weights is None else self._weights[rows]
-        model.fit(table, self.labels[rows], settings, self._adopted, weights, self._class_weight)
+        given, unweighed = self._class_weight, self._class_weight is None
+        model.fit(table, self.labels[rows], settings, self._adopted, weights, given, unweighed)
         return model
 
     def _validated(self, settings: Settings) -> Scored:

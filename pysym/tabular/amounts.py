@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from datetime import timedelta
 from decimal import Decimal
 from functools import cache, lru_cache
 from numbers import Real
@@ -68,6 +69,8 @@ def as_amount(cell: object) -> Amount | None:
         if _is_plain(cell) and not _is_doubtful(cell):
             return Amount(number := float(cell), None if "." in cell else number)
         return _parse(cell) if len(cell) < 60 else None
+    if isinstance(cell, timedelta):
+        return Amount(days := cell / timedelta(1), days, "day")
     if isinstance(cell, bool) or not isinstance(cell, Real | Decimal) or cell != cell:
         return None
     try:

@@ -17,6 +17,7 @@ _DATE = re.compile(
     r"|[a-z]{3,9}\.? \d\d?(?:st|nd|rd|th)?,? \d{4})"
     r"(?:[ t,]+\d\d?:\d\d[-+:.,\d ]*[a-z]{0,4}[-+:\d]*)?"
 )
+_CLOCK = re.compile(r"[ ,]+(\d\d?)(:[\d:.]+) ?([AP]M)?")
 _SERIAL = re.compile(r"([1-6]\d{4})(?:[.,]\d+)?")
 _SERIAL_OF_EPOCH = 25569
 
@@ -53,7 +54,11 @@ def in_iso(text: str, order: str) -> str:
     found = _DATE.fullmatch(as_text(text))
     if not found or not (day := _parse(found[1])):
         return text
-    return f"{EPOCH + datetime.timedelta(day.value(order))}{found.string[found.end(1) :].upper()}"
+    time = found.string[found.end(1) :].upper()
+    if short := _CLOCK.fullmatch(time):
+        hour = int(short[1]) % 12 + 12 * (short[3] == "PM") if short[3] else int(short[1])
+        time = f" {hour:02}{short[2]}"
+    return f"{EPOCH + datetime.timedelta(day.value(order))}{time}"
 
 
 def from_serial(cell: object) -> Day | None:

@@ -71,6 +71,7 @@ def test_rows_that_are_still_in_the_log_are_read(run):
 
 def test_a_view_or_a_generated_column_is_not_read(run):
     change("""ALTER TABLE customer ADD COLUMN echo AS (outcome);
+        CREATE VIRTUAL TABLE echoes USING fts5(body);
         CREATE VIEW endless AS WITH RECURSIVE n(customer_id) AS
             (SELECT 1 UNION ALL SELECT customer_id + 1 FROM n) SELECT * FROM n""")
     status, printed, _ = run(f"solve shop.db --target {TARGET}")
@@ -98,6 +99,7 @@ def test_folds_a_test_database_and_rules_of_ones_own(run, tmp_path):
         ("", "solve shop.db --target outcome", "give customer.outcome"),
         ("", "solve shop --target customers.outcome", "did you mean customer?"),
         ("", "solve shop --target customer.outcom", "did you mean outcome?"),
+        ("CREATE VIEW v AS SELECT 1 y", "solve shop.db --target v.y", "v is a view"),
         ("", f"solve absent.db --target {TARGET}", "absent.db: No such file"),
         ("", f"solve cut.db --target {TARGET}", "cut.db: SQLite cannot read it"),
         ("", f"solve text.db --target {TARGET}", "not an SQLite file"),

@@ -120,3 +120,14 @@ def test_a_parent_may_be_an_extract_but_repeated_keys_are_not_followed():
     with opened({"store": {"id": IDS // 2, "y": IDS % 2}, "sale": sales}) as source:
         notes = read_labelled(source, "store", "y", Reader()).notes
     assert "sale.store_id -> store.id is not followed: rows of store share a key." in notes
+
+
+def test_a_key_of_two_columns_is_inferred_or_given():
+    site = {"region": np.repeat(["n", "s"], 3), "site no": [1, 2, 3] * 2, "beds": IDS[:6] * 9}
+    own = {"id": IDS, "region": refs(200, ["n", "s"]), "site no": refs(200, IDS[:3])}
+    wanted = ["patient.region,site no -> site.region,site no"]
+    assert list(map(str, schema_of({"patient": own, "site": site}).foreign)) == wanted
+    own["area"] = own.pop("region")
+    assert not schema_of({"patient": own, "site": site}).foreign
+    links = ["patient.area,site no=site.region,site no"]
+    assert schema_of({"patient": own, "site": site}, links=links).foreign[0].name == "area,site no"

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pysym import Labeler
+from pysym.cli.main import main
 from pysym.labels import events
 from pysym.labels.events import read_events
 from pysym.labels.stream import Stream
@@ -96,4 +97,12 @@ def test_units_and_totals_are_no_events():
         {"host": "a", "disk": 93},
         {"host": "total war", "disk": 3, "load": 1},
         "a row of totals is no event",
+    ]
+
+
+def test_a_file_with_no_label_at_all_is_one_fault(tmp_path, capsys):
+    (tmp_path / "t.csv").write_text("cpu,team\n" + "1,a\n" * 30)
+    assert main(["label", "teach", str(tmp_path / "t.csv"), "--store", ":memory:"]) == 2
+    assert capsys.readouterr().err.splitlines() == [
+        "pysym: error: there is no pattern_label: give --target, one of cpu, team"
     ]

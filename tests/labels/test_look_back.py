@@ -141,3 +141,13 @@ def test_looks_and_a_background_serve_one_pattern():
     assert [each.label for each in labeler.decide_many(events)] == [None, None, "worse"]
     assert by_clingo(labeler, events[-1]) == ["worse"]
     assert len(labeler.ask(5)) == 3
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%d %H:%M", "%d/%m/%Y %-H:%M", "%b %d, %Y %-I:%M %p"])
+def test_a_clock_is_read_however_later_signals_write_it(form):
+    labeler = Labeler(clock="at")
+    labeler.teach({"at": "2024-03-01 08:00"}, "calm")
+    labeler.adopt("label(E,burst) :- ago(E,1,any,any,T), T < 300.")
+    times = [datetime(2024, 3, 20, *each) for each in [(9, 0), (9, 2), (21, 3)]]
+    said = [labeler.decide({"at": time.strftime(form)}).label for time in times]
+    assert [label == "burst" for label in said] == [False, True, False]

@@ -194,3 +194,31 @@ def test_small_steps_of_a_tariff_are_met_beside_large_ones():
     X, _ = rents()
     y = np.select([X.m2 >= 100, X["at"] == "town"], [1000, 12.5], 10)
     assert RuleRegressor().fit(X, y).predict(X).tolist() == y.tolist()
+
+
+def test_a_list_that_would_name_one_class_names_the_rare_one_at_its_true_share(solve):
+    X, y = parcels()
+    risky, *safe = pysym.apply(solve(X, y), PROBES)
+    assert [each.prediction for each in (risky, *safe)] == ["lost", "fine", "fine"]
+    assert 0.15 < risky.probability < 0.35
+    assert next(pysym.apply(solve(X, y, "--class-weight", "fine=1"), PROBES)).prediction == "fine"
+
+
+def test_an_adopted_rule_has_no_probability_until_it_is_counted():
+    model = RuleClassifier().fit(*parcels()).adopt("rule(1,R,lost) :- value(R,by,air).")
+    assert next(pysym.apply(model, PROBES)).probability is None
+    assert next(pysym.apply(model.fit(*parcels()), PROBES)).probability < 0.1
+
+
+@pytest.mark.parametrize("name", ["id", "PassengerId", "Loan #", "Unnamed: 0", "Case Number"])
+def test_the_key_of_a_sorted_table_does_not_give_its_classes_away(name, solve):
+    X = pd.DataFrame({name: range(300), "x": np.random.default_rng(0).random(300)})
+    y = pd.Series(["a"] * 150 + ["b"] * 150, name="y")
+    assert solve(X, y).figures["held_out_accuracy"] < 0.6
+    assert RuleClassifier().fit(X[[name]], y).score(X[[name]], y) == 0.5
+    assert solve(X.rename(columns={name: "day"}), y).figures["held_out_accuracy"] > 0.95
+
+
+def test_a_duration_is_a_number_of_days():
+    X = pd.DataFrame({"idle": pd.to_timedelta([*range(0, 2400, 12), None], "h")})
+    assert "if idle >= 59.8 " in str(RuleClassifier().fit(X, X.idle.dt.days >= 60).theory)
