@@ -35,17 +35,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a saved model, or FILE#NAME")
     parser.add_argument("data", metavar="DATA", help="the new data; - for CSV on standard input")
     common.add_rules(parser)
-    add = parser.add_argument_group("tables").add_argument
+    tables, tasks = parser.add_argument_group("tables"), parser.add_argument_group("tasks")
+    add = tables.add_argument
     add("--key", metavar="COLUMN", help="print this column in place of the row's number")
     add("--sheet", metavar="NAME", help="the sheet of a workbook")
-    add("--encoding", metavar="NAME", help="the text encoding (default: detected)")
-    add("--decimal", choices=[".", ","], help="the decimal mark, where it is in doubt")
-    add("--dates", choices=["dmy", "mdy"], help="the order in dates, where it is in doubt")
-    add = parser.add_argument_group("tasks").add_argument
+    common.add_shared(tables, "--encoding", "--decimal", "--dates")
+    add = tasks.add_argument
     add("--keep", action="append", metavar="NAME", help="keep the model's facts of this predicate")
-    add("--trust", action="store_true", help="let Prolog write files, run programs, open sockets")
-    add = parser.add_argument_group("lessons").add_argument
-    add("--form", metavar="FIELD", help="the field that holds an episode's text")
+    common.add_shared(tasks, "--trust")
+    common.add_shared(parser.add_argument_group("lessons"), "--form")
 
 
 def execute(args: argparse.Namespace) -> int:

@@ -61,13 +61,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
             help="the field that holds a label, if any (default: pattern_label)",
         )
         action.add_argument("--format", choices=["jsonl", "csv"], help="default: detected")
-        action.add_argument("--encoding", metavar="NAME", help="default: detected")
-        action.add_argument(
-            "--decimal", choices=[".", ","], help="the decimal mark, where CSV leaves it in doubt"
-        )
-        action.add_argument(
-            "--dates", choices=["dmy", "mdy"], help="the order in dates, where it is in doubt"
-        )
+        common.add_shared(action, "--encoding", "--decimal", "--dates")
         action.add_argument(
             "--patterns", metavar="FILE.lp", help="your own patterns, to put on trial"
         )
@@ -78,11 +72,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     ask.add_argument("--json", action="store_true", help="print JSON Lines, even on a terminal")
     status, export, rules = add(_status), add(_export), add(_rules)
     for action in (run, teach, train, rules):
-        action.add_argument(
-            "--background",
-            metavar="FILE.lp",
-            help="knowledge that patterns may use; the store keeps it",
-        )
+        knowledge = "your own knowledge, which the store keeps; may be repeated"
+        common.add_shared(action, "--background", help=knowledge)
         action.add_argument(
             "--clock",
             metavar="FIELD",
@@ -128,7 +119,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
             help="the network (default: logistic)",
         )
     for action in (run, train, demo, generate):
-        action.add_argument("--seed", type=int, default=0, help="the random seed (default 0)")
+        common.add_shared(action, "--seed")
 
 
 def execute(args: argparse.Namespace) -> int:
@@ -145,7 +136,9 @@ def _open(args: argparse.Namespace, create: bool = False) -> "Labeler":
         name: options[name] for name in options.keys() & {"model", "override", "seed", "clock"}
     }
     if background:
-        settings["background"] = Path(background)
+        from pysym.solvers.asp_source import read_background
+
+        settings["background"] = read_background(background)
 
     def opened(store: str) -> Labeler:
         with ExitStack() as on_failure:

@@ -6,6 +6,7 @@ import signal
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from pysym.cli.common import add_shared
 from pysym.deadline import Deadline
 from pysym.errors import InputError
 
@@ -31,7 +32,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="the sheet of a workbook (default: all that have the target)",
     )
-    group.add_argument("--encoding", metavar="NAME", help="the text encoding (default: detected)")
     group.add_argument(
         "--detail",
         type=float,
@@ -50,12 +50,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="CLASS=W",
         help="multiply a class's shares, or make all weigh the same with `balanced`",
     )
-    group.add_argument(
-        "--decimal", choices=[".", ","], help="the decimal mark, where the file leaves it in doubt"
-    )
-    group.add_argument(
-        "--dates", choices=["dmy", "mdy"], help="the order in dates, where it is in doubt"
-    )
+    add_shared(group, "--encoding", "--decimal", "--dates")
     parser.add_argument_group("databases (with --target TABLE.COLUMN)").add_argument(
         "--link",
         action="append",
