@@ -40,8 +40,8 @@ class TextAgent(Hybrid, Learner):
     """Call `reset` for each game, then `act` and `learn` in turn.
 
     `lift` is how rules generalise: none, exhaustive, gain2, gain3 or mdl. `fallback` is "neural",
-    "explorer", "auto" (neural if torch is installed), or a function from a `GameSituation`, or from the
-    text and the commands, to a command. `ask` says when it acts: "never", "stuck", "unsure",
+    "explorer", "auto" (neural if torch is installed), or a function from a `GameSituation`, or from
+    the text and the commands, to a command. `ask` says when it acts: "never", "stuck", "unsure",
     "always", or a function of the situation. `background` names `.lp` files of commonsense.
     `reader` gives facts of your own for a text. `templates` form commands where a game lists none.
     """
