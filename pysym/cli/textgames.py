@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from pysym.core.theory import Theory
     from pysym.envs.text_game import TextGame, Turn
 
-GENERATORS = ("tidy", "cooking", "textworld", "express")
+GENERATORS = ("tidy", "errand", "cooking", "textworld", "express")
 SUFFIXES = (".json", ".z8", ".ulx")
 GENERATED_GAMES = 10
 """How many games a generator makes for training. TextWorldExpress makes one for each episode."""
@@ -22,7 +22,8 @@ EPISODES = 100
 _POINTS = " (in points: there is no top score)"
 _SOURCES = (
     "a TextWorld game (.json, or .z8 with its .json), a folder of them, tidy:easy|medium|hard,"
-    " cooking:1|2|3|4, textworld:custom|treasure|simple[:KEY=VALUE,...] or"
+    " errand:temple|market|caves|manor|ferry, cooking:1|2|3|4,"
+    " textworld:custom|treasure|simple[:KEY=VALUE,...] or"
     " express:GAME[:KEY=VALUE,...]; add :unseen for games that training never shows"
 )
 
@@ -163,6 +164,7 @@ def _training_games(sources: list[str], seed: int) -> Iterator[TextGame]:
 
 
 def _games(source: str, seed: int, number: int) -> list[TextGame]:
+    from pysym.envs.errands import errand_game
     from pysym.envs.express_games import ExpressGame
     from pysym.envs.textworld_games import cooking_game, generated_game, load_game
     from pysym.envs.tidy import TidyGame
@@ -177,6 +179,8 @@ def _games(source: str, seed: int, number: int) -> list[TextGame]:
     seeds, unseen = range(abs(seed), abs(seed) + number), source.endswith(":unseen")
     if family == "tidy":
         return [TidyGame(level, each, unseen) for each in seeds]
+    if family == "errand":
+        return [errand_game(level, each, unseen) for each in seeds]
     name, _, settings = level.partition(":")
     if family == "express":
         return [ExpressGame(name, each, unseen, settings) for each in seeds]
