@@ -3,6 +3,7 @@
 They share one Java process, which listens on the loopback interface only and ends with this one.
 """
 
+import re
 import shutil
 from functools import cache
 from typing import Any, ClassVar
@@ -15,6 +16,7 @@ from pysym.files import digest
 TEST_SEEDS = 20_000
 """Where the seeds of the test fold begin."""
 MAX_SEED = 2**31 - 1 - TEST_SEEDS
+_SETTING = re.compile(r" *\w+ *= *-?[0-9]{1,9} *")
 
 
 class ExpressGame:
@@ -26,6 +28,11 @@ class ExpressGame:
     def __init__(self, game: str, seed: int, unseen: bool = False, settings: str = "") -> None:
         if not 0 <= seed <= MAX_SEED:
             raise InputError(f"TextWorldExpress takes seeds from 0 to {MAX_SEED}, not {seed}")
+        for setting in settings.split(","):  # the server would pass over these in silence
+            if settings and not _SETTING.fullmatch(setting):
+                raise InputError(
+                    f"a setting is a name and a whole number, as in n=5, not {setting!r}"
+                )
         parts = ["express", game, settings, "unseen" if unseen else ""]
         self.name = f"{':'.join(filter(None, parts))} #{seed}"
         self.digest = digest(self.name)
