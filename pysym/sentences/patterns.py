@@ -20,8 +20,10 @@ MAX_PHRASE = 4
 """The most words in one slot."""
 MAX_REMEMBERED = 100_000
 
-_TOKEN = re.compile(r"(?:(?<!\w)-(?=\d))?\w+(?:['\u2019.:-]\w+)*|\?")
-_BREAK = re.compile(r"(?<=[.?!])\s+|\n")
+_LETTER = r"[\w\u0300-\u036f\u05b0-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0eff]"
+"""With the accents and vowel signs that are characters of their own, as in Hindi."""
+_TOKEN = re.compile(rf"(?:(?<!\w)-(?=\d))?{_LETTER}+(?:['\u2019.:-]{_LETTER}+)*|\?")
+_BREAK = re.compile(r"(?<=[.?!\u0964])\s+|\n")
 
 
 def split(text: str) -> list[str]:
