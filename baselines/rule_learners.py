@@ -1,4 +1,4 @@
-"""Controls for tables: RIPPER and a pruned decision tree, behind `fit`, `predict`, `conditions`."""
+"""Controls for tables: RIPPER, a pruned tree and boosted trees, behind `fit` and `predict`."""
 
 import warnings
 from typing import Any, Self
@@ -98,3 +98,24 @@ class Ripper(_Control):
 
     def _frame(self, frame: Any) -> Any:
         return require("pandas", "tables").DataFrame(self._numbers(frame)).add_prefix("x")
+
+
+class BoostedTrees:
+    """scikit-learn's, untuned, with texts as categories. It has no size that a person reads."""
+
+    def __init__(self, seed: int = 0, **settings: Any) -> None:
+        ensemble = require("sklearn.ensemble", "sklearn")
+        self._trees = ensemble.HistGradientBoostingClassifier(random_state=seed, **settings)
+
+    def fit(self, frame: Any, labels: Any) -> Self:
+        self.classes_ = self._trees.fit(self._coded(frame), labels).classes_
+        return self
+
+    def predict(self, frame: Any) -> NDArray[Any]:
+        return np.asarray(self._trees.predict(self._coded(frame)))
+
+    def predict_proba(self, frame: Any) -> NDArray[np.float64]:
+        return np.asarray(self._trees.predict_proba(self._coded(frame)))
+
+    def _coded(self, frame: Any) -> Any:
+        return frame.astype(dict.fromkeys(frame.select_dtypes(exclude="number"), "category"))

@@ -80,14 +80,6 @@ class ShareSearch(Generic[K]):
         """Whether the time or the work has run out."""
         return self.vocabulary.work >= self.budget or not self.deadline.left()
 
-    def over(self, vocabulary: Vocabulary[K]) -> "ShareSearch[K]":
-        """The same list, to be improved with other conditions."""
-        search = ShareSearch(
-            vocabulary, self.target, self.beam, self.deadline, self.budget, self.detail, self.tuner
-        )
-        search.bodies, search._price = self.bodies[:], self._price
-        return search
-
     def deciding(self) -> Rows:
         """For each example, the position of its rule."""
         positions = np.zeros(self.target.size, np.intp)

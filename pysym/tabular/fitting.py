@@ -27,9 +27,9 @@ TINY, TINY_CONDITIONS = 40, 0.6
 """Under so many rows, a list that explains all of them stands if it has so few conditions a row."""
 SMALL = 1000
 """Up to so many rows, outcomes are blended with a forecast. Beyond, that takes long for little."""
-WORDY, WORDY_DETAIL = 30, 2.0
-"""Where so many words pay, a rarer one is likely to be telling too, and the list goes on at this
-detail. On questions sorted by topic, that doubles it and gains a few points."""
+WORDY, WORDY_DETAIL = 30, 3.0
+"""Where so many words pay, a rarer one is likely to be telling too, and the list is learned again
+at this detail. Fitted on questions sorted by topic, where more only lengthens it."""
 EVEN_CUTS = 12
 """How many thresholds of a column are tried, besides those that save bits by themselves."""
 EXACT_BITS, EXACT_CUTS = 1000, 256
@@ -97,9 +97,8 @@ def learn_list(
     search = improved(target, detail)
     words = sum(each.key.kind in ("word", "starts") for body in search.bodies for each in body)
     if words >= WORDY and not settings.detail:
-        search = search.over(vocabulary)
-        search.detail = WORDY_DETAIL
-        search.improve()
+        finer = improved(target, WORDY_DETAIL)
+        search = search if finer.stopped else finer
     is_small = table.size <= SMALL and vocabulary.conditions and not search.stopped
     if is_small and settings.blend and (blend := blended(vocabulary, target, search.deciding())):
         finer = improved(blend, detail * BLEND_DETAIL)

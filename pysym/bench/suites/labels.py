@@ -243,7 +243,7 @@ def _replay(rows: Rows, rng: random.Random) -> Result:
         for kind in new
     ]
     return Result(
-        metrics, note="StreamEvent of its kind when named/caught/graduated: " + "; ".join(lines)
+        metrics, note="Event of its kind when named/caught/graduated: " + "; ".join(lines)
     )
 
 

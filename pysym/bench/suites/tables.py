@@ -1,82 +1,111 @@
-"""RuleClassifier beside RIPPER and a pruned tree: accuracy, conditions and time; and its AUC."""
+"""The estimators beside other learners, on a split of each table that keeps 30% for the test."""
 
+import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
-from statistics import mean
 from typing import Any
 
 import numpy as np
 
-from pysym.bench.jobs import Job, Options, Result
+from pysym.bench.jobs import LEARNING_SECONDS, Job, Options, Result
 from pysym.core.metrics import class_scores
 from pysym.errors import require
+from pysym.solvers.encodings import encodings
 
+SMALL, PUBLIC, NUMBERS, LARGE = "tables", "public tables", "numeric targets", "a million rows"
 BUNDLED = ("iris", "wine", "breast_cancer", "digits")
-LEARNERS = ("pysym", "pruned tree", "RIPPER")
-FOLDS = 5
-LARGE = 1500
-"""Of a table with more rows, only the first fold is run: RIPPER takes long on those."""
+UNCHOSEN = "without clingo's choice"
+TESTED, LEAVES = 0.3, 40
 
 
 def jobs(options: Options) -> Iterator[Job]:
-    files = {path.stem: {"table": path} for path in options.find("signals/*.csv")}
-    bundled = BUNDLED[: 1 if options.quick else None]
-    tasks = {name: dict[str, Path]() for name in bundled} | files
-    for seed in options.seeds:
-        for task, inputs in tasks.items():
-            for learner in LEARNERS:
-                control = learner != "pysym"
-                yield Job("tables", "tables", task, learner, seed, control, inputs=inputs)
-        if not options.quick:
-            yield Job("tables", "a million rows", "20 columns", "pysym", seed)
+    bundled = {name: dict[str, Path]() for name in BUNDLED[: 1 if options.quick else None]}
+    signals = {path.stem: {"table": path} for path in options.find("signals/*.csv")}
+    public = {path.name.split(".")[0]: {"table": path} for path in options.find("tables/*.csv*")}
+    plans = [(SMALL, bundled | signals, ["pysym", "pruned tree", "RIPPER"])]
+    plans.append((PUBLIC, public, ["pysym", UNCHOSEN, "boosted trees"]))
+    if not options.quick:
+        plans.append((NUMBERS, {"diabetes": {}, "friedman1": {}}, ["pysym", "tree"]))
+        plans.append((LARGE, {"20 columns": {}}, ["pysym"]))
+    for table, tasks, learners in plans:
+        for (task, inputs), learner, seed in product(tasks.items(), learners, options.seeds):
+            yield Job("tables", table, task, learner, seed, learner != "pysym", inputs=inputs)
 
 
 def run(job: Job) -> Result:
-    import pysym
-    from pysym.baselines.rule_learners import PrunedTree, Ripper
-
-    pandas = require("pandas", "tables")
-    if job.table != "tables":
-        frame, labels = planted(1_100_000, job.seed)
-        folds = [(np.arange(1_000_000), np.arange(1_000_000, len(labels)))]
-    else:
-        if job.inputs:
-            frame = pandas.read_csv(job.inputs["table"])
-            labels = frame.pop("label").to_numpy(str)
-        else:
-            bundle = getattr(require("sklearn.datasets", "sklearn"), f"load_{job.task}")()
-            frame = pandas.DataFrame(bundle.data, columns=bundle.feature_names)
-            labels = bundle.target_names[bundle.target]
-        splitter = require("sklearn.model_selection", "sklearn").KFold
-        folds = list(splitter(FOLDS, shuffle=True, random_state=job.seed).split(labels))
-        folds = folds[: 1 if len(labels) > LARGE else None]
-    controls = {"pruned tree": PrunedTree, "RIPPER": Ripper}
-    if job.control:
-        require("wittgenstein" if job.learner == "RIPPER" else "sklearn.tree", "dev")  # not timed
-    scores, areas = [], []
-    for training, test in folds:
-        model: Any = (
-            controls[job.learner](job.seed)
-            if job.control
-            else pysym.RuleClassifier(random_state=job.seed)
-        )
-        rows, start = frame.iloc[training], time.process_time()
-        model.fit(rows, labels[training])
+    frame, outcomes = _table(job)
+    tested, strata = (100_000 if job.table == LARGE else TESTED), None
+    if job.table == PUBLIC:
+        strata = outcomes
+    split = require("sklearn.model_selection", "sklearn").train_test_split
+    rows, test, known, truth = split(
+        frame, outcomes, test_size=tested, random_state=job.seed, stratify=strata
+    )
+    model = _learner(job)
+    with last_choice(job.learner):
+        start = time.process_time()
+        model.fit(rows, known)
         seconds = time.process_time() - start
-        conditions = model.conditions if job.control else model.theory.figures["conditions"]
-        accuracy = float(np.mean(model.predict(frame.iloc[test]) == labels[test]))
-        if not job.control:
-            positions = {name: position for position, name in enumerate(model.classes_)}
-            truth = [positions.get(name, -1) for name in labels[test]]
-            shares = model.predict_proba(frame.iloc[test])
-            areas.append(class_scores(truth, truth, len(positions), shares).auc or 0.5)
-        scores.append((accuracy, conditions, getattr(model, "splits", conditions), seconds))
-    names = ("accuracy", "conditions", "shared once", "fit seconds")
-    metrics = zip(names, zip(*scores, strict=True), strict=True)
-    theory = None if job.control else model.theory
-    ranking = {"AUC": mean(areas)} if areas else {}
-    return Result({name: mean(values) for name, values in metrics} | ranking, theory=theory)
+    if job.table == NUMBERS:
+        metrics = {"R2": model.score(test, truth)}
+    else:
+        metrics = {"accuracy": float(np.mean(model.predict(test) == truth))}
+    if hasattr(model, "predict_proba"):
+        positions = {name: position for position, name in enumerate(model.classes_)}
+        labels = [positions.get(name, -1) for name in truth]
+        metrics["AUC"] = class_scores(labels, labels, len(positions), model.predict_proba(test)).auc
+    if theory := getattr(model, "theory", None):
+        metrics |= {"rules": len(theory.rules), "conditions": theory.figures["conditions"]}
+    elif hasattr(model, "conditions"):
+        metrics["conditions"] = model.conditions
+    return Result({**metrics, LEARNING_SECONDS: seconds}, theory=None if job.control else theory)
+
+
+@contextmanager
+def last_choice(learner: str) -> Iterator[None]:
+    """For the ablation, an encoding under which clingo keeps the list that local search found."""
+    if learner != UNCHOSEN:
+        yield
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "select_list.lp").write_text("pick(C) :- start(C). #show pick/1.")
+        with encodings(folder):
+            yield
+
+
+def _table(job: Job) -> tuple[Any, Any]:
+    """The last column of a file is its class."""
+    pandas, datasets = require("pandas", "tables"), require("sklearn.datasets", "sklearn")
+    if job.inputs:
+        frame = pandas.read_csv(job.inputs["table"])
+        return frame, frame.pop(frame.columns[-1]).to_numpy(str)
+    if job.table == LARGE:
+        return planted(1_100_000, job.seed)
+    if job.task == "friedman1":
+        rows, values = datasets.make_friedman1(8000, noise=1, random_state=job.seed)
+        return pandas.DataFrame(rows).add_prefix("x"), values
+    frame, outcomes = getattr(datasets, f"load_{job.task}")(return_X_y=True, as_frame=True)
+    return frame, outcomes.to_numpy()
+
+
+def _learner(job: Job) -> Any:
+    """Made before the clock starts, so that no import is timed."""
+    import pysym
+    from pysym.baselines.rule_learners import BoostedTrees, PrunedTree, Ripper
+
+    trees = require("sklearn.tree", "sklearn")
+    if job.learner == "tree":
+        return trees.DecisionTreeRegressor(max_leaf_nodes=LEAVES, random_state=job.seed)
+    if job.learner == "RIPPER":
+        require("wittgenstein", "dev")
+    controls = {"pruned tree": PrunedTree, "RIPPER": Ripper, "boosted trees": BoostedTrees}
+    if job.learner in controls:
+        return controls[job.learner](job.seed)
+    estimator = pysym.RuleRegressor if job.table == NUMBERS else pysym.RuleClassifier
+    return estimator(random_state=job.seed)
 
 
 def planted(rows: int, seed: int) -> tuple[Any, Any]:
