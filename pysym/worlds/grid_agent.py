@@ -22,7 +22,7 @@ from pysym.worlds.laws.scores import held_out, measure
 from pysym.worlds.laws.transitions import StepCounts, usual_of
 from pysym.worlds.laws.wording import LawWording, parameters
 from pysym.worlds.perceive.background import RESERVED
-from pysym.worlds.perceive.belief import NOTHING, Belief
+from pysym.worlds.perceive.belief import Belief
 from pysym.worlds.perceive.frame import Frame, parse_fact
 from pysym.worlds.perceive.observations import FactReader, Observe, action_names, actions_of
 from pysym.worlds.perceive.readings import is_numeric
@@ -73,6 +73,12 @@ class GridAgent(WorldLearner):
     @property
     def actions(self) -> tuple[int, ...]:
         return self.model.actions
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the view is full, and the same action in the same state always does the same."""
+        frame = self.model.frame
+        return not (frame.window or frame.restless) and self._noise < NOISY
 
     def warnings(self) -> list[str]:
         if self.goal or self.model.goals:
@@ -207,8 +213,7 @@ class GridAgent(WorldLearner):
         if action not in self.model.actions:
             raise InputError(f"{action!r} is not an action of this world")
         search = Planner(self.model, self.believe(self._read(observation))).search()
-        change = search.forecast(search.start).changes.get(action, NOTHING)
-        return [(state_facts(search, search.after(search.start, action, change)), 1.0)]
+        return [(state_facts(search, search.step(search.start, action)), 1.0)]
 
     def facts(self, observation: Any, action: int | None = None) -> list[str]:
         """An observation, and an action to take there, as facts for the theory."""

@@ -47,3 +47,23 @@ def test_saving_and_pickling(policy, tmp_path):
     for twin in (PolicyAgent.load(tmp_path / "policy.json"), pickle.loads(pickle.dumps(policy))):
         assert twin.rules == policy.rules
         assert wins(episode(make(ROOMS[1]), twin, 0))
+
+
+def test_a_list_that_circles_is_led_out_and_says_so():
+    policy = PolicyAgent(imagine=False).fit(demonstrations(make("pysym/KeyGoal-v0"), 300))
+    env, reasons, won = make("pysym/KeyGoal-v0", size=8), set(), 0
+    for seed in range(20):
+        for step in episode(env, policy, seed):
+            reasons.update(policy.explain())
+            won += step.terminated
+    assert won >= 18
+    assert "a guess, for the rules led in a circle" in reasons
+    assert sum(wins(episode(env, policy.adopt("rule(1,now,0)."), seed)) for seed in range(10)) < 4
+
+
+def test_a_new_episode_is_no_circle_even_without_a_reset():
+    policy = PolicyAgent(imagine=False).fit(demonstrations(make("pysym/KeyGoal-v0"), 300))
+    env = make("pysym/KeyGoal-v0", walls=0)
+    steps = list(episode(env, policy, 0))
+    assert wins(steps)
+    assert [policy.act(step.observation) for step in steps] == [step.action for step in steps]

@@ -142,6 +142,10 @@ class StateSpace:
         there = self.belief.fold(place + heading * move)
         return PlanNode(there, heading * turn, world, steps + 1, action, change, node)
 
+    def step(self, node: PlanNode, action: int) -> PlanNode:
+        """The state that the laws expect of an action."""
+        return self.after(node, action, self.forecast(node).changes.get(action, NOTHING))
+
     def walk(
         self, budget: int, estimate: Estimate | None = None, prune: bool = False
     ) -> Iterator[tuple[PlanNode, Forecast]]:

@@ -178,7 +178,7 @@ class Planner:
         """The state to which the actions lead."""
         node = search.start
         for action in actions:
-            node = search.after(node, action, search.forecast(node).changes.get(action, NOTHING))
+            node = search.step(node, action)
         return node
 
     def _unseen_beside(self, node: PlanNode) -> bool:
@@ -217,9 +217,8 @@ class Planner:
             things = tuple(cell if cell in rare else BLANK for cell in node.look(offsets))
             if node.world.edits or not any(things):
                 return []
-            forecast = search.forecast(node)
             for action in self.model.actions:
-                after = search.after(node, action, forecast.changes.get(action, NOTHING))
+                after = search.step(node, action)
                 harmless = action not in search.forecast(after).ends and after[:2] == node[:2]
                 kept = after.world.status == node.world.status
                 if harmless and kept and (action, things) not in self.idle:
@@ -265,8 +264,7 @@ class Planner:
         search = self.search()
         node = search.start
         for _ in range(steps):
-            changes = search.forecast(node).changes
-            options = [search.after(node, a, changes.get(a, NOTHING)) for a in self.model.actions]
+            options = [search.step(node, action) for action in self.model.actions]
             safe = [o for o in options if careful and o.action not in search.forecast(o).ends]
             node = chance.choice(safe or options)
         return node.path()
@@ -277,7 +275,7 @@ class Planner:
         changes = search.forecast(search.start).changes
 
         def harm(action: int) -> tuple[bool, bool]:
-            after = search.after(search.start, action, changes.get(action, NOTHING))
+            after = search.step(search.start, action)
             return action in search.forecast(after).ends, action in changes
 
         action = min(self.model.actions, key=harm)

@@ -4,6 +4,7 @@ import random
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any, NotRequired, Self, TypedDict
 
 from pysym.core import bits
@@ -21,6 +22,7 @@ from pysym.worlds.laws.wording import LawWording
 from pysym.worlds.perceive.belief import Belief
 from pysym.worlds.perceive.observations import Observe
 from pysym.worlds.policy import simulator
+from pysym.worlds.policy.circles import CircleBreaker
 from pysym.worlds.policy.percepts import PerceptMaker, landmarks
 from pysym.worlds.policy.rollouts import ListOptimiser
 from pysym.worlds.policy.rules import ActionList
@@ -35,7 +37,6 @@ _SPAWNS = 24
 """From how many poses a layout is played, under a partial view."""
 _VIEWS = 200
 """How many observations are looked at for landmarks."""
-_MEMO = 1 << 12
 _BUNDLED = ("first_match", "world")
 
 
@@ -92,7 +93,7 @@ class GridPolicy(Learner):
         lists = ListOptimiser(model.actions)
         examples: Counter[tuple[int, int]] = Counter()
         for (facts, action), count in self._demonstrated().items():
-            if not given.rules or given.decide(world.believe(facts)) is None:
+            if not given.rules or not any(given.choices(world.believe(facts))):
                 examples[lists.number(sensor.of_view(model.frame.view(facts))), action] += count
         if not examples:
             for search, node, action in (x for s in starts for x in simulator.planned(model, s)):
@@ -159,7 +160,6 @@ class GridPolicy(Learner):
             dict(figures or {}),
             tuple(dict.fromkeys([*notes, *self._list.left_out])),
         )
-        self._decided: dict[tuple[str, ...], tuple[int, str]] = {}
         self.reset()
 
     def _read(self, rules: Sequence[ScoredRule], program: WorldProgram) -> ActionList:
@@ -181,19 +181,19 @@ class GridPolicy(Learner):
         return self.world.program.left_out
 
     def reset(self) -> None:
-        """A policy remembers nothing, so there is nothing to forget."""
+        """Start a new episode."""
+        self._circles = CircleBreaker(self.world.model)
         self._reason: list[str] = []
 
     def act(self, observation: Any) -> int:
         """The action of the first rule that applies. If none does, it is the lowest action."""
         if not (actions := self.world.model.actions):
             raise InputError("the agent has learned nothing yet: call fit first")
-        if (facts := self.world.read(observation)) not in self._decided:
-            if len(self._decided) > _MEMO:
-                self._decided.clear()
-            guess = actions[0], "a guess, for no rule applies"
-            self._decided[facts] = self._list.decide(self.world.believe(facts)) or guess
-        action, *self._reason = self._decided[facts]
+        belief = self.world.believe(self.world.read(observation))
+        choices = chain(self._list.choices(belief), [(actions[0], "a guess, for no rule applies")])
+        action, *self._reason = (
+            self._circles.choose(belief, choices) if self.world.is_plain else next(choices)
+        )
         return action
 
     def facts(self, observation: Any) -> list[str]:

@@ -1,6 +1,6 @@
 """A policy's rules, read so that they can be run on an observation, and put in words."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from pysym.core.theory import ScoredRule
 from pysym.errors import InputError
@@ -52,15 +52,14 @@ class ActionList:
         """Whether some rule always applies, so that none after it could."""
         return any(not way.body for ways in self.ways.values() for _, way in ways)
 
-    def decide(self, belief: Belief) -> tuple[int, str] | None:
-        """The action of the first rule that applies, and that rule in words."""
+    def choices(self, belief: Belief) -> Iterator[tuple[int, str]]:
+        """The action of each rule that applies, in order, and that rule in words."""
         near = belief.context(self._offsets)
         cells = {place - belief.place: content for place, content in belief.cells.items()}
         known = index(near._replace(cells=tuple((cells | dict(near.cells)).items())).facts())
         for place, way in (each for ways in self.ways.values() for each in ways):
             if satisfied(way.body, known):
-                return numbered_action(way)[1], self.rules[place].gloss
-        return None
+                yield numbered_action(way)[1], self.rules[place].gloss
 
 
 def numbered_action(rule: Rule) -> tuple[int, int]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pysym.envs.episodes import Transition
 from pysym.worlds.laws.compiled import Dynamics
 from pysym.worlds.laws.transitions import StepCounts
-from pysym.worlds.perceive.belief import NOTHING, UNSEEN, Belief
+from pysym.worlds.perceive.belief import UNSEEN, Belief
 from pysym.worlds.perceive.frame import BLANK, NEIGHBOURS, Labels, xy
 from pysym.worlds.plan.astar import PlanNode, StateSpace
 from pysym.worlds.plan.planner import Planner
@@ -141,7 +141,7 @@ class Simulator:
         """The next state, or WON or LOST."""
         if (known := self._next[state].get(action)) is None:
             search, node = self._states[state]
-            after = search.after(node, action, search.forecast(node).changes.get(action, NOTHING))
+            after = search.step(node, action)
             forecast, cells = search.forecast(after), node.look(self._touched[action])
             if (action, _kinds(cells)) not in self._trusted:
                 known = LOST
