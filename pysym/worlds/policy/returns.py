@@ -38,6 +38,8 @@ _FINAL = 0.15
 _LONGEST = 1 / 20
 """No episode takes more than this share of the steps, unless that is under `_SHORTEST`."""
 _SHORTEST = 1000
+_BANDS = (0.1, 0.25, 0.6)
+"""How far from a threshold, in standard deviations of its reading, another reading may decide."""
 _SAMPLES, _RECENT, _ENDINGS = 2000, 200, 5
 """How many states are kept to draw rules from, to compare lists on, and of those that ended."""
 
@@ -169,15 +171,19 @@ class ReturnSearch:
         kinds = ["add"] * 4 if len(rules) < MAX_RULES and self._numbers else []
         if rules:
             kinds += ["move"] * 4 + ["halve", "halve", "replace", "drop", "action"]
+        if 0 < len(rules) < MAX_RULES - 1 and len(self._numbers) > 1:
+            kinds += ["band"] * 6
         match chance.choice([*kinds, "default"]):
+            case "band":
+                banded, default = self._band(old, rules.pop(place))
+                rules = [*(rule for rule in rules if rule.action != default), *banded]
             case "add":
                 rules.insert(chance.choice([0, place, len(rules)]), self._rule())
             case "replace":
                 rules[place] = self._rule()
             case "move":
                 rule = rules[place]
-                spread = pstdev(sample[rule.reading] for sample in self._samples[-_RECENT:])
-                step = chance.gauss(0, spread * chance.choice((0.2, 0.6)))
+                step = chance.gauss(0, self._spread(rule.reading) * chance.choice((0.2, 0.6)))
                 rules[place] = rule._replace(value=rule.value + round(step))
             case "halve":
                 rules[place] = rules[place]._replace(value=int(rules[place].value / 2))
@@ -190,6 +196,24 @@ class ReturnSearch:
         while rules and rules[-1].action == default:
             rules.pop()
         return ThresholdList(tuple(rules), default)
+
+    def _spread(self, reading: int) -> float:
+        return pstdev(sample[reading] for sample in self._samples[-_RECENT:])
+
+    def _band(self, old: ThresholdList, rule: Threshold) -> tuple[list[Threshold], int]:
+        """Rules and a default that do as this rule and those after it, but let another reading
+        decide close to its threshold. No edit of one rule leads there without a loss on the way."""
+        chance, (reading, is_above, value, action) = self._random, rule
+        spread = self._spread(reading) if is_above else -self._spread(reading)
+        ahead, behind = (round(spread * share) for share in chance.choices(_BANDS, k=2))
+        near = sorted(self._samples, key=lambda sample: abs(sample[reading] - value))[:_RECENT]
+        state, other = chance.choice(near), chance.choice(sorted({*self._numbers} - {reading}))
+        otherwise = old._replace(rules=tuple(x for x in old.rules if x != rule)).decide(state)
+        return [
+            Threshold(reading, is_above, value + ahead, action),
+            Threshold(reading, not is_above, value - behind, otherwise),
+            Threshold(other, chance.random() < 0.5, state[other], action),
+        ], otherwise
 
     def _rule(self) -> Threshold:
         """A rule for the rarer side of a reading. Half are drawn from how episodes have ended: a
