@@ -130,3 +130,33 @@ def test_rules_that_cannot_be_planned_with_are_refused(learned, rule, cause):
     with pytest.raises(InputError, match=cause or "loop|answer set"):
         agent.adopt(f"{agent.theory}\n{rule}")
     assert operators(agent) == BLOCKS
+
+
+def test_a_goal_of_all_things_is_not_taken_for_a_count_of_them():
+    chance, steps = random.Random(0), []
+    for _ in range(12):
+        plants = [f"p{number}" for number in chance.sample(range(9), 3)]
+        state = [f"plant({plant})" for plant in plants]
+        for plant in plants:
+            after, is_last = [*state, f"wet({plant})"], plant == plants[-1]
+            steps.append((state, f"water({plant})", after, float(is_last), is_last))
+            state = after
+    assert len(WorldAgent().fit(steps).plan([f"plant({name})" for name in "abcde"])) == 5
+
+
+def test_what_is_taken_and_given_back_is_not_taken_twice():
+    chance, steps = random.Random(0), []
+    state = {"free(a)", "free(b)", "free(c)", "cab(x)"}
+    for _ in range(8):
+        fare = chance.choice("abc")
+        riding = state - {f"free({fare})"} | {f"rides({fare},x)", "hired(x)"}
+        steps += [(state, f"hail({fare},x)", riding), (riding, f"leave({fare},x)", state)]
+    agent = WorldAgent().fit(steps).aim("rides(a,x), rides(b,x)")
+    with pytest.raises(InputError, match="unreachable"):
+        agent.plan(state)
+
+
+def test_one_object_in_very_many_places_is_refused():
+    places = ",".join("a" * 12)
+    with pytest.raises(InputError, match="too many places"):
+        WorldAgent().fit([([], f"go({places})", [f"p({places})"])])

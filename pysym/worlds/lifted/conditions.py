@@ -129,7 +129,14 @@ class ConditionSearch:
                 )
                 if len(bodies) == 1 and not is_dual:
                     options.append(self._around(common, bodies[0], negatives))
-                if len(bodies) == 1 and not self.errors(options[-1]):
+                # "Three things are done" may be all of them, in a world that has only had three.
+                counts = any(x.atom.name == "!=" for body in bodies for x in body)
+                if (
+                    self._action
+                    and len(bodies) == 1
+                    and not counts
+                    and not self.errors(options[-1])
+                ):
                     break
         return min(options, key=self._cost)
 

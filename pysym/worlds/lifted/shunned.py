@@ -37,6 +37,8 @@ UNSMOOTHED = 3
 """How many times as many errors noise leaves in facts that are not about the parameters alone."""
 MARGIN = 12.0
 """The bits that a condition must save beyond its price. Set on the domains used in development."""
+LOCK = 3.0
+"""All that the absence of a lock must save: one chance in eight of so long a coincidence."""
 
 
 def shunned(
@@ -45,8 +47,7 @@ def shunned(
     successes: Mapping[Signature, Sequence[Case]],
     effects: Sequence[Effect],
 ) -> dict[Signature, Body]:
-    """Further literals for each action. That a fact which an action always adds was never there
-    before is no sign: nobody does what is already done."""
+    """Further literals for each action."""
     is_wide = any(effect.body for effect in effects)
     scenes = evidence.scenes[:: -(-len(evidence.scenes) // (3 * STEPS if is_wide else STEPS))]
     scale = len(evidence.scenes) / len(scenes)
@@ -54,10 +55,11 @@ def shunned(
     names = recurring(evidence.steps) if len(episodes(evidence.steps)) >= EPISODES else set()
     offers = []
     for action, own in choices.items():
-        done = [(Literal(x.fact, True),) for x in effects if x == Effect(ADD, action, x.fact)]
+        locks = _additions(action, effects)
         for body, excluded in own.conditions(successes[action], is_wide, names):
-            if excluded and body not in done:
-                offers.append((action, body, excluded, evidence.prices.body(body, own.parameters)))
+            if excluded and locks.get(body, True):
+                price = evidence.prices.body(body, own.parameters)
+                offers.append((action, body, excluded, LOCK if body in locks else price + MARGIN))
     found: dict[Signature, Body] = dict.fromkeys(needs, ())
     while offers:
         totals = [sum(x) for x in zip(*(own.counts(-1) for own in choices.values()), strict=True)]
@@ -68,13 +70,25 @@ def shunned(
             - price
             for action, body, excluded, price in offers
         ]
-        if max(savings) < MARGIN:
+        if max(savings) <= 0:
             break
         action, body, excluded, _ = offers.pop(savings.index(max(savings)))
         own_variable = {variable(action[1]): variable(action[1] + len(found[action]))}
         found[action] += tuple(x._replace(atom=instantiate(x.atom, own_variable)) for x in body)
         choices[action].open &= ~excluded
     return found
+
+
+def _additions(action: Signature, effects: Sequence[Effect]) -> dict[Body, bool]:
+    """For each fact that the action always adds: its absence, and whether that is a lock.
+
+    Nobody does what is already done, so the absence is no sign if the fact is the action's one
+    addition, or if nothing deletes it. Any other is taken and given back, as `busy(A)` is. An agent
+    that never took it twice may have been unable to, and plans that assume so are safe.
+    """
+    added = [x.fact for x in effects if x == Effect(ADD, action, x.fact)]
+    undone = {x.fact.signature for x in effects if x.kind == DEL}
+    return {(Literal(x, True),): len(added) > 1 and x.signature in undone for x in added}
 
 
 def unforeseen(

@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 from itertools import chain, product
 from typing import NamedTuple
 
-from pysym.errors import InputError
+from pysym.errors import InputError, LimitError
 from pysym.logic.matching import Bindings, FactIndex, index, solutions
 from pysym.logic.program import Signature
 from pysym.logic.terms import COMPARISONS, Literal, Struct, Term, Var, variable
@@ -22,6 +22,9 @@ RESERVED = frozenset(
     + [(name, 0) for name in (GOAL, UNFINISHED, ENDS)]
 )
 """The theory's own predicates. A world's predicate of such a name gets a trailing underscore."""
+
+FEW_PLACES, MAX_LIFTINGS = 2, 10_000
+"""Where an object fills more places of one action, the most ways to write a fact over them."""
 
 
 class OperatorStep(NamedTuple):
@@ -140,6 +143,10 @@ def liftings(facts: Iterable[Struct], action: Struct, constants: Collection[Term
     for parameter, value in bound(action).items():
         names.setdefault(value, []).append(parameter)
     is_near = set(names).issuperset
+    if (ways := max(map(len, names.values()), default=1)) > FEW_PLACES:
+        facts = [fact for fact in facts if is_near(fact.args)]
+        if any(ways ** len(fact.args) > MAX_LIFTINGS for fact in facts):
+            raise LimitError(f"{action} has one object in too many places to tell them apart")
     return {
         Struct(name, lifted)
         for name, args in facts
