@@ -81,6 +81,11 @@ def minigrid_facts(
         codes = np.where(image[..., 2] < 0, _EMPTY, image[..., 2]) << 16 | _PLAIN
         if (direction := observation.get("direction")) is None:
             raise InputError(f"a symbolic MiniGrid view needs its direction; {ADVICE}")
+        if (image[..., 2] == _DOOR).any():
+            raise InputError(
+                "MiniGrid's symbolic view does not show whether a door is open, so no law could"
+                " lead through one: use FullyObsWrapper, or no wrapper"
+            )
     agents = np.argwhere(codes >> 16 & 255 == _AGENT).tolist()
     if len(agents) == 1:
         x, y = agents[0]
@@ -134,7 +139,7 @@ def _cell(x: int, y: int, code: int) -> str:
     thing = f"{_TYPES[kind]},{'none' if kind == _EMPTY or is_plain else _COLOURS[colour]}"
     if x == y == 0:
         return f"holds({thing})"
-    return f"see({thing},{_STATES[state] if kind == _DOOR and not is_plain else 'none'},{x},{y})"
+    return f"see({thing},{_STATES[state] if kind == _DOOR else 'none'},{x},{y})"
 
 
 @lru_cache(maxsize=256)

@@ -4,7 +4,7 @@ import pytest
 from minigrid.envs import PutNearEnv
 from minigrid.wrappers import FullyObsWrapper, SymbolicObsWrapper
 
-from pysym import WorldAgent
+from pysym import InputError, WorldAgent
 from pysym.envs.episodes import episode, make, recording, wins
 from pysym.envs.observe import to_facts
 
@@ -54,3 +54,8 @@ def test_a_partial_view_is_predicted_as_far_as_it_is_known(door_key):
                 assert seen.get(fact.rsplit(",", 2)[-2] + fact.rsplit(",", 1)[-1], fact) == fact
             else:
                 assert fact in facts
+
+
+def test_a_view_that_hides_whether_doors_are_open_is_refused():
+    with pytest.raises(InputError, match="whether a door is open"):
+        WorldAgent().fit(SymbolicObsWrapper(make("MiniGrid-DoorKey-5x5-v0")), 100)
