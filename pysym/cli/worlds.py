@@ -125,14 +125,15 @@ def environment(theory: "Theory", world: Any, args: argparse.Namespace) -> "Env"
 def play_episodes(agent: Any, world: Any, env: "Env", args: argparse.Namespace) -> int:
     from pysym.worlds.film import Film
 
-    outcomes, film = [], Film() if args.record else None
+    outcomes, earned, film = [], 0.0, Film() if args.record else None
     for number in range(args.episodes):
-        success, report = _episode(agent, world, env, args.seed + number, args, film)
+        success, total, report = _episode(agent, world, env, args.seed + number, args, film)
+        earned += total / args.episodes
         outcomes.append(success)
         print(f"episode {number + 1}: {report}")
     env.close()
     won, unknown = outcomes.count(True), outcomes.count(None)
-    doubt = f"; {unknown} could not be judged" if unknown else ""
+    doubt = f"; {unknown} could not be judged; mean reward {earned:.4g}" if unknown else ""
     print(f"success {won / args.episodes:.2f} ({won} of {args.episodes}){doubt}")
     if film:
         film.save(args.record)
@@ -146,8 +147,8 @@ def _episode(
     seed: int,
     args: argparse.Namespace,
     film: "Film | None",
-) -> tuple[bool | None, str]:
-    """Whether it succeeded, or None if that cannot be known; and a report."""
+) -> tuple[bool | None, float, str]:
+    """Whether it succeeded, or None if that cannot be known; its return; and a report."""
     from pysym.envs.episodes import Transition, outcome, take
     from pysym.worlds.agent import UnreachableError
 
@@ -180,7 +181,7 @@ def _episode(
     noun = "step" if count == 1 else "steps"
     report = f"{word} after {count} {noun}, reward {round(total, 3):.12g}{cause}"
     shoot([report])
-    return success, report
+    return success, total, report
 
 
 def _make(name: str, args: argparse.Namespace, pictures: bool = False) -> "Env":

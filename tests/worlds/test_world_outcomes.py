@@ -126,7 +126,7 @@ def test_staying_alive_is_no_goal_and_a_fall_no_win(tmp_path, monkeypatch, capsy
     assert main(["play", "m.json", *env, "--steps", "5"]) == 1
     assert capsys.readouterr().out.splitlines() == [
         "episode 1: stopped after 5 steps, reward 5",
-        "success 0.00 (0 of 1); 1 could not be judged",
+        "success 0.00 (0 of 1); 1 could not be judged; mean reward 5",
     ]
 
 
