@@ -87,7 +87,7 @@ chance_stored(Fact, Stored) :-
     atom_concat(Name, '_', Own),
     Renamed =.. [Own|Arguments],
     once(( asp_member(Stored, [Renamed, Fact]),
-           current_predicate(_, Stored), predicate_property(Stored, dynamic) )).
+           functor(Stored, Found, Arity), current_predicate(Found/Arity), predicate_property(Stored, dynamic) )).
 
 chance_draw(Given, From, Drawn, Now, Next, Probability) :-
     chance_ask(Given, Now, Laws, Stops),

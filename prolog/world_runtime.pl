@@ -65,7 +65,8 @@ asp_world_enter(State) :-
     \+ ( asp_member(Fact, New), asp_world_stored(Fact, Stored), asp_world_has(Stored), \+ assertz(Stored) ),
     nb_setval('asp world', State).
 
-asp_world_has(Goal) :- current_predicate(_, Goal), predicate_property(Goal, dynamic).
+% current_predicate/2 would search the libraries for each name that the model lacks.
+asp_world_has(Goal) :- functor(Goal, Name, Arity), current_predicate(Name/Arity), predicate_property(Goal, dynamic).
 asp_world_call(Goal) :- asp_world_has(Goal), call(Goal).
 asp_world_clause(Head, Body) :- asp_world_has(Head), clause(Head, Body).
 
