@@ -82,6 +82,10 @@ event_lasts(R,N) :-
     event_row(R,M,X), event_time(N), M <= N, #count { K : event_row(_,K,X), M < K, K <= N } = 0.
 state_as_of(T,X,V,N) :- event_lasts(R,N), cell(T,R,2,X), cell(T,R,3,V).
 state_as_of(T,X,X,N) :- event_lasts(R,N), cell(T,R,2,X), not cell(T,R,3,_).
+% Before its first event, X has the value that a table of pairs about such things gives it.
+event_start(T,U) :- event_row(R,_,X), cell(T,R,3,_), cell(U,Q,1,X), cell(U,Q,2,_), not cell(U,Q,3,_).
+state_as_of(T,X,V,N) :-
+    event_start(T,U), cell(U,Q,1,X), cell(U,Q,2,V), event_time(N), N < M : event_row(_,M,X).
 #show state_as_of/4.
 
 % Graphs: X stands if all that link to it fall, and falls if one of those stands; the rest are open.

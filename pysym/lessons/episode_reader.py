@@ -1,6 +1,7 @@
 """What training teaches about how a lesson's episodes are written: from text to facts."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -20,7 +21,7 @@ from pysym.lessons.episode_facts import (
     to_value,
 )
 from pysym.lessons.hypotheses import Site
-from pysym.lessons.synonyms import KnownWords
+from pysym.lessons.synonyms import KnownWords, paired_words, reworded
 from pysym.logic.terms import Struct
 from pysym.solvers import encodings
 from pysym.solvers.asp_source import Source
@@ -28,6 +29,8 @@ from pysym.solvers.asp_source import Source
 MAX_CHARACTERS = 100_000
 COUNTS = range(21)
 """The numbers on offer, beside an episode's own words, when it comes without choices."""
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 Choices = Sequence[Any]
 
@@ -51,11 +54,14 @@ class EpisodeReader:
     """The predicates of the training episodes, if they are known."""
     abductions: Mapping[str, str] = field(default_factory=dict)
     """The user's versions of abduction files, on which the meaning of the rules depends."""
+    pairs: Mapping[str, str] = field(default_factory=dict)
+    """Words that describe choices, each with the word that it stands for."""
 
     def read(self, text: str, where: str) -> FlatEpisode:
         """Parse an episode. `where` names it in errors."""
         check_text(text, where)
-        return flatten((self.grammar.parse if self.grammar else symbolic.parse)(text, where))
+        parse = self.grammar.parse if self.grammar else symbolic.parse
+        return reworded(flatten(parse(text, where)), self.pairs)
 
     def offer(self, episode: FlatEpisode, choices: Choices | None) -> dict[Value, Any]:
         """Each choice as the user gave it, by its value in a program."""
@@ -112,8 +118,10 @@ def learn_to_read(
     choices: Sequence[Choices | None],
     names: Sequence[str],
     deadline: Deadline = NEVER,
+    pairs: Mapping[str, str] | None = None,
 ) -> tuple[EpisodeReader, list[Graded]]:
-    """The reader that suits these episodes, and the episodes as it reads them."""
+    """The reader that suits these episodes, and the episodes as it reads them. Adopted rules rely
+    on the `pairs` of an earlier reader."""
     reader = EpisodeReader(answers=_standing_offer(answers))
     if sum(map(symbolic.is_symbolic, texts)) < len(texts) / 2:
         content = {str(word) for each in (answers, *choices) for word in each or ()}
@@ -126,9 +134,13 @@ def learn_to_read(
         if truth not in offered and given is not None:
             raise InputError(f"{name}: the answer {answer!r} is not among its choices")
         examples.append(Graded(episode, list(dict.fromkeys([*offered, truth])), truth))
+    if pairs is None:
+        pairs = paired_words([x.episode for x in examples], [x.answer for x in examples])
+    examples = [each._replace(episode=reworded(each.episode, pairs)) for each in examples]
     episodes = [example.episode for example in examples]
     return replace(
         reader,
+        pairs=pairs,
         spelt=places_to_spell(episodes, deadline),
         sources=hypotheses.sources(episodes, [example.choices for example in examples], deadline),
         vocabulary=KnownWords.learn(episodes, deadline),
@@ -149,6 +161,8 @@ def check_text(text: object, where: str) -> None:
         raise InputError(f"{where}: an episode must be text, not {type(text).__name__}")
     if len(text) > MAX_CHARACTERS:
         raise LimitError(f"{where}: longer than the limit of {MAX_CHARACTERS:,} characters")
+    if not text.isascii() and (half := _SURROGATE.search(text)):
+        raise InputError(f"{where}: {half[0]!a} is half of a character: the text is damaged")
 
 
 def _standing_offer(answers: Sequence[Any]) -> list[Any]:

@@ -163,6 +163,7 @@ class LessonLearner:
             used = {literal.atom.args[:1] for scored in rules for literal in scored.rule.body}
             reader = replace(reader, sources=[s for s in reader.sources if (s.label,) in used])
         notes = [f"Pattern: {each}" for each in reader.grammar.describe()] if reader.grammar else []
+        notes += [f"Read {word} as {other}." for word, other in reader.pairs.items()]
         background = standard_rules.completed(kept.background, [scored.rule for scored in rules])
         theory = replace(kept, rules=rules, background=background, notes=(*notes, *selection.notes))
         answerer, runs = Answerer(theory, self._is_plain), []

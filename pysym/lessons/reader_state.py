@@ -30,6 +30,7 @@ class _ReaderState(TypedDict):
     answers: list[bool | int | str]
     fields: NotRequired[list[tuple[str, int]] | None]
     abductions: NotRequired[dict[str, str]]
+    pairs: NotRequired[dict[str, str]]
 
 
 def _renamed(hypothesis: str) -> str:
@@ -53,5 +54,7 @@ def stored_reader(data: Mapping[str, Any]) -> EpisodeReader:
     grammar = Grammar(state["grammar"]) if state["grammar"] else None
     fields, files = state.get("fields"), state.get("abductions", {})
     check(FILES.issuperset(files), "state.abductions", "it names an unknown file")
-    answers = state["answers"]
-    return EpisodeReader(grammar, state["spelt"], sources, vocabulary, answers, fields, files)
+    answers, pairs = state["answers"], state.get("pairs", {})
+    return EpisodeReader(
+        grammar, state["spelt"], sources, vocabulary, answers, fields, files, pairs
+    )

@@ -310,7 +310,8 @@ class Reasoner(Learner):
     ) -> tuple[EpisodeReader | StoryReader, Theory]:
         from pysym.lessons.learning import LessonLearner
 
-        reader, examples = learn_to_read(*training, deadline)
+        pairs = self._reader.pairs if self._kept.rules else None
+        reader, examples = learn_to_read(*training, deadline, pairs)
         if self._kept.rules:
             reader = reader.beside(self._reader)
         learner = LessonLearner(

@@ -12,6 +12,7 @@ from functools import lru_cache
 from itertools import combinations
 from typing import TYPE_CHECKING, NamedTuple, Self
 
+from pysym.core import bits
 from pysym.core.abduce import abduce
 from pysym.deadline import NEVER, Deadline
 from pysym.lessons.episode_facts import FlatEpisode, FlatTerm, Value
@@ -34,6 +35,8 @@ FADE = 0.5
 UNRELATED = 0.02
 """The likeness of any two words."""
 RULED_OUT = 1e-4
+PAIRING_BITS = 20
+"""How unlikely it must be that two words share their episodes by chance. Less pairs rarer words."""
 
 Reading = dict[str, str]
 
@@ -96,6 +99,28 @@ class KnownWords(NamedTuple):
                 weight *= self.echoes[key][_echo(read, words)] if key in self.echoes else 1
             ranked.append((weight, reading))
         return sorted(ranked, key=lambda each: -each[0])[:MAX_READINGS] or [(1.0, {})]
+
+
+def paired_words(episodes: Sequence[FlatEpisode], answers: Sequence[Value]) -> Reading:
+    """The choices may be described in words of their own. One that describes the right choice in
+    just those episodes that have some word elsewhere is read as that word."""
+    describing, stating = (defaultdict[Word, set[int]](set) for _ in range(2))
+    for number, (episode, answer) in enumerate(zip(episodes, answers, strict=True)):
+        fields = {row.field for row in episode.rows if row.listed and answer in row.words}
+        for field, words, _ in episode.rows:
+            if field not in fields or answer in words:
+                seen, said = (describing, words[1:]) if field in fields else (stating, words)
+                for word in (x for x in said if isinstance(x, str) and x != answer):
+                    seen[word].add(number)
+    partners = {frozenset(where): str(word) for word, where in reversed(stating.items())}
+    return {
+        str(word): partners.pop(frozenset(where))
+        for word, where in describing.items()
+        if frozenset(where) in partners
+        and word not in stating
+        and word not in answers
+        and bits.subset(len(episodes), len(where)) > PAIRING_BITS
+    }
 
 
 def reworded(episode: FlatEpisode, reading: Mapping[str, str]) -> FlatEpisode:

@@ -223,3 +223,23 @@ def test_controls():
     train, test = generate("lexicon", 60), generate("lexicon", 50, seed=1)
     data = [e.symbols for e in train], [e.answer for e in train], [e.choices for e in train]
     assert accuracy(Majority().fit(*data), test) < 0.5 < accuracy(Relational().fit(*data), test)
+
+
+def test_choices_may_be_described_in_words_of_their_own(tmp_path):
+    chance, episodes = random.Random(0), []
+    french = {"egg": "oeuf", "rice": "riz", "fish": "poisson", "soup": "potage", "ham": "jambon"}
+    for _ in range(70):
+        dishes, right = chance.sample(sorted(french), 3), chance.randrange(3)
+        trays = " ".join(f"(tray t{k} {french[dish]})" for k, dish in enumerate(dishes))
+        episodes.append((f"{{order: {dishes[right]}, trays: [{trays}]}}", f"t{right}"))
+    choices = ["t0", "t1", "t2"]
+    reasoner = pysym.Reasoner().fit(*zip(*episodes[:60], strict=True), [choices] * 60)
+    assert "Read riz as rice." in reasoner.theory.notes
+    reasoner.save(tmp_path / "m.json")
+    loaded = pysym.Reasoner.load(tmp_path / "m.json")
+    assert all(loaded.answer(text, choices) == answer for text, answer in episodes[60:])
+
+
+def test_half_a_character_is_refused(fitted):
+    with pytest.raises(InputError, match="half of a character"):
+        fitted("naming").answer("{query: (meaning a\ud800)}")

@@ -195,3 +195,8 @@ def test_a_score_refutes_only_beyond_chance():
     assert HeldOutScore(120, 90, 30).refutes(0.1)
     assert HeldOutScore(120, 119, 1).refutes(0)
     assert not HeldOutScore(120, 0, 120).refutes(1)
+
+
+def test_an_accent_may_be_typed_either_way():
+    story = "Zo\u00eb sailed to Lima.\nAda sailed to Oslo.\nWhich port has Zoe\u0308 reached?"
+    assert fitted("voyages").answer(story) == "Lima"

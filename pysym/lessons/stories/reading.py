@@ -1,6 +1,7 @@
 """A story's text as facts, through the sentence patterns of the training stories."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -52,7 +53,7 @@ class StoryReader:
         """Adopted rules name the patterns of an `earlier` reader, so those stay if they suffice."""
         given = Counter(word for answer in answers for word in _answer_words(answer))
         sentences = [each for text in deadline.watch(texts) for each in _sentences(text)]
-        spellings = {str(w).lower(): w for w, _ in reversed(given.most_common(MAX_SPELLINGS))}
+        spellings = {_folded(w): w for w, _ in reversed(given.most_common(MAX_SPELLINGS))}
         separator: str | None = ", " if any(", " in str(each) for each in answers) else ","
         if any(isinstance(answer, list | tuple) for answer in answers):
             separator = None
@@ -94,7 +95,7 @@ class StoryReader:
             elif word.isdecimal() and any(type(w) is int for w in self.spellings.values()):
                 spelt.append(int(word))
             else:
-                own = {each.lower(): each for each in patterns.words(text)}
+                own = {_folded(each): each for each in patterns.words(text)}
                 is_lower = all(str(each).islower() for each in self.spellings.values())
                 spelt.append(word if is_lower else " ".join(own.get(w, w) for w in word.split()))
         if self.separator is None:
@@ -156,7 +157,7 @@ def kind_name(phrasebook: Phrasebook, kind: int) -> str:
 
 def answer_values(answer: Any) -> tuple[Value, ...]:
     """The words of an answer as a program has them. Commas part those of a list or a path."""
-    return tuple(value_of(str(word).lower()) for word in _answer_words(answer))
+    return tuple(value_of(_folded(word)) for word in _answer_words(answer))
 
 
 def answer_atoms(answer: Any) -> frozenset[Struct]:
@@ -170,8 +171,13 @@ def _answer_words(answer: Any) -> list[Any]:
     return [answer] if isinstance(answer, int) else [w.strip() for w in str(answer).split(",")]
 
 
+def _folded(text: object) -> str:
+    """In the one form that words have in a program, however their letters were typed."""
+    return unicodedata.normalize("NFC", str(text)).lower().replace("\u2019", "'")
+
+
 def _sentences(text: str) -> list[str]:
-    sentences = patterns.split(text)
+    sentences = patterns.split(_folded(text))
     if sentences and not sentences[-1].endswith(QUESTION_MARK):
         sentences[-1] += QUESTION_MARK
     return sentences
