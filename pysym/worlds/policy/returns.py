@@ -198,7 +198,7 @@ class ReturnSearch:
         return ThresholdList(tuple(rules), default)
 
     def _spread(self, reading: int) -> float:
-        return pstdev(sample[reading] for sample in self._samples[-_RECENT:])
+        return float(pstdev(sample[reading] for sample in self._samples[-_RECENT:]))
 
     def _band(self, old: ThresholdList, rule: Threshold) -> tuple[list[Threshold], int]:
         """Rules and a default that do as this rule and those after it, but let another reading
