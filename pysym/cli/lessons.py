@@ -3,17 +3,15 @@
 import argparse
 from typing import TYPE_CHECKING
 
+from pysym.cli.common import add_shared
+
 if TYPE_CHECKING:
     from pysym.core.theory import Theory
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("lessons (TASK is a .jsonl file, or stories in bAbI's .txt)")
-    group.add_argument(
-        "--form",
-        metavar="FIELD",
-        help="the field that holds an episode's text (default: episode, symbols or english)",
-    )
+    add_shared(group, "--form")
     group.add_argument(
         "--effort", type=float, default=1.0, metavar="X", help="search X times as far (default 1)"
     )
