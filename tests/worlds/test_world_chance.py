@@ -116,7 +116,6 @@ def test_the_laws_that_python_runs_are_those_that_clingo_derives(lake):
 
 
 def test_prolog_gives_the_same_next_states(lake):
-    pytest.importorskip("janus_swi")
     state = f"[{','.join(lake.facts(14))}]"
     answers = lake.theory.query(f"next_state({state}, 2, Next, P)")
     found = {tuple(sorted(answer["Next"])): answer["P"] for answer in answers}
