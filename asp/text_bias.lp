@@ -6,7 +6,9 @@
 
 % Words: apple(X), rotten(X), word(X,orange), and the name of a second thing, as in put(X,shelf).
 condition((class;adjective;participle;word;name),80).
-negatable((class;adjective;word),10).
+negatable((adjective;word),10).
+% An exception for a state, `not rotten(X)`, is likelier than one for a noun, `not tuna(X)`.
+negatable(class,20).
 % Other things being equal, a colour is the least likely word to matter, and `not sliced(X)` the most.
 condition(colour,120). negatable(colour,10).
 negatable(participle,-30).

@@ -58,7 +58,8 @@ def _kind(test: TraitTest) -> str:
     family, value = test.trait
     if family in ("adjective", "word") and is_colour(value):
         return "colour"
-    return "participle" if family == "adjective" and value.endswith("ed") else family
+    was_done_to_it = test.slot == 0 and family == "adjective" and value.endswith("ed")
+    return "participle" if was_done_to_it else family
 
 
 class _RuleSearch:
@@ -77,6 +78,8 @@ class _RuleSearch:
         error_bits = self.bias.price("error")
         self.examples = Examples(positives, self.everything & ~positives, error_bits, weights)
         self.rewarded = [self.cases[index] for index in bitsets.members(positives)]
+        self.caution = min(1, (len(self.cases) - len(self.rewarded) + 1) / len(self.rewarded))
+        """Where nearly all that is tried pays, it says little which things the rewards were for."""
         self.sizes = {
             trait: math.log2(path[-1].size) if path else 0
             for case in self.rewarded
@@ -111,7 +114,7 @@ class _RuleSearch:
             default=self.bias.price("anything"),
         )
         cases = (covers & self.examples.positives).bit_count()
-        return Candidate(body, self.bits(body) + vagueness * cases / 2, covers)
+        return Candidate(body, self.bits(body) + self.caution * vagueness * cases / 2, covers)
 
     def seeds(self) -> list[Candidate[Body]]:
         """For each reward: a class, another trait and a partner, or any part of the three."""
