@@ -18,7 +18,7 @@ setup: .venv/.all
 	$(COMPILE)
 
 test: setup
-	"$(BIN)/python" -m pytest -n 2
+	"$(BIN)/python" -m pytest -n 2 --dist worksteal
 
 # mypy cannot follow setuptools' package-dir, so it checks a copy laid out as the wheel is.
 lint: .venv/.all

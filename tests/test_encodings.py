@@ -56,11 +56,15 @@ def test_learn_uses_a_new_explanation(run, extend):
     assert "cells(A+A)" in run("learn encodings/yeast.jsonl --encodings mine")[1]
 
 
-def test_workers_get_the_encodings(run, extend):
-    extend("select.lp", ":- pick(C), uses(C,parent).")
-    shutil.copytree("family", "twin")
-    status, printed = run("solve family twin --max-body 2 --max-vars 3 --encodings mine")
-    assert (status, printed.count("% 0 rules")) == (1, 2)
+def test_workers_get_the_encodings(run, extend, tmp_path):
+    extend("select.lp", ":- pick(C), uses(C,(bird;winged)).")
+    lines = (tmp_path / "encodings/pets.lp").read_text().splitlines()
+    for folder in (tmp_path / "pets", tmp_path / "twin"):
+        folder.mkdir()
+        (folder / "bk.lp").write_text("\n".join(x for x in lines if "sings" not in x))
+        (folder / "exs.lp").write_text("\n".join(x for x in lines if "sings" in x))
+    status, printed = run("solve pets twin --encodings mine")
+    assert (status, printed.count("light(A), small(A)")) == (0, 2)
 
 
 @pytest.mark.parametrize(
