@@ -90,7 +90,7 @@ def read_labelled(
     The target is left out, as is any key of which it is part, so that no join can reach it.
     """
     hidden = {(root, target), *_ignored(source, ignored, root)}
-    keys = Keys(source, root, hidden, [_link(source, text) for text in links])
+    keys = Keys(source, root, hidden, [_link(source, text) for text in links], reader.deadline)
     notes, parents = list[str](), dict[ForeignKey, Rows]()
     near = connected(root, keys.foreign)
     for key in (key for key in keys.foreign if key.table in near):

@@ -67,7 +67,8 @@ def needs_of(clauses: Iterable[Clause], schema: Schema, knowledge: str = "") -> 
         needs.add(schema, schema.table_at(route), check)
         if since:
             needs.add(schema, schema.root, Check(since, "missing"))
-    _add_background(needs, schema, knowledge)
+    if knowledge:
+        _add_background(needs, schema, knowledge)
     return needs
 
 

@@ -6,7 +6,8 @@ chance cannot account for the values.
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import permutations, takewhile
+from functools import lru_cache
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ import numpy as np
 from pysym.databases.matching import NO_ROW, KeyColumn, referred
 from pysym.databases.schema import ForeignKey, connected
 from pysym.databases.table_source import TableSource
+from pysym.deadline import NEVER, Deadline
 from pysym.tabular.dates import as_day
 from pysym.tabular.identifiers import ID_WORDS, KEY_WORDS, is_dense, words_of
 from pysym.tabular.sheet import Rows
@@ -52,8 +54,14 @@ class Keys:
         root: str,
         hidden: set[tuple[str, str]],
         given: Sequence[ForeignKey] = (),
+        deadline: Deadline = NEVER,
     ) -> None:
         self.source, self.root, self.hidden = source, root, hidden
+        self._deadline = deadline
+        self._names = {
+            table: [name for name in source.columns(table) if (table, name) not in hidden]
+            for table in source.tables
+        }
         self._columns: dict[tuple[str, str], KeyColumn] = {}
         self._primary: dict[str, tuple[str, ...]] = {}
         declared = {(key.table, key.name): key for key in [*source.foreign[::-1], *given]}
@@ -89,11 +97,8 @@ class Keys:
         ends = [*((key.table, c) for c in key.columns), *((key.parent, c) for c in key.keys)]
         return self.hidden.isdisjoint(ends)
 
-    def _names(self, table: str) -> list[str]:
-        return [name for name in self.source.columns(table) if (table, name) not in self.hidden]
-
     def _guess_primary(self, table: str) -> tuple[str, ...]:
-        names = self._names(table)
+        names = self._names[table]
         own = [name for name in names if _is_own(name, table)]
         for name in [*own, *names[:1]]:
             column = self.column(table, name)
@@ -107,7 +112,7 @@ class Keys:
         taken |= {(key.table, name) for key in self.foreign for name in key.columns}
         guesses = []
         for table in self.source.tables:
-            for name in self._names(table):
+            for name in self._deadline.watch(self._names[table]):
                 if (table, name) not in taken and (found := list(self._guesses(table, name))):
                     guesses.append(max(found))
         needed = set[tuple[str, str]]()
@@ -126,50 +131,51 @@ class Keys:
 
     def _infer_composite(self) -> None:
         """Join tables that are still apart by the first columns of one, if the other has them."""
-        for parent, table in permutations(self.source.tables, 2):
-            if self.primary(parent) or table in connected(parent, self.foreign):
-                continue
-            names = {tuple(words_of(name)): name for name in self._names(table)}
-            keys = self._names(parent)[:MAX_PARTS]
-            columns = list(takewhile(bool, (names.get(tuple(words_of(key)), "") for key in keys)))
-            for count in range(2, len(columns) + 1):
-                key = ForeignKey(table, tuple(columns[:count]), parent, tuple(keys[:count]))
-                own = [self.column(table, name) for name in key.columns]
-                rows = referred([self.column(parent, name) for name in key.keys], own)
-                if rows is not None and np.sum(rows != NO_ROW) > NAMED_SHARE * len(rows):
-                    self.foreign.append(key)
-                    self.inferred.append(key)
-                    break
+        titles = {t: {words_of(name): name for name in names} for t, names in self._names.items()}
+        for parent in self._deadline.watch(t for t in titles if not self.primary(t)):
+            keys, near = self._names[parent][:MAX_PARTS], set(connected(parent, self.foreign))
+            for table in (table for table in titles if table not in near):
+                columns = list(takewhile(bool, (titles[table].get(words_of(k), "") for k in keys)))
+                for count in range(2, len(columns) + 1):
+                    key = ForeignKey(table, tuple(columns[:count]), parent, tuple(keys[:count]))
+                    if self._mostly_refers(key):
+                        self.foreign.append(key)
+                        self.inferred.append(key)
+                        break
+
+    def _mostly_refers(self, key: ForeignKey) -> bool:
+        own = [self.column(key.table, name) for name in key.columns]
+        rows = referred([self.column(key.parent, name) for name in key.keys], own)
+        return rows is not None and bool(np.sum(rows != NO_ROW) > NAMED_SHARE * len(rows))
 
     def _guesses(self, table: str, name: str) -> Iterator[_Guess]:
-        sample = None
+        sample, words = None, words_of(name)
+        is_marked = _is_id(name, ()) or not KEY_WORDS.isdisjoint(words[-1:])
+        tails = {_stem("_".join(words[start:])) for start in range(len(words))} - {""}
         for parent in self.source.tables:
-            for key, naming in self._targets(table, name, parent):
+            naming = _NAMED if _stem(parent) in tails else _naming(name, parent, is_marked)
+            if self.source.foreign and naming < _NAMED:
+                continue  # who declares some keys declares nearly all
+            for key, says in self._targets(table, name, parent, naming):
                 if sample is None:
                     cells = self.source.sheet(table).columns[name]
                     rows = np.linspace(0, len(cells) - 1, min(len(cells), _SAMPLE), dtype=np.intp)
                     sample = KeyColumn(cells.take(rows))
-                guess = self._weighed(ForeignKey(table, (name,), parent, (key,)), naming, sample)
+                guess = self._weighed(ForeignKey(table, (name,), parent, (key,)), says, sample)
                 if guess:
                     yield guess
 
-    def _targets(self, table: str, name: str, parent: str) -> Iterator[tuple[str, int]]:
+    def _targets(
+        self, table: str, name: str, parent: str, naming: int
+    ) -> Iterator[tuple[str, int]]:
         """The parent's columns that this one might refer to, and how much its name says."""
-        words, stem, whose = words_of(name), _stem(name), _stem(parent)
-        naming = _BY_SUFFIX if _is_id(name, ()) or KEY_WORDS & {*words[-1:]} else _BY_VALUES
-        tails = {_stem("_".join(words[start:])) for start in range(len(words))}
-        if whose and whose in tails:
-            naming = _NAMED
-        elif len(stem) > 2 and (whose.startswith(stem) or whose.endswith(stem)):
-            naming = _ABBREVIATED if naming == _BY_SUFFIX else naming
-        if self.source.foreign and naming < _NAMED:
-            return  # who declares some keys declares nearly all
-        for key in self._names(parent):
+        words, stem, primary = words_of(name), _stem(name), self.primary(parent)
+        for key in self._names[parent]:
             is_alike = bool(stem) and words_of(key) == words and parent != table
-            if is_alike and (naming > _BY_VALUES or self.primary(parent) == (key,)):
+            if is_alike and (naming > _BY_VALUES or primary == (key,)):
                 yield key, max(naming, _ALIKE)
             elif (table, name) != (parent, key) and (
-                self.primary(parent) == (key,) or (naming == _NAMED and _is_own(key, parent))
+                primary == (key,) or (naming == _NAMED and _is_own(key, parent))
             ):
                 yield key, naming
 
@@ -202,6 +208,15 @@ class Keys:
         others = {_stem(table) for table in self.source.tables if table != key.parent}
         is_primary = self.primary(key.parent) == key.keys and _stem(key.keys[0]) not in others
         return _Guess(naming, evidence, is_primary, round(share, 2), -len(keys.cells), key)
+
+
+def _naming(name: str, parent: str, is_marked: bool) -> int:
+    """How much a column's name says, if it does not end in the parent's."""
+    if not is_marked:
+        return _BY_VALUES
+    stem, whose = _stem(name), _stem(parent)
+    is_short = len(stem) > 2 and (whose.startswith(stem) or whose.endswith(stem))
+    return _ABBREVIATED if is_short else _BY_SUFFIX
 
 
 def _fit(keys: KeyColumn, rows: Rows) -> tuple[float, float]:
@@ -238,13 +253,13 @@ def _is_id(name: str, tables: Iterable[str]) -> bool:
     words = words_of(name)
     if not words or words[-1] in ID_WORDS or words[0] == "id":
         return bool(words)
-    ends_so = words[-1].endswith(("id", "key")) and _stem(name) != _stem(name, ())
+    ends_so = words[-1].endswith(("id", "key")) and _stem(name) != _stem(name, frozenset())
     return ends_so and _stem(name) in map(_stem, tables)
 
 
-def _stem(name: str, marks: Iterable[str] = KEY_WORDS) -> str:
+@lru_cache(maxsize=1 << 14)
+def _stem(name: str, marks: frozenset[str] = KEY_WORDS) -> str:
     """What a name says but for its number, and the words that mark a key."""
-    marks = set(marks)
     stem = "".join(word for word in words_of(name) if word not in marks)
     if marks:
         stem = re.sub(r"(?<=...)(id|key)$", "", stem)

@@ -1,11 +1,11 @@
 """A database's tables and keys, and the routes that lead along those keys."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
-from pysym.errors import InputError, did_you_mean
-from pysym.tabular.cells import fold
+from pysym.tabular.cells import find
 from pysym.tabular.reader import Format
 
 
@@ -94,27 +94,22 @@ class Schema:
 
 def connected(root: str, foreign: Iterable[ForeignKey]) -> list[str]:
     """The tables that can be reached from the root, nearest first."""
-    pairs, found = [(key.table, key.parent) for key in foreign], [root]
+    near: dict[str, set[str]] = defaultdict(set)
+    for key in foreign:
+        near[key.table].add(key.parent)
+        near[key.parent].add(key.table)
+    found, seen = [root], {root}
     for table in found:
-        near = {name for pair in pairs if table in pair for name in pair}
-        found += sorted(near.difference(found))
+        found += sorted(near[table] - seen)
+        seen |= near[table]
     return found
 
 
 def find_table(name: str, tables: Iterable[str]) -> str:
     """The one of `tables` that is meant, whatever its letter case."""
-    known = list(tables)
-    spellings = {fold(each): each for each in known}
-    if name not in known and fold(name) not in spellings:
-        hint = did_you_mean(fold(name), spellings) or f"; there are {', '.join(known[:20])}"
-        raise InputError(f"no table is named {name!r}{hint}")
-    return name if name in known else spellings[fold(name)]
+    return find(name, tables, "no table is named")
 
 
 def find_column(name: str, table: str, columns: Iterable[str]) -> str:
     """The one of a table's `columns` that is meant, whatever its letter case."""
-    known = list(columns)
-    spellings = {fold(each): each for each in known}
-    if name not in known and fold(name) not in spellings:
-        raise InputError(f"{table} has no column {name!r}{did_you_mean(fold(name), spellings)}")
-    return name if name in known else spellings[fold(name)]
+    return find(name, columns, f"{table} has no column")

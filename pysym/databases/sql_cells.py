@@ -157,8 +157,9 @@ def _words() -> str:
 def _number(x: str, form: Format) -> str:
     mark, other = ",." if form.style == "," else ".,"
     # A number's own digits may show that its mark is not the column's, as in 1,5 or 1.234.567.
-    shapes = [f"[0-9]{other}{'[0-9]' * count}[^0-9]" for count in (1, 2)]
-    shapes += [f"{other}{'[0-9]' * 4}", f"{'[0-9]' * 4}{other}[0-9]", f"[^0-9]0{other}[0-9]"]
+    shapes = [f"[^a-z]{other}{'[0-9]' * count}[^0-9]" for count in (1, 2)]
+    shapes += [f"[0-9]{other}{'[0-9]' * 4}", f"{'[0-9]' * 4}{other}[0-9]", f"[^0-9]0{other}[0-9]"]
+    shapes += [f"[^0-9a-z]{other}[0-9]", f"[0-9]{other}-"]
     foreign = " OR ".join(f"' ' || t || ' ' GLOB '*{shape}*'" for shape in shapes)
     is_foreign = (
         f"CASE WHEN t GLOB '*[0-9]{other}*{other}[0-9]*' OR t GLOB '*{other}*[0-9]{mark}[0-9]*'"

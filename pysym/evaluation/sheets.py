@@ -1,12 +1,13 @@
 """New rows as a series of sheets. Delimited text is read a block at a time, even from a pipe."""
 
-import io
+import codecs
 import json
 import os
 import re
 import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -44,11 +45,12 @@ def sheets(data: Any, names: list[str], title: str | None, encoding: str | None)
 
 def _delimited(stream: Any, column: str, encoding: str | None) -> Iterator[Sheet]:
     start = stream.read(4)
+    chunks: Iterator[bytes] = chain([start], iter(partial(stream.read1, BLOCK_BYTES), b""))
     if not json.detect_encoding(start).startswith("utf-8") or "16" in (encoding or ""):
-        text = start + stream.read()  # its lines do not end at a byte
-        yield _sheet(text.decode(encoding_of(text, encoding), "replace").encode(), column, "utf-8")
-        return
-    blocks = _blocks(start, stream)
+        # Its lines do not end at a byte.
+        texts = codecs.iterdecode(chunks, encoding_of(start, encoding), "replace")
+        chunks, encoding = map(str.encode, texts), "utf-8"
+    blocks = _blocks(chunks)
     first = next(blocks, b"")
     while not (header := _header(first, column, encoding)) and first.count(b"\n") < HEADER_LINES:
         if not (more := next(blocks, b"")):
@@ -65,9 +67,10 @@ def _delimited(stream: Any, column: str, encoding: str | None) -> Iterator[Sheet
         yield sheet
 
 
-def _blocks(rest: bytes, stream: io.BufferedReader) -> Iterator[bytes]:
+def _blocks(chunks: Iterator[bytes]) -> Iterator[bytes]:
     """As many whole rows as have come. A line break inside quotes ends no row."""
-    while more := stream.read1(BLOCK_BYTES):
+    rest = next(chunks, b"")  # the few bytes that told the encoding
+    for more in chunks:
         rest += more
         end = rest.rfind(b"\n") + 1
         # A quote that is open for so long opens no cell: it is a mark for inches, or a fault.

@@ -82,12 +82,13 @@ def flatten(record: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     return flat
 
 
-def find(name: str, names: Iterable[str]) -> str:
-    """The one of `names` that is meant, whatever its letter case."""
+def find(name: str, names: Iterable[str], lack: str = "no column is named") -> str:
+    """The one of `names` that is meant, whatever its letter case. `lack` begins the refusal."""
     known = list(names)
     if name in known:
         return name
     spellings = {fold(each): each for each in known}
     if fold(name) not in spellings:
-        raise InputError(f"no column is named {name!r}{did_you_mean(fold(name), spellings)}")
+        hint = did_you_mean(fold(name), spellings) or f"; there are {', '.join(known[:20]):.300}"
+        raise InputError(f"{lack} {name!r}{hint}")
     return spellings[fold(name)]

@@ -1,6 +1,7 @@
 """Columns that name rows. A threshold on one would only learn how the table was sorted."""
 
 import re
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,12 +13,13 @@ KEY_WORDS = ID_WORDS | {"key", "ref", "code", "no", "nr", "num", "number"}
 MANY_ROWS = 200
 """In a smaller table, a week number or an atomic number may well occur once each."""
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+")
-_POSITIONS = (["index"], ["row"], ["unnamed"])
+_POSITIONS = (("index",), ("row",), ("unnamed",))
 
 
-def words_of(name: str) -> list[str]:
+@lru_cache(maxsize=1 << 14)
+def words_of(name: str) -> tuple[str, ...]:
     """Those of store_id, storeId or "Store ID"."""
-    return [word.casefold() for word in _WORDS.findall(name)]
+    return tuple(word.casefold() for word in _WORDS.findall(name))
 
 
 def is_dense(numbers: NDArray[np.float64]) -> bool:
@@ -27,13 +29,13 @@ def is_dense(numbers: NDArray[np.float64]) -> bool:
 
 def names_rows(title: str, column: Column) -> bool:
     """Whether it is called a key, and gives each row a whole number of its own."""
-    words = words_of(title) or [""]
+    words = words_of(title) or ("",)
     if column.kind != "number":
         return False
     if words[-1] in ID_WORDS or words[0] == "id" or title.endswith("#"):
         is_called = True
     elif words[-1] in KEY_WORDS:
-        is_called = len(column.values) >= MANY_ROWS and words != ["number"]
+        is_called = len(column.values) >= MANY_ROWS and words != ("number",)
     else:
         is_called = (words in _POSITIONS or words[-1].endswith("id")) and is_dense(column.values)
     if not is_called:
