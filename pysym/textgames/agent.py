@@ -14,26 +14,27 @@ from pysym.files import StrPath
 from pysym.logic.program import Signature
 from pysym.logic.terms import Struct
 from pysym.solvers.asp_source import read_background
-from pysym.textgames import printing, storage, turns
+from pysym.textgames import instructions, printing, storage
 from pysym.textgames.cases import LIFTS
-from pysym.textgames.chooser import CommandChooser
+from pysym.textgames.chooser import Choice, CommandChooser
 from pysym.textgames.commonsense import Commonsense
-from pysym.textgames.episode import GameStep, Playthrough
+from pysym.textgames.credit import GameStep
+from pysym.textgames.episode import Playthrough
 from pysym.textgames.explorer import CommandExplorer
 from pysym.textgames.fallbacks import Ask, Fallback
 from pysym.textgames.hybrid import ChosenCommand, Hybrid, HybridState
 from pysym.textgames.knowledge import Knowledge
 from pysym.textgames.own_facts import FactReader
+from pysym.textgames.planning import operator_program
 from pysym.textgames.predicates import (
     ADVISED,
     action_term,
     chooser_predicates,
-    read_action,
     thing_facts,
 )
 from pysym.textgames.reasons import Reason, explain
 from pysym.textgames.rulebook import Standing
-from pysym.textgames.turns import TurnView
+from pysym.textgames.turns import Action, TurnView
 
 
 class TextAgent(Hybrid, Learner):
@@ -64,11 +65,8 @@ class TextAgent(Hybrid, Learner):
         super().__init__(fallback, ask, reader, templates, seed)
         self.reason: Reason | None = None
         """Why the last command was chosen."""
-        self._knowledge, self._explorer, self._episode = (
-            Knowledge(lift),
-            CommandExplorer(),
-            Playthrough(),
-        )
+        self._knowledge, self._explorer = Knowledge(lift), CommandExplorer()
+        self._episode = Playthrough(self._knowledge)
         self._chooser: CommandChooser | None = None
         self.add_background(background)
 
@@ -85,29 +83,32 @@ class TextAgent(Hybrid, Learner):
         """Begin a game. What has been learned stays. Give the task if the text will not."""
         self._begin_game(task)
         self._finish()
-        self._episode, self._chooser = Playthrough(), None
+        self._episode, self._chooser = Playthrough(self._knowledge), None
 
     def act(self, text: str, commands: Sequence[str] | None = None) -> str:
         """One of the admissible commands or, with none, a formed one. `reason` then says why."""
         if self._episode.over:
             self.reset()
         text, commands, formed = self._open_turn(text, commands)
-        episode, view = self._episode, turns.read(text, commands)
+        episode, view = self._episode, self._episode.read(text, commands)
         own_facts = self._own_facts(text, lambda signature: self._is_taken(signature, view))
         view = view._replace(facts=own_facts, formed=formed, refused=self._former.refused)
-        state = episode.observe(view, self._knowledge)
-        self._chooser = chooser = CommandChooser(episode, self._knowledge, state, view.facts)
-        choice, own = chooser.choose(), None
+        episode.observe(view)
+        while True:
+            self._chooser = chooser = CommandChooser(episode, view.facts, self._rng)
+            if (choice := chooser.choose()) or not episode.credit.backtrack():
+                break
+        own = None
         if choice:
-            own = ChosenCommand(view.commands[choice.action], explain(choice, chooser))
-        command, self.reason = self._decide(
+            own = ChosenCommand(
+                view.commands[choice.action], explain(choice, chooser), choice.why == "hint"
+            )
+        command, self.reason, _ = self._decide(
             text, commands, own, lambda: self._explore(view, chooser), chooser.facts
         )
         action = next(each for each in view.commands if view.commands[each] == command)
-        rivals = {other: chooser.case(other) for other in view.commands if other.rivals(action)}
-        is_means = bool(choice and (choice.action != choice.goal or choice.why == "scout"))
-        is_means = is_means and own is not None and command == own.command
-        episode.take(GameStep(action, chooser.case(action), view.room, state, rivals, is_means))
+        is_own = own is not None and command == own.command
+        episode.take(_step(action, choice if is_own else None, chooser))
         return command
 
     def learn(self, reward: float, done: bool) -> None:
@@ -117,7 +118,7 @@ class TextAgent(Hybrid, Learner):
             raise InputError("learn must follow act, once")
         if not math.isfinite(reward):
             raise InputError(f"the reward must be a finite number, not {reward}")
-        if episode.credit(float(reward), done, self._knowledge):
+        if episode.reward(float(reward), done):
             self._explorer.note(episode.steps[-1].case, useful=False, fatal=True)
         self._close_turn(float(reward), done)
         if done:
@@ -157,9 +158,10 @@ class TextAgent(Hybrid, Learner):
         agent = cls(fallback="explorer", seed=seed)
         with opening(field="state.knowledge"):
             agent._knowledge = knowledge = storage.from_data(state["knowledge"])
+            was = storage.standings(state["knowledge"], knowledge)
+        agent._episode = Playthrough(knowledge)
         agent._explorer.wasted = Counter(state["wasted"])
         agent._explorer.useful = Counter(state["useful"])
-        was = storage.standings(state["knowledge"], knowledge)
         printed = {text for text in was if was[text] != "deleted"}
         agent._put_in_force(theory, was, keep=printed != {str(each.rule) for each in theory.rules})
         agent._restore_hybrid(decode(theory.state, HybridState, "state"))
@@ -183,8 +185,8 @@ class TextAgent(Hybrid, Learner):
             # A reader may yet give any predicate that the rules test.
             tested = {each.atom.signature for rule in user.rules for each in rule.body}
             given = tested if self.reader else self._own_predicates
-            heads = {read_action(rule.head).signature for rule in user.rules}
-            user.check(frozenset(book.verbs or heads) | given if given else book.verbs, met)
+            user.check(book.verbs, met, given)
+            operator_program(tuple(book.operators()))
         knowledge.put_in_force(book)
 
     def _is_taken(self, signature: Signature, view: TurnView) -> bool:
@@ -199,10 +201,26 @@ class TextAgent(Hybrid, Learner):
         cases = {action: chooser.case(action) for action in allowed}
         # What a deleted rule advised counts as tried, so the explorer does not stand in for it.
         withdrawn = Counter(a for a in cases if chooser.book.is_withdrawn(ADVISED, cases[a]))
-        tiers = self._explorer.tiers(cases, self._episode.tries + withdrawn)
+        futile = Counter(a for a in cases if not chooser.scene.is_ready(a))
+        tiers = self._explorer.tiers(cases, self._episode.tries + withdrawn + futile)
         return [[view.commands[action] for action in tier] for tier in tiers]
 
     def _finish(self) -> None:
         if not self._episode.over:
-            for step, useful in self._episode.close(self._knowledge):
+            for step, useful in self._episode.close():
                 self._explorer.note(step.case, useful)
+
+
+def _step(action: Action, choice: Choice | None, chooser: CommandChooser) -> GameStep:
+    """The record of a step. With no `choice`, the fallback took it."""
+    episode, case = chooser.episode, chooser.case
+    offers = episode.scene.offers[episode.scene.room]
+    rivals = {other: case(other) for other in offers if other.rivals(action)}
+    goal = choice.goal if choice else None
+    is_means = bool(choice and (action != goal or choice.why not in ("rule", "guess")))
+    call = choice.call if choice and action == goal else None
+    following = instructions.following(action, call, chooser.calls, chooser.called)
+    room, is_named = episode.scene.room, episode.text.opens_with(action.things)
+    return GameStep(
+        action, case(action), room, episode.state, rivals, goal, is_means, following, is_named
+    )

@@ -1,22 +1,26 @@
-"""How likely an untried action is to be rewarded, judged by the most similar tried ones.
+"""How likely an untried action is to be rewarded, judged by how far a rule must be widened to it.
 
-Rules say what is known; this orders what they leave open. It is kernel ridge regression, in which
-two actions are alike when their first things are alike and their second things are alike.
+A rule reaches a case by dropping conditions, at a bit each, by passing from a thing for which it
+was rewarded to a like thing, and by passing from its place to a like place. The nearest reach is
+weighed against what the place's name and definition speak of. The weights are fitted to the agent's
+own rewards, each judged as if no thing with that noun had ever been met.
 """
 
 import zlib
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pysym.logic.terms import Literal, Rule, Struct, variables
 from pysym.textgames import lexicon
 from pysym.textgames.cases import (
     PASSED_OVER,
     RELATIONS,
     REWARDED,
-    UNREWARDED,
     ActionCase,
     Thing,
     Trait,
@@ -24,135 +28,244 @@ from pysym.textgames.cases import (
     relations,
     traits,
 )
+from pysym.textgames.lexicon import Meaning
+from pysym.textgames.predicates import ADVISED, thing_facts
+from pysym.textgames.rulebook import Rulebook
 from pysym.textgames.scene import CONTAINER
 
-# The weights below were tuned on total scores over part of TextWorld Commonsense's objects.
-MEMORY = 500
-"""The most cases that one verb's model rests on."""
-NOISE = {REWARDED: 1.2, UNREWARDED: 4.0, PASSED_OVER: 8.0}
-"""A miss says less than a reward, and a place that was passed over may have been right too."""
-PRIOR = np.array([-0.2, 0.2, 0.05, 0.08, 0.1, 0.2])
-"""The chance that each of `_cues` adds before any evidence."""
-CUE_VARIANCE = 0.05
-"""How far evidence may move `PRIOR`."""
-# How much each respect counts towards the likeness of two first things, and of two second things.
-SHARES = (
-    {"any": 0.06, "marks": 1.0, "classes": 0.5, "both": 0.4, "gloss": 0.4, "words": 0.1},
-    {"name": 0.1, "classes": 0.4, "gloss": 0.15, "words": 0.2},
-)
+T = TypeVar("T", bound=Hashable)
+Matrix: TypeAlias = NDArray[np.float64]
+Indices: TypeAlias = NDArray[np.intp]
 
-Block = dict[Hashable, float]
-Matrix = NDArray[np.float64]
+MEMORY = 80
+"""The weights are fitted to the cases of this many things, the latest. More would be slower."""
+RECORD = 16
+"""A rule is widened from this many of its rewards, the latest."""
+VARIANCE = 4.0
+"""Before any evidence every weight is 1, in log odds, with this variance."""
+PLACE_LEVELS = 2
+"""A place is described by its own sense and its class. Above that, most places are alike."""
+_NEWTON_STEPS, _LONGEST_STEP = 8, 2.0
+_NOTHING = Thing("", Meaning("", (), ()))
+"""Stands in the slots that an action leaves empty."""
+
+
+class Precedent(NamedTuple):
+    """A rule, and a case for which it was rewarded."""
+
+    rule: Rule
+    case: ActionCase
+
+
+class _Vector(NamedTuple):
+    """A unit vector over hashed words."""
+
+    keys: NDArray[np.int64]
+    values: Matrix
 
 
 class Analogy:
-    def __init__(self, evidence: Mapping[ActionCase, int], depth: int) -> None:
+    """Guesses for some rival verbs, from their rules in force."""
+
+    def __init__(self, evidence: Mapping[ActionCase, int], book: Rulebook) -> None:
         """Each case is weighted for (above 0) or against (below)."""
-        ranked = sorted(evidence, key=lambda case: evidence[case] > 0)
-        self.cases, self.depth = ranked[-MEMORY:], depth
-        self._rewarded = np.array([evidence[case] > 0 for case in self.cases])
+        self._depth, self._verbs = book.depth, book.verbs
+        self._levels = book.depth + 1 if book.depth else 0
         self._tried = {case: weight for case, weight in evidence.items() if weight != PASSED_OVER}
-        self._slots = [
-            _Slot([case.things[slot] for case in self.cases], slot, depth)
-            for slot in range(len(self.cases[0].things))
-        ]
-        cues = self._cues_of(self.cases)
-        noise = [NOISE[evidence[case]] for case in self.cases]
-        kernel = self._kernel(self.cases) + CUE_VARIANCE * cues @ cues.T + np.diag(noise)
-        self._weights = np.linalg.solve(kernel, self._rewarded - cues @ PRIOR)
-        self._cue_weights = PRIOR + CUE_VARIANCE * self._weights @ cues
+        self._chances: dict[ActionCase, float] = {}
+        self._precedents = list(_precedents(evidence, book))
+        self._fit(evidence)
 
     def chances(self, cases: Sequence[ActionCase]) -> list[float]:
         """A rough chance for each case. One that has itself been tried stands out either way."""
-        chances = self._kernel(cases) @ self._weights + self._cues_of(cases) @ self._cue_weights
-        own = [self._tried.get(case, 0) / REWARDED for case in cases]
-        return [chance + more for chance, more in zip(chances.tolist(), own, strict=True)]
+        if new := [case for case in cases if case not in self._chances]:
+            cues, covered = self._cues(new)
+            odds = np.exp(self._summary(cues, covered) @ self._calibration)
+            for case, chance in zip(new, (odds / (1 + odds)).tolist(), strict=True):
+                self._chances[case] = chance + self._tried.get(case, 0) / REWARDED
+        return [self._chances[case] for case in cases]
 
-    def precedent(self, case: ActionCase) -> ActionCase | None:
-        """The rewarded case that is most like this one."""
-        likeness = self._kernel([case])[0] * self._rewarded
-        return self.cases[int(likeness.argmax())] if likeness.any() else None
+    def precedent(self, case: ActionCase) -> Precedent | None:
+        """The rule that reaches the case best, unless its place's words speak more for it."""
+        by_noun, by_words, _ = self._reaches([case])
+        reach = self._weights[0] * by_noun[0] + self._weights[1] * by_words[0]
+        mentioned = self._weights[2] * self._mentioned([case])[0]
+        if reach.max(initial=0) <= max(mentioned, 0):
+            return None
+        return self._precedents[int(reach.argmax())]
 
-    def _kernel(self, cases: Sequence[ActionCase]) -> Matrix:
-        kernel = np.ones((len(cases), len(self.cases)))
-        for index, slot in enumerate(self._slots):
-            kernel *= slot.likeness([case.things[index] for case in cases])
-        return kernel
+    def _fit(self, evidence: Mapping[ActionCase, int]) -> None:
+        """Weigh the cues so as to rank each thing's places, then turn scores into chances."""
+        _, groups = _distinct((_slots(c)[0].name, _slots(c)[0].marks) for c in evidence)
+        recent = groups > groups.max() - MEMORY
+        rewarded = np.array([weight > 0 for weight in evidence.values()])[recent]
+        cases = [case for case, kept in zip(evidence, recent, strict=True) if kept]
+        cues, covered = self._cues(cases, as_if_new=True)
+        self._weights = _fit_choices(cues, rewarded, groups[recent])
+        self._usual = float((cues @ self._weights).mean())
+        summary = self._summary(cues, covered)
+        # Logistic regression is a choice between each case and a row of zeros.
+        self._calibration = _fit_choices(
+            np.concatenate([summary, np.zeros_like(summary)]),
+            np.concatenate([rewarded, ~rewarded]),
+            np.tile(np.arange(len(cases)), 2),
+        )
 
-    def _cues_of(self, cases: Sequence[ActionCase]) -> Matrix:
-        return np.array([_cues(case, self.depth) for case in cases], np.float64)
+    def _summary(self, cues: Matrix, covered: Matrix) -> Matrix:
+        return np.column_stack([cues @ self._weights - self._usual, covered, -np.ones(len(cues))])
+
+    def _cues(self, cases: Sequence[ActionCase], as_if_new: bool = False) -> tuple[Matrix, Matrix]:
+        """What speaks for each case, from 0 to 1; and whether a rule holds of it as it stands."""
+        reaches = self._reaches(cases, as_if_new)
+        by_noun, by_words, covered = (each.max(axis=1, initial=0) for each in reaches)
+        ties = [_ties(case, self._depth) for case in cases]
+        return np.column_stack([by_noun, by_words, self._mentioned(cases), ties]), covered
+
+    def _reaches(
+        self, cases: Sequence[ActionCase], as_if_new: bool = False
+    ) -> tuple[Matrix, Matrix, Matrix]:
+        """For each case and precedent: the reach by a like noun, by like words, and unwidened."""
+        if not self._precedents:
+            nowhere = np.zeros((len(cases), 0))
+            return nowhere, nowhere, nowhere
+        things, thing_of = _distinct(_slots(case)[0] for case in cases)
+        places, place_of = _distinct(_slots(case)[1] for case in cases)
+        rules, rule_of = _distinct(each.rule for each in self._precedents)
+        old_things, old_places = zip(*(_slots(each.case) for each in self._precedents), strict=True)
+
+        conditions = [_conditions(rule) for rule in rules]
+        dropped = np.array([self._dropped(conditions, thing) for thing in things])[:, rule_of]
+        kept = 0.5**dropped
+        if as_if_new:
+            kept *= ~_same([t.meaning.head for t in things], [t.meaning.head for t in old_things])
+        nouns = kept * _likeness(things, old_things, self._levels)
+        words = kept * _cosines([*map(_words, things)], [*map(_words, old_things)])
+
+        same_verb = _same([c.verb for c in cases], [each.case.verb for each in self._precedents])
+        near = _likeness(places, old_places, min(self._levels, PLACE_LEVELS))[place_of]
+        near *= np.where(same_verb, 1, 0.5)
+        same_place = _same([p.name for p in places], [p.name for p in old_places])[place_of]
+        tells = np.array([any(not each.negated for each in body) for body in conditions])[rule_of]
+        unwidened = (tells * (kept == 1))[thing_of] * same_place * same_verb
+        return nouns[thing_of] * near, words[thing_of] * near, unwidened.astype(np.float64)
+
+    def _dropped(self, conditions: list[tuple[Literal, ...]], thing: Thing) -> list[int]:
+        """For each rule, how many of its conditions the thing fails."""
+        facts = _unnamed(thing_facts(thing, self._depth, self._verbs))
+        return [sum((atom in facts) == negated for atom, negated in body) for body in conditions]
+
+    def _mentioned(self, cases: Sequence[ActionCase]) -> Matrix:
+        """How like each thing is to the likest one that its place speaks of."""
+        things, thing_of = _distinct(_slots(case)[0] for case in cases)
+        places, place_of = _distinct(_slots(case)[1] for case in cases)
+        spoken = [
+            lexicon.mentions(p.name, p.meaning, min(self._levels, PLACE_LEVELS)) for p in places
+        ]
+        likeness = _cosines(
+            [_described(thing.meaning, self._levels) for thing in things],
+            [_described(meaning, self._levels) for each in spoken for meaning in each],
+        )
+        parts = np.split(likeness, np.cumsum([len(each) for each in spoken])[:-1], axis=1)
+        best: Matrix = np.array([part.max(axis=1, initial=0) for part in parts])[place_of, thing_of]
+        return best
+
+
+def _precedents(evidence: Mapping[ActionCase, int], book: Rulebook) -> Iterator[Precedent]:
+    rewarded = [case for case, weight in evidence.items() if weight > 0][::-1]
+    for verb in dict.fromkeys(case.signature for case in rewarded):
+        cases = [(case, case.action.things) for case in rewarded if case.signature == verb]
+        for rule in book.rules(topic=(ADVISED, verb)):
+            names = {arg for arg in rule.head.args if isinstance(arg, str)} - {verb[0]}
+            covered = (c for c, things in cases if names.issubset(things) and book.fires([rule], c))
+            yield from (Precedent(rule, case) for case in islice(covered, RECORD))
+
+
+def _fit_choices(cues: Matrix, chosen: NDArray[np.bool_], groups: Indices) -> Matrix:
+    """Conditional logit, by Newton's method: the weights that pick each group's chosen rows."""
+    weights, identity = np.ones(cues.shape[1]), np.eye(cues.shape[1])
+    choices = np.bincount(groups, chosen)[groups]
+    for _ in range(_NEWTON_STEPS):
+        odds = np.exp(cues @ weights)
+        shares = odds / np.bincount(groups, odds)[groups]
+        means = np.column_stack([np.bincount(groups, shares * cue)[groups] for cue in cues.T])
+        expected, spread = choices * shares, cues - means
+        gradient = cues.T @ (chosen - expected) - (weights - 1) / VARIANCE
+        step = np.linalg.solve(spread.T * expected @ spread + identity / VARIANCE, gradient)
+        weights += step / max(1, abs(step).max() / _LONGEST_STEP)
+    return weights
+
+
+def _slots(case: ActionCase) -> tuple[Thing, ...]:
+    return (*case.things, _NOTHING, _NOTHING)[:2]
+
+
+@lru_cache(maxsize=1 << 10)
+def _conditions(rule: Rule) -> tuple[Literal, ...]:
+    """What a rule asks of its first thing alone, with that argument left out."""
+    first = tuple(variables(rule.head))[:1]
+    return tuple(
+        Literal(Struct(atom.name, atom.args[1:]), negated)
+        for atom, negated in rule.body
+        if tuple(variables(atom)) == atom.args[:1] == first and atom.name != "thing"
+    )
+
+
+def _unnamed(facts: Iterable[Struct]) -> set[Struct]:
+    return {Struct(fact.name, fact.args[1:]) for fact in facts}
 
 
 @lru_cache(maxsize=1 << 13)
-def _cues(case: ActionCase, depth: int) -> tuple[float, ...]:
-    """Each relation; whether the second thing is a container; and the overlap of their glosses."""
-    if len(case.things) != 2:
-        return (0,) * len(PRIOR)
-    thing, place = case.things
+def _ties(case: ActionCase, depth: int) -> tuple[bool, ...]:
+    """That the thing was not found there, each other relation, and that it is a container."""
     held = relations(case, depth)
-    overlap = lexicon.overlap(thing.meaning, place.meaning) if depth else 0
-    return *(trait in held for trait in RELATIONS), Trait("kind", CONTAINER) in place.marks, overlap
+    found_there, *named = (each in held for each in RELATIONS)
+    return not found_there, *named, Trait("kind", CONTAINER) in _slots(case)[1].marks
 
 
-class _Slot:
-    """The things that one argument of a verb has named."""
-
-    def __init__(self, things: Sequence[Thing], slot: int, depth: int) -> None:
-        self._slot, self._depth = slot, depth
-        distinct, self._of_case = _distinct(things)
-        self._columns = np.unique(np.concatenate([_vector(t, slot, depth)[0] for t in distinct]))
-        self._matrix = self._rows(distinct)
-
-    def likeness(self, things: Sequence[Thing]) -> Matrix:
-        distinct, numbers = _distinct(things)
-        likeness: Matrix = self._rows(distinct) @ self._matrix.T
-        return likeness[:, self._of_case][numbers]
-
-    def _rows(self, things: Sequence[Thing]) -> Matrix:
-        rows = np.zeros((len(things), len(self._columns)))
-        for row, thing in zip(rows, things, strict=True):
-            features, values = _vector(thing, self._slot, self._depth)
-            columns = self._columns[:-1].searchsorted(features)
-            known = self._columns[columns] == features
-            row[columns[known]] = values[known]
-        return rows
+def _distinct(items: Iterable[T]) -> tuple[list[T], Indices]:
+    """The distinct items, and where each item stands among them."""
+    numbers: dict[T, int] = {}
+    indices = [numbers.setdefault(item, len(numbers)) for item in items]
+    return list(numbers), np.array(indices)
 
 
-def _distinct(things: Sequence[Thing]) -> tuple[list[Thing], list[int]]:
-    numbers: dict[Thing, int] = {}
-    indices = [numbers.setdefault(thing, len(numbers)) for thing in things]
-    return list(numbers), indices
+def _same(rows: list[str], columns: list[str]) -> NDArray[np.bool_]:
+    _, numbers = _distinct([*rows, *columns])
+    same: NDArray[np.bool_] = numbers[: len(rows), None] == numbers[len(rows) :]
+    return same
+
+
+def _likeness(rows: Sequence[Thing], columns: Sequence[Thing], levels: int) -> Matrix:
+    return _cosines(*([_described(t.meaning, levels) for t in side] for side in (rows, columns)))
+
+
+def _cosines(rows: list[_Vector], columns: list[_Vector]) -> Matrix:
+    vectors = [*rows, *columns]
+    keys, key_of = np.unique(np.concatenate([v.keys for v in vectors]), return_inverse=True)
+    vector_of = np.repeat(np.arange(len(vectors)), [len(v.keys) for v in vectors])
+    dense = np.zeros((len(vectors), len(keys)))
+    dense[vector_of, key_of] = np.concatenate([v.values for v in vectors])
+    return dense[: len(rows)] @ dense[len(rows) :].T
 
 
 @lru_cache(maxsize=1 << 12)
-def _vector(thing: Thing, slot: int, depth: int) -> tuple[NDArray[np.int64], Matrix]:
-    """The thing's hashed features and their values: blocks, each scaled to its share."""
-    classes: Block = {lexicon.stem(thing.meaning.head): 1.0}
-    gloss: Block = {}
-    senses = thing.meaning.senses if depth else ()
-    for sense, chance in senses:
-        for path in lexicon.classes(sense):
-            if len(path) <= depth + 1:
-                classes[path[-1].id] = classes.get(path[-1].id, 0) + chance
-        for word in sorted(lexicon.definition(sense)):
-            gloss[word] = gloss.get(word, 0) + chance
-    marks = [
-        ":".join(trait)
-        for trait in traits(thing, 0)
-        if trait.family not in ("class", "kind", "word") and not is_colour(trait.value)
-    ]
-    words = _each(lexicon.stem(word) for word in thing.name.lower().split() if not is_colour(word))
-    both: Block = {(mark, key): value for mark in marks or [""] for key, value in classes.items()}
-    blocks = {"any": _each([""]), "name": _each([thing.name]), "marks": _each(marks), "both": both}
-    blocks |= {"classes": classes, "gloss": gloss, "words": words}
-    features, values = [], []
-    for respect, share in SHARES[slot].items():
-        block = blocks[respect]
-        scale = (share / (sum(value * value for value in block.values()) or 1)) ** 0.5
-        features += [zlib.crc32(f"{respect}{feature!a}".encode()) for feature in block]
-        values += [value * scale for value in block.values()]
-    return np.array(features, np.int64), np.array(values)
+def _described(meaning: Meaning, levels: int) -> _Vector:
+    """The words of a name, but for colours, and those that define its classes."""
+    weights = lexicon.vocabulary(meaning, levels)
+    for word in (*meaning.modifiers, *meaning.head.split(" ")):
+        if not is_colour(word):
+            weights[lexicon.stem(word)] = max(1, weights.get(lexicon.stem(word), 0))
+    return _unit(weights)
 
 
-def _each(features: Iterable[Hashable]) -> Block:
-    return dict.fromkeys(features, 1.0)
+@lru_cache(maxsize=1 << 12)
+def _words(thing: Thing) -> _Vector:
+    """What is said of a thing besides its noun and its colour, such as `wet` or `told:slice`."""
+    said = (t for t in traits(thing, 0) if t.family not in ("class", "kind"))
+    return _unit({":".join(trait): 1 for trait in said if not is_colour(trait.value)})
+
+
+def _unit(weights: Mapping[str, float]) -> _Vector:
+    keys = np.array([zlib.crc32(ascii(word).encode()) for word in weights], np.int64)
+    values = np.array([*weights.values()], np.float64)
+    return _Vector(keys, values / (np.linalg.norm(values) or 1))

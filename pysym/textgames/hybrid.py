@@ -37,6 +37,8 @@ MAX_TEXT = 1_000_000
 class ChosenCommand(NamedTuple):
     command: str
     reason: Reason
+    is_tentative: bool = False
+    """Whether no rule lies behind it, so that a user's function is asked as if there were none."""
 
 
 class HybridState(TypedDict):
@@ -174,7 +176,8 @@ class Hybrid:
             return GameSituation(task, history, text, tuple(facts()), tuple(offered()), reason)
 
         decision, by_network = own, False
-        if is_due(self._ask, own.reason if own else None, situation):
+        is_open = not own or (own.is_tentative and callable(self._fallback))
+        if is_due(self._ask, own.reason if own and not is_open else None, situation):
             if callable(self._fallback):
                 allowed = set(offered())
                 in_order = [each for each in dict.fromkeys(commands) if each in allowed]

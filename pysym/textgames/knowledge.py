@@ -1,23 +1,24 @@
 """What the agent carries from game to game: the evidence, and the rules drawn from it."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
-from pysym.induce.sets import approved
 from pysym.logic.terms import Rule, variables
 from pysym.textgames.analogy import Analogy
 from pysym.textgames.cases import LIFTS, PASSED_OVER, REWARDED, UNREWARDED, ActionCase
-from pysym.textgames.induction import induce, text_bias
+from pysym.textgames.conventions import Conventions
+from pysym.textgames.hearsay import MAX_CLAIMS, Claim, meanings
+from pysym.textgames.induction import induce
+from pysym.textgames.instructions import Following, Instructions, fires, induce_calls
+from pysym.textgames.operators import Practice
 from pysym.textgames.predicates import (
     ADVISED,
     INFORMS,
     action_rule,
-    enables_rule,
     is_free,
 )
-from pysym.textgames.rulebook import ADOPTED, LINKS, Rulebook, Topic
+from pysym.textgames.rulebook import ADOPTED, CALLS, HEARSAY, OPERATOR, Rulebook, Topic
 from pysym.textgames.turns import Action, Verb
 from pysym.wordnet import Sense
 
@@ -58,21 +59,18 @@ class Tally:
         return PASSED_OVER if self.passed_over else 0
 
 
-class Link(NamedTuple):
-    """One action makes another possible. `shared` pairs the slots that name the same thing."""
-
-    step: Verb
-    goal: Verb
-    shared: tuple[tuple[int, int], ...]
-
-
 class Knowledge:
     def __init__(self, lift: str) -> None:
         self.lift, self.depth = lift, LIFTS[lift]
         self.tallies: dict[Verb, dict[ActionCase, Tally]] = {}
         self.book = Rulebook(self.depth)
         self.notes: dict[Topic, tuple[str, ...]] = {}
-        self.links = Counter[Link]()
+        self.conventions, self.instructions, self.practice = (
+            Conventions(),
+            Instructions(),
+            Practice(),
+        )
+        self.claims = Counter[Claim]()
         self.sites: dict[Action, str] = {}
         """The room of each rewarded action that names nothing to be carried there."""
         self.fillers: dict[tuple[Verb, int], dict[str, str]] = {}
@@ -100,7 +98,8 @@ class Knowledge:
         elif outcome == "unrewarded":
             tally.lapses += 1
         if (after := tally.weight(ADVISED)) != before:
-            self._analogies.pop(case.signature, None)
+            for verb in self._with_rivals(case.signature):
+                self._analogies.pop(verb, None)
             if after > 0 or before > 0 or self.book.covers(ADVISED, case):
                 self._surprised[ADVISED, case.signature] = None
 
@@ -116,13 +115,21 @@ class Knowledge:
         if worth_it != self.book.covers(INFORMS, case) or worth_it > was_worth_it:
             self._surprised[INFORMS, case.signature] = None
 
-    def record_link(self, link: Link) -> None:
-        """Count that one action made another possible."""
-        self.links[link] += 1
-        if self.links[link] == 1:
-            rules = [enables_rule(*each) for each in self.links]
-            found, self.notes[LINKS] = approved(dict.fromkeys(rules, text_bias().price("enables")))
-            self.book.learn(LINKS, found)
+    def record_run(self, run: Sequence[Following], is_rewarded: bool) -> None:
+        """Count whether some steps that followed a passage led to a reward."""
+        rules, balance = self.book.rules(topic=CALLS), self.instructions.balance
+        changed = self.instructions.settle(run, is_rewarded)
+        if any(fires(rules, each) != (balance.get(each, 0) > 0) for each in changed):
+            self._surprised[CALLS] = None
+
+    def record_claims(self, claims: Iterable[Claim]) -> None:
+        """Count whether what a game said proved true."""
+        believed = self.book.phrases()
+        for claim in claims:
+            if claim in self.claims or len(self.claims) < MAX_CLAIMS:
+                self.claims[claim] += 1
+            if claim[2] != (claim[1] in believed) and self.claims[claim].bit_count() == 1:
+                self._surprised[HEARSAY] = None  # at each doubling of the count
 
     def put_in_force(self, book: Rulebook) -> None:
         """Act by these rules from now on."""
@@ -130,15 +137,24 @@ class Knowledge:
         self._analogies.clear()
         self.revise()
 
-    def revise(self) -> None:
-        """Learn again the rules of each topic that has surprised."""
+    def revise(self, is_between_games: bool = False) -> None:
+        """Learn again the rules of each topic that has surprised.
+
+        The slower kinds wait for the end of the game, but for the operators of a first reward.
+        """
+        for verb in list(self.practice.news):
+            is_first = self._surprised and not self.book.topics.get((OPERATOR, verb))
+            if is_between_games or is_first:
+                self._surprised[OPERATOR, verb] = self.practice.news.pop(verb)
+        waiting = {} if is_between_games else {t: None for t in self._surprised if t == CALLS}
         for topic in self._surprised:
-            self._induce(topic)
+            if topic not in waiting:
+                self._induce(topic)
         if self._surprised or not self.familiar:
             cases = (c for each in self.tallies.values() for c, t in each.items() if t.rewarded)
             paths = (path for case in cases for t in case.things[:1] for path in t.meaning.paths)
             self.familiar = frozenset(path[-1] for path in paths)
-        self._surprised.clear()
+        self._surprised = waiting
         for verb in self.goals():
             self.analogy(verb)
 
@@ -155,10 +171,21 @@ class Knowledge:
         return weights
 
     def analogy(self, verb: Verb) -> Analogy | None:
-        """The model that guesses for a verb, if there is any evidence."""
-        if verb not in self._analogies and (evidence := self.evidence(ADVISED, verb)):
-            self._analogies[verb] = Analogy(evidence, self.depth)
+        """The model that guesses for a verb and its rivals, if it has any evidence."""
+        if verb not in self._analogies and self.evidence(ADVISED, verb):
+            verbs = self._with_rivals(verb)
+            evidence = {c: w for each in verbs for c, w in self.evidence(ADVISED, each).items()}
+            self._analogies |= dict.fromkeys(verbs, Analogy(evidence, self.book))
         return self._analogies.get(verb)
+
+    def _with_rivals(self, verb: Verb) -> list[Verb]:
+        """The verb and those that compete with it, directly or not, in a fixed order."""
+        verbs = {verb}
+        for _ in self.rivals:
+            for winner, losers in self.rivals.items():
+                if not verbs.isdisjoint([winner, *losers]):
+                    verbs |= {winner, *losers}
+        return sorted(verbs)
 
     def goals(self) -> dict[Verb, bool]:
         """The verbs that may earn a reward, each with whether guessing is called for.
@@ -199,10 +226,10 @@ class Knowledge:
             if len(known) <= FEW or kinds[name] not in known.values():
                 known[name] = kinds[name]
 
-    def fits(self, signature: Verb, slot: int, name: str, kind: str) -> bool:
+    def fits(self, signature: Verb, slot: int, name: str, kind: str, by_kind: bool = False) -> bool:
         """Whether a thing could stand in this slot of the verb."""
         known = self.fillers.get((signature, slot), {})
-        few = len(known) <= FEW and slot == signature[1] - 1
+        few = len(known) <= FEW and slot == 1 and not by_kind
         return name in known or (not few and kind in known.values())
 
     def _tally(self, case: ActionCase) -> Tally:
@@ -214,6 +241,22 @@ class Knowledge:
     def _induce(self, topic: Topic) -> None:
         """Learn the topic's rules from what the adopted rules leave unexplained."""
         book, (aim, verb) = self.book, topic
+        if aim == OPERATOR:
+            if not book.is_settled(topic):
+                found, self.notes[topic] = self.practice.operator(verb)
+                book.learn(topic, found)
+            return
+        if topic == HEARSAY:
+            found, self.notes[topic] = meanings(self.claims)
+            book.learn(topic, found)
+            return
+        if topic == CALLS:
+            settled = book.rules([*ADOPTED, "deleted"], topic)
+            balance = self.instructions.balance.items()
+            unexplained = {f: w for f, w in balance if w < 0 or (w > 0 and not fires(settled, f))}
+            found, self.notes[topic] = induce_calls(unexplained)
+            book.learn(topic, found)
+            return
         left = {
             case: weight
             for case, weight in self.evidence(aim, verb).items()
@@ -223,6 +266,8 @@ class Knowledge:
             left, self.lift, lambda body: action_rule(aim, verb, body, book.verbs)
         )
         book.learn(topic, found)
+        if aim == ADVISED:
+            self._analogies.clear()
 
 
 def _names_a_kind(rule: Rule) -> bool:

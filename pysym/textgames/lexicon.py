@@ -12,6 +12,7 @@ from pysym.wordnet import ADJECTIVE, NOUN, Sense
 NOUNS = 82_115
 MAX_CLASS = 4_000
 """Classes with more members, such as `artifact`, say nothing useful about a thing."""
+_MOST_INFORMATION = math.log2(2 * MAX_CLASS / 9)
 
 # Things in a game can be handled, which makes some of WordNet's topics likelier than others.
 _TANGIBLE = {"artifact": 0.0, "food": 0.0, "substance": -1.0, "plant": -1.5, "object": -2.0}
@@ -75,7 +76,7 @@ def split_name(name: str) -> tuple[str, tuple[str, ...]]:
     words = _WORD.findall(name.lower())[-8:] or [name]
     for start in range(len(words)):
         phrase = " ".join(words[start:])
-        for spelling in (phrase, phrase.replace("-", " "), re.sub("[- ]", "", phrase)):
+        for spelling in (phrase, *(re.sub("[- ]", joint, phrase) for joint in (" ", "", "-"))):
             if any(sense.topic in _TANGIBLE for sense in wordnet.senses(spelling, NOUN)):
                 return spelling, tuple(word for word in words[:-1] if word != "of")
     last = words[-1]
@@ -119,31 +120,35 @@ def definition(sense: Sense) -> frozenset[str]:
     return frozenset(stem(word) for word in words if len(word) > 2 and word not in _FILLERS)
 
 
-def overlap(thing: Meaning, place: Meaning) -> float:
-    """The cosine between the words that define a thing and its classes, and those of a place."""
-    ours, theirs = _vocabulary(thing, 5), _vocabulary(place, 1)
-    return sum(weight * ours.get(word, 0) for word, weight in theirs.items())
-
-
 @lru_cache(maxsize=1 << 12)
-def _vocabulary(meaning: Meaning, levels: int) -> dict[str, float]:
+def mentions(name: str, meaning: Meaning, levels: int) -> tuple[Meaning, ...]:
+    """The tangible things that a name speaks of, or the definitions of its nearest classes."""
+    words = purposes(name).union(*(definition(path[-1]) for path in meaning.paths[:levels]))
+    words -= {stem(path[-1].words[0].split()[-1]) for path in meaning.paths}
+    return tuple(interpret(word) for word in sorted(words) if _is_thing(word))
+
+
+def vocabulary(meaning: Meaning, levels: int) -> dict[str, float]:
+    """The words that name and define a thing's classes: the nearer and narrower, the weightier."""
     weights: dict[str, float] = {}
     for sense, chance in meaning.senses:
         for path in (path for path in classes(sense) if len(path) <= levels):
+            weight = chance * information(path[-1]) / _MOST_INFORMATION / len(path)
             names = {stem(word) for name in path[-1].words for word in name.split()}
             for word in sorted(definition(path[-1]) | names):
-                weights[word] = weights.get(word, 0) + chance / len(path)
-    weights |= dict.fromkeys(map(stem, [*meaning.modifiers, *meaning.head.split()]), 1.0)
-    length = math.hypot(*weights.values())
-    return {word: weight / length for word, weight in weights.items()}
+                weights[word] = weights.get(word, 0) + weight
+    return weights
 
 
 @lru_cache(maxsize=1 << 12)
 def is_adjective(word: str) -> bool:
     """Whether the word cannot be mistaken for the name of a thing, as `orange` can."""
-    first = wordnet.senses(word, NOUN)[:1]
     describes = word.endswith("ed") or bool(wordnet.senses(word, ADJECTIVE))
-    return describes and not any(sense.topic in ("artifact", "food") for sense in first)
+    return describes and not _is_thing(word)
+
+
+def _is_thing(word: str) -> bool:
+    return any(sense.topic in ("artifact", "food") for sense in wordnet.senses(word, NOUN)[:1])
 
 
 @lru_cache(maxsize=1 << 14)

@@ -12,9 +12,25 @@ from pysym.textgames.cases import PAIR, RELATIONS, Thing, Trait, TraitTest, trai
 from pysym.textgames.turns import Action, Verb
 
 X, Y = Var("X"), Var("Y")
-CHOOSER = "choose_command"
+CHOOSER, FOLLOWER = PROGRAMS = ("choose_command", "follow_text")
 ADVISED, ENABLES, INFORMS, AVOID = AIMS = ("advised", "enables", "informs", "avoid")
 """What rules may conclude of an action."""
+CALLS_FOR, LIES_IN, ADJOINS, LEADS_TO = READINGS = ("calls_for", "lies_in", "adjoins", "leads_to")
+"""What rules may conclude of a text."""
+OPERATOR_HEADS = ("possible", "add", "del")
+JOINED, HANDS_FULL = "joined", "hands_full"
+OF_BOTH = ("about", "names_all", "names_only", "in_order", "spells", "enters", "fits_best")
+OF_CLAUSE, VALUES_OF_CLAUSE = (
+    ("is_next", "is_fresh", "is_echo", "ends_sentence"),
+    ("source", "under", "says", "said_before"),
+)
+OF_ACTION, VALUES_OF_ACTION = ("is_ready", "has_effect"), ("verb", "second")
+TEXT_FACTS = {
+    *((name, 1) for name in (*OF_CLAUSE, *OF_ACTION)),
+    *((name, 2) for name in (*OF_BOTH, *VALUES_OF_CLAUSE, *VALUES_OF_ACTION)),
+    (JOINED, 3),
+    (HANDS_FULL, 0),
+}
 TURN_FACTS = {
     *((name, 1) for name in ("thing", "carried", "here", "unexplored", "option")),
     *((name, 2) for name in ("kind", "is_a", "word", "listed", "told", "at", "in_room")),
@@ -24,16 +40,23 @@ TURN_FACTS = {
 
 
 @cache
-def chooser_predicates() -> frozenset[Signature]:
-    """Those of the bundled chooser, whether or not it is replaced."""
-    return parsed(encodings.bundled(CHOOSER).text, CHOOSER).mentions
+def chooser_predicates(programs: tuple[str, ...] = PROGRAMS) -> frozenset[Signature]:
+    """Those of the bundled encodings, whether or not they are replaced."""
+    return parsed("".join(encodings.bundled(name).text for name in programs), CHOOSER).mentions
 
 
 @lru_cache(maxsize=1 << 12)
 def is_free(name: str) -> bool:
     """Whether a word of the game may be a predicate, with no meaning of its own in a program."""
-    reserved = {"command", *(name for name, _ in (*TURN_FACTS, *chooser_predicates()))}
+    reserved = {"command", *(name for name, _ in (*TURN_FACTS, *chooser_predicates((CHOOSER,))))}
     return is_name(name, "prolog") and is_name(name) and name not in reserved
+
+
+def is_operator(rule: Rule) -> bool:
+    """Whether the rule is a precondition or an effect. A game may have the verb `add` too."""
+    name, args = rule.head
+    has_cause = any(each.atom.signature == ("applied", 1) for each in rule.body)
+    return name in OPERATOR_HEADS and len(args) == 1 and (has_cause or name == "possible")
 
 
 def action_term(verb: str, things: tuple[Term, ...]) -> Struct:
@@ -53,7 +76,7 @@ def read_action(term: Term) -> Action:
 
 def conclusion(head: Struct) -> Struct:
     """What a rule's head says: an action, such as `insert(a,b)`, stands for the advice to do it."""
-    return head if head.name in AIMS and head.args else atom(ADVISED, head)
+    return head if head.name in (*AIMS, *READINGS) and head.args else atom(ADVISED, head)
 
 
 def bridge(verb: Verb) -> Rule:

@@ -5,33 +5,41 @@ from collections.abc import Iterator
 from pysym.core import bits
 from pysym.core.theory import ScoredRule
 from pysym.logic.printer import format_facts
-from pysym.logic.terms import Struct
+from pysym.logic.terms import Rule, Struct
 from pysym.solvers import encodings
 from pysym.textgames.cases import PASSED_OVER, ActionCase
+from pysym.textgames.instructions import fires
 from pysym.textgames.knowledge import Knowledge
 from pysym.textgames.predicates import (
     ADVISED,
-    AIMS,
-    CHOOSER,
+    CALLS_FOR,
     ENABLES,
     INFORMS,
+    JOINED,
+    PROGRAMS,
     bridge,
     thing_facts,
 )
+from pysym.textgames.rulebook import OPERATOR, ORDER
 
 
 def scored_rules(knowledge: Knowledge) -> Iterator[ScoredRule]:
-    """What earns a reward, what makes that possible, and what is worth finding out.
+    """What the text calls for, what earns a reward or is worth finding out, and the operators.
 
-    A case does not record enough of its turn to count an `enables` rule, or one of the user's.
+    The evidence does not record enough of a turn to count an operator, or a rule of the user's.
     """
     book = knowledge.book
-    for aim, verb in sorted(book.topics, key=lambda topic: AIMS.index(topic[0])):
+    for aim, verb in sorted(
+        book.topics, key=lambda topic: (ORDER.index(topic[0]), topic[0] == OPERATOR and topic[1])
+    ):
         for rule, cost, standing in book.topics[aim, verb]:
             if standing == "deleted":
                 continue
-            if aim == ENABLES or standing == "written":
+            if aim in (ENABLES, OPERATOR) or standing == "written":
                 yield ScoredRule(rule, cost, None, None)
+                continue
+            if aim in (CALLS_FOR, JOINED):
+                yield ScoredRule(rule, cost, *_reading_counts(rule, knowledge))
                 continue
             tallies = knowledge.tallies.get(verb, {})
             met = [tally for case, tally in tallies.items() if book.fires([rule], case)]
@@ -40,6 +48,16 @@ def scored_rules(knowledge: Knowledge) -> Iterator[ScoredRule]:
             else:
                 counts = sum(t.rewarded for t in met), sum(t.unrewarded for t in met)
             yield ScoredRule(rule, cost, *counts)
+
+
+def _reading_counts(rule: Rule, knowledge: Knowledge) -> tuple[int, int]:
+    if rule.head.name == CALLS_FOR:
+        met = [w for each, w in knowledge.instructions.balance.items() if fires([rule], each)]
+        return sum(weight > 0 for weight in met), sum(weight < 0 for weight in met)
+    words = str(rule.body[0].atom.args[1])
+    return knowledge.claims[rule.head.name, words, True], knowledge.claims[
+        rule.head.name, words, False
+    ]
 
 
 def data_bits(knowledge: Knowledge) -> tuple[float, float]:
@@ -59,14 +77,15 @@ def data_bits(knowledge: Knowledge) -> tuple[float, float]:
 def whole_background(knowledge: Knowledge) -> str:
     """The chooser, the lines that pysym writes for it, and the user's background."""
     user = knowledge.book.commonsense
-    chooser = "" if user.has_chooser else encodings.encoding(CHOOSER)
-    return "\n".join([chooser, *_own_lines(knowledge), "", user.background])
+    programs = [encodings.encoding(name) for name in PROGRAMS if name not in user.own_programs]
+    return "\n".join([*programs, *_own_lines(knowledge), "", user.background])
 
 
 def users_background(whole: str, knowledge: Knowledge) -> str:
     """The inverse of `whole_background`. A chooser that is not the bundled one is the user's."""
-    if not encodings.is_replaced(CHOOSER) or encodings.encoding(CHOOSER).strip() not in whole:
-        whole = whole.replace(encodings.bundled(CHOOSER).text.strip(), "", 1)
+    for name in PROGRAMS:
+        if not encodings.is_replaced(name) or encodings.encoding(name).strip() not in whole:
+            whole = whole.replace(encodings.bundled(name).text.strip(), "", 1)
     own, kept = set(_own_lines(knowledge)), []
     for line in whole.split("\n"):
         if line in own:

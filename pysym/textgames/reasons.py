@@ -14,7 +14,7 @@ class Reason(NamedTuple):
     source: str
     """One of rule, background, guess, scout and fallback."""
     detail: str
-    """The rule, the rewarded action that a guess resembles, or the fallback's name."""
+    """The rule, the rule that a guess widens, or the fallback's name."""
     path: tuple[str, ...] = ()
     """The WordNet senses that lead from the thing's noun up to the class that mattered."""
     goal: str = ""
@@ -35,15 +35,23 @@ def explain(choice: Choice, chooser: CommandChooser) -> Reason:
     """Credit a rule only if the rules alone single out the goal. Otherwise the analogy chose."""
     knowledge, case = chooser.knowledge, chooser.case(choice.goal)
     goal = "" if choice.action == choice.goal else str(action_term(*choice.goal))
+    if choice.call and choice.why in ("text", "hint"):
+        said = " ".join(choice.call.pending.clause.words)
+        if choice.why == "hint":
+            return Reason("guess", f'it may be what "{said}" calls for', (), goal)
+        cause = chooser.called.get(choice.call)
+        return Reason(
+            "rule" if cause else "background", f'{cause or "calls_for"} ("{said}")', (), goal
+        )
     rungs = ladder(case.things[0], knowledge.depth) if case.things else {}
     rule = {"rule": chooser.advised, "scout": chooser.scouts}.get(choice.why, {}).get(choice.goal)
     if choice.why == "guess" or (choice.why == "rule" and chooser.is_contested(choice.goal)):
         analogy = knowledge.analogy(case.signature)
         precedent = analogy.precedent(case) if analogy else None
         if precedent is None:
-            return Reason("guess", "nothing like it has been rewarded", (), goal)
-        source, detail = "guess", f"like {action_term(*precedent.action)}"
-        classes = (c for t in precedent.things[:1] for c in ladder(t, knowledge.depth))
+            return Reason("guess", "no rule comes near", (), goal)
+        source, detail = "guess", f"widened from {precedent.rule}"
+        classes = (c for t in precedent.case.things[:1] for c in ladder(t, knowledge.depth))
     elif rule:
         source, detail = choice.why, str(rule)
         classes = (c for c in rungs if Literal(trait_atom(c, X, chooser.book.verbs)) in rule.body)

@@ -1,7 +1,8 @@
 """The rules in force, who made each, and what they conclude of a turn or of one case."""
 
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Collection, Container, Iterable, Mapping
 from functools import lru_cache
+from itertools import filterfalse
 from typing import Literal, NamedTuple
 
 from pysym.core.theory import ScoredRule
@@ -11,7 +12,21 @@ from pysym.logic.parser import parse_rule
 from pysym.logic.terms import Rule, Struct, atom
 from pysym.textgames.cases import ActionCase, relations
 from pysym.textgames.commonsense import Commonsense
-from pysym.textgames.predicates import AIMS, ENABLES, conclusion, read_action, thing_facts
+from pysym.textgames.predicates import (
+    ADVISED,
+    AIMS,
+    AVOID,
+    CALLS_FOR,
+    ENABLES,
+    INFORMS,
+    JOINED,
+    READINGS,
+    TEXT_FACTS,
+    conclusion,
+    is_operator,
+    read_action,
+    thing_facts,
+)
 from pysym.textgames.turns import Verb
 
 Standing = Literal["learned", "kept", "written", "deleted"]
@@ -21,7 +36,12 @@ AS_LEARNED = ("learned", "kept")
 IN_FORCE = ("learned", *ADOPTED)
 Topic = tuple[str, Verb]
 """An aim and a verb. The rules of one topic are learned together."""
+OPERATOR = "operator"
 LINKS: Topic = (ENABLES, ("", 0))
+CALLS: Topic = (CALLS_FOR, ("", 0))
+HEARSAY: Topic = (JOINED, ("", 0))
+ORDER = (CALLS_FOR, ADVISED, ENABLES, INFORMS, AVOID, JOINED, OPERATOR)
+"""That of the aims in a printed theory."""
 
 
 class RuleEntry(NamedTuple):
@@ -42,6 +62,23 @@ class Rulebook:
         """The rules of some standings, on one topic or on all."""
         groups = [self.topics.get(topic, [])] if topic else self.topics.values()
         return [each.rule for group in groups for each in group if each.standing in standings]
+
+    def operators(self) -> list[Rule]:
+        """The preconditions and effects in force."""
+        return [r for topic in self.topics if topic[0] == OPERATOR for r in self.rules(topic=topic)]
+
+    def has_advice(self, verb: Verb) -> bool:
+        """Whether any rule concludes something of this verb's actions."""
+        return any(self.rules(topic=(aim, verb)) for aim in AIMS)
+
+    def phrases(self) -> set[str]:
+        """The words that mean something between two names."""
+        atoms = (each.atom for rule in self.rules(topic=HEARSAY) for each in rule.body)
+        return {str(fact.args[1]) for fact in atoms if fact.signature == (JOINED, 3)}
+
+    def is_settled(self, topic: Topic) -> bool:
+        """Whether a user has had any say in the topic's rules."""
+        return any(each.standing != "learned" for each in self.topics.get(topic, ()))
 
     def learn(self, topic: Topic, rules: Mapping[Rule, float]) -> None:
         """Replace the agent's own rules on a topic with these, each with its bits."""
@@ -69,7 +106,9 @@ class Rulebook:
         for text, standing in was.items():
             if text not in given and standing != "written":
                 book._add(parse_rule(text), 0.0, "deleted")
-        book.commonsense = Commonsense(background, book.rules(["written"]))
+        book.commonsense = Commonsense(
+            background, filterfalse(is_operator, book.rules(["written"]))
+        )
         return book
 
     def conclude(self, facts: list[Struct]) -> tuple[dict[Struct, Rule | None], list[Struct]]:
@@ -79,12 +118,15 @@ class Rulebook:
         """
         found: dict[Struct, Rule | None] = {}
         shown, written = [], self.commonsense.rules
-        learned = [rule for rule in self.rules(AS_LEARNED) if rule.head.name != ENABLES]
+        topics = (topic for topic in self.topics if topic[0] not in (ENABLES, OPERATOR))
+        learned = [rule for topic in topics for rule in self.rules(AS_LEARNED, topic)]
         if not self.commonsense.is_empty:
             shown = self.commonsense.solve(learned, facts)
-            heads = (a for a in shown if a.name in AIMS or read_action(a).signature in self.verbs)
+            own = (*AIMS, *READINGS)
+            heads = (a for a in shown if a.name in own or read_action(a).signature in self.verbs)
             found = dict.fromkeys(map(conclusion, heads))
-        index = matching.index([*facts, *shown])
+        index: dict[str, Collection[Struct]] = {**matching.index([*facts, *shown])}
+        index |= {name: frozenset(index[name]) for name, _ in TEXT_FACTS if name in index}
         for rule in reversed([*written, *learned]):
             found |= dict.fromkeys(map(conclusion, matching.derived(rule, index)), rule)
         return found, shown
@@ -105,9 +147,18 @@ class Rulebook:
         return self.covers(aim, case, ["deleted"]) and not self.covers(aim, case, ADOPTED)
 
     def _add(self, rule: Rule, bits: float, standing: Standing) -> None:
-        aim, args = conclusion(rule.head)
-        topic = LINKS if aim == ENABLES else (aim, read_action(args[0]).signature)
-        self.topics.setdefault(topic, []).append(RuleEntry(runnable(rule), bits, standing))
+        entry = RuleEntry(rule if is_operator(rule) else runnable(rule), bits, standing)
+        self.topics.setdefault(_topic(rule), []).append(entry)
+
+
+def _topic(rule: Rule) -> Topic:
+    if is_operator(rule):
+        causes = [each.atom for each in rule.body if each.atom.signature == ("applied", 1)]
+        return OPERATOR, read_action([*causes, rule.head][0].args[0]).signature
+    aim, args = conclusion(rule.head)
+    if aim in READINGS:
+        return CALLS if aim == CALLS_FOR else HEARSAY
+    return LINKS if aim == ENABLES else (aim, read_action(args[0]).signature)
 
 
 @lru_cache(maxsize=1 << 12)

@@ -1,16 +1,20 @@
 """The agent's knowledge as the JSON data from which it is restored."""
 
 from collections import Counter
-from dataclasses import astuple
+from dataclasses import asdict, astuple, replace
 from typing import Annotated, Any, Literal, NotRequired, TypedDict
 
 from msgspec import Meta
 
-from pysym.core.stored import Count, Finite, Share, check
+from pysym.core.stored import Count, Finite, Int, Share, check
 from pysym.logic.printer import is_name
+from pysym.textgames.calls import Feature, is_feature
 from pysym.textgames.cases import LIFTS, PAIR, ActionCase, Thing, Trait, TraitTest
-from pysym.textgames.knowledge import Knowledge, Link, Tally
+from pysym.textgames.conventions import Conventions
+from pysym.textgames.instructions import Instructions
+from pysym.textgames.knowledge import Knowledge, Tally
 from pysym.textgames.lexicon import NOUNS, Meaning
+from pysym.textgames.operators import REPEATS, Sketch, VerbRecord
 from pysym.textgames.predicates import ADVISED, INFORMS, action_rule, enables_rule
 from pysym.textgames.rulebook import Standing
 from pysym.textgames.turns import Action
@@ -39,7 +43,23 @@ def to_data(knowledge: Knowledge) -> dict[str, Any]:
         "things": list(things),
         "cases": cases,
         "standings": knowledge.book.standings(),
-        "links": list(knowledge.links.items()),
+        "conventions": asdict(knowledge.conventions),
+        "instructions": {
+            **asdict(replace(knowledge.instructions, balance={})),
+            "balance": [(sorted(f), n) for f, n in knowledge.instructions.balance.items()],
+        },
+        "claims": list(knowledge.claims.items()),
+        "practice": [
+            (
+                verb,
+                list(own.offered.items()),
+                list(own.deeds.items()),
+                own.idle,
+                own.tools,
+                [*own.nouns],
+            )
+            for verb, own in knowledge.practice.verbs.items()
+        ],
         "sites": list(knowledge.sites.items()),
         "fillers": list(knowledge.fillers.items()),
         "rivals": [(verb, list(rivals)) for verb, rivals in knowledge.rivals.items()],
@@ -54,6 +74,19 @@ _Signature = tuple[str, Annotated[int, Meta(ge=0, le=MAX_THINGS)]]
 _Senses = list[tuple[tuple[Annotated[int, Meta(ge=0, lt=NOUNS)]], Share]]
 _Test = tuple[Annotated[int, Meta(ge=PAIR, le=MAX_THINGS - 1)], Trait, bool]
 _Laws = list[tuple[str, Count, list[_Test], Finite]]
+_Shared = tuple[tuple[_Slot, _Slot], ...]
+_Claim = tuple[Literal["lies_in", "adjoins", "leads_to"], str, bool]
+_Deeds = list[tuple[tuple[Sketch, Sketch], Annotated[int, Meta(ge=0, le=REPEATS)]]]
+_StoredVerb = tuple[
+    _Signature, list[tuple[Sketch, bool]], _Deeds, Count, tuple[str, ...], list[str]
+]
+
+
+class _StoredInstructions(TypedDict):
+    balance: list[tuple[list[Feature], Int]]
+    guesses: dict[str, Int]
+    glosses: dict[str, Int]
+    rereads: dict[str, Int]
 
 
 class _StoredKnowledge(TypedDict):
@@ -64,7 +97,11 @@ class _StoredKnowledge(TypedDict):
     standings: NotRequired[dict[str, Standing]]
     laws: NotRequired[_Laws]
     scouting: NotRequired[_Laws]
-    links: list[tuple[tuple[_Signature, _Signature, tuple[tuple[_Slot, _Slot], ...]], Count]]
+    links: NotRequired[list[tuple[tuple[_Signature, _Signature, _Shared], Count]]]
+    conventions: NotRequired[Conventions]
+    instructions: NotRequired[_StoredInstructions]
+    claims: NotRequired[list[tuple[_Claim, Count]]]
+    practice: NotRequired[list[_StoredVerb]]
     sites: list[tuple[Action, str]]
     fillers: list[tuple[tuple[_Signature, _Slot], dict[str, str]]]
     rivals: list[tuple[_Signature, list[_Signature]]]
@@ -99,10 +136,23 @@ def from_data(data: _StoredKnowledge) -> Knowledge:
         check(case.signature in verbs, "cases", f"{case.verb!r} is not among the verbs")
         verbs[case.signature][case] = Tally(*row[3:])
     knowledge.book.verbs = frozenset(verbs)
-    for (step, goal, shared), count in data["links"]:
-        fits = all(here < step[1] and there < goal[1] for here, there in shared)
-        check(fits, "links", f"{step[0]!r} and {goal[0]!r} share an argument that one lacks")
-        knowledge.links[Link(step, goal, shared)] = count
+    knowledge.conventions = data.get("conventions", knowledge.conventions)
+    knowledge.claims = Counter(dict(data.get("claims", [])))
+    if stored := data.get("instructions"):
+        balance = {frozenset(features): count for features, count in stored["balance"]}
+        is_known = all(is_feature(*each) for features in balance for each in features)
+        check(is_known, "instructions", "a feature is unknown")
+        knowledge.instructions = Instructions(
+            balance, stored["guesses"], stored["glosses"], stored["rereads"]
+        )
+    for verb, offered, deeds, idle, tools, nouns in data.get("practice", []):
+        sizes = {len(each.states) for each, _ in offered} | {verb[1]}
+        pairs = {(len(old.states), len(new.states)) for (old, new), _ in deeds}
+        fits = len(sizes) == 1 and all(a == b and a - verb[1] in (0, 1) for a, b in pairs)
+        check(fits, "practice", f"a state does not fit {verb[0]!r}")
+        knowledge.practice.verbs[verb] = VerbRecord(
+            dict(offered), Counter(dict(deeds)), idle, tools, dict.fromkeys(nouns)
+        )
     knowledge.sites, knowledge.fillers = dict(data["sites"]), dict(data["fillers"])
     knowledge.rivals = {verb: dict.fromkeys(rivals) for verb, rivals in data["rivals"]}
     knowledge.endings = Counter(dict(data["endings"]))
@@ -114,7 +164,11 @@ def standings(data: _StoredKnowledge, knowledge: Knowledge) -> dict[str, Standin
     """Who made each rule. A model that does not say lists the tests of those that it learned."""
     if "standings" in data:
         return data["standings"]
-    rules = [enables_rule(*link) for link in knowledge.links]
+    rules = []
+    for (step, goal, shared), _ in data.get("links", []):
+        fits = all(here < step[1] and there < goal[1] for here, there in shared)
+        check(fits, "links", f"{step[0]!r} and {goal[0]!r} share an argument that one lacks")
+        rules.append(enables_rule(step, goal, shared))
     for aim, laws in ((ADVISED, data.get("laws", [])), (INFORMS, data.get("scouting", []))):
         for verb, arity, tests, _ in laws:
             body = [TraitTest(*test) for test in tests]

@@ -1,23 +1,25 @@
 """From one turn's text and admissible commands to what is there to be seen.
 
-This knows how interactive fiction words its rooms, exits, containers and inventory. It knows
-nothing of what any game rewards.
+The commands name the things and the exits. Which sentence names the room is a learned convention.
 """
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from pysym.logic.terms import Struct
+from pysym.sentences.patterns import split, tokens
+from pysym.textgames.conventions import MOVE, Conventions
 
-MOVE, TAKE, DROP, OPEN, CLOSE, EXAMINE = "go", "take", "drop", "open", "close", "examine"
 NOWHERE = "somewhere"
+_SIDES = {"north": "south", "east": "west", "northeast": "southwest", "northwest": "southeast"}
+COMPASS = _SIDES | {back: side for side, back in _SIDES.items()}
+OPPOSITE = COMPASS | {"up": "down", "down": "up"}
+ARTICLES = ("a", "an", "the", "some")
 
-_PREPOSITION = re.compile(r" (?:from|into|onto|in|on|with|to|under|at) ")
-_ROOM = re.compile(r"^-= (.+?) =-", re.MULTILINE)
-_ARTICLE = r"\b(?:an?|some|the) "
-_DOOR = re.compile(rf"{_ARTICLE}(?:closed|open|locked) ([^.\n]{{1,80}}?) leading (\w+)")
-_LIST = re.compile(r"^(\w[\w ]{0,40}):\n((?:[ \t]*\S.*\n?)+)", re.MULTILINE)
+_PARTICLE = re.compile(r"(\S+(?: (?:up|down|on|off|out|over|to|at|in|into|through)(?= \S))?) ?(.*)")
+_PREPOSITION = re.compile(r" (from|into|onto|in|on|with|to|under|at) ")
 _MODIFIERS = re.compile(r"\b(?:an?|some) ((?:[\w-]+ ){1,3})$")
 _NOT_MODIFIERS = frozenset({"and", "or", "a", "an", "the", "of", "in", "on", "for", "with"})
 
@@ -33,6 +35,10 @@ class Action(NamedTuple):
     def signature(self) -> Verb:
         return self.verb, len(self.things)
 
+    @property
+    def is_walk(self) -> bool:
+        return self.signature == (MOVE, 1)
+
     def rivals(self, other: "Action") -> bool:
         """Whether the two do different things with the same first thing."""
         alike = len(self.things) == len(other.things) == 2 and self.things[0] == other.things[0]
@@ -40,7 +46,10 @@ class Action(NamedTuple):
 
 
 class TurnView(NamedTuple):
+    text: str
     room: str
+    heads_room: str
+    """The sentence that names the room, if there is one."""
     commands: dict[Action, str]
     """Each admissible action, with the command that performs it."""
     things: dict[str, tuple[str, ...]]
@@ -49,10 +58,6 @@ class TurnView(NamedTuple):
     """What each thing in sight lies on or in, if anything."""
     exits: dict[str, str]
     """Each way out, with its door or an empty string."""
-    lists: dict[str, list[str]]
-    """The lines under each heading, such as those of a recipe."""
-    state: object
-    """Equal for two turns that nothing but chatter tells apart."""
     facts: tuple[Struct, ...] = ()
     """What the user's reader found in the text."""
     formed: bool = False
@@ -61,35 +66,44 @@ class TurnView(NamedTuple):
     """Whether the game refused the last command, a formed one, so that nothing happened."""
 
 
-def read(text: str, commands: Sequence[str]) -> TurnView:
-    """Parse a turn."""
-    room = header[1].lower() if (header := _ROOM.search(text)) else NOWHERE
-    split = [command.strip().partition(" ")[::2] for command in commands]
-    named = {rest for verb, rest in split if verb in (EXAMINE, DROP, OPEN, CLOSE)}
+def read(
+    text: str, commands: Sequence[str], conventions: Conventions | None = None, room: str = NOWHERE
+) -> TurnView:
+    """Parse a turn. If the text names no room, the player is still in `room`."""
+    conventions, said = conventions or Conventions(), sentences(text)
+    start, room = conventions.room(said) or (-1, room)
+    parts = [_verb_and_rest(command) for command in commands]
+    whole = _whole_names(parts)
     actions: dict[Action, str] = {}
-    places, exits = {}, {}
-    for command, (verb, rest) in zip(commands, split, strict=True):
-        things = _objects(rest, named)
-        if verb == MOVE and things:
-            things = (exit_name(room, rest),)
-            exits[things[0]] = ""
-        elif verb == TAKE and len(things) == 2:
-            places[things[0]] = things[1]
-            things = things[:1]
-        action = Action(verb.lower(), things)
+    places, exits = dict[str, str](), dict[str, str]()
+    for command, (verb, rest) in zip(commands, parts, strict=True):
+        action = Action(verb, _objects(rest, whole))
+        if (conventions.walks(verb) or (rest or verb) in OPPOSITE) and (rest or verb != MOVE):
+            action = Action(MOVE, (way := exit_name(room, rest or verb),))
+            exits.setdefault(way, "")
+        elif len(action.things) == 2 and action.things[1] in COMPASS:  # `open door to south`
+            action = Action(verb, (door := exit_name(room, rest),))
+            exits[exit_name(room, rest.rpartition(" ")[2])] = door
+        elif len(action.things) == 2 and " from " in rest:
+            places[action.things[0]] = action.things[1]
+            action = Action(verb, action.things[:1])
         if actions.get(action, command) != command:  # such as `put X in Y` beside `put X on Y`
             action = Action(verb, (rest,))
         actions[action] = command
-    for door, direction in _DOOR.findall(text):
-        exits[exit_name(room, direction)] = door
-    names = dict.fromkeys(t for a in actions if a.verb != MOVE for t in a.things)
-    lists = {
-        heading.lower(): [line.strip() for line in lines.splitlines()]
-        for heading, lines in _LIST.findall(text)
-    }
+    names = dict.fromkeys(t for a in actions if not a.is_walk for t in a.things)
+    movable = {a.things[0] for a in actions if a.things and conventions.handles(a.verb)}
+    for door, direction in _doors(said[start + 1 :], [t for t in names if t not in movable]):
+        way = exit_name(room, direction)
+        if way not in exits or sum(action.things == (door,) for action in actions) > 1:
+            exits[way] = door
     seen = {name: _adjectives(name, text) for name in names}
-    state = room if header else text, sorted(commands), sorted(seen.items())
-    return TurnView(room, actions, seen, places, exits, lists, state)
+    return TurnView(text, room, said[start] if start >= 0 else "", actions, seen, places, exits)
+
+
+@lru_cache(maxsize=16)
+def sentences(text: str) -> tuple[str, ...]:
+    """Those of a text, each once."""
+    return tuple(dict.fromkeys(split(text)))
 
 
 def exit_name(room: str, direction: str) -> str:
@@ -97,12 +111,46 @@ def exit_name(room: str, direction: str) -> str:
     return f"{direction} of {room}"
 
 
+def direction_of(way: str, room: str) -> str:
+    """The inverse of `exit_name`."""
+    return way.removesuffix(f" of {room}")
+
+
+@lru_cache(maxsize=1 << 12)
+def _verb_and_rest(command: str) -> tuple[str, str]:
+    """A verb takes in its particle: `pick up the lamp` is pick_up and lamp."""
+    parts = _PARTICLE.fullmatch(command.strip())
+    if not parts:
+        return command.strip().lower(), ""
+    return parts[1].lower().replace(" ", "_"), parts[2].removeprefix("the ")
+
+
+def _whole_names(parts: Sequence[tuple[str, str]]) -> set[str]:
+    """What follows each verb that is seen to take one thing: `ship in a bottle` is one name."""
+    plain = {verb for verb, rest in parts if not _PREPOSITION.search(rest)}
+    alone = {rest for verb, rest in parts if verb in plain | {"examine", "drop"}}
+    return {rest for rest in alone if " from " not in rest and rest.split(" ")[-1] not in COMPASS}
+
+
 def _objects(phrase: str, named: Collection[str]) -> tuple[str, ...]:
-    """Split at a preposition, unless it is part of a name, as in `ship in a bottle`."""
+    """Split at a preposition, unless it is part of a name."""
     if not phrase or phrase in named:
         return (phrase,) if phrase else ()
-    cuts = [(phrase[: at.start()], phrase[at.end() :]) for at in _PREPOSITION.finditer(phrase)]
+    cuts = [
+        (phrase[: at.start()], phrase[at.end() :].removeprefix("the "))
+        for at in _PREPOSITION.finditer(phrase)
+    ]
     return max(cuts, key=lambda cut: (cut[0] in named) + (cut[1] in named), default=(phrase,))
+
+
+def _doors(said: Sequence[str], fixtures: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """A sentence that has one direction and one fixture puts that fixture in the way."""
+    for sentence in said:
+        if named := [name for name in fixtures if name in sentence]:
+            door = max(named, key=len)
+            sides = COMPASS.keys() & tokens(sentence.replace(door, " "))
+            if len(sides) == 1 and all(name in door for name in named):
+                yield door, sides.pop()
 
 
 def _adjectives(name: str, text: str) -> tuple[str, ...]:

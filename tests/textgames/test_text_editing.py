@@ -13,14 +13,18 @@ from pysym.envs.text_game import play
 from pysym.envs.tidy import TidyGame
 from pysym.logic.printer import format_facts
 from pysym.solvers import asp
-from pysym.textgames.predicates import read_action
+from pysym.textgames.predicates import is_operator, read_action
 from pysym.textgames.turns import read
 
 FRIDGE, BIN = "insert(X,fridge) :- apple(X).", "insert(X,bin) :- apple(X)."
 
 
 def rules(agent):
-    return [str(scored.rule) for scored in agent.theory.rules]
+    return [str(scored.rule) for scored in agent.theory.rules if not is_operator(scored.rule)]
+
+
+def operators(agent):
+    return [str(scored.rule) for scored in agent.theory.rules if is_operator(scored.rule)]
 
 
 def first_move(agent, turn):
@@ -70,11 +74,12 @@ def test_with_no_rules_nothing_is_credited_and_play_suffers(tidier):
     assert after.steps > before.steps
 
 
-@pytest.mark.parametrize("head", ["enables(take", "informs(go"])
-def test_deleted_helper_rules_are_not_learned_again(head, tidier):
-    tidier.adopt("\n".join(rule for rule in rules(tidier) if not rule.startswith(head)))
+@pytest.mark.parametrize("part", ["(take(A))", "informs(go"])
+def test_deleted_helper_rules_are_not_learned_again(part, tidier):
+    assert part in str(tidier.theory)
+    tidier.adopt("\n".join(line for line in str(tidier.theory).splitlines() if part not in line))
     play(tidier, TidyGame("hard", 0))
-    assert not any(rule.startswith(head) for rule in rules(tidier))
+    assert part not in str(tidier.theory)
 
 
 def test_a_rule_edited_in_a_released_model_is_adopted(tmp_path):
@@ -82,7 +87,7 @@ def test_a_rule_edited_in_a_released_model_is_adopted(tmp_path):
     data["rules"][0]["rule"] = edited = "put(X,shelf) :- flute(X)."
     (tmp_path / "m.json").write_text(json.dumps(data))
     agent = TextAgent.load(tmp_path / "m.json")
-    assert agent.theory.background == data["background"]
+    assert {*agent.theory.background.splitlines()} >= {*data["background"].splitlines()}
     for seed in range(4):
         play(agent, TidyGame("easy", seed))
     assert edited in rules(agent) and "put(X,stage) :- flute(X)." not in rules(agent)
@@ -130,7 +135,7 @@ def test_where_two_rules_disagree_the_analogy_is_credited(teach, kitchen):
         teach(agent, thing, home)
     assert set(rules(agent)) == {FRIDGE, "insert(X,bin) :- rotten(X)."}
     assert first_move(agent, kitchen("rotten apple"))[1] == "guess"
-    assert ":-" not in str(agent.reason)
+    assert agent.reason.detail == "widened from insert(X,bin) :- rotten(X)."
     assert first_move(agent, kitchen("apple"))[1] == "rule"
 
 
@@ -144,8 +149,8 @@ def test_the_network_is_credited_only_when_it_has_a_choice():
     assert names == ["LSTM-A2C", "explorer"]
 
 
-def test_enables_rules_print_no_counts(tidier):
-    lines = [line for line in str(tidier.theory).splitlines() if line.startswith("enables")]
+def test_operators_print_no_counts(tidier):
+    lines = [line for line in str(tidier.theory).splitlines() if line.startswith("possible")]
     assert lines and not any("errors" in line for line in lines)
 
 
@@ -212,7 +217,7 @@ def test_play_takes_an_edited_export(tmp_path, capsys):
     model, export = tmp_path / "m.json", tmp_path / "m.lp"
     learn = ["learn", "tidy:medium", "--episodes", "3", "--fallback", "explorer", "-o", str(model)]
     assert main(learn) == 0
-    export.write_text("look.\n" + export.read_text().replace("\nenables(", "\n% enables("))
+    export.write_text("look.\n" + export.read_text().replace("\nadd(", "\n% add("))
     capsys.readouterr()
     main(["play", str(model), "tidy:easy", "--rules", str(export), "--steps", "1", "--seed", "5"])
     assert "> look\n    rule: look." in capsys.readouterr().out

@@ -1,9 +1,7 @@
 """From text to facts, and from names to senses."""
 
-from pysym import wordnet
+from pysym import TextAgent, wordnet
 from pysym.textgames.lexicon import interpret
-from pysym.textgames.scene import GameScene
-from pysym.textgames.turns import Action, read
 
 KITCHEN = """-= Kitchen =-
 On the counter you see a raw red potato and a knife. There is a closed plain door leading north.
@@ -21,13 +19,15 @@ COMMANDS = ["take red potato from counter", "drop carrot", "open plain door", "g
 
 
 def test_a_turn_becomes_things_places_exits_and_a_recipe():
-    view, scene = read(KITCHEN, COMMANDS), GameScene()
-    scene.update(view, None)
-    assert view.commands[Action("take", ("red potato",))] == "take red potato from counter"
-    assert scene.adjectives["carrot"] == ("sliced", "fried")
-    assert [*scene.notes["red potato"]] == [("listed", "ingredients"), ("told", "dice")]
-    scene.update(read("-= Hall =-", ["go west", "drop carrot"]), Action("go", ("east of kitchen",)))
-    assert {str(fact) for fact in (*scene.map_facts(), *scene.place_facts())} >= {
+    script = iter(["go east", "go west"])
+    agent = TextAgent(fallback=lambda *_: next(script))
+    agent.act(KITCHEN, COMMANDS)
+    agent.learn(0, False)
+    agent.act("-= Hall =-\nYou are carrying: a sliced fried carrot.", ["go west", "drop carrot"])
+    assert {str(fact) for fact in agent.facts} >= {
+        "sliced(carrot)",
+        'listed("red potato",ingredients)',
+        'told("red potato",dice)',
         "here(hall)",
         "carried(carrot)",
         'at("red potato",counter)',

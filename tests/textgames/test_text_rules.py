@@ -5,10 +5,15 @@ import pytest
 from pysym import TextAgent
 from pysym.envs.text_game import play
 from pysym.envs.tidy import LEVELS, TidyGame
+from pysym.textgames.predicates import is_operator
 
 
 def rules(agent):
-    return [str(scored.rule) for scored in agent.theory.rules]
+    return [str(scored.rule) for scored in agent.theory.rules if not is_operator(scored.rule)]
+
+
+def operators(agent):
+    return [str(scored.rule) for scored in agent.theory.rules if is_operator(scored.rule)]
 
 
 def test_one_reward_gives_a_specific_rule(teach):
@@ -48,8 +53,10 @@ def test_lifting_reaches_an_unseen_fruit(lift, teach, kitchen):
 
 
 def test_the_steps_before_a_reward_are_credited(tidier):
-    assert "enables(take(X),insert(X,Y)) :- option(insert(X,Y)), option(take(X))." in rules(tidier)
-    assert "enables(open(Y),insert(X,Y)) :- option(insert(X,Y)), option(open(Y))." in rules(tidier)
+    assert "add(carried(A)) :- applied(take(A))." in operators(tidier)
+    assert "add(can_close(A)) :- applied(open(A))." in operators(tidier)
+    needs = next(rule for rule in operators(tidier) if rule.startswith("possible(insert"))
+    assert "carried(A)" in needs and "can_close(B)" in needs
     assert "informs(go(X)) :- unexplored(X)." in rules(tidier)
 
 
