@@ -11,17 +11,27 @@ import pytest
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(python|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
+FIRST_STEPS = ("README.md", "tutorial.md")
+"""A newcomer compares line by line, so on these pages each line that is shown must be printed."""
+RUNNER = """
+def _run(command, shown):
+    import subprocess
+    done = subprocess.run(command, shell=True, check=True, stdout=subprocess.PIPE, text=True)
+    assert all(line in done.stdout for line in shown if line != "..."), done
+"""
 
 
 def script(page):
     """The page as one Python program, so that its blocks share their variables and files."""
-    lines = ["import subprocess as _subprocess"]
+    lines = [RUNNER]
     for language, block in BLOCK.findall(page.read_text(encoding="utf-8")):
         if language == "python":
             lines.append(block)
             continue
-        for command in re.findall(r"^\$ ((?:.*\\\n)*.*)", block, re.MULTILINE):
-            lines.append(f"_subprocess.run({command!r}, shell=True, check=True)")
+        for command, output in COMMAND.findall(block):
+            shown = output.splitlines() if page.name in FIRST_STEPS else []
+            lines.append(f"_run({command!r}, {shown!r})")
     return "\n".join(lines)
 
 
