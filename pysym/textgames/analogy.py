@@ -64,6 +64,16 @@ class _Vector(NamedTuple):
     values: Matrix
 
 
+class _CaseTable:
+    """Some cases, with their distinct things and places, so that each is compared only once."""
+
+    def __init__(self, cases: Sequence[ActionCase]) -> None:
+        slots = [(*case.things, _NOTHING, _NOTHING) for case in cases]
+        self.cases, self.verbs = cases, [case.verb for case in cases]
+        self.things, self.thing_of = _distinct(each[0] for each in slots)
+        self.places, self.place_of = _distinct(each[1] for each in slots)
+
+
 class Analogy:
     """Guesses for some rival verbs, from their rules in force."""
 
@@ -71,15 +81,19 @@ class Analogy:
         """Each case is weighted for (above 0) or against (below)."""
         self._depth, self._verbs = book.depth, book.verbs
         self._levels = book.depth + 1 if book.depth else 0
+        self._place_levels = min(self._levels, PLACE_LEVELS)
         self._tried = {case: weight for case, weight in evidence.items() if weight != PASSED_OVER}
         self._chances: dict[ActionCase, float] = {}
         self._precedents = list(_precedents(evidence, book))
+        self._record = _CaseTable([each.case for each in self._precedents])
+        rules, self._rule_of = _distinct(each.rule for each in self._precedents)
+        self._conditions = [_conditions(rule) for rule in rules]
         self._fit(evidence)
 
     def chances(self, cases: Sequence[ActionCase]) -> list[float]:
         """A rough chance for each case. One that has itself been tried stands out either way."""
         if new := [case for case in cases if case not in self._chances]:
-            cues, covered = self._cues(new)
+            cues, covered = self._cues(_CaseTable(new))
             odds = np.exp(self._summary(cues, covered) @ self._calibration)
             for case, chance in zip(new, (odds / (1 + odds)).tolist(), strict=True):
                 self._chances[case] = chance + self._tried.get(case, 0) / REWARDED
@@ -87,20 +101,21 @@ class Analogy:
 
     def precedent(self, case: ActionCase) -> Precedent | None:
         """The rule that reaches the case best, unless its place's words speak more for it."""
-        by_noun, by_words, _ = self._reaches([case])
+        table = _CaseTable([case])
+        by_noun, by_words, _ = self._reaches(table)
         reach = self._weights[0] * by_noun[0] + self._weights[1] * by_words[0]
-        mentioned = self._weights[2] * self._mentioned([case])[0]
+        mentioned = self._weights[2] * self._mentioned(table)[0]
         if reach.max(initial=0) <= max(mentioned, 0):
             return None
         return self._precedents[int(reach.argmax())]
 
     def _fit(self, evidence: Mapping[ActionCase, int]) -> None:
         """Weigh the cues so as to rank each thing's places, then turn scores into chances."""
-        _, groups = _distinct((_slots(c)[0].name, _slots(c)[0].marks) for c in evidence)
+        _, groups = _distinct(tuple((t.name, t.marks) for t in c.things[:1]) for c in evidence)
         recent = groups > groups.max() - MEMORY
         rewarded = np.array([weight > 0 for weight in evidence.values()])[recent]
         cases = [case for case, kept in zip(evidence, recent, strict=True) if kept]
-        cues, covered = self._cues(cases, as_if_new=True)
+        cues, covered = self._cues(_CaseTable(cases), as_if_new=True)
         self._weights = _fit_choices(cues, rewarded, groups[recent])
         self._usual = float((cues @ self._weights).mean())
         summary = self._summary(cues, covered)
@@ -114,63 +129,54 @@ class Analogy:
     def _summary(self, cues: Matrix, covered: Matrix) -> Matrix:
         return np.column_stack([cues @ self._weights - self._usual, covered, -np.ones(len(cues))])
 
-    def _cues(self, cases: Sequence[ActionCase], as_if_new: bool = False) -> tuple[Matrix, Matrix]:
+    def _cues(self, table: _CaseTable, as_if_new: bool = False) -> tuple[Matrix, Matrix]:
         """What speaks for each case, from 0 to 1; and whether a rule holds of it as it stands."""
-        reaches = self._reaches(cases, as_if_new)
+        reaches = self._reaches(table, as_if_new)
         by_noun, by_words, covered = (each.max(axis=1, initial=0) for each in reaches)
-        ties = [_ties(case, self._depth) for case in cases]
-        return np.column_stack([by_noun, by_words, self._mentioned(cases), ties]), covered
+        ties = [_ties(case, self._depth) for case in table.cases]
+        return np.column_stack([by_noun, by_words, self._mentioned(table), ties]), covered
 
-    def _reaches(
-        self, cases: Sequence[ActionCase], as_if_new: bool = False
-    ) -> tuple[Matrix, Matrix, Matrix]:
+    def _reaches(self, new: _CaseTable, as_if_new: bool = False) -> tuple[Matrix, Matrix, Matrix]:
         """For each case and precedent: the reach by a like noun, by like words, and unwidened."""
-        if not self._precedents:
-            nowhere = np.zeros((len(cases), 0))
+        old = self._record
+        if not old.cases:
+            nowhere = np.zeros((len(new.cases), 0))
             return nowhere, nowhere, nowhere
-        things, thing_of = _distinct(_slots(case)[0] for case in cases)
-        places, place_of = _distinct(_slots(case)[1] for case in cases)
-        rules, rule_of = _distinct(each.rule for each in self._precedents)
-        old_things, old_places = zip(*(_slots(each.case) for each in self._precedents), strict=True)
-
-        conditions = [_conditions(rule) for rule in rules]
-        dropped = np.array([self._dropped(conditions, thing) for thing in things])[:, rule_of]
-        kept = 0.5**dropped
+        things, places = np.ix_(new.thing_of, old.thing_of), np.ix_(new.place_of, old.place_of)
+        dropped = np.array([self._dropped(thing) for thing in new.things])
+        kept = 0.5 ** dropped[np.ix_(new.thing_of, self._rule_of)]
         if as_if_new:
-            kept *= ~_same([t.meaning.head for t in things], [t.meaning.head for t in old_things])
-        nouns = kept * _likeness(things, old_things, self._levels)
-        words = kept * _cosines([*map(_words, things)], [*map(_words, old_things)])
+            kept *= ~_same(*([t.meaning.head for t in side.things] for side in (new, old)))[things]
+        same_verb = _same(new.verbs, old.verbs)
+        near = _likeness(new.places, old.places, self._place_levels)[places]
+        near *= np.where(same_verb, kept, kept / 2)
+        nouns = _likeness(new.things, old.things, self._levels)[things]
+        words = _cosines(*([_words(t) for t in side.things] for side in (new, old)))[things]
 
-        same_verb = _same([c.verb for c in cases], [each.case.verb for each in self._precedents])
-        near = _likeness(places, old_places, min(self._levels, PLACE_LEVELS))[place_of]
-        near *= np.where(same_verb, 1, 0.5)
-        same_place = _same([p.name for p in places], [p.name for p in old_places])[place_of]
-        tells = np.array([any(not each.negated for each in body) for body in conditions])[rule_of]
-        unwidened = (tells * (kept == 1))[thing_of] * same_place * same_verb
-        return nouns[thing_of] * near, words[thing_of] * near, unwidened.astype(np.float64)
+        same_place = _same(*([p.name for p in side.places] for side in (new, old)))[places]
+        asks = np.array([any(not each.negated for each in body) for body in self._conditions])
+        unwidened = asks[self._rule_of] & (kept == 1) & same_place & same_verb
+        return nouns * near, words * near, unwidened.astype(np.float64)
 
-    def _dropped(self, conditions: list[tuple[Literal, ...]], thing: Thing) -> list[int]:
+    def _dropped(self, thing: Thing) -> list[int]:
         """For each rule, how many of its conditions the thing fails."""
-        facts = _unnamed(thing_facts(thing, self._depth, self._verbs))
-        return [sum((atom in facts) == negated for atom, negated in body) for body in conditions]
+        facts = {Struct(n, args[1:]) for n, args in thing_facts(thing, self._depth, self._verbs)}
+        return [sum((a in facts) == negated for a, negated in body) for body in self._conditions]
 
-    def _mentioned(self, cases: Sequence[ActionCase]) -> Matrix:
+    def _mentioned(self, table: _CaseTable) -> Matrix:
         """How like each thing is to the likest one that its place speaks of."""
-        things, thing_of = _distinct(_slots(case)[0] for case in cases)
-        places, place_of = _distinct(_slots(case)[1] for case in cases)
-        spoken = [
-            lexicon.mentions(p.name, p.meaning, min(self._levels, PLACE_LEVELS)) for p in places
-        ]
+        spoken = [lexicon.mentions(p.name, p.meaning, self._place_levels) for p in table.places]
         likeness = _cosines(
-            [_described(thing.meaning, self._levels) for thing in things],
+            [_described(thing.meaning, self._levels) for thing in table.things],
             [_described(meaning, self._levels) for each in spoken for meaning in each],
         )
         parts = np.split(likeness, np.cumsum([len(each) for each in spoken])[:-1], axis=1)
-        best: Matrix = np.array([part.max(axis=1, initial=0) for part in parts])[place_of, thing_of]
-        return best
+        best: Matrix = np.array([part.max(axis=1, initial=0) for part in parts])
+        return best[table.place_of, table.thing_of]
 
 
 def _precedents(evidence: Mapping[ActionCase, int], book: Rulebook) -> Iterator[Precedent]:
+    """Each rule with its latest rewards. Comparing the names first spares most of the matching."""
     rewarded = [case for case, weight in evidence.items() if weight > 0][::-1]
     for verb in dict.fromkeys(case.signature for case in rewarded):
         cases = [(case, case.action.things) for case in rewarded if case.signature == verb]
@@ -195,23 +201,16 @@ def _fit_choices(cues: Matrix, chosen: NDArray[np.bool_], groups: Indices) -> Ma
     return weights
 
 
-def _slots(case: ActionCase) -> tuple[Thing, ...]:
-    return (*case.things, _NOTHING, _NOTHING)[:2]
-
-
 @lru_cache(maxsize=1 << 10)
 def _conditions(rule: Rule) -> tuple[Literal, ...]:
     """What a rule asks of its first thing alone, with that argument left out."""
     first = tuple(variables(rule.head))[:1]
+    others = {"thing", *(relation.value for relation in RELATIONS)}
     return tuple(
         Literal(Struct(atom.name, atom.args[1:]), negated)
         for atom, negated in rule.body
-        if tuple(variables(atom)) == atom.args[:1] == first and atom.name != "thing"
+        if atom.args[:1] == first and atom.name not in others
     )
-
-
-def _unnamed(facts: Iterable[Struct]) -> set[Struct]:
-    return {Struct(fact.name, fact.args[1:]) for fact in facts}
 
 
 @lru_cache(maxsize=1 << 13)
@@ -219,7 +218,8 @@ def _ties(case: ActionCase, depth: int) -> tuple[bool, ...]:
     """That the thing was not found there, each other relation, and that it is a container."""
     held = relations(case, depth)
     found_there, *named = (each in held for each in RELATIONS)
-    return not found_there, *named, Trait("kind", CONTAINER) in _slots(case)[1].marks
+    is_container = any(Trait("kind", CONTAINER) in place.marks for place in case.things[1:])
+    return not found_there, *named, is_container
 
 
 def _distinct(items: Iterable[T]) -> tuple[list[T], Indices]:

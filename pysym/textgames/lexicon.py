@@ -122,10 +122,10 @@ def definition(sense: Sense) -> frozenset[str]:
 
 @lru_cache(maxsize=1 << 12)
 def mentions(name: str, meaning: Meaning, levels: int) -> tuple[Meaning, ...]:
-    """The tangible things that a name speaks of, or the definitions of its nearest classes."""
-    words = purposes(name).union(*(definition(path[-1]) for path in meaning.paths[:levels]))
-    words -= {stem(path[-1].words[0].split()[-1]) for path in meaning.paths}
-    return tuple(interpret(word) for word in sorted(words) if _is_thing(word))
+    """What a name says its thing is for, and the other things in its nearest definitions."""
+    defining = (word for path in meaning.paths[:levels] for word in definition(path[-1]))
+    own = {stem(path[-1].words[0].split()[-1]) for path in meaning.paths}
+    return tuple(map(interpret, sorted(purposes(name).union(filter(_is_thing, defining)) - own)))
 
 
 def vocabulary(meaning: Meaning, levels: int) -> dict[str, float]:
