@@ -336,13 +336,9 @@ class AnswerSearch:
         return worth, Candidate(AnswerRule(partial.tests, preference), float(cost), covers, rights)
 
     def _select(self, rules: Sequence[Candidate[AnswerRule]]) -> Selection[AnswerRule]:
-        everything, price, deadline = (
-            bitsets.from_flags(self.everything),
-            self.error_bits,
-            self.deadline,
-        )
+        seen, price = bitsets.from_flags(self.everything), self.error_bits
         return select_list(
-            rules, everything, price, describe=as_one_rule, start=rules, deadline=deadline
+            rules, seen, price, describe=as_one_rule, start=rules, deadline=self.deadline
         )
 
     def _pruned(self, rules: Sequence[Candidate[AnswerRule]]) -> RuleList:

@@ -148,10 +148,8 @@ class LessonLearner:
             reader, [self._examples[at] for at in new], self._primitives, deadline
         )
         self._saturated.update(zip(new, found, strict=True))
-        examples, facts = (
-            [self._examples[at] for at in sample],
-            [self._saturated[at] for at in sample],
-        )
+        examples = [self._examples[at] for at in sample]
+        facts = [self._saturated[at] for at in sample]
         search = (
             synthesis.prepared(examples, facts, self._effort, self._rng, deadline)
             if sample

@@ -136,11 +136,9 @@ def complete(draft: Equations, terms: Terms, bound: float) -> Equations | None:
     Terms at the start for which the rules have no value are seeds. Terms that contradict the
     rules are exceptions: there may be a few, more of them at the start, and none in the last two.
     """
-    interpreter, facts, spare = (
-        Interpreter(draft, terms),
-        list[Equation](),
-        bound - program_bits(draft),
-    )
+    interpreter = Interpreter(draft, terms)
+    facts = list[Equation]()
+    spare = bound - program_bits(draft)
     seeds, contradictions, late = 0, 0, list[int]()
     for index, value in enumerate(terms, 1):
         if (found := interpreter.term(index)) == value:

@@ -28,10 +28,8 @@ def members(terms: Terms, thorough: bool) -> Iterator[Equations]:
     outside = sorted(set(range(start, min(terms[-1], POINTS))) - set(inside))
     if not outside:
         return
-    bank, frame = (
-        index_bank(in_use.get()),
-        formula(atom(NEXT, "wanted", earlier(1)), bits_of("outline")),
-    )
+    bank = index_bank(in_use.get())
+    frame = formula(atom(NEXT, "wanted", earlier(1)), bits_of("outline"))
     # What picks out the other integers picks out the members, once negated.
     for kept, dropped, names in (
         (inside, outside, ("=", "<=", AND)),

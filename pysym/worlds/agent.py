@@ -1,6 +1,7 @@
 """`WorldAgent`: learn a world's laws from experience, and plan with them."""
 
 from collections.abc import Iterable, Iterator
+from os import PathLike
 from typing import Any, Literal, Self
 
 from pysym.core.theory import Theory
@@ -15,7 +16,7 @@ from pysym.worlds.grid_agent import GridAgent
 from pysym.worlds.lifted import sources
 from pysym.worlds.perceive.background import RESERVED
 from pysym.worlds.perceive.observations import Observe
-from pysym.worlds.traces import prepared
+from pysym.worlds.traces import prepared, read_recording
 
 
 class WorldAgent(Front):
@@ -44,6 +45,13 @@ class WorldAgent(Front):
         dataset. Calls add up."""
         if isinstance(source, Iterator):
             source = list(source)
+        if isinstance(source, str | PathLike) and not sources.accepts(source):
+            observe, source = self.observe, read_recording(source, self.observe, atoms=True)
+            self.observe = None  # the steps are facts already
+            try:
+                return self.fit(source, steps, seed)
+            finally:
+                self.observe = observe
         if not isinstance(grid := self.engine, GridAgent):
             grid.fit(source, steps, seed)
         elif sources.accepts(source):

@@ -5,6 +5,8 @@ from typing import Any, ClassVar
 
 from pysym.core.learner import Learner
 from pysym.errors import InputError
+from pysym.logic.parser import parse_body
+from pysym.logic.terms import Literal
 
 STEPS = 5000
 """How many steps an environment is explored for, unless the user says."""
@@ -13,6 +15,7 @@ HELD_OUT = 0.2
 """The share of the steps on which laws are tested that were fitted on the others."""
 
 NO_USE = "These laws are no use in this world"
+UNTAUGHT = "the agent has learned nothing yet: call fit first"
 TOO_FEW = "There are too few steps to hold any out."
 
 _SOME_USE = 0.4
@@ -47,6 +50,11 @@ def accuracy_notes(figures: Mapping[str, float], advice: str) -> Iterator[str]:
         )
         if not figures.get("useful", is_of_use(figures)):
             yield f"{NO_USE}: most of what happens, they miss. {advice}"
+
+
+def parse_aim(goal: str) -> tuple[Literal, ...]:
+    """A conjunction, as a user types it or as a law's words show it."""
+    return parse_body(goal.replace("∧", ",").strip().removesuffix("."))
 
 
 class UnreachableError(InputError):

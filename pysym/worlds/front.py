@@ -13,6 +13,7 @@ class Front(Learner):
     """Its settings, and any public member that it lacks, are those of its `engine`."""
 
     engine: Any
+    observe: Any
 
     def __getattr__(self, name: str) -> Any:
         if name == "engine" or name.startswith("_"):

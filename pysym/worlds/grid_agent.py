@@ -10,9 +10,16 @@ from pysym.envs.episodes import STATED, Transition
 from pysym.envs.outcomes import is_win
 from pysym.errors import InputError
 from pysym.files import digest
-from pysym.logic.parser import parse_body
 from pysym.worlds import storage
-from pysym.worlds.base import STEPS, Prediction, UnreachableError, WorldLearner, accuracy_notes
+from pysym.worlds.base import (
+    STEPS,
+    UNTAUGHT,
+    Prediction,
+    UnreachableError,
+    WorldLearner,
+    accuracy_notes,
+    parse_aim,
+)
 from pysym.worlds.choice import needs_chance
 from pysym.worlds.laws.cases import NOISY
 from pysym.worlds.laws.compiled import Dynamics
@@ -161,7 +168,7 @@ class GridAgent(WorldLearner):
     def run_with(self, program: WorldProgram) -> None:
         """Put a program in force. The aim stays; the figures, which were of another, do not."""
         if program is not self.program:
-            self._aim, self.program = _parse_aim(self.goal, program), program
+            self._aim, self.program = _bodies_of(self.goal, program), program
             self.read = FactReader(self.observe, program.background, frozenset(program.vocabulary))
             self._figures, self._selection_notes, self._given = {}, [], None
             self.reset()
@@ -177,7 +184,7 @@ class GridAgent(WorldLearner):
         """Pursue a conjunction in the world's own vocabulary; with None, the induced goal."""
         if goal is not None:
             self._require_laws()
-        self.goal, self._aim = goal, _parse_aim(goal, self.program)
+        self.goal, self._aim = goal, _bodies_of(goal, self.program)
         if self._episode:
             self._episode.planner.plan.clear()
         return self
@@ -295,7 +302,7 @@ class GridAgent(WorldLearner):
 
     def _require_laws(self) -> None:
         if not self.model.actions:
-            raise InputError("the agent has learned nothing yet: call fit first")
+            raise InputError(UNTAUGHT)
 
     def _wording(self) -> LawWording:
         return LawWording(self.model.frame, self.names)
@@ -308,10 +315,8 @@ class GridAgent(WorldLearner):
     @property
     def theory(self) -> Theory:
         if given := self._given:  # the second fit that this takes waits until someone asks
-            self._figures, self._given = (
-                self._figures | held_out(self.evidence, given.model, given.closed),
-                None,
-            )
+            self._figures |= held_out(self.evidence, given.model, given.closed)
+            self._given = None
         program, figures = self.program, self._figures
         preamble = program.preamble()
         state = {
@@ -375,8 +380,5 @@ class GridAgent(WorldLearner):
         return vars(self)
 
 
-def _parse_aim(goal: str | None, program: WorldProgram) -> list[Body] | None:
-    if goal is None:
-        return None
-    body = parse_body(goal.replace("∧", ",").strip().removesuffix("."))
-    return program.reader.aim(body, program.is_fixture)
+def _bodies_of(goal: str | None, program: WorldProgram) -> list[Body] | None:
+    return None if goal is None else program.reader.aim(parse_aim(goal), program.is_fixture)

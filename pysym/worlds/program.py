@@ -12,7 +12,7 @@ from pysym.logic.printer import format_facts, format_rule
 from pysym.logic.program import Signature
 from pysym.logic.terms import Rule, Struct, atom
 from pysym.solvers import encodings
-from pysym.solvers.asp_source import refuse_unsafe, statements
+from pysym.solvers.asp_source import refuse_unsafe
 from pysym.worlds.laws.compiled import Dynamics
 from pysym.worlds.laws.law import Law, topic
 from pysym.worlds.laws.reading import RuleReader
@@ -20,6 +20,7 @@ from pysym.worlds.laws.scores import tally
 from pysym.worlds.laws.transitions import StepCounts
 from pysym.worlds.laws.wording import LawWording
 from pysym.worlds.perceive.frame import Frame, in_order, xy
+from pysym.worlds.preamble import after_preamble, with_replacements
 
 Topics = Mapping[str, str]
 """The `mark` of each rule, and its `topic`."""
@@ -30,8 +31,6 @@ _FORMAT_1 = (
     "outside(DX,DY) :- offset(DX,DY), anchor(_,Y), bound(y,Low,High), not Low <= Y+DY < High, not wraps.",  # noqa: E501
 )
 """How the first exports spelled the rules of `world.lp` for `shift(Axis,_)` and `outside`."""
-_LATER_TERMS = ("twice(", "beside(", "around(")
-"""The terms of `world.lp` that those exports lack."""
 
 
 @dataclass
@@ -127,39 +126,15 @@ class WorldProgram:
     def own_part(self, background: str) -> str:
         """The user's part of a theory's background. The preamble must be there unchanged."""
         preamble = self.preamble()
-        if background.startswith(preamble):
-            return background.removeprefix(preamble)
-        if not self.actions:
+        if not self.actions and not background.startswith(preamble):
             raise InputError("a whole export needs its world: load its model, or call fit, first")
         if all(rule in background for rule in _FORMAT_1):
             lines = preamble.splitlines()
             kept = (line for line in lines if not line.startswith(("shift(Axis", "outside(")))
             preamble = "\n".join([*kept, *_FORMAT_1])
-        own = additions(background, preamble, "the background")
-        return self.background if own.strip() == self.background.strip() else own
+        return after_preamble(background, preamble, self.background)
 
     def with_replacements(self) -> Self:
         """The program with what the encodings in force add to the bundled ones, as background."""
-        background = self.background
-        for name in filter(encodings.is_replaced, self.bundled):
-            added = additions(encodings.encoding(name), encodings.bundled(name).text, f"{name}.lp")
-            if added not in background:
-                background = f"{added}\n{background}"
+        background = with_replacements(self.background, self.bundled)
         return self if background == self.background else replace(self, background=background)
-
-
-def additions(text: str, original: str, where: str) -> str:
-    """What the text has besides the original's statements, each of which it must keep."""
-    missing = {"".join(code.split()): original[a:b] for a, b, code in statements(original)}
-    early, end = list[str](), 0
-    for start, stop, code in statements(text):
-        if missing.pop(key := "".join(code.split()), None) or key.startswith("offset("):
-            early += [text[end:start][a:b] + "\n" for a, b, _ in statements(text[end:start])]
-            end = stop
-    for key, statement in missing.items():
-        if not key.startswith(("offset(", "#defined", *_LATER_TERMS)):
-            raise InputError(
-                f"{where} lacks or changes {statement} The agent runs its own copy of that rule:"
-                " add rules beside it instead"
-            )
-    return "".join(early) + text[end:].lstrip("\n")

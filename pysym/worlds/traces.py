@@ -75,11 +75,9 @@ def read_trace(
 ) -> list[Transition]:
     """The transitions of a JSON Lines file, with observations as facts or numbers. With `atoms`,
     the actions may all be ground atoms as text, of which some take objects."""
-    steps, read, checked = (
-        list[Transition](),
-        FactReader(observe, keeps_numbers=True),
-        dict[str, str](),
-    )
+    steps = list[Transition]()
+    read = FactReader(observe, keeps_numbers=True)
+    checked = dict[str, str]()
     shapes: set[object] = set()
 
     def facts(observation: Any) -> tuple[str, ...]:

@@ -131,11 +131,9 @@ class _Meanings:
 
     def _effects(self, use: PatternUse, case: Case, fluent: Fluent) -> Iterator[Proposal]:
         """It starts or ends the fluent of its things; or ends it whatever one argument is."""
-        said, time, needs = (
-            [holds("says", use.name, *case.args, TIME)],
-            TIME,
-            case.needs | fluent.needs,
-        )
+        said = [holds("says", use.name, *case.args, TIME)]
+        time = TIME
+        needs = case.needs | fluent.needs
         if "periods" in self._features:
             said, time = [*said, holds("moment", TIME, _MOMENT)], _MOMENT
         # "Any verb ends it, and some then start it" would be short, but is nobody's meaning.

@@ -11,9 +11,8 @@ from pysym.envs.outcomes import is_win
 from pysym.errors import InputError
 from pysym.logic.matching import satisfied
 from pysym.logic.ordering import ordered
-from pysym.logic.parser import parse_body
 from pysym.logic.terms import Literal
-from pysym.worlds.base import NO_USE, STEPS, Prediction
+from pysym.worlds.base import NO_USE, STEPS, UNTAUGHT, Prediction, parse_aim
 from pysym.worlds.chance.base import ExperienceLearner
 from pysym.worlds.chance.episode import ChancePlanner
 from pysym.worlds.chance.experience import Experience
@@ -101,7 +100,7 @@ class ChanceAgent(ExperienceLearner):
     @property
     def _planning(self) -> ChancePlanner:
         if self._planner is None:
-            raise InputError("the agent has learned nothing yet: call fit first")
+            raise InputError(UNTAUGHT)
         return self._planner
 
     @property
@@ -221,7 +220,7 @@ def _model(
 def _aim(goal: str | None, model: ChanceModel) -> tuple[Literal, ...] | None:
     if goal is None:
         return None
-    body = parse_body(goal.replace("∧", ",").strip().removesuffix("."))
+    body = parse_aim(goal)
     for literal in body:
         if literal.atom.signature in RESERVED:
             raise InputError(f"cannot aim at {literal}: state what should hold instead")

@@ -19,7 +19,7 @@ from pysym.worlds.base import WorldLearner
 from pysym.worlds.chance.experience import Experience
 from pysym.worlds.perceive.observations import Observe
 from pysym.worlds.perceive.readings import ReadingGauge
-from pysym.worlds.program import additions
+from pysym.worlds.preamble import after_preamble
 
 
 class _StoredGauge(TypedDict):
@@ -89,16 +89,14 @@ class ExperienceLearner(WorldLearner):
 
     def _adopt(self, theory: Theory) -> None:
         before = marks(self._rules), self.background
-        self._run(theory.rules, self._own_part(theory.background))
+        self._run(theory.rules, after_preamble(theory.background, self._preamble()))
         self._adopted = frozenset(marks(self._rules))
         if before != (marks(self._rules), self.background):
             self._figures, self._notes = {}, [EDITED]
 
     @classmethod
-    def _own_part(cls, background: str) -> str:
-        for name in cls.bundled:
-            background = additions(background, encodings.bundled(name).text, "the background")
-        return background
+    def _preamble(cls) -> str:
+        return "".join(encodings.bundled(name).text for name in cls.bundled)
 
     def _theory(self, glosses: Sequence[str], parameters: int) -> Theory:
         gauge = self.memory.gauge
@@ -113,7 +111,7 @@ class ExperienceLearner(WorldLearner):
         return Theory(
             tuple(x._replace(gloss=gloss) for x, gloss in zip(self._rules, glosses, strict=True)),
             self.kind,
-            background="".join(encodings.bundled(x).text for x in self.bundled) + self.background,
+            background=self._preamble() + self.background,
             data_bits=self._figures.get("data_bits", 0.0),
             raw_bits=self._figures.get("raw_bits", 0.0),
             notes=tuple(dict.fromkeys([*self._notes, *(gauge.note() if gauge else ())])),
@@ -126,7 +124,7 @@ class ExperienceLearner(WorldLearner):
     def _restore(cls, theory: Theory) -> Self:
         state = decode(theory.state, _ExperienceState, "state")
         with opening(field="background"):
-            agent = cls(None, cls._own_part(theory.background))
+            agent = cls(None, after_preamble(theory.background, cls._preamble()))
         actions, data = dict(state["actions"]), state["gauge"]
         steps = storage.read_experience(theory, actions)
         check(bool(steps), "state.experience", "it is empty")

@@ -83,10 +83,12 @@ class Experience:
 
     def warmed_up(self, env: Env, actions: Sequence[int], budget: int, seed: int) -> "Experience":
         """With some random steps, if it has none."""
+        if self.steps:
+            return self
         chance, steps, seen = random.Random(seed), list[Transition](), None
         # Some environments write each observation into the same array.
         observe: Callable[[Any], Any] = self.observe or deepcopy
-        for _ in range(0 if self.steps else min(WARM_UP, budget, budget // 10 + 20)):
+        for _ in range(min(WARM_UP, budget, budget // 10 + 20)):
             if not steps or steps[-1].terminated or steps[-1].truncated:
                 seen = observe(env.reset(seed=chance.getrandbits(31) | 1 << 30)[0])
             step = take(env, seen, chance.choice(actions))
@@ -101,7 +103,9 @@ class Experience:
 
     @cached_property
     def ignored(self) -> frozenset[Signature]:
-        sample = () if self.gauge else self.steps[:_CLOCK_STEPS]
+        if self.gauge:
+            return self.derived
+        sample = self.steps[:_CLOCK_STEPS]
         pairs = {(_state(x[0], self.derived), _state(x[2], self.derived)) for x in sample}
         return self.derived | find_clocks(pairs, _CLOCK_VALUES)
 

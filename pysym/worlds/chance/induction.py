@@ -45,18 +45,26 @@ _ROUNDS = 4
 """Of expectation-maximisation. It starts close, since most steps show what was drawn."""
 
 
+class _Prevention(NamedTuple):
+    """A result, by its label; where it is prevented; and in how many steps it was."""
+
+    label: int
+    body: tuple[Literal, ...]
+    bits: float
+    support: int
+
+
 class _List(NamedTuple):
     bodies: list[tuple[Literal, ...]]
     prices: Sequence[float]
     totals: Floats
     """For each rule, the steps that had each result."""
-    prevented: list[tuple[int, tuple[Literal, ...], float, int]]
-    """A result, where it is prevented, the bits of that, and the steps in which it was."""
+    prevented: list[_Prevention]
     data_bits: float
 
     @property
     def bits(self) -> float:
-        return sum(self.prices) + sum(each[2] for each in self.prevented)
+        return sum(self.prices) + sum(each.bits for each in self.prevented)
 
 
 class ChanceInducer:
@@ -123,7 +131,7 @@ class ChanceInducer:
         topic: Topic,
         weights: Numbers,
         blocked: Flags,
-        prevented: list[tuple[int, tuple[Literal, ...], float, int]],
+        prevented: list[_Prevention],
     ) -> _List:
         """The list for what was drawn. Where nothing happened, that may be any `blocked` result."""
         possible = blocked & (topic.labels == 0)
@@ -177,15 +185,11 @@ class ChanceInducer:
         self.notes += search.select(describe)
         return search, rows[order], labels[order]
 
-    def _preventions(
-        self, topic: Topic, weights: Numbers
-    ) -> tuple[Flags, list[tuple[int, tuple[Literal, ...], float, int]]]:
+    def _preventions(self, topic: Topic, weights: Numbers) -> tuple[Flags, list[_Prevention]]:
         """Where each result never happened, though its actions were taken; and those rules."""
         assert self._pool
-        conditions, actions = (
-            self._pool.conditions(topic.rows, topic.stage),
-            self._table.actions[topic.rows],
-        )
+        conditions = self._pool.conditions(topic.rows, topic.stage)
+        actions = self._table.actions[topic.rows]
         blocked, found = np.zeros((len(topic.results), len(weights)), np.bool_), []
         for label, result in enumerate(topic.results[1:], 1):
             happened = topic.labels == label
@@ -204,18 +208,13 @@ class ChanceInducer:
                 head_bits=self._pool.bias.price("outcome"),
             )
             self.notes += selection.notes
-            if (
-                weights[
-                    to_flags(union(x.covers for x in selection.chosen), len(weights)) & tried
-                ].sum()
-                > _EXCEPTION * weights[tried].sum()
-            ):
+            stopped = to_flags(union(x.covers for x in selection.chosen), len(weights)) & tried
+            if weights[stopped].sum() > _EXCEPTION * weights[tried].sum():
                 continue
             for body, price, covers, _ in selection.chosen:
                 blocked[label] |= (flags := to_flags(covers, len(weights)))
-                found.append(
-                    (label, body, price, int(self._table.counts[topic.rows][flags & stayed].sum()))
-                )
+                support = int(self._table.counts[topic.rows][flags & stayed].sum())
+                found.append(_Prevention(label, body, price, support))
         return blocked, found
 
     def _learn_means(self, rewards: Floats, stage: int) -> None:

@@ -26,6 +26,7 @@ from pysym.logic.terms import COMPARISONS, Literal, Rule, String, Struct, Term, 
 from pysym.solvers.asp_source import Source, consequences
 from pysym.solvers.asp_syntax import as_rules
 from pysym.worlds.chance.slots import State
+from pysym.worlds.lifted.steps import as_atom
 
 CERTAIN = 1000
 LAW, PREVENTED = ("law", 4), ("prevented", 2)
@@ -114,7 +115,8 @@ class ChanceModel:
                     f"{name}/{arity} may speak of the state, but not of does, next or the laws"
                 )
         laws = [self._checked(rule) for rule in self.rules if rule.head.signature == LAW]
-        self.changing = {name for law in laws for x in law.head.args[1:3] for name in _names(x)}
+        changed = (term for law in laws for term in law.head.args[1:3])
+        self.changing = {as_atom(term).name for term in changed if isinstance(term, str | Struct)}
         """The predicates that some law may change."""
         self._laws = {action: self._compile(laws, action) for action in actions}
         stops = [self._checked(rule) for rule in self.rules if rule.head.signature == PREVENTED]
@@ -187,8 +189,8 @@ class ChanceModel:
         chances[branch.state] = 1.0
         for result, chance in results:
             if (subject, result) not in stopped:
-                rest = branch.state - {_as_fact(subject)}
-                chances[rest if result == "none" else rest | {_as_fact(result)}] += chance
+                rest = branch.state - {as_atom(subject)}
+                chances[rest if result == "none" else rest | {as_atom(result)}] += chance
                 chances[branch.state] -= chance
         return [
             branch._replace(state=state, probability=branch.probability * chance)
@@ -202,7 +204,7 @@ class ChanceModel:
         for literal in body:
             fact = literal.atom
             if fact.signature == ("next", 1) and isinstance(fact.args[0], str | Struct):
-                fact = _as_fact(fact.args[0])
+                fact = as_atom(fact.args[0])
                 if fact.signature in self.derived - self._vocabulary:
                     raise InputError(f"{literal} must name an observed fact, in {where}")
             elif fact.signature == ("does", 1):
@@ -228,7 +230,7 @@ class ChanceModel:
             case (int(), str() | Struct() as subject, str() | Struct() as result, int(share)) if (
                 share >= 0 and subject not in _LAST
             ):
-                for fact in map(_as_fact, (subject, result)):
+                for fact in map(as_atom, (subject, result)):
                     if fact != Struct("none") and fact.signature != ("new", 1):
                         self.condition([Literal(atom("next", fact))], where)
             case (_, _):
@@ -244,7 +246,7 @@ class ChanceModel:
         found = []
         for fact, negated in body:
             if fact.signature == ("next", 1):
-                name, args = _as_fact(fact.args[0])
+                name, args = as_atom(fact.args[0])
                 fact = Struct(_NEXT + name if name in self.changing else name, args)
             found.append(Literal(fact, negated))
         return tuple(found)
@@ -298,18 +300,10 @@ def _draws(
 
 def _is_alone(subject: Term, known: Facts) -> bool:
     """Whether the state has just one fact of the subject's topic, so that no later law applies."""
-    name, args = _as_fact(subject)
+    name, args = as_atom(subject)
     keys = [(k, arg) for k, arg in enumerate(args[:-1]) if isinstance(arg, int | str)]
     facts = [fact for fact in known.get(name, ()) if len(fact.args) == len(args)]
     return sum(all(fact.args[k] == key for k, key in keys) for fact in facts) == 1
-
-
-def _as_fact(term: Term) -> Struct:
-    return term if isinstance(term, Struct) else Struct(str(term))
-
-
-def _names(term: Term) -> list[str]:
-    return [_as_fact(term).name] if isinstance(term, str | Struct) else []
 
 
 def _index(facts: Iterable[Struct]) -> Facts:

@@ -16,6 +16,7 @@ from pysym.logic.matching import match
 from pysym.logic.terms import ANY, Literal, Struct, Term, Var, atom, instantiate, variables
 from pysym.worlds.chance.table import MISSING, Flags, Numbers, StateSlot, StepTable, shifted
 from pysym.worlds.laws.operators import explanations
+from pysym.worlds.lifted.steps import as_term
 
 NONE, REWARD, ENDS, YES, NO = "none", "reward", "ends", "yes", "no"
 MAX_RESULTS = 200
@@ -74,11 +75,6 @@ def _entropy(table: StepTable, topic: Topic) -> float:
     counts, kinds = table.counts[topic.rows], actions * len(topic.results) + topic.labels
     shares = np.bincount(kinds, counts)[kinds] / np.bincount(actions, counts)[actions]
     return float(-counts @ np.log2(shares))
-
-
-def as_term(fact: Struct) -> Term:
-    """A fact as an argument."""
-    return fact if fact.args else fact.name
 
 
 def _slot_topic(
@@ -202,10 +198,9 @@ def _member_topics(table: StepTable) -> Iterator[Topic]:
             for pattern in _placings(table, fact, row):
                 events[pattern, fact in step.after].add((row, fact))
     for _ in range(_MEMBER_TOPICS):
-        if not events or not (
-            explained := set(events[best := max(events, key=lambda e: len(events[e]))])
-        ):
+        if not any(events.values()):
             return
+        explained = set(events[best := max(events, key=lambda event: len(events[event]))])
         (pattern, comes), labels = best, np.zeros(table.size, np.int64)
         labels[[row for row, _ in explained]] = 1
         values = np.array([table.evaluate(arg) for arg in pattern.args]).T.tolist()
@@ -217,7 +212,7 @@ def _member_topics(table: StepTable) -> Iterator[Topic]:
             != comes
         ]
         subject = atom("new", pattern) if comes else pattern
-        results = [LawResult(NONE), LawResult(pattern)][:: 1 if comes else -1]
+        results = [LawResult(NONE if comes else pattern), LawResult(pattern if comes else NONE)]
         guard = (Literal(pattern, negated=comes),)
         yield Topic(subject, guard, len(table.pairs), np.array(rows), results, labels[rows])
         for others in events.values():

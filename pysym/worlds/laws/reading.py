@@ -205,10 +205,8 @@ class RuleReader:
         if not place:
             return [Literal(atom("now", flat), negated)]
         if frame.anchor and fits(frame.anchor, flat):
-            where, state = (
-                Literal(atom("anchor", *place), negated),
-                Literal(atom("now", label), negated),
-            )
+            where = Literal(atom("anchor", *place), negated)
+            state = Literal(atom("now", label), negated)
             if frame.anchor.args.count(ANY) <= frame.axes or set(label.args) == {ANY}:
                 return [where]
             if set(place[: frame.axes]) == {ANY}:

@@ -12,10 +12,10 @@ from pysym.errors import InputError
 from pysym.induce.rules import mark
 from pysym.logic.program import Signature
 from pysym.logic.terms import Struct, holds
-from pysym.solvers import encodings
 from pysym.worlds.base import (
     STEPS,
     TOO_FEW,
+    UNTAUGHT,
     Prediction,
     UnreachableError,
     WorldLearner,
@@ -39,6 +39,7 @@ from pysym.worlds.lifted.steps import (
     read_fact,
 )
 from pysym.worlds.lifted.wording import describe, indicator, topic
+from pysym.worlds.preamble import after_preamble, with_replacements
 
 if TYPE_CHECKING:
     from pysym.worlds.lifted.scores import SecondFit
@@ -89,10 +90,8 @@ class LiftedAgent(WorldLearner):
         return self
 
     def _recorded(self, source: Any) -> tuple[Signatures, list[OperatorStep]]:
-        items, known = (
-            [source] if isinstance(source, str | os.PathLike) else list(source),
-            self.program.signatures,
-        )
+        items = [source] if isinstance(source, str | os.PathLike) else list(source)
+        known = self.program.signatures
         if not items or not all(isinstance(item, str | os.PathLike) for item in items):
             return known, sources.recorded_steps(items, self._read)
         from pysym.worlds.lifted.trajectories import read_files
@@ -103,13 +102,7 @@ class LiftedAgent(WorldLearner):
         from pysym.worlds.lifted.induction import learn_operators
         from pysym.worlds.lifted.scores import SecondFit, has_joins
 
-        background = self.program.background
-        if encodings.is_replaced("operators"):
-            from pysym.worlds.program import additions
-
-            texts = encodings.encoding("operators"), encodings.bundled("operators").text
-            if (added := additions(*texts, "operators.lp")) not in background:
-                background = f"{added}\n{background}"
+        background = with_replacements(self.program.background, ["operators"])
         kept = [scored for scored in self._rules if topic(scored.rule) in self._adopted]
         given = OperatorProgram((), replace(signatures, actions={}), background)
         stated = {rule.action.signature for rule in given.preconditions}
@@ -172,12 +165,7 @@ class LiftedAgent(WorldLearner):
         self._adopted = {topic(rule) for rule in (*before, *(x.rule for x in theory.rules))}
 
     def _own_background(self, background: str) -> str:
-        if background.startswith(preamble := self.program.preamble()):
-            return background.removeprefix(preamble)
-        from pysym.worlds.program import additions
-
-        own = additions(background, preamble, "the background")
-        return self.program.background if own.strip() == self.program.background.strip() else own
+        return after_preamble(background, self.program.preamble(), self.program.background)
 
     def read(self, observation: Any) -> tuple[str, ...]:
         """An observation's facts."""
@@ -202,7 +190,7 @@ class LiftedAgent(WorldLearner):
 
     def _require_operators(self) -> None:
         if not self.experience and not self._rules:
-            raise InputError("the agent has learned nothing yet: call fit first")
+            raise InputError(UNTAUGHT)
 
     def aim(self, goal: str | None) -> Self:
         """Pursue a conjunction in the world's own vocabulary; with None, the induced goal."""

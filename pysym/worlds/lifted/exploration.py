@@ -62,7 +62,9 @@ class _Bindings:
         self.all = (1 << self.size) - 1
         self._places: dict[Term, list[tuple[int, int]]] = {}
         run = 1
-        for place, domain in enumerate(domains if self.size else ()):
+        for place, domain in enumerate(domains):
+            if not self.size:
+                break
             period = run * len(domain)
             first = int(("0" * (period - run) + "1" * run) * (self.size // period), 2)
             for k, thing in enumerate(domain):
@@ -274,10 +276,8 @@ class OperatorExplorer:
 
     def _experiment(self, actions: Sequence[Signature], tries: int) -> tuple[Signature, int] | None:
         for action in actions:
-            record, given = (
-                self._records[action],
-                (self._features[action], self._bindings[action][1].all),
-            )
+            record = self._records[action]
+            given = (self._features[action], self._bindings[action][1].all)
             if hopeful := given[1] & ~record.hopeless(*given, tries):
                 for layer in record.layers(*given)[bool(record.successes) :]:
                     if layer & hopeful:
@@ -290,10 +290,8 @@ class OperatorExplorer:
             record = self._records[action]
             if likely := record.layers(self._features[action], self._bindings[action][1].all)[0]:
                 for choice in {self._pick(likely) for _ in range(_DRAWS)}:
-                    here, before = (
-                        self._taken[action, choice, self._state],
-                        self._taken[action, choice],
-                    )
+                    here = self._taken[action, choice, self._state]
+                    before = self._taken[action, choice]
                     wear = (1 + before) * (1 + record.familiarity(self._own(action, choice))) ** 0.5
                     options.append((here, wear * self._random.uniform(1, 2), action, choice))
         return min(options)[2:] if options else None

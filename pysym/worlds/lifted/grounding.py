@@ -165,9 +165,10 @@ class _TaskBuilder:
         return None if (true | self._lasting) & false else FactTest(true & ~self._lasting, false)
 
     def _all_like(self, pattern: Struct) -> int:
+        if not any(isinstance(arg, Var | Struct) for arg in pattern.args):
+            return 0
         if pattern not in self._matching:
-            is_open = any(isinstance(arg, Var | Struct) for arg in pattern.args)
-            like = (x for x in self._by_name[pattern.name] if fits(pattern, x)) if is_open else ()
+            like = (fact for fact in self._by_name[pattern.name] if fits(pattern, fact))
             self._matching[pattern] = sum(self._bits[fact] for fact in like)
         return self._matching[pattern]
 

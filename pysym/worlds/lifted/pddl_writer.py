@@ -121,10 +121,8 @@ class _DomainWriter:
         return scope[term] if isinstance(term, Var) else self._constants[term]  # type: ignore[index]
 
     def _action(self, signature: Signature) -> Action:
-        program, kinds = (
-            self._program,
-            self._signatures.actions.get(signature, ("",) * signature[1]),
-        )
+        program = self._program
+        kinds = self._signatures.actions.get(signature, ("",) * signature[1])
         parameters = self._parameters(kinds)
         ways = [
             (x.action.args, x.body)

@@ -5,13 +5,14 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from pysym.errors import InputError, did_you_mean
+from pysym.induce.background import parsed
 from pysym.logic.matching import Bindings, UndefinedError, ground, match
 from pysym.logic.ordering import ordered, runnable
-from pysym.logic.parser import parse_body
 from pysym.logic.printer import format_rule
-from pysym.logic.program import Dependencies, Signature, Statement, has_interval
+from pysym.logic.program import Dependencies, Signature, Statement
 from pysym.logic.terms import ANY, COMPARISONS, Literal, Rule, Struct, Var, atom, variables
 from pysym.solvers import encodings
+from pysym.worlds.base import parse_aim
 from pysym.worlds.lifted.signatures import Signatures
 from pysym.worlds.lifted.steps import (
     ADD,
@@ -29,6 +30,7 @@ from pysym.worlds.lifted.steps import (
     schema,
     stored,
 )
+from pysym.worlds.preamble import as_normal_rule
 
 MAX_FACTS = 100_000
 """Of one state, so that a recursion that counts for ever is refused."""
@@ -59,7 +61,7 @@ class OperatorProgram:
         self.effects: list[ActionRule] = []
         self.helpers: list[Rule] = []
         """The rules that say more of a state, the goal's among them."""
-        every = [*rules, *_normal_rules(background)]
+        every = [*rules, *map(_normal_rule, parsed(background, "the background").statements)]
         for rule in every:
             self._sort(rule)
         self._graph = Dependencies(Statement(*rule, "") for rule in self.helpers)
@@ -69,11 +71,7 @@ class OperatorProgram:
             x for x in self._graph.uses if self._graph.below(x) & self.fluents
         }
         """The predicates whose facts can change."""
-        if (
-            both := self.fluents
-            & self._graph.uses.keys()
-            & {r.head.signature for r in self.helpers if r.body}
-        ):
+        if both := self.fluents & {rule.head.signature for rule in self.helpers if rule.body}:
             raise InputError("{}/{} is both changed by an action and derived".format(*min(both)))
         if signatures.actions:
             for rule in every:
@@ -136,7 +134,7 @@ class OperatorProgram:
 
     def aim(self, text: str) -> Body:
         """A conjunction in the world's own vocabulary."""
-        written = parse_body(text.replace("∧", ",").strip().removesuffix("."))
+        written = parse_aim(text)
         own = self.signatures.predicates
         body = [
             x._replace(atom=y) if (y := stored(x.atom)).signature in own else x for x in written
@@ -219,24 +217,10 @@ def _instances(head: Struct, ways: Iterable[Bindings]) -> Iterator[Struct]:
             yield ground(head, way)
 
 
-def _normal_rules(background: str) -> list[Rule]:
-    if not background:
-        return []
-    from pysym.solvers.asp_syntax import read_program
-
-    program = read_program(background, "the background")
-    rules = [Rule(fact) for fact in program.facts]
-    for head, parts, text, chosen in program.statements:
-        body = tuple(part for part in parts if isinstance(part, Literal))
-        if (
-            not head
-            or chosen
-            or len(body) < len(parts)
-            or any(map(has_interval, [head, *(x.atom for x in body)]))
-        ):
-            raise InputError(
-                f"the planners cannot run {text} A relational world's background may have facts,"
-                " and rules of atoms, negations and comparisons"
-            )
-        rules.append(Rule(head, body))
-    return rules
+def _normal_rule(statement: Statement) -> Rule:
+    if (rule := as_normal_rule(statement)) is None:
+        raise InputError(
+            f"the planners cannot run {statement.text} A relational world's background may have"
+            " facts, and rules of atoms, negations and comparisons"
+        )
+    return rule

@@ -139,11 +139,9 @@ def _by_stages(task: GroundTask, stages: Sequence[FactTest], cautious: bool = Fa
     for stage in stages:
         if (part := (yield from _greedy(task, state, [stage], kept))) is None:
             raise _OutOfRoomError  # an earlier stage may have led into a dead end
-        state, plan, kept = (
-            reduce(task.after, part, state),
-            plan + part,
-            stage.true if cautious else 0,
-        )
+        state = reduce(task.after, part, state)
+        plan += part
+        kept = stage.true if cautious else 0
     return plan
 
 

@@ -1,6 +1,6 @@
 """Shorten a plan: drop the steps that it can do without, and seek short cuts beside its path."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from itertools import accumulate
 
 from pysym.deadline import Deadline
@@ -62,18 +62,11 @@ def _short_cut(task: GroundTask, plan: Sequence[int], room: int) -> list[int]:
         fresh = [after for after, _ in edges[state] if after not in known]
         known.update(fresh)
         queue += fresh
-    return _nearest(task.start, lambda state: edges.get(state, ()), task.is_goal)
-
-
-def _nearest(
-    start: int, edges: Callable[[int], Iterable[tuple[int, int]]], is_goal: Callable[[int], bool]
-) -> list[int]:
-    parents: Parents = {start: None}
-    queue = [start]
-    for state in queue:
-        if is_goal(state):
+    parents: Parents = {task.start: None}
+    for state in (queue := [task.start]):
+        if task.is_goal(state):
             break
-        for after, number in edges(state):
+        for after, number in edges.get(state, ()):
             if after not in parents:
                 parents[after] = state, number
                 queue.append(after)

@@ -11,7 +11,7 @@ import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import islice, product
 
-from pysym.core.bitsets import from_flags, full
+from pysym.core.bitsets import from_members, full
 from pysym.logic.program import Signature
 from pysym.logic.terms import Literal, Struct, Term, Var, instantiate, variable, variables
 from pysym.worlds.lifted.conditions import Case, true_atoms
@@ -119,6 +119,10 @@ def unforeseen(
     return tuple(Literal(fact, True) for fact in sorted(fitting, key=repr) if can_meet(fact))
 
 
+def _failing(body: Body, cases: Sequence[Case]) -> int:
+    return from_members(k for k, (scene, x) in enumerate(cases) if not scene.holds(body, bound(x)))
+
+
 class _Choices:
     """The ground actions of one operator that some states allow, with no object twice."""
 
@@ -176,18 +180,12 @@ class _Choices:
                 yield (Literal(fact),), self.open & ~cases
         bodies = set[Body]()
         for case in successes[: 1 + UNSMOOTHED * tolerance]:
-            bodies.update(self._naming(case, names), self._pairs(case) if is_wide else ())
+            bodies.update(self._naming(case, names))
+            if is_wide:
+                bodies.update(self._pairs(case))
         for body in sorted(bodies, key=repr):
-            if (
-                sum(not scene.holds(body, bound(x)) for scene, x in successes)
-                <= UNSMOOTHED * tolerance
-            ):
-                yield (
-                    body,
-                    from_flags(
-                        [not scene.holds(body, bound(x)) for scene, x in self._cases] or [False]
-                    ),
-                )
+            if _failing(body, successes).bit_count() <= UNSMOOTHED * tolerance:
+                yield body, _failing(body, self._cases)
 
     def _naming(self, case: Case, names: Collection[Term]) -> Iterator[Body]:
         """A changing fact about a parameter and a recurring object, which may be a constant."""

@@ -163,10 +163,8 @@ class _NoiseModel:
             was, will = before[run.cell], after[run.cell]
             for (add, delete), rows in zip(HYPOTHESES, scores, strict=True):
                 spared = others[0] * (1 - add), others[1] * (1 - delete)
-                true, false = (
-                    was * _likelihood(*spared, will, will),
-                    (1 - was) * _likelihood(*spared, will, 1 - will),
-                )
+                true = was * _likelihood(*spared, will, will)
+                false = (1 - was) * _likelihood(*spared, will, 1 - will)
                 for share, row in zip(_HELD, rows, strict=True):
                     fit = run.applied[run.time] * np.log(share * true + (1 - share) * false)
                     row += np.bincount(run.slot, fit, self.size)
@@ -243,9 +241,8 @@ def smoothed(
     model = _NoiseModel(steps, signatures, signs)
     for number in range(ROUNDS):
         model.improve(may_fail=number > 0, decide=False)
-    if not (
-        may_fail := bool(np.concatenate([run.applied for run in model.runs]).mean() < RELIABLE)
-    ):
+    may_fail = bool(np.concatenate([run.applied for run in model.runs]).mean() < RELIABLE)
+    if not may_fail:
         for run in model.runs:
             run.applied[:] = 1
     for decide in (True, False, False, True, True):

@@ -7,10 +7,11 @@ from functools import lru_cache
 from pysym.core.unfold import unfold
 from pysym.errors import LimitError
 from pysym.logic.matching import fits
-from pysym.logic.program import Dependencies, Signature, Statement, has_interval
+from pysym.logic.program import Dependencies, Signature, Statement
 from pysym.logic.terms import ANY, Literal, Rule, Struct, atom
 from pysym.solvers.asp_syntax import read_program
 from pysym.worlds.perceive.frame import flatten
+from pysym.worlds.preamble import as_normal_rule
 
 EFFECTS = {("move", 2), ("turn", 1), ("add", 1), ("del", 1), ("vanish", 1), ("become", 2)}
 HEADS = EFFECTS | {("goal", 0), ("ends", 0)}
@@ -28,8 +29,8 @@ class WorldBackground:
     def __init__(self, text: str, rules: Sequence[Rule] = ()) -> None:
         program = read_program(text, "the background")
         own = [Statement(fact, (), f"{fact}.") for fact in program.facts] + program.statements
-        self.statements = [(each.head, each, _as_rule(each)) for each in own if each.head]
-        self.is_normal = all(map(_as_rule, own))
+        self.statements = [(each.head, each, as_normal_rule(each)) for each in own if each.head]
+        self.is_normal = all(map(as_normal_rule, own))
         graph = Dependencies([*own, *(Statement(*rule, "") for rule in rules)])
         hard = {head.signature for head, _, rule in self.statements if rule is None}
         hard |= {*graph.recursive(), *EFFECTS, *LAW_TERMS}
@@ -79,11 +80,3 @@ def reading(
 
 
 _parsed = lru_cache(maxsize=8)(WorldBackground)
-
-
-def _as_rule(statement: Statement) -> Rule | None:
-    head, parts, _, chosen = statement
-    body = tuple(part for part in parts if isinstance(part, Literal))
-    if head is None or chosen or len(body) < len(parts):
-        return None
-    return None if any(map(has_interval, [head, *(x.atom for x in body)])) else Rule(head, body)

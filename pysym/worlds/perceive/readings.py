@@ -87,10 +87,8 @@ class ReadingGauge:
             if unit is None and (values % 1).any():
                 width = (float(np.ptp(values)) or abs(float(values[0]))) / levels
                 power = 10.0 ** math.floor(math.log10(width))
-                unit, gauge.rounds = (
-                    max(k * power for k in (0.5, 1, 2, 5) if k * power <= width),
-                    True,
-                )
+                unit = max(k * power for k in (0.5, 1, 2, 5) if k * power <= width)
+                gauge.rounds = True
             gauge.units[path] = float(f"{unit or 1:.1g}")
         return gauge
 

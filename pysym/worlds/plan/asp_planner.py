@@ -31,7 +31,9 @@ def plan(
     rules += [Rule(atom("aim"), body) for body in bodies]
     offsets = {0j, *model.offsets}
     for fact in (literal.atom for body in bodies for literal in body):
-        offsets.update(looks_at(fact) or (model.frame.window if fact.name == "near" else ()))
+        offsets.update(looks := looks_at(fact))
+        if fact.name == "near" and not looks:
+            offsets.update(model.frame.window)
     laws = Source("the laws and the goal", "\n".join(format_rule(_timed(rule)) for rule in rules))
     program = format_facts(atom("offset", *xy(each)) for each in offsets)
     names = {fact.name for rule in rules for fact, _ in rule.body} - COMPARISONS

@@ -164,10 +164,8 @@ class StateSpace:
         while queue:
             node = heapq.heappop(queue)[-1]
             place, heading, world, steps, last = node[:5]
-            if (
-                fewest.get((place, heading, world, last if last in telling else None), steps)
-                < steps
-            ):
+            key = place, heading, world, last if last in telling else None
+            if fewest.get(key, steps) < steps:
                 continue
             forecast = self.forecast(node)
             yield node, forecast

@@ -199,11 +199,9 @@ class WorldExplorer:
         evidence, planner = self.evidence, self._planning
         if planner is None:
             return
-        view, model, belief = (
-            evidence.frame.view(step.next_observation),
-            planner.model,
-            planner.belief,
-        )
+        view = evidence.frame.view(step.next_observation)
+        model = planner.model
+        belief = planner.belief
         if view.anchor is None or belief.view.anchor is None:
             self._planning = None
             return

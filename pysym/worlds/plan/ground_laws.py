@@ -159,10 +159,8 @@ class _LawTranslator:
     def _body(self, body: Body) -> list[Literal]:
         found = []
         for fact, negated in body:
-            name, args = (
-                fact.name,
-                tuple(as_term(x) if isinstance(x, Struct) else x for x in fact.args),
-            )
+            name = fact.name
+            args = tuple(as_term(x) if isinstance(x, Struct) else x for x in fact.args)
             fact = Struct(name, args)
             if name == "near":
                 shift, there = self._shift(fact)

@@ -36,6 +36,15 @@ class PlanResult(NamedTuple):
     """With no plan: whether there is none, as against none found within the budget."""
 
 
+class _Taken(NamedTuple):
+    """A step, what the laws expected of it, and the map as it was before."""
+
+    edge: tuple[complex, complex, object, int]
+    expected: StepChange
+    discoveries: int
+    cells: object
+
+
 class Planner:
     """Holds the plan in hand, and the steps that have not done what the laws said."""
 
@@ -48,13 +57,9 @@ class Planner:
         self._handled: set[complex] = set()
         self.idle: set[tuple[int, object]] = set()
         """What has been tried as a last resort."""
-        self._patience, self._failures = (
-            _PATIENCE if noisy or model.frame.restless else 1,
-            Counter[object](),
-        )
-        self._last: tuple[tuple[complex, complex, object, int], StepChange, int, object] | None = (
-            None
-        )
+        self._patience = _PATIENCE if noisy or model.frame.restless else 1
+        self._failures = Counter[object]()
+        self._last: _Taken | None = None
         self._asked: object = None
         self._enclosed = -1
         """At how many discoveries no frontier was found, if nothing has surprised since."""
@@ -72,7 +77,7 @@ class Planner:
         """The plan's next action. Tell `noticed` what came of it."""
         (action, expected), belief = self.plan.popleft(), self.belief
         edge = belief.place, belief.heading, belief.status, action
-        self._last = edge, expected, belief.discoveries, belief.cells
+        self._last = _Taken(edge, expected, belief.discoveries, belief.cells)
         return action
 
     def noticed(self, change: StepChange) -> None:
@@ -103,7 +108,7 @@ class Planner:
         forecast = search.forecast(search.start)
         if action in forecast.wins and action in forecast.ends:
             self.refuted |= {search.finish(search.start), *self._handled}
-            if self._last and self._last[0][2] != self.belief.status:
+            if self._last and self._last.edge[2] != self.belief.status:
                 self.refuted.add(self.belief.status)
 
     def to_goal(
@@ -140,11 +145,9 @@ class Planner:
         for prune in (partial, not partial) if thorough else (partial,):
             estimate = None if partial and prune else target.estimate(_GREED if prune else 0)
             states = search.walk(budget, estimate, prune)
-            for node, forecast in (
-                deadline.watch(progress(states, "planning"))
-                if thorough or deadline is not NEVER
-                else states
-            ):
+            if thorough or deadline is not NEVER:
+                states = deadline.watch(progress(states, "planning"))
+            for node, forecast in states:
                 if reached(node, forecast):
                     return PlanResult(node.path())
             if proved := search.exhausted and not prune:

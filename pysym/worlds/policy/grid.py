@@ -16,6 +16,7 @@ from pysym.errors import InputError, opening
 from pysym.induce.rules import marks
 from pysym.logic.terms import COMPARISONS
 from pysym.worlds import storage
+from pysym.worlds.base import UNTAUGHT
 from pysym.worlds.grid_agent import GridAgent
 from pysym.worlds.laws.transitions import episodes
 from pysym.worlds.laws.wording import LawWording
@@ -156,10 +157,8 @@ class GridPolicy(Learner):
         notes: Iterable[str] = (),
     ) -> None:
         self._list = self._read(rules, self.world.program)
-        self._figures, self._notes = (
-            dict(figures or {}),
-            tuple(dict.fromkeys([*notes, *self._list.left_out])),
-        )
+        self._figures = dict(figures or {})
+        self._notes = tuple(dict.fromkeys([*notes, *self._list.left_out]))
         self.reset()
 
     def _read(self, rules: Sequence[ScoredRule], program: WorldProgram) -> ActionList:
@@ -188,7 +187,7 @@ class GridPolicy(Learner):
     def act(self, observation: Any) -> int:
         """The action of the first rule that applies. If none does, it is the lowest action."""
         if not (actions := self.world.model.actions):
-            raise InputError("the agent has learned nothing yet: call fit first")
+            raise InputError(UNTAUGHT)
         belief = self.world.believe(self.world.read(observation))
         choices = chain(self._list.choices(belief), [(actions[0], "a guess, for no rule applies")])
         action, *self._reason = (

@@ -17,7 +17,7 @@ from pysym.induce.rules import mark
 from pysym.logic.matching import satisfied
 from pysym.logic.ordering import runnable
 from pysym.logic.terms import Literal, Rule, Struct, Term, Var, atom, holds
-from pysym.worlds.base import STEPS
+from pysym.worlds.base import STEPS, UNTAUGHT
 from pysym.worlds.chance.agent import ChanceAgent
 from pysym.worlds.chance.base import ExperienceLearner
 from pysym.worlds.chance.laws import ChanceModel
@@ -215,7 +215,7 @@ class ReadingPolicy(ExperienceLearner):
     def act(self, observation: Any) -> int:
         """The action of the first rule that applies. If none does, it is the lowest action."""
         if not self.memory.steps:
-            raise InputError("the agent has learned nothing yet: call fit first")
+            raise InputError(UNTAUGHT)
         action = self._action(observation)
         return self.actions[0] if action is None else action
 
