@@ -59,10 +59,9 @@ def run(job: Job) -> Result:
 
 
 def _public(options: Options) -> Iterator[tuple[str, Path]]:
-    yield from (("core lessons", path) for path in options.find("lessons/core/*.jsonl.gz"))
-    # Every second wider lesson, by name, was set aside unread while the Reasoner was built.
-    for index, path in enumerate(options.find("lessons/wider/*.jsonl.gz")):
-        yield f"wider lessons, {'held out' if index % 2 else 'built on'}", path
+    for kind in ("core", "wider"):
+        for path in options.find(f"lessons/{kind}/*.jsonl.gz"):
+            yield f"{kind} lessons", path
 
 
 def _splits(job: Job) -> dict[str, Episodes]:

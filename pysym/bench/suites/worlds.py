@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable
+from functools import partial
 from statistics import mean
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,8 @@ BY_SIZE, LAWS, AIMS, BOXES = "gridworld by size", "gridworld laws", "re-aiming",
 POLICY, TRANSFER = "MiniGrid policy", "MiniGrid, small world to large"
 OTHERS = "MiniGrid, further families"
 RELATED, CLASSIC = "goals that relate two things", "Gymnasium's own worlds"
+WITH_FACTS, Q_LEARNING = "slippery lakes as facts, from 2,000 steps", "Q-learning"
+LAKES = ("FrozenLake-v1", "FrozenLake8x8-v1")
 KEY_GOAL, BOX_PUSH = "pysym/KeyGoal-v0", "pysym/BoxPush-v0"
 SIZES = (5, 8, 12, 20)
 RECORDED = 21_394
@@ -94,6 +97,9 @@ def jobs(options: Options) -> Iterable[Job]:
         rows += [(table, pair, "WorldAgent", False) for table in PAIRS for pair in PAIRS[table]]
         for name, (learner, _, _) in CLASSICS.items():
             rows += [(CLASSIC, name, learner, False), (CLASSIC, name, "random", True)]
+            if learner == "WorldAgent":
+                rows.append((CLASSIC, name, Q_LEARNING, True))
+        rows.append((WITH_FACTS, LAKES[0], "WorldAgent", False))
     settings = {"episodes": 5 if options.quick else 25}
     for seed in options.seeds:
         for table, task, learner, control in rows:
@@ -101,7 +107,8 @@ def jobs(options: Options) -> Iterable[Job]:
 
 
 def run(job: Job) -> Result:
-    runners = {BY_SIZE: _by_size, BOXES: _by_size, LAWS: _laws, POLICY: _policy, CLASSIC: _classic}
+    runners = {BY_SIZE: _by_size, BOXES: _by_size, LAWS: _laws, POLICY: _policy}
+    runners |= {CLASSIC: _classic, WITH_FACTS: _lakes}
     return runners.get(job.table, _transfer)(job)
 
 
@@ -164,7 +171,22 @@ def _by_size(job: Job) -> Result:
         if job.learner == "bounded search":
             agent = BoundedSearch(env.unwrapped, seed=job.seed)
         tasks[job.table, f"{size}x{size}"] = _play(job, env, agent) | fit
+        if job.learner == "PolicyAgent":
+            hidden = PolicyAgent.from_theory(agent.theory).adopt("rule(1,now,0).")
+            for metric, actor in (("list alone", _Forgetful(agent)), ("rules hidden", hidden)):
+                tasks[job.table, f"{size}x{size}"][metric] = _play(job, env, actor)["success"]
     return _result(job, agent, tasks)
+
+
+class _Forgetful:
+    """A policy that cannot notice a circle, since each step is its first."""
+
+    def __init__(self, policy: "Actor") -> None:
+        self._policy, self.reset = policy, policy.reset
+
+    def act(self, observation: Any) -> Any:
+        self.reset()
+        return self._policy.act(observation)
 
 
 def _aim(job: Job, agent: "WorldAgent", goal: str | None) -> dict[str, float]:
@@ -236,19 +258,48 @@ def _transfer(job: Job) -> Result:
 
 def _classic(job: Job) -> Result:
     """The mean return from raw observations."""
+    from pysym.baselines.q_learning import QLearner
     from pysym.baselines.search import RandomActor
-    from pysym.envs.episodes import episode, make
+    from pysym.envs.episodes import make
     from pysym.worlds.agent import WorldAgent
     from pysym.worlds.perceive.observations import actions_of
     from pysym.worlds.policy.agent import PolicyAgent
 
-    (_, steps, episodes), env, fit = CLASSICS[job.task], make(job.task), {}
+    (_, steps, _), env, fit = CLASSICS[job.task], make(job.task), {}
     if not getattr(env.spec, "max_episode_steps", None):
         env = make(job.task, max_episode_steps=200)
     agent: Any = RandomActor(len(actions_of(env)), job.seed)
-    if not job.control:
+    if job.learner == Q_LEARNING:
+        fit = _fit(agent := QLearner(len(actions_of(env)), job.seed), env, steps, job.seed)
+    elif not job.control:
         agent = WorldAgent() if job.learner == "WorldAgent" else PolicyAgent()
         fit = _fit(agent, env, steps, job.seed)
-    seeds = range(first := _seeds(job).start, first + episodes)
-    earned = mean(sum(step.reward for step in episode(env, agent, seed)) for seed in seeds)
-    return _result(job, agent, {(job.table, job.task): {"return": earned} | fit})
+    return _result(job, agent, {(job.table, job.task): _earned(job, job.task, env, agent) | fit})
+
+
+def _earned(job: Job, name: str, env: "Env", actor: "Actor") -> dict[str, float]:
+    from pysym.envs.episodes import episode
+
+    seeds = range(first := _seeds(job).start, first + CLASSICS[name][2])
+    return {"return": mean(sum(x.reward for x in episode(env, actor, seed)) for seed in seeds)}
+
+
+def _lakes(job: Job) -> Result:
+    """The laws of the small lake, on it and on the large one."""
+    from pysym.envs.episodes import make
+    from pysym.worlds.agent import WorldAgent
+
+    agent, tasks = WorldAgent(), {}
+    for name in LAKES:
+        env: Any = make(name)
+        agent.observe = partial(_lake_facts, env.unwrapped.desc.tolist())
+        fit = _fit(agent, env, 2000, job.seed) if name == job.task else {}
+        tasks[job.table, name] = _earned(job, name, env, agent) | fit
+    return _result(job, agent, tasks)
+
+
+def _lake_facts(rows: list[list[bytes]], cell: int) -> list[str]:
+    kinds, (y, x) = {b"H": "hole", b"G": "gift"}, divmod(cell, len(rows))
+    things = ((kinds.get(c), i, j) for j, row in enumerate(rows) for i, c in enumerate(row))
+    placed = [f"{kind}({i},{j})" for kind, i, j in things if kind]
+    return [f"walker({x},{y})", f"size({len(rows)})", *placed]
