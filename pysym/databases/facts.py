@@ -13,7 +13,7 @@ from pysym.databases.writing import CHILD, DAY, PARENT, ROW_OF
 from pysym.deadline import NEVER, Deadline
 from pysym.errors import InputError, did_you_mean
 from pysym.induce.background import parsed
-from pysym.logic.terms import TUPLE, Struct, Term, atom
+from pysym.logic.terms import Struct, Term, atom
 from pysym.solvers.asp_source import Source
 from pysym.tables.row_knowledge import PLACES, evaluate
 from pysym.tabular.checks import Check
@@ -110,9 +110,12 @@ def _refuse_unless(found: Collection[object], goal: Struct, at: int, known: Iter
 
 
 def row_names(database: Database) -> dict[str, list[Term]]:
-    """Each row is `(Table,Number)`, counted from 1. The blank one, which comes last, has 0."""
+    """Each row is named as in "shop#1". The blank one, which comes last, has 0.
+
+    Prolog indexes such a constant, where it would scan for a pair.
+    """
     return {
-        name: [atom(TUPLE, name, number) for number in (*range(1, table.size), 0)]
+        name: [f"{name}#{number}" for number in (*range(1, table.size), 0)]
         for name, table in database.tables.items()
     }
 

@@ -89,8 +89,10 @@ class Keys:
         """The columns that name rows, here or in a table that is not at hand."""
         names = {name for name in self.source.columns(table) if _is_id(name, self.source.tables)}
         for key in [*self.source.foreign, *self.foreign]:
-            names.update(key.columns if key.table == table else ())
-            names.update(key.keys if key.parent == table else ())
+            if key.table == table:
+                names.update(key.columns)
+            if key.parent == table:
+                names.update(key.keys)
         return names.union(self.primary(table))
 
     def _is_open(self, key: ForeignKey) -> bool:

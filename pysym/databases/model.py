@@ -61,7 +61,6 @@ class DatabaseList(DecisionList):
 
     @property
     def syntax(self) -> DatabaseSyntax:
-        """How this list's rules are printed and read."""
         return self._syntax_with(self.background)
 
     def _syntax_with(self, background: str) -> DatabaseSyntax:
@@ -74,7 +73,7 @@ class DatabaseList(DecisionList):
         """The background was evaluated with the database, so only adopted rules need anything."""
         self._fill(table, self.checks())
 
-    def _keys(self, table: Table) -> list[str]:
+    def keys(self, table: Table) -> list[str]:
         """They were left out as the database was read."""
         return []
 
@@ -119,7 +118,7 @@ class DatabaseList(DecisionList):
         return super().deciding(table)
 
     def facts(self, data: Any, reader: Reader | None = None) -> list[Struct]:
-        """The facts on which the theory decides a database. Rows are `(Table,Number)`, from 1."""
+        """The facts on which the theory decides a database."""
         needs = self._needs(self._knowledge)
         with opened(data) as source:
             wanted = needs.columns(self.schema)

@@ -22,7 +22,6 @@ from pysym.logic.terms import (
     ANY,
     COMPARISONS,
     Literal,
-    String,
     Struct,
     Term,
     Var,
@@ -31,12 +30,9 @@ from pysym.logic.terms import (
     variables,
 )
 from pysym.tabular.checks import ORDERED, Check
-from pysym.tabular.literals import to_checks
+from pysym.tabular.literals import BOUNDS, to_checks, to_text
 
 MAX_PLACES = 30
-_LIMITS = {">=": [(0, False)], ">": [(1, False)], "<": [(0, True)], "<=": [(1, True)]}
-"""For each comparison: what to add to its integer, and whether the value is below that."""
-_LIMITS["="] = _LIMITS[">="] + _LIMITS["<="]
 _OPPOSITE = {">=": "<", ">": "<=", "<": ">=", "<=": ">", "=": "!=", "!=": "="}
 _HELPER = "define a helper in the background"
 
@@ -157,7 +153,7 @@ class BodyReader:
             match literal:
                 case Literal(Struct("number" | "scaled", (row, column, *scale, value)), False):
                     if row in rows and rows[row][: len(total.route)] == total.route:
-                        readings[value] = _name(column), (rows[row], scale[0] if scale else 0)
+                        readings[value] = to_text(column), (rows[row], scale[0] if scale else 0)
         weights = list(_weights(score))
         if not all(var in readings for var, _ in weights):
             raise InputError("#sum must add numbers of the last child that it joins, or its parent")
@@ -203,7 +199,7 @@ class BodyReader:
                 raise InputError(f"{literal} must lead from a row to a new variable")
             table = self._table(rows[start])
             steps = {_label(step): step for step in self.schema.steps(table)}
-            if (label := tuple(map(_name, names))) not in steps:
+            if (label := tuple(map(to_text, names))) not in steps:
                 known = "; ".join(",".join(each) for each in steps if len(each) == len(label))
                 raise InputError(f"{literal}: {table} has no such key; it has {known or 'none'}")
             rows[Var(f"_{len(rows)}") if end == ANY else end] = (*rows[start], steps[label])
@@ -219,11 +215,11 @@ class BodyReader:
                     and days[end].atom.args[0] in rows
                     and days[start].atom.args[0] == self.row
                 ):
-                    (row, column, _), since = days[end].atom.args, _name(days[start].atom.args[1])
-                    self._require(Check(_name(column), "date"), self._table(rows[row]))
+                    (row, column, _), since = days[end].atom.args, to_text(days[start].atom.args[1])
+                    self._require(Check(to_text(column), "date"), self._table(rows[row]))
                     self._require(Check(since, "date"), self.schema.root)
                     for units, below in _limits(literal, name, limit):
-                        check = Check(_name(column), "number", float(units), below)
+                        check = Check(to_text(column), "number", float(units), below)
                         yield JoinedCheck(rows[row], check, since)
                     body[:] = [e for e in body if e not in (literal, days[end], days[start])]
 
@@ -256,9 +252,9 @@ class BodyReader:
 
 
 def _limits(literal: Literal, name: str, limit: Term) -> list[tuple[int, bool]]:
-    if name not in _LIMITS or not isinstance(limit, int):
+    if name not in BOUNDS or not isinstance(limit, int):
         raise InputError(f"{literal}: compare with an integer, by <, <=, =, >= or >")
-    return [(limit + step, below) for step, below in _LIMITS[name]]
+    return [(limit + step, below) for step, below in BOUNDS[name]]
 
 
 def _weights(score: Term, factor: int = 1) -> Iterator[tuple[Term, int]]:
@@ -277,9 +273,3 @@ def _weights(score: Term, factor: int = 1) -> Iterator[tuple[Term, int]]:
 
 def _label(step: KeyStep) -> tuple[str, ...]:
     return (step.key.table, step.key.name) if step.down else (step.key.name,)
-
-
-def _name(term: Term) -> str:
-    if not isinstance(term, str | String):
-        raise InputError("a table or a column must be named by a constant")
-    return term.text if isinstance(term, String) else term

@@ -14,6 +14,7 @@ from pysym.deadline import TimeUpError
 from pysym.errors import InputError, LimitError, MissingExtraError
 from pysym.evaluation.scores import CrossValidation, Fold, summary
 from pysym.files import StrPath, files_read
+from pysym.induce.dealing import assigned as assigned
 from pysym.lessons.babi import is_lesson
 from pysym.progress import progress
 
@@ -49,7 +50,7 @@ def cross_validate(
     files_read.clear()
     try:
         with _opened(plan) as cases:
-            classes, places = list(cases.classes), assigned(cases.labels, folds, seed)
+            classes, places = list(cases.classes), _places(cases, plan)
             if not scheduler and (workers or 1) == 1:
                 done = [_fold(cases, places, number) for number in progress(range(folds), "folds")]
         read = list(files_read)
@@ -59,14 +60,9 @@ def cross_validate(
     return summary(done, classes, 1 if classes[1:] == [POSITIVE] else None)
 
 
-def assigned(labels: NDArray[Any], folds: int, seed: int) -> NDArray[np.intp]:
-    """Each case's fold. They are dealt in order of class, so that every fold has its share."""
-    if len(labels) < folds:
-        raise InputError(f"{folds} folds need as many cases, and there are {len(labels)}")
-    ties = np.random.default_rng(seed % 2**64).random(len(labels))
-    places = np.empty(len(labels), np.intp)
-    places[np.lexsort((ties, labels))] = np.arange(len(labels)) % folds
-    return places
+def _places(cases: Cases, plan: _Plan) -> NDArray[np.intp]:
+    """Each case's fold. Cases may say, as `copies`, which of them must stay together."""
+    return assigned(cases.labels, plan.folds, plan.seed, getattr(cases, "copies", None))
 
 
 @contextmanager
@@ -125,7 +121,7 @@ def _one_fold(job: tuple[_Plan, int], inputs: Mapping[str, Path]) -> Fold:
     if rules := options.get("rules"):
         options["rules"] = inputs.get(str(rules), rules)
     with _opened(plan._replace(given=given, options=options)) as cases:
-        return _fold(cases, assigned(cases.labels, plan.folds, plan.seed), number)
+        return _fold(cases, _places(cases, plan), number)
 
 
 def _cases(data: Any, more: Sequence[StrPath], options: Mapping[str, Any]) -> Cases:

@@ -132,10 +132,9 @@ class LabelDatabase:
             try:
                 yield decode(row, shape)
             except DamageError as error:
-                at = error.field.strip("[]")
-                names = getattr(shape, "_fields", ())[int(at) :][:1] if at.isdigit() else ()
+                names = {f"[{at}]": name for at, name in enumerate(getattr(shape, "_fields", ()))}
                 with self._checked(query.partition("FROM ")[2].split()[0]):
-                    raise DamageError("".join(names), error.cause) from None
+                    raise DamageError(names.get(error.field, ""), error.cause) from None
 
     def _signals(self, shape: type[_Row], query: str, *values: Any) -> Iterator[_Row]:
         """Rows that hold features."""

@@ -72,7 +72,8 @@ class DecisionList(Learner):
         if not table.derived:  # as it is in a part of a table that has been learned from
             derive(table, knowledge_in(self.background), deadline)
 
-    def _keys(self, table: Table) -> list[str]:
+    def keys(self, table: Table) -> list[str]:
+        """The columns that only name the rows."""
         return [c for c, own in table.columns.items() if names_rows(self.titles.get(c, c), own)]
 
     def _learn(self, table: Table, target: Target, settings: Settings) -> LearnedList:
@@ -110,7 +111,7 @@ class DecisionList(Learner):
         except TimeUpError:
             raise LimitError("the time ran out in the background: give a longer timeout") from None
         classes, complete = None if self.numeric else self.classes, True
-        keys = self._keys(table)
+        keys = self.keys(table)
         table, target = weighed(table, outcomes, classes, weights, class_weight)
         if all(rule.body for rule in self.rules):
             complete = self._extend(table, target, settings, keys)

@@ -1,21 +1,15 @@
 """How good a list is on rows that it was not learned from."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pysym.core.metrics import class_scores, percent, value_scores
-from pysym.induce.targets import Floats, Rows
+from pysym.induce.targets import Floats
 from pysym.tables.model import DecisionList
 from pysym.tabular.columns import Table
-
-PARTS = 5
-"""A part that is held out has one in so many rows."""
-LEAST_ROWS = 10
-ENOUGH = 1000
-"""Parts are held out in turn until so many rows are scored, which gives about two digits."""
 
 
 class RowAnswers(NamedTuple):
@@ -38,23 +32,6 @@ def answers(model: DecisionList, table: Table) -> RowAnswers:
     if model.numeric:
         return RowAnswers(np.array(model.classes, np.float64)[outcomes], np.zeros((table.size, 0)))
     return RowAnswers(outcomes, model.shares()[deciding])
-
-
-def held_out(
-    table: Table, among: Rows, truth: NDArray[Any], learn: Callable[[Rows], DecisionList], seed: int
-) -> tuple[Rows, RowAnswers] | None:
-    """Some rows, and the answers of lists that were learned without them. None if time ran out."""
-    order = among[np.lexsort((np.random.default_rng(seed).random(len(among)), truth[among]))]
-    rows, found = list[Rows](), list[RowAnswers]()
-    while len(rows) < PARTS and sum(map(len, rows)) < ENOUGH:
-        is_held = np.zeros(table.size, np.bool_)
-        is_held[order[len(rows) :: PARTS]] = True
-        model = learn(np.flatnonzero(~is_held))
-        if not model.figures["complete"]:
-            return None
-        rows.append(np.flatnonzero(is_held))
-        found.append(answers(model, table.take(rows[-1])))
-    return np.concatenate(rows), RowAnswers(*map(np.concatenate, zip(*found, strict=True)))
 
 
 def scored(

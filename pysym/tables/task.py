@@ -16,21 +16,29 @@ from pysym.deadline import NEVER, Deadline, TimeUpError
 from pysym.errors import InputError, LimitError, did_you_mean
 from pysym.files import StrPath, read_text
 from pysym.induce.background import named_files
+from pysym.induce.dealing import assigned
 from pysym.induce.targets import Floats, Rows
 from pysym.progress import waiting
 from pysym.solvers.asp_source import read_background
 from pysym.tables.model import DecisionList, read_rules
 from pysym.tables.question import RowQuestion
 from pysym.tables.row_knowledge import background_of
-from pysym.tables.scoring import LEAST_ROWS, Scored, answers, held_out, scored
+from pysym.tables.scoring import RowAnswers, Scored, answers, scored
 from pysym.tabular.cells import find, fold
 from pysym.tabular.classes import FEW, among, is_amount, to_classes, to_numbers
 from pysym.tabular.columns import Table
 from pysym.tabular.fitting import Settings
+from pysym.tabular.identifiers import copies
 from pysym.tabular.reader import Format, Reader
 from pysym.tabular.sheet import Cells, Sheet, frame_sheet, naming
 from pysym.tabular.table_files import labelled, read_table
 from pysym.tabular.weights import ClassWeight, checked
+
+PARTS, LEAST_ROWS = 5, 10
+"""A part that is held out has one in so many rows, of a table that has at least so many."""
+ENOUGH = 1000
+"""Parts are held out in turn until so many rows are scored, which gives about two digits."""
+UNSCORED = "The search was cut short before any held-out rows were scored."
 
 
 class LabelledRows(NamedTuple):
@@ -65,6 +73,7 @@ class TableTask:
             raise LimitError("the time ran out while reading: give a longer --timeout") from None
         self._class_weight = _by_class(question.class_weight, self.classes)
         self._notes += reader.notes
+        self.copies = copies(self.table, self._blank.keys(self.table))
 
     @property
     def classes(self) -> list[Any]:
@@ -174,12 +183,20 @@ class TableTask:
         rows = np.arange(self.table.size) if weights is None else np.flatnonzero(weights)
         if len(rows) < LEAST_ROWS:
             return Scored({}, [])
-        found = held_out(
-            self.table, rows, self.labels, lambda some: self._learn(settings, some), settings.seed
+        groups = None if self.copies is None else self.copies[rows]
+        parts = assigned(self.labels[rows], PARTS, settings.seed, groups)
+        held, found = list[Rows](), list[RowAnswers]()
+        while len(held) < PARTS and sum(map(len, held)) < ENOUGH:
+            is_held = parts == len(held)
+            model = self._learn(settings, rows[~is_held])
+            if not model.figures["complete"]:
+                return Scored({}, [UNSCORED])
+            held.append(rows[is_held])
+            found.append(answers(model, self.table.take(held[-1])))
+        rows, said = (
+            np.concatenate(held),
+            RowAnswers(*map(np.concatenate, zip(*found, strict=True))),
         )
-        if not found:
-            return Scored({}, ["The search was cut short before any held-out rows were scored."])
-        rows, said = found
         weights = None if weights is None else weights[rows]
         return scored("held-out", self.labels[rows], said, self.classes, weights)
 

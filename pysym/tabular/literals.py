@@ -50,9 +50,9 @@ ARITIES = {"row": 1, "missing": 2, "scaled": 4} | dict.fromkeys(
     ("value", "word", "spelt", "starts", "number", "date", *SIDES), 3
 )
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "=", "!=": "!="}
-_BOUNDS = {">=": [(0, False)], ">": [(1, False)], "<": [(0, True)], "<=": [(1, True)]}
+BOUNDS = {">=": [(0, False)], ">": [(1, False)], "<": [(0, True)], "<=": [(1, True)]}
 """For each comparison: what to add to its integer, and whether the number is below that."""
-_BOUNDS["="] = _BOUNDS[">="] + _BOUNDS["<="]
+BOUNDS["="] = BOUNDS[">="] + BOUNDS["<="]
 
 
 def to_term(label: Any) -> Term:
@@ -112,12 +112,12 @@ def to_checks(
             if negated:
                 raise InputError(f"{literal} can never hold")
         elif name == "missing" or args[-1] == ANY:
-            checks.append(Check(_text(args[1]), "missing", "", negated == (name == "missing")))
+            checks.append(Check(to_text(args[1]), "missing", "", negated == (name == "missing")))
         elif name in SIDES:
-            bound = as_number(_text(args[2]))
+            bound = as_number(to_text(args[2]))
             if negated or not math.isfinite(bound):
                 raise InputError(f"{literal}: give a number in quotes, and no `not`")
-            checks.append(Check(_text(args[1]), "number", bound, name == SIDES[1]))
+            checks.append(Check(to_text(args[1]), "number", bound, name == SIDES[1]))
         elif name in ("number", "scaled", "date"):
             if negated or args[-1] in readings:
                 raise InputError(f"{literal}: read a number into a new variable, and compare that")
@@ -125,10 +125,10 @@ def to_checks(
             if isinstance(args[-1], int):
                 checks += _bounds(atom("=", args[-1], args[-1]), {args[-1]: readings.pop(args[-1])})
         else:
-            checks.append(Check(_text(args[1]), name, _term(literal.atom), negated))
+            checks.append(Check(to_text(args[1]), name, _term(literal.atom), negated))
     checks = [check for each in found for check in each]
     compared = {check.column for check in checks if check.kind in ORDERED}
-    bare = [name for each in readings.values() if (name := _text(each.args[1])) not in compared]
+    bare = [name for each in readings.values() if (name := to_text(each.args[1])) not in compared]
     return (*checks, *(Check(name, "missing", "", True) for name in bare))
 
 
@@ -226,18 +226,19 @@ def _bounds(comparison: Struct, readings: Mapping[Term, Struct]) -> list[Check]:
             if kind == "date":
                 days = (datetime.date.fromisoformat(f"{bound:08}") - EPOCH).days
                 to_date(days + step)
-                return Check(_text(column), "date", float(days + step), below)
+                return Check(to_text(column), "date", float(days + step), below)
             places = int(str(rest[0])) if kind == "scaled" else 0
             if math.isinf(threshold := float(f"{bound + step}e{-places}")):
                 raise ValueError("the threshold is too large")
-            return Check(_text(column), "number", threshold, below)
+            return Check(to_text(column), "number", threshold, below)
         except (ValueError, OverflowError) as error:
             raise InputError(f"{readings[subject]}, {Literal(comparison)}: {error}") from None
 
-    return [check(step, below) for step, below in _BOUNDS[name]]
+    return [check(step, below) for step, below in BOUNDS[name]]
 
 
-def _text(term: Term) -> str:
+def to_text(term: Term) -> str:
+    """What a constant says."""
     if not isinstance(term, str | String):
         shown = term.name if isinstance(term, Var) else term
         raise InputError(f"{shown} must be a name or a text; numbers go in number(R,Column,N)")
@@ -246,8 +247,8 @@ def _text(term: Term) -> str:
 
 def _term(fact: Struct) -> str:
     if fact.name == "spelt":
-        return tidy(_text(fact.args[2]))
-    text = fold(_text(fact.args[2]))
+        return tidy(to_text(fact.args[2]))
+    text = fold(to_text(fact.args[2]))
     if fact.name != "value" and (fact.name, text) not in terms(text):
         raise InputError(f"{fact}: give one word, or two with a space between and no punctuation")
     return text

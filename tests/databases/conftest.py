@@ -80,7 +80,8 @@ def agree():
         model = DatabaseList.from_theory(theory)
         program = f"{theory}\n{theory.background}\n{format_facts(model.facts(path))}"
         decided = {
-            a.args[0].args[1]: a.args[1] for a in asp.consequences(program + "#show decided_by/2.")
+            int(a.args[0].rpartition("#")[2]): a.args[1]
+            for a in asp.consequences(program + "#show decided_by/2.")
         }
         assert [decided[row] for row in sorted(decided)] == [each.rule for each in said]
         if sql:

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 import pysym
 from pysym.cli.main import main
-from pysym.evaluation.folds import assigned
 from pysym.evaluation.scores import Fold, summary
+from pysym.induce.dealing import assigned
 
 FIGURES = ["accuracy", "precision", "recall", "f1", "auc"]
 
@@ -100,3 +100,13 @@ def test_a_closed_world_is_scored_on_its_other_atoms_too(tmp_path):
     (new := tmp_path / "new").mkdir()
     (new / "Edge.facts").write_text("x\ty\n")
     assert list(map(str, pysym.apply(pysym.solve(tmp_path), new))) == ["back(y,x)"]
+
+
+def test_a_copy_of_a_training_row_is_not_held_out():
+    dice = np.random.default_rng(0)
+    rows = [{"a": a, "b": b, "y": y > 0.5} for a, b, y in dice.random((80, 3)).tolist()] * 8
+    rows = [{"id": number, **row} for number, row in enumerate(rows)]
+    assert pysym.cross_validate(rows, target="y", folds=2).scores["accuracy"].mean < 0.65
+    assert pysym.solve(rows, target="y").figures["held_out_accuracy"] < 0.65
+    kinds = [{"a": f"k{n % 12}", "y": n % 12 > 5} for n in range(120)]
+    assert pysym.solve(kinds, target="y").figures["held_out_accuracy"] > 0.9

@@ -72,7 +72,7 @@ def _public(job: Job) -> Result:
     from pysym.core.metrics import class_scores
     from pysym.databases.model import RootRows
     from pysym.databases.task import DatabaseTask
-    from pysym.evaluation.folds import assigned
+    from pysym.induce.dealing import assigned
     from pysym.tables.question import RowQuestion
 
     data, trees = job.inputs["database"].read_bytes(), None
