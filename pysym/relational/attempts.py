@@ -21,6 +21,10 @@ FLIPS = 2
 """So many rare errors earn no allowance: a rule for them must save bits outright."""
 DOUBLED = 12
 """Each error that an exact theory removes earns it a literal, and the first so many earn two."""
+A_MISS = 2
+"""So a rule that takes more literals than this for each positive is no sign of a clean task."""
+FAR = 3
+"""Nor is a gain that leaves the exact theory so many times as long as the noisy one."""
 SMALL_TASK = 8
 """Further literals, where examples are too few to tell a rare case from a flipped label."""
 MANY_POSITIVES = 30
@@ -41,6 +45,8 @@ class Attempt:
         self.flat = RuleSearch(problem.sweeper, objective)
         self.structured: Hypothesis | None = None
         """A recursive or inventive program, while it is cheaper than the plain rules."""
+        self.rival: Attempt | None = None
+        """The noisy attempt, if this exact one has to come near it to be believed."""
         self.recursion_proved = not problem.language.recursion
         self._taken: dict[Attempt, float] = {}
         self._patches: tuple[object, list[int]] = ((), [])
@@ -58,6 +64,14 @@ class Attempt:
     @property
     def cost(self) -> float:
         return self._winner.cost
+
+    @property
+    def standing(self) -> float:
+        """The cost by which progress is judged. Patches that would not be believed are none."""
+        if not self.rival:
+            return self.cost
+        rules = self.cost - self.objective.data_cost(self.covers)
+        return min(rules + A_MISS * self.errors, FAR * (self.rival.cost + SMALL_TASK))
 
     @property
     def covers(self) -> int:
@@ -155,6 +169,8 @@ class Attempts:
         self.all = {"exact": [self.exact], "noisy": [self.noisy]}.get(fit, [self.exact, self.noisy])
         if problem.assumed:
             self.all = [self.exact, *map(self._as_sample, UNSEEN)]
+        elif fit == "auto":
+            self.exact.rival = self.noisy
 
     @property
     def choice(self) -> Attempt:

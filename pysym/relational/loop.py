@@ -15,7 +15,7 @@ from pysym.relational.joins.meter import SECOND
 from pysym.relational.programs.turns import WholePrograms
 from pysym.relational.recursion.reach import out_of_reach
 from pysym.relational.searches import PLAIN_SEARCHES, SEARCHES, PlainRules, Turns
-from pysym.relational.shared_searches import Aggregates, HeadShapes, SmallestFirst
+from pysym.relational.shared_searches import Aggregates, HeadShapes, Paths, Residuals, SmallestFirst
 
 # Allowances trade time for the chance of a better theory. They were set on Popper's public tasks
 # and on planted rules with no bias; one second is about one second on a thousand examples.
@@ -27,6 +27,8 @@ NOISY = 0.4 * SECOND
 """The most, where errors are expected."""
 NARROW, SHORT_BODY = 0.12 * SECOND, 4
 """The same within modes that allow so few literals: there, more work only fitted more noise."""
+AN_ERROR = 0.02 * SECOND
+"""The same for each error within a listed bias, where a few leave little to be saved."""
 PERSIST = 2.0 * SECOND
 """The most, while examples that look clean are unexplained."""
 THOROUGH = 10.0 * SECOND
@@ -51,7 +53,12 @@ def search(
     kinds = (*(PLAIN_SEARCHES if plain else SEARCHES), HeadShapes)
     searches: list[Turns] = [kind(attempt) for attempt in attempts.all for kind in kinds]
     by_size = SmallestFirst(attempts)
-    shared = [] if plain else [Aggregates(attempts), by_size, WholePrograms(attempts)]
+    shared = (
+        []
+        if plain
+        else [Aggregates(attempts), by_size, Residuals(attempts), WholePrograms(attempts)]
+    )
+    shared.append(Paths(attempts))
     while True:
         doubts = {attempt: doubt(attempt, attempts) for attempt in attempts.all}
         allowances = {each: each.share() * doubts[each.attempt] for each in searches}
@@ -95,6 +102,8 @@ def _last_allowances(
     if not choice.may_be_chance or choice.flat.exhausted or not by_size.has_untried:
         return {}
     (plain,) = (each for each in searches if type(each) is PlainRules and each.attempt is choice)
+    if by_size.is_swept:  # a sweep that ends is a proof, which only a theory with rules needs
+        return {by_size: THOROUGH / 20, plain: THOROUGH / (4 if choice.size else 10)}
     return {by_size: THOROUGH, plain: THOROUGH / 4}
 
 
@@ -129,6 +138,8 @@ def _most(attempt: Attempt, attempts: Attempts) -> float:
         return noisy
     if exact.flat.worked < BRIEF and not exact.flat.exhausted and not exact.is_convincing:
         return 0.0
+    if exact.errors and not problem.bias.is_open:
+        return min(noisy, max(BRIEF, AN_ERROR * attempt.errors))
     if exact.errors or exact.patches > FEW_PATCHES:
         return noisy
     if exact.patches:

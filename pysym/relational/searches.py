@@ -18,8 +18,6 @@ GAIN = 0.02
 GAIN_SCALE = 100
 SHORT, TIDY, SPRAWLING = 6, 9, 36
 """Literals and errors: nothing is left to skim or invent; recursion is unlikely; skim in full."""
-UNEXPLAINED = 10
-"""Errors and literals of patches past which single examples are worth explaining."""
 PATCHWORK = 30
 """With more literals of patches than this, new predicates would only memorise more briefly."""
 HEAD_START = 0.01 * SECOND
@@ -68,13 +66,13 @@ class Turns(ABC):
         """Go on to the end, if that proves anything."""
 
     def take_turn(self, allowed: float) -> None:
-        meter, before = self.problem.meter, self.attempt.cost
+        meter, before = self.problem.meter, self.attempt.standing
         start = meter.spent
         did_work = self.step(allowed)
         spent = max(meter.spent - start, 1) if did_work else allowed + 1
         self.worked += spent
         self.fruitless += spent
-        if before - self.attempt.cost > GAIN * min(self.attempt.cost, GAIN_SCALE):
+        if before - (after := self.attempt.standing) > GAIN * min(after, GAIN_SCALE):
             self.fruitless = 0.0
 
 
@@ -108,26 +106,6 @@ class Skim(Turns):
 
     def step(self, allowed: float) -> bool:
         return self.attempt.flat.skim(allowed)
-
-
-class Paths(Turns):
-    """Long chains of joins, abduced from single examples that nothing shorter explains."""
-
-    head_start = 10 * HEAD_START
-
-    def share(self) -> float:
-        attempt = self.attempt
-        wanted = attempt.errors + attempt.patches > UNEXPLAINED and not attempt.is_structured
-        return float(
-            wanted
-            and not self.worked
-            and self.problem.target[1] > 1
-            and not self.problem.background.has_contexts
-        )
-
-    def step(self, allowed: float) -> bool:
-        self.attempt.flat.abduce()
-        return True
 
 
 class RecursiveRules(Turns):
@@ -243,5 +221,5 @@ class Invention(Turns):
         return True
 
 
-PLAIN_SEARCHES = (PlainRules, Skim, Paths)
+PLAIN_SEARCHES = (PlainRules, Skim)
 SEARCHES = (*PLAIN_SEARCHES, RecursiveRules, Invention)

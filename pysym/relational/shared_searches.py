@@ -2,19 +2,20 @@
 
 import heapq
 import itertools
+import math
 from collections.abc import Iterator
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pysym.core import bitsets
 from pysym.relational.attempts import Attempt, Attempts
-from pysym.relational.bias.bodies import Body, Spelled, concatenate, is_constant, joins_of, opened
-from pysym.relational.joins.bindings import Rows
+from pysym.relational.bias.bodies import Body, Spelled, concatenate, is_constant, joins_of
 from pysym.relational.joins.tuning import tuned
-from pysym.relational.knowledge.relations import Computed, Ids
+from pysym.relational.knowledge.relations import Computed, Stored
 from pysym.relational.search.generation import RuleSearch
-from pysym.relational.search.parts import RulePart
+from pysym.relational.search.parts import conjoined
+from pysym.relational.search.residuals import CommonParts, Residual, residuals
 from pysym.relational.searches import HEAD_START, SHORT, SLICE, Turns
 
 if TYPE_CHECKING:
@@ -29,14 +30,22 @@ _FOLLOWED = 4
 """Leads that are run on all the examples after each turn."""
 _EXTENDED, _FURTHER = 2, 2
 """After each round, the joins of so many leads get so much more weight ahead of their turn."""
-_FAULTY = 3
-"""Fewer derived negatives than this could be told from the positives by anything."""
+_RESIDUAL_SHARE = 3
+"""Enough, in a noisy task, for the parts with two joins of a few residuals."""
+_UNEXPLAINED = 10
+"""Errors and literals of patches past which chains are sought."""
+_TIDY = 12
+"""Literals of a theory without errors or patches in which no rule is likely to stand in parts."""
 _SAME_THEORY = 0.8
 """A round is repeated, on other examples, if it has cut the cost to less than this share."""
 _LISTED_SHARE = 0.1
 """Within a listed bias, or beside a convincing theory, the other searches seldom miss a rule."""
 _MOST_SHARE = 6
 """For a theory that may be chance. With no bias, any with errors earns more, the dearer it is."""
+_SWEPT_SHARE = 0.4
+"""The same within a listed bias over facts."""
+_OPEN_SHARE = 4
+"""With no bias, the least that the search by size gets beside errors or patches."""
 _HEAVIER = 4
 """By how much a body's weight may pass that of its literals, for the sake of its wide joins."""
 _STRICTNESS = (1, 1 / 6, 6)
@@ -53,7 +62,12 @@ class SharedTurns(Turns):
     def __init__(self, attempts: Attempts) -> None:
         super().__init__(attempts.choice)
         self.attempts = attempts
-        self._looked_at: set[tuple[int, int]] = set()
+
+    @cached_property
+    def is_swept(self) -> bool:
+        """Within a listed bias over facts, the sweeps for plain rules seldom miss one."""
+        are_facts = all(isinstance(each, Stored) for each in self.problem.language.relations)
+        return are_facts and not self.bias.is_open
 
     @property
     def suspicion(self) -> float:
@@ -61,24 +75,22 @@ class SharedTurns(Turns):
         if "enable_recursion" in self.bias.flags:  # the recursive search is the likelier
             return _LISTED_SHARE / 2
         if self.attempts.choice.may_be_chance:
-            return _MOST_SHARE
+            return _SWEPT_SHARE if self.is_swept else _MOST_SHARE
         if not self.bias.is_open:
             return _LISTED_SHARE
         return min(_MOST_SHARE, self.attempts.choice.cost / SHORT)
 
-    def faulty_rules(self) -> Iterator[tuple[RulePart, list[Ids]]]:
-        """Each rule of the theory that derives negatives, once, with some of its examples."""
-        while rules := [
-            entry.rule
-            for entry in self.attempts.choice.flat.chosen
-            if entry.rule.neg.bit_count() >= _FAULTY and entry.rule[:2] not in self._looked_at
-        ]:
-            self._looked_at.add((rule := rules[0])[:2])
-            sides = (self.problem.pos, rule.pos), (self.problem.neg, rule.neg)
-            yield rule, [r.columns[:, list(bitsets.members(s))[:_MORE_PROBES]] for r, s in sides]
+    def residuals(self) -> list[Residual]:
+        """What the theories leave unexplained. An exact one hides that in its patches."""
+        attempts, whole = self.attempts, self.problem.sweeper
+        attempt = attempts.noisy if attempts.noisy.flat.started else attempts.choice
+        return list(residuals([entry.rule for entry in attempt.flat.chosen], whole))
 
-    def hand_over(self, parts: list[Body]) -> None:
-        """Give these parts to the miner, each threshold set where it best parts the examples."""
+    def hand_over(self, parts: list[Body], beside: tuple[Body, ...] = ()) -> None:
+        """Give these parts to the miner, each threshold set where it best parts the examples.
+
+        Each is also tried `beside` the parts of a rule, and in the place of any one of them.
+        """
         problem, miner = self.problem, self.problem.sweeper.miner
         gains, balance = np.ones(problem.pos.size), problem.pos.size / problem.neg.size
         sides, numbers = (problem.pos, problem.neg), problem.background.numbers
@@ -88,11 +100,74 @@ class SharedTurns(Turns):
             for strictness in _STRICTNESS
         ]
         found = [miner.add(body) for body in dict.fromkeys(variants)]
+        if found and beside:
+            old = [miner.evaluated(body) for body in beside]
+            kept = [old, *itertools.combinations(old, len(old) - 1)]
+            found += [conjoined([*others, part]) for part in found for others in kept]
         whole = [part for part in found if problem.sweeper.is_rule(part)]
         for attempt in self.attempts.all:
             if found and attempt.flat.started:
                 attempt.flat.adopt(whole)
                 attempt.flat.reconsider()
+
+
+class Paths(SharedTurns):
+    """Long chains of joins, for the positives that nothing shorter explains."""
+
+    head_start = 10 * HEAD_START
+
+    def __init__(self, attempts: Attempts) -> None:
+        super().__init__(attempts)
+        self._lengths: Iterator[list[Body]] = iter(())
+        self._errors = math.inf
+        """Those of the theory for whose dearest positives the chains were last sought."""
+
+    def share(self) -> float:
+        attempt, problem = self.attempts.choice, self.problem
+        if problem.target[1] < 2 or problem.background.has_contexts or attempt.is_structured:
+            return 0.0
+        return max(1.0, self.suspicion) if attempt.errors + attempt.patches > _UNEXPLAINED else 0.0
+
+    def step(self, allowed: float) -> bool:
+        from pysym.relational.search.paths import chains
+
+        attempt, problem = self.attempts.choice, self.problem
+        if attempt.errors < _SAME_THEORY * self._errors:
+            pos = problem.pos.columns[:, attempt.flat.dearest()[:_PROBES]]
+            neg = problem.neg.columns[:, :: -(-2 * problem.neg.size // _PROBES)]
+            self._lengths = chains(problem.language, problem.meter, pos, neg)
+            self._errors = attempt.errors
+        if (found := next(self._lengths, None)) is None:
+            return False
+        self.hand_over(found)
+        return True
+
+
+class Residuals(SharedTurns):
+    """The parts that would mend one rule, or begin a missing one."""
+
+    head_start = 10 * HEAD_START
+
+    def __init__(self, attempts: Attempts) -> None:
+        super().__init__(attempts)
+        self._searches: dict[Residual, CommonParts] = {}
+
+    def share(self) -> float:
+        attempt = self.attempts.choice
+        if not self.bias.is_open or self.problem.assumed or attempt.is_structured:
+            return 0.0
+        return 0.0 if attempt.is_convincing and attempt.size <= _TIDY else _RESIDUAL_SHARE
+
+    def step(self, allowed: float) -> bool:
+        known, whole = self._searches, self.problem.sweeper
+        self._searches = {r: known.get(r) or CommonParts(r, whole) for r in self.residuals()}
+        due = [(r, search) for r, search in self._searches.items() if not search.is_finished]
+        if not due:
+            return False
+        residual, search = min(due, key=lambda each: each[1].worked / (2 if each[0].parts else 1))
+        leads = search.leads(max(4 * SLICE, min(allowed, search.worked / 2)))
+        self.hand_over(leads, residual.parts)
+        return True
 
 
 class SmallestFirst(SharedTurns):
@@ -116,11 +191,11 @@ class SmallestFirst(SharedTurns):
 
     def share(self) -> float:
         attempt = self.attempts.choice
-        if not self.has_untried or attempt.flat.proved:
+        if not self.has_untried or any(each.flat.proved for each in self.attempts.all):
             return 0.0
         if attempt.is_convincing:
             return 0.0 if attempt.size <= SHORT or attempt.is_structured else _LISTED_SHARE
-        return self.suspicion
+        return max(self.suspicion, _OPEN_SHARE if self.bias.is_open else 0)
 
     def step(self, allowed: float) -> bool:
         meter = self.problem.meter
@@ -172,23 +247,6 @@ class SmallestFirst(SharedTurns):
         neg = problem.neg.columns[:, self._rng.permutation(problem.neg.size)[:most]]
         return BySize(problem.language, problem.meter, pos, neg)
 
-    def _specialisations(self) -> Iterator[list["Lead"] | None]:
-        """For each rule that derives negatives, what tells those from its positives.
-
-        That is sought beyond each of its parts, and then in a part of its own.
-        """
-        from pysym.relational.search.by_size import BySize
-
-        problem, arity = self.problem, self.problem.language.head.arity
-        for rule, sides in self.faulty_rules():
-            starts = [
-                each for part in rule.parts if _is_plain(part) for each in opened(part, arity)
-            ]
-            for start in (*starts, ()):
-                search = BySize(problem.language, problem.meter, *sides)
-                yield from search.round(_FURTHER + (not start), self._longest, start)
-                yield None
-
     def _rounds(self) -> Iterator[list["Lead"] | None]:
         """Leads, and None after each round. A round is repeated if the theory has changed."""
         weight = 2
@@ -197,7 +255,6 @@ class SmallestFirst(SharedTurns):
             before, self._best = attempt.cost, []
             yield from search.round(weight, self._longest)
             yield None
-            yield from self._specialisations()
             while weight > _FURTHER and (starts := self._new_joins()):
                 cost, self._best = attempt.cost, []
                 for joins in starts:
@@ -221,6 +278,8 @@ class Aggregates(SharedTurns):
         super().__init__(attempts)
         self._steps = self._stages()
         self._is_finished = not self.problem.language.aggregates
+        self._seen: set[Residual] = set()
+        self._beside: tuple[Body, ...] = ()
 
     def share(self) -> float:
         attempt = self.attempts.choice
@@ -232,7 +291,7 @@ class Aggregates(SharedTurns):
         limit = self.problem.meter.spent + min(allowed, 2 * SLICE)
         for parts in self._steps:
             if parts or self.problem.meter.spent > limit:
-                self.hand_over(parts)
+                self.hand_over(parts, self._beside)
                 break
         return True
 
@@ -242,10 +301,20 @@ class Aggregates(SharedTurns):
         problem = self.problem
         language, meter = problem.language, problem.meter
         yield from (overall := Aggregation(language, meter, problem.pos, problem.neg)).parts()
-        for _, sides in self.faulty_rules():
-            yield from Aggregation(language, meter, *map(Rows.of, sides)).parts()
+        yield from self._on_residuals()
         yield from overall.parts(further=True)
+        yield from self._on_residuals()
         self._is_finished = True
+
+    def _on_residuals(self) -> Iterator[list[Body]]:
+        from pysym.relational.search.aggregation import Aggregation
+
+        problem = self.problem
+        while new := [each for each in self.residuals()[1:] if each not in self._seen]:
+            self._seen.add(new[0])
+            self._beside, sides = new[0].parts, new[0].sides(problem.sweeper, _MORE_PROBES)
+            yield from Aggregation(problem.language, problem.meter, *sides).parts()
+        self._beside = ()
 
 
 class HeadShapes(Turns):

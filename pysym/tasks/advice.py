@@ -24,10 +24,8 @@ def advice(attempts: Attempts) -> str:
         return "select.lp allows no rule."
     if problem.background.dialect == "prolog" and (found := _for_recursion(attempts)):
         return found
-    worth_a_run = attempts.fit == "noisy" or attempts.exact.errors < errors
-    # The exact search for recursion has been through all that it would try again.
-    is_plain = attempts.fit != "noisy" and not attempts.exact.is_structured
-    if worth_a_run and _errors(problem, "exact", is_plain) < errors:
+    exact = _errors(problem, "exact") if attempts.fit == "noisy" else attempts.exact.errors
+    if exact < errors:
         return "Rules that reach some of them cost more bits than they save; --exact prints them."
     for change, bias in _wider_biases(attempts):
         if _helps(attempts, bias):

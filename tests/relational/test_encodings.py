@@ -73,19 +73,3 @@ def test_a_bias_may_constrain_what_the_users_file_defines(solve):
         TASK, "rule_constraints", old="body_size(C,N) :-", new="size(C,N) :-", bias=bias
     )
     assert rules(changed) == ["f(A) :- bird(A)."]
-
-
-def test_long_chains_come_from_the_abduction_file(solve, monkeypatch):
-    monkeypatch.setattr(SmallestFirst, "has_untried", False)  # it would get there too, later
-    rng, nodes = random.Random(0), range(2000)
-    links = [rng.sample(nodes, len(nodes)) for _ in range(8)]
-    task = "".join(f"r{k}(n{a},n{b})." for k, to in enumerate(links) for a, b in enumerate(to))
-    for start in range(30):
-        end = start
-        for k in (3, 1, 6, 1, 4):
-            end = links[k][end]
-        task += f"pos(f(n{start},n{end})). neg(f(n{start},n{(end + 1) % len(nodes)}))."
-    bias = "head_pred(f,2)."
-    bias += "".join(f"body_pred(r{k},2). direction(r{k},(in,out))." for k in range(8))
-    assert pysym.solve(task, bias=bias).size == 6
-    assert solve(task, "abduce_path", ":- step(_,_,_,3).", bias=bias, timeout=3).size != 6

@@ -21,13 +21,22 @@ class ValueProposer:
         """How many values are tried in one place."""
         self.truncated = False
         """Whether more breadth would bring more goals."""
+        self.labels_only = False
+        """Whether to pass over the columns that have more values than that, such as names."""
         # An inferred constant must be seen twice, or it would only be the example's name.
         self._support = 2 if language.bias.is_open else 1
 
+    def places(self, goal: Goal) -> list[int]:
+        """Which of the goal's own variables, counted from 0, to try constants for."""
+        places, relation = self.language.constant_places(goal), goal.relation
+        if not self.labels_only or not isinstance(relation, Stored):
+            return places
+        return [i for i in places if len(relation.domains[goal.args.index(-1 - i)]) <= self.breadth]
+
     def with_constants(self, pattern: GoalPattern, rows: Rows) -> Iterator[GoalPattern]:
         """The pattern with some of its local variables replaced by the commonest values."""
-        goal, language = pattern.goal, self.language
-        places = language.constant_places(goal)
+        goal = pattern.goal
+        places = self.places(goal)
         if not places or goal.relation.arity > WIDE or not rows.size:
             return
         if rows.counts(goal).sum() > CHUNK_ROWS:

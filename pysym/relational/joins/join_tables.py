@@ -151,7 +151,8 @@ class JoinTable:
         plain = [p for p in every if self._in_order(p) and not self._rematches(p.goal)]
         negated = [p for p in every if language.allowed.negates(p.goal.relation)]
         if language.has_constants:
-            self.joiner.meter.add(Work.PROPOSE_CONSTANTS, len(plain), self.pos.size * len(plain))
+            count = sum(bool(proposer.places(p.goal)) or not proposer.labels_only for p in plain)
+            self.joiner.meter.add(Work.PROPOSE_CONSTANTS, count, self.pos.size * count)
             plain += [each for p in plain for each in proposer.with_constants(p, self.pos)]
             negated += [each for p in negated for each in proposer.with_constants(p, self.neg)]
         # A variable under negation is either bound or anonymous.

@@ -43,7 +43,7 @@ class Work:
     LOCAL_SEARCH = 0, 10, 0
     TUNE = 1500, 0, 1
     # Paths, recursion and invention
-    FOLLOW_FACTS = 30, 3, 0
+    MEET = 300, 0.3, 0
     QUEUE_STEP = 8, 0, 0
     ORDER_GOALS = 0, 3, 0
     INSERT_GOAL = 2, 1.5, 0
@@ -53,7 +53,6 @@ class Work:
     FACTOR = 0, 30, 0
     # Solvers
     CHECK_RULE_IN_CLINGO = 1000, 0, 0
-    ABDUCE = 2000, 60, 0
     SELECT_RULES = 1500, 100, 0
     SELECT_BASES = 3000, 0, 0
     ENDLESS_TABLES = 200_000, 0, 0

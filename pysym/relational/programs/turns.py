@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from pysym.relational.programs.program import ClauseSet
     from pysym.relational.programs.synthesis import Synthesis
 
-_SHARE, _PROMISING, _POLISH = 1.5, 8.0, 0.4
-"""Its share beside errors or patches; once a clause of its own recurses; and beside neither."""
+_SHARE, _MOST, _PROMISING, _POLISH = 1.5, 5.0, 8.0, 0.4
+"""Its least and most share beside errors or patches; once a clause recurses; beside neither."""
 _NOISE, _AN_ERROR = 0.06, 100
 """The share grows with a theory's length, and so fast with a rate of errors past this."""
 _TIDY = 12
@@ -43,7 +43,7 @@ class WholePrograms(Turns):
             return _PROMISING
         errors = attempt.errors / (self.problem.pos.size + self.problem.neg.size)
         sprawl = max(0, attempt.size - SHORT) / 2 + _AN_ERROR * max(0, errors - _NOISE)
-        return min(_PROMISING, _SHARE + sprawl)
+        return min(_MOST, _SHARE + sprawl)
 
     def step(self, allowed: float) -> bool:
         from pysym.relational.programs.synthesis import Synthesis

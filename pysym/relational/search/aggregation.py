@@ -7,6 +7,7 @@ the example's own.
 
 from bisect import bisect
 from collections.abc import Generator, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -80,7 +81,10 @@ class Aggregation:
     def _narrowed(self, best: list[_Rated]) -> Iterator[list[Body]]:
         """The best of a stage under one more condition, for as long as that saves bits."""
         for each in best[:_NARROWED]:
-            better = (r for r in self._narrower(each.place, each.summary) if r.gain > each.gain)
+            rivals = self._narrower(each.place, each.summary)
+            if each.summary.function == "count" and len(each.summary.members) > 1:
+                rivals = chain(self._bare(each.place, each.summary), rivals)
+            better = (r for r in rivals if r.gain > each.gain)
             yield from self._narrowed((yield from self._best(better))[:1])
 
     def _best(self, stage: Iterator[_Rated]) -> Generator[list[Body], None, list[_Rated]]:

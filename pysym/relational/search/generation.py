@@ -2,7 +2,6 @@
 
 import heapq
 import math
-from collections import Counter
 from collections.abc import Hashable, Sequence
 
 import numpy as np
@@ -18,7 +17,6 @@ from pysym.relational.knowledge.relations import Indices
 from pysym.relational.search.conjoin import Bounds
 from pysym.relational.search.objective import Hypothesis, Objective
 from pysym.relational.search.parts import RulePart
-from pysym.relational.search.paths import chains
 from pysym.relational.search.prices import Prices, price
 from pysym.relational.search.sweeper import Sweeper
 
@@ -35,8 +33,6 @@ _RANKED, _TAKEN, _LEADING, _POOL = 300, 30, 4, 150
 """Rules of a sweep that greedy search sees, that join the pool, and that are tuned; its size."""
 _CONFLICTS = 2000
 """The effort of clingo's choice from the pool, before prices are shifted."""
-_ABDUCED, _CHAINS = 3, 12
-"""Examples that are explained by paths, and the commonest chains that are kept."""
 _BREADTH_GROWTH, _MAX_BREADTH = 4, 400
 """How the number of constants tried in one place grows when a search runs dry."""
 _REPRICINGS = (0, 4, 12, 40)
@@ -166,20 +162,6 @@ class RuleSearch:
     def adopt(self, rules: Sequence[RulePart]) -> None:
         """Consider rules that were found by other means."""
         self._add_to_pool(rules, self._prices())
-
-    def abduce(self) -> None:
-        """Explain a few of the positives that are missed, or covered only by a small rule."""
-        sweeper, values = self.sweeper, self._prices().values
-        if self.exhausted:
-            return
-        dearest = (-values).argsort(kind="stable")[: _CHAINS : _CHAINS // _ABDUCED]
-        examples = map(tuple, sweeper.pos.columns[:, dearest].T.tolist())
-        votes = Counter(
-            b for e in examples for b in dict.fromkeys(chains(sweeper.language, self.meter, e))
-        )
-        for body, _ in votes.most_common(_CHAINS):
-            sweeper.miner.add(body)
-        self.reconsider()
 
     def reconsider(self) -> None:
         """A short sweep, now that the miner has parts that were found by other means."""

@@ -2,8 +2,10 @@
 
 import heapq
 import itertools
-from collections.abc import Hashable, Iterator
-from math import log2
+from collections.abc import Hashable, Iterator, Sequence
+from functools import reduce
+from math import inf, log2
+from operator import and_
 from typing import NamedTuple
 
 from pysym.core import bitsets
@@ -55,6 +57,14 @@ class RulePart(NamedTuple):
         return self.pos, self.neg, frozenset(goal.relation for part in self.parts for goal in part)
 
 
+def conjoined(parts: Sequence[RulePart]) -> RulePart:
+    """The rule that has all these parts."""
+    pos, neg, sizes, extras, variables, binds, bodies = zip(*parts, strict=True)
+    covers = reduce(and_, pos), reduce(and_, neg)
+    totals = sum(sizes), sum(extras), sum(variables)
+    return RulePart(*covers, *totals, bitsets.union(binds), sum(bodies, ()))
+
+
 class _Mined(NamedTuple):
     """How far a table has been searched, so that a later sweep need not do the same again."""
 
@@ -99,7 +109,7 @@ class Miner:
     def parts(self) -> Iterator[RulePart]:
         return itertools.chain.from_iterable(self._parts.values())
 
-    def mine(self, prices: Prices, bounds: Bounds) -> bool:
+    def mine(self, prices: Prices, bounds: Bounds, most_joins: float = inf) -> bool:
         """Visit tables best first: short, narrow, and from a start that told examples apart.
 
         True if no part that could pay was passed over.
@@ -112,7 +122,7 @@ class Miner:
 
         def offer(table: JoinTable, worth: float, gain: float) -> None:
             size = len(table.joins) + 1
-            if (room := bounds.room(worth, table.extra_bits) - size) < 1:
+            if (room := bounds.room(worth, table.extra_bits) - size) < 1 or size > most_joins:
                 return
             base = size - _GAIN_BONUS * gain + 1 - worth / total
             rows = table.pos.size / self.pos.size

@@ -1,113 +1,108 @@
-"""Long chains of joins, abduced from single examples that nothing shorter explains.
+"""Long chains of joins from an example's first argument to its last, found from both ends.
 
-A sweep meets a chain of five joins only after thousands of shorter bodies. The facts that link one
-example's arguments give it at once, with their constants turned into variables.
+A sweep meets a chain of five joins only after thousands of shorter bodies. Here every chain of half
+that length is followed from each end, on a few examples, and two halves that meet make a whole.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from pysym.core.abduce import abduce
-from pysym.logic.terms import atom
+import numpy as np
+
 from pysym.relational.bias.bodies import Body, Goal
 from pysym.relational.bias.language import Language
 from pysym.relational.bias.types import fits
 from pysym.relational.joins.meter import Meter, Work
-from pysym.relational.knowledge.relations import Key, Relation, Stored
+from pysym.relational.knowledge.relations import Ids, Stored
 
-# Limits on the work for one example. Past them a chain may be missed.
-_LONGEST, _FACTS, _FRONTIER = 8, 6000, 300
-"""Joins in a chain; facts followed from each end; constants at one distance, and facts of each."""
-_MEETINGS, _WAYS, _EXPLANATIONS = 40, 2, 40
-"""Constants where the ends meet; ways back from each constant; chains asked of clingo."""
-
-Fact = tuple[Relation, Key]
-
-
-class _Reached(NamedTuple):
-    distance: int
-    ways: list[tuple[int, Fact]]
-    """Each nearer constant from which it is reached, and by which fact."""
+# Limits on the work. Past them a chain may be missed.
+_SHORTEST, _LONGEST = 3, 8
+"""Joins in a chain. Sweeps are quick to find the shorter ones."""
+_FANOUT, _ROWS = 300, 1_000_000
+"""The answers a call of one join, and the rows of all the chains of one length."""
+_LEAST_LEAD, _BEST = 0.05, 8
+"""By what share of the examples a chain must favour the positives; how many of them are kept."""
 
 
-def chains(language: Language, meter: Meter, example: Key) -> Iterator[Body]:
-    """Bodies that join the example's first argument to its last, and that the bias allows."""
-    source, target = example[0], example[-1]
-    longest = min(language.max_body, language.max_vars - len(example) + 1, _LONGEST)
-    radius = (longest + 1) // 2
-    ends = [_around(language, meter, end, radius, end == source) for end in (source, target)]
-    shared = [(sum(end[v].distance for end in ends), v) for v in ends[0] if v in ends[1]]
-    meetings = [value for length, value in sorted(shared)[:_MEETINGS] if 0 < length <= longest]
-    facts = list(
-        dict.fromkeys(f for end in ends for value in meetings for f in _way_back(end, value))
-    )
-    if not facts:
-        return
-    meter.add(Work.ABDUCE, len(facts))
-    given = [atom("source", source), atom("target", target), atom("longest", longest)]
-    given += [
-        atom("edge", index, values[i], other)
-        for index, (relation, values) in enumerate(facts)
-        for i in range(relation.arity)
-        if set(relation.inputs or ()) <= {i}
-        for other in values
-        if other != values[i]
-    ]
-    for steps in abduce(given, "abduce_path", limit=_EXPLANATIONS):
-        ordered = sorted((s.args[3], s.args[0]) for s in steps)
-        chain = [facts[index] for _, index in ordered if isinstance(index, int)]
-        if body := _generalised(language, example, chain):
-            yield body
+class _Step(NamedTuple):
+    """A relation, crossed from one of its arguments to another."""
+
+    relation: Stored
+    source: int
+    target: int
 
 
-def _around(
-    language: Language, meter: Meter, start: int, radius: int, forward: bool
-) -> dict[int, _Reached]:
-    """The constants near one end of a chain. Directions say which way a fact may be crossed."""
-    reached = {start: _Reached(0, [])}
-    frontier, left = [start], _FACTS
-    crossings = [
-        (relation, i)
+def chains(language: Language, meter: Meter, pos: Ids, neg: Ids) -> Iterator[list[Body]]:
+    """For each length in turn, the best chains that the bias allows."""
+    steps = [
+        _Step(relation, source, target)
         for relation in language.relations
-        for i in range(relation.arity)
+        for source, target in np.ndindex(relation.arity, relation.arity)
         if isinstance(relation, Stored)
-        and relation.arity > 1
-        and (not relation.inputs or (i in relation.inputs) == forward)
+        and source != target
+        and set(relation.inputs or ()) <= {source}
+        and max(relation.fanout((source,)), relation.fanout((target,))) <= _FANOUT
     ]
-    for depth in range(1, radius + 1):
-        keys, frontier = [(value,) for value in frontier[:_FRONTIER]], []
-        if not keys:
-            break
-        for relation, i in crossings:
-            known = relation.answers((i,), keys)
-            found = [(key, rest) for key in keys for rest in known[key][:_FRONTIER]]
-            for key, rest in found[:left]:
-                left -= 1
-                for value in rest:
-                    if value not in reached:
-                        frontier.append(value)
-                    if reached.setdefault(value, _Reached(depth, [])).distance == depth:
-                        reached[value].ways.append((key[0], (relation, rest[:i] + key + rest[i:])))
-            meter.add(Work.FOLLOW_FACTS, len(keys))
-    return reached
+    longest = min(language.max_body, language.max_vars - len(pos) + 1, _LONGEST)
+    examples = np.hstack([pos, neg])
+    count = examples.shape[1]
+    votes = np.where(np.arange(count) < pos.shape[1], 1 / pos.shape[1], -1 / neg.shape[1])
+    # Each end has a column for each row: its example, the constant reached, and the steps taken.
+    ends = [np.array([range(count), examples[place]], np.int32) for place in (0, -1)]
+    for length in range(1, longest + 1):
+        is_back = length % 2 == 0
+        if (further := _followed(ends[is_back], steps, is_back, meter)) is None:
+            return
+        ends[is_back] = further
+        if length >= _SHORTEST:
+            found = (_body(language, [steps[n] for n in each]) for each in _met(ends, votes, meter))
+            yield list(filter(None, found))
 
 
-def _way_back(reached: dict[int, _Reached], value: int) -> Iterator[Fact]:
-    for before, fact in reached[value].ways[:_WAYS]:
-        yield fact
-        yield from _way_back(reached, before)
+def _followed(rows: Ids, steps: Sequence[_Step], is_back: bool, meter: Meter) -> Ids | None:
+    """The rows after one more step; None if there are none, or too many."""
+    found, room = [], _ROWS
+    for number, (relation, source, target) in enumerate(steps):
+        known, wanted = (target, source) if is_back else (source, target)
+        index, groups = relation.lookup((known,), [rows[1]], rows.shape[1])
+        if (room := room - index.counts.take(groups).sum()) < 0:
+            return None
+        places, values = index.expand(groups)
+        meter.add(Work.STACKED_JOIN, rows.shape[1] + len(places) * len(rows))
+        reached, taken = values[wanted - (wanted > known)], np.full(len(places), number, np.int32)
+        found.append(np.vstack([rows[0, places], reached, rows[2:, places], taken]))
+    return np.hstack(found) if room < _ROWS else None
 
 
-def _generalised(language: Language, example: Key, chain: list[Fact]) -> Body | None:
-    names = {value: v for v, value in reversed(list(enumerate(example)))}
-    types, body = list(language.head.types), []
-    for relation, values in chain:
-        for value, kind in zip(values, relation.types, strict=True):
-            if names.setdefault(value, len(types)) == len(types):
+def _met(ends: Sequence[Ids], votes: np.ndarray, meter: Meter) -> list[list[int]]:
+    """The steps of the chains whose halves meet in most positives and fewest negatives."""
+    front, back = ends
+    index, groups = Stored("", back).lookup((0, 1), list(front[:2]), front.shape[1])
+    if not 0 < index.counts.take(groups).sum() <= _ROWS:
+        return []
+    places, rest = index.expand(groups)
+    meter.add(Work.MEET, front.shape[1] + back.shape[1] + len(places))
+    whole = Stored("", np.vstack([front[2:, places], rest[::-1], front[0, places]]))
+    by_chain = whole.index(tuple(range(whole.arity - 1)))
+    leads = np.add.reduceat(votes[by_chain.outputs[0]], by_chain.starts[1:])
+    best = np.argsort(-leads, kind="stable")[:_BEST]
+    return list(by_chain.keys[:, best[leads[best] >= _LEAST_LEAD]].T.tolist())
+
+
+def _body(language: Language, chain: Sequence[_Step]) -> Body:
+    """The chain's goals; none if the bias does not allow them."""
+    types, body, reached = list(language.head.types), [], 0
+    for place, (relation, source, target) in enumerate(chain, 1):
+        args = {source: reached}
+        if place == len(chain):
+            args[target] = language.head.arity - 1
+        if not all(fits(types[v], relation.types[position]) for position, v in args.items()):
+            return ()
+        for position, kind in enumerate(relation.types):
+            if args.setdefault(position, len(types)) == len(types):
                 types.append(kind)
-            elif not fits(types[names[value]], kind):
-                return None
-        body.append(Goal(relation, tuple(names[value] for value in values)))
+        body.append(Goal(relation, tuple(args[position] for position in range(relation.arity))))
+        reached = args[target]
     shapes = [(goal.relation.name, goal.args) for goal in body]
     allowed = language.has_room(tuple(types)) and not language.bias.constraints.banned(shapes)
-    return tuple(body) if allowed else None
+    return tuple(body) if allowed else ()
