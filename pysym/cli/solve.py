@@ -113,18 +113,10 @@ def _learn(args: argparse.Namespace) -> "Theory":
     return solve(
         Path(args.task),
         *args.more,
-        mode="exact" if args.exact else "noisy" if args.noisy else "auto",
-        prove=args.prove or args.all_opt,
-        timeout=args.timeout,
-        constants=dict(args.const or ()),
-        max_vars=args.max_vars,
-        max_body=args.max_body,
+        **folds.task_settings(args),
         test=args.test,
         test_background=args.test_background,
         dump=args.dump,
-        seed=args.seed,
-        trust=args.trust,
-        closed_world=args.closed_world,
         alternatives=args.alternatives or 0,
     )
 

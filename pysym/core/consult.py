@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 from pysym.core.theory import Theory
 from pysym.logic.printer import format_facts, format_term
+from pysym.logic.program import Signature
 from pysym.logic.terms import Struct
-from pysym.logic.translate import Signature, declarations
+from pysym.logic.translate import declarations
 
 _OF_A_FILE = re.compile(
     r"^:-\s*(?:module\([^.]*\)|(?:consult|ensure_loaded|include|use_module)\((?!library\()[^()]*\)"

@@ -10,10 +10,9 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from pysym.logic.printer import format_comment
-from pysym.logic.program import Dependencies, Statement, atoms
+from pysym.logic.program import Dependencies, Signature, Statement, atoms
 from pysym.logic.prolog_text import encode_atom, write_clause
 from pysym.logic.terms import ANY, Struct, atom, variable
-from pysym.logic.translate import Signature
 
 _CHANGED = "Prolog has no form for its rules, and their facts have changed; run the .lp in clingo"
 _SUPPORT = """\

@@ -96,7 +96,7 @@ def toplevel(theory: Theory, facts: Facts = (), trust: bool = False) -> None:
     if theory.dialect == "asp":  # with live rules, which follow what the user asserts
         prolog.toplevel(swipl_program(theory, _atoms(theory, facts)), [], trust)
     else:
-        prolog.toplevel(*_program(theory, facts), _trust(theory, trust))
+        prolog.toplevel(*_program(theory, facts), trust_for(theory, trust))
 
 
 def _ask(theory: Theory, kind: str, goal: str, facts: Facts, trust: bool) -> Any:
@@ -111,7 +111,7 @@ def _ask(theory: Theory, kind: str, goal: str, facts: Facts, trust: bool) -> Any
         raise SeveralAnswerSetsError(f"{cause}; {advice}") from None
     goal = goal if live else prolog_goal(theory, goal)
     try:
-        return prolog.ask(program, kind, goal, added, _trust(theory, trust))
+        return prolog.ask(program, kind, goal, added, trust_for(theory, trust))
     except InputError as error:
         unknown = re.match(r"unknown predicate (\w+)/", str(error))
         known = set(re.findall(r"^(?!asp_|pysym_)[a-z]\w*", program, re.MULTILINE))
@@ -125,11 +125,14 @@ def _stated(goal: str) -> str:
     return goal
 
 
-def _trust(theory: Theory, trust: bool) -> prolog.Trust:
+def trust_for(theory: Theory, trust: bool) -> prolog.Trust:
     """Only a Prolog model from a file can hold a stranger's code: ASP is translated here."""
     if trust or theory.dialect == "asp" or not theory.source or confinement.is_available():
         return bool(trust)
     return "sandboxed"
+
+
+_trust = trust_for
 
 
 def _program(theory: Theory, facts: Facts, live: bool = False) -> tuple[str, list[str]]:

@@ -14,10 +14,10 @@ from pysym.core.bitsets import ONCE, Weights, merge_alike, union
 from pysym.core.candidates import Candidate, Examples, list_errors
 from pysym.core.greedy import greedy
 from pysym.deadline import NEVER, Deadline
-from pysym.errors import InputError
 from pysym.logic.reification import description
-from pysym.logic.terms import Rule, atom
+from pysym.logic.terms import LARGEST, Rule, atom
 from pysym.solvers import encodings
+from pysym.solvers.optimum import Optimum, flags, optimum
 
 T = TypeVar("T")
 Describe = Callable[[T], Rule]
@@ -35,7 +35,6 @@ _LEAST_SECONDS = 0.3
 _MANY = 1000
 """With more candidates kept than this, the quadratic search for dominated ones heeds the clock."""
 _DESCRIBING = ("head", "body", "negated", "uses")
-_MAX_COST = 2**31 - 1
 
 
 class Selection(NamedTuple, Generic[T]):
@@ -104,7 +103,7 @@ def select_list(
         masks = [c.covers & c.right for c in offered] + [c.covers & ~c.right for c in offered]
         matrix, counts = merge_alike([*masks, default], everything, weights)
         lines = [_candidate_facts(offered)]
-        lines += [f"example({e},{_units(n * error_bits)})." for e, n in enumerate(counts.tolist())]
+        lines += [f"example({e},{units(n * error_bits)})." for e, n in enumerate(counts.tolist())]
         lines += [f"default({e})." for e in np.flatnonzero(matrix[-1]).tolist()]
         lines += [_pairs("right", matrix[: len(offered)])]
         return "\n".join([*lines, _pairs("wrong", matrix[len(offered) : -1])])
@@ -163,7 +162,7 @@ def selection_facts(
     ):
         matrix, counts = merge_alike(covers, among & reached, examples.weights)
         for index, count in enumerate(counts.tolist(), first):
-            cost = _units(count * weight * examples.error_bits)
+            cost = units(count * weight * examples.error_bits)
             lines.append(f"required({index},{count})." if exact else f"{sign}({index},{cost}).")
         lines.append(_pairs("covers", matrix, first, offset))
         first += len(counts)
@@ -198,7 +197,6 @@ def _choose(
     conflicts: int,
     deadline: Deadline,
 ) -> Selection[T]:
-    """Core-guided search proves optima fastest but may end with no model; then descend instead."""
     room = min(MAX_INSTANCE, _GROUNDED_A_SECOND * (deadline.left() + _LEAST_SECONDS))
     if not (is_whole := bool(deadline.left()) and len(instance := facts(candidates)) <= room):
         candidates, instance = start, facts(start)
@@ -206,32 +204,27 @@ def _choose(
     instance += "".join(f"start({i})." for i, each in enumerate(candidates) if id(each) in in_hand)
     if describe:
         instance += "".join(description(i, describe(c.rule)) for i, c in enumerate(candidates))
-    for options in (
-        ["--opt-strategy=usc,oll,stratify"],
-        ["--opt-strategy=bb", "--heuristic=Domain"],
-    ):
+
+    def search(strategy: str) -> Optimum:
         time = Deadline(max(deadline.left(), _LEAST_SECONDS))
-        best = encodings.optimise(name, instance, conflicts, options, time)
-        if best.proved:
-            break
-    if best.atoms is None and best.proved:
+        return encodings.optimise(name, instance, conflicts, flags(strategy), time)
+
+    if (best := optimum(search)).is_unsatisfiable:
         return Selection((), 0.0, False, (f"{name}.lp allows no choice of rules.",))
     if best.atoms is None:
         note = f"clingo met its limit with no answer to {name}.lp; local search chose these rules."
         return Selection(tuple(start), 0.0, False, (note,))
-    picks = {each.args[0] for each in best.atoms if each.signature == ("pick", 1)}
-    if strays := picks - set(range(len(candidates))):
-        raise InputError(f"{name}.lp picks {min(map(str, strays))}, which is no candidate")
-    chosen = tuple(each for i, each in enumerate(candidates) if i in picks)
+    chosen = tuple(candidates[i] for i in best.picks(name, len(candidates)))
     return Selection(chosen, 0.0, best.proved and is_whole)
 
 
-def _units(bits: float) -> int:
-    return min(round(bits * UNITS_PER_BIT), _MAX_COST)
+def units(bits: float) -> int:
+    """Bits as a cost for clingo."""
+    return min(round(bits * UNITS_PER_BIT), LARGEST)
 
 
 def _candidate_facts(candidates: Sequence[Candidate[T]], offset: int = 0) -> str:
-    return "\n".join(f"candidate({i},{_units(c.bits)})." for i, c in enumerate(candidates, offset))
+    return "\n".join(f"candidate({i},{units(c.bits)})." for i, c in enumerate(candidates, offset))
 
 
 def _pairs(name: str, matrix: NDArray[np.bool_], first: int = 0, offset: int = 0) -> str:

@@ -12,7 +12,7 @@ from pysym.errors import InputError, LimitError
 from pysym.logic.clauses import UntranslatableError, outer_variables, shown, translate
 from pysym.logic.parser import parse_body
 from pysym.logic.printer import format_facts, format_literal, format_rule
-from pysym.logic.program import Dependencies, Program, Statement, atoms
+from pysym.logic.program import Dependencies, Program, Signature, Statement, atoms
 from pysym.logic.prolog_text import (
     conjunction,
     encode_atom,
@@ -22,7 +22,7 @@ from pysym.logic.prolog_text import (
     write_facts,
 )
 from pysym.logic.terms import ANY, LIST, Struct, atom, variables
-from pysym.logic.translate import Signature, declarations, indicator
+from pysym.logic.translate import declarations, indicator
 from pysym.solvers.asp_source import Source, evaluate
 from pysym.solvers.asp_syntax import read_goal, read_program
 

@@ -28,6 +28,7 @@ from pysym.logic.reification import description
 from pysym.logic.terms import Rule
 from pysym.relational.joins.meter import SECOND
 from pysym.solvers import encodings
+from pysym.solvers.optimum import UNLIMITED, Optimum, flags, optimum
 
 # These trade time for the chance of a cheaper program. They were set on FastLAS's public tasks.
 BRIEF, ROUND, THOROUGH = 0.06 * SECOND, 0.3 * SECOND, 0.5 * SECOND
@@ -210,21 +211,18 @@ class Covering:
         in_hand = {each[:2] for each in self.best}
         facts += [f"start({i})." for i, each in enumerate(pool) if each[:2] in in_hand]
         instance = "\n".join([*facts, *self._instance(pool)])
-        for options in (
-            ["--opt-strategy=usc,oll,stratify"],
-            ["--opt-strategy=bb", "--heuristic=Domain"],
-        ):
-            self._deadline.check()
-            conflicts = 2**31 - 1 if prove else CONFLICTS
-            found = encodings.optimise("las_cover", instance, conflicts, options, self._deadline)
-            if found.proved:
-                break
+        conflicts, deadline = UNLIMITED if prove else CONFLICTS, self._deadline
+
+        def search(strategy: str) -> Optimum:
+            deadline.check()
+            return encodings.optimise("las_cover", instance, conflicts, flags(strategy), deadline)
+
+        found = optimum(search)
         if found.atoms is None:
             if found.proved:
                 raise InputError("las_cover.lp and #final_bias allow no choice of rules")
             return False
-        picks = {each.args[0] for each in found.atoms if each.signature == ("pick", 1)}
-        program = [each for place, each in enumerate(pool) if place in picks]
+        program = [pool[place] for place in found.picks("las_cover", len(pool))]
         if (outcome := self._outcome_of(program)) <= self._outcome or found.proved:
             self.best, self._outcome = program, outcome
         return found.proved or not pool

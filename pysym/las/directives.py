@@ -22,7 +22,7 @@ from pysym.las.task import (
 from pysym.logic.parser import parse_atom, parse_body, parse_statement, parse_term
 from pysym.logic.printer import format_rule, format_term
 from pysym.logic.program import is_value, subterms
-from pysym.logic.terms import COMPARISONS, TUPLE, String, Struct, Term, variables
+from pysym.logic.terms import COMPARISONS, LARGEST, TUPLE, String, Struct, Term, variables
 from pysym.solvers.asp_source import Source, evaluate, with_includes
 from pysym.solvers.asp_text import STRING
 
@@ -349,7 +349,7 @@ def _whole(text: str, least: int) -> int:
     if (
         not (digits := _code(text)).isdecimal()
         or len(digits) > 10
-        or not least <= int(digits) < 2**31
+        or not least <= int(digits) <= LARGEST
     ):
         raise InputError(f"expected a whole number from {least} up, not {digits[:30]!r}")
     return int(digits)

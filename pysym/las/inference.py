@@ -13,6 +13,7 @@ from dataclasses import replace
 from pysym.deadline import Deadline, TimeUpError
 from pysym.errors import InputError, did_you_mean
 from pysym.las import coverage
+from pysym.las.checking import Coverage
 from pysym.las.dependence import dependence
 from pysym.las.preferences import learn_with_preferences
 from pysym.las.scoring import scored
@@ -54,16 +55,19 @@ class _Learner:
         self._stages = self._heads()
 
     def learn(self) -> Induced:
-        task, found = self._task, list[tuple[int, Induced]]()
+        task, found = replace(self._task, orderings=[]), list[tuple[int, Induced]]()
         latest, bearable = Induced(), NOISE * sum(each.weight or 0 for each in task.examples)
         try:
             if direct := self._directly():
                 return direct
             for latest in self._rounds():
-                if latest.conflict or (penalty := self._penalty(latest)) is None:
+                if latest.conflict:
                     continue
-                found.append((penalty + sum(cost for _, cost in latest.rules), latest))
-                if penalty <= bearable and not self._prove:
+                checked = Coverage.of(task, [rule for rule, _ in latest.rules], self._deadline)
+                if checked.violated:
+                    continue
+                found.append((checked.penalty + sum(cost for _, cost in latest.rules), latest))
+                if checked.penalty <= bearable and not self._prove:
                     break
         except (TimeUpError, KeyboardInterrupt) as stop:
             best = min(found, key=lambda each: each[0])[1] if found else _priced(self._in_hand)
@@ -149,14 +153,6 @@ class _Learner:
         assert found
         return found
 
-    def _penalty(self, found: Induced) -> int | None:
-        """None if an example that must be covered is not."""
-        right = coverage.covered(self._task, [rule for rule, _ in found.rules], self._deadline)
-        missed = [
-            e.weight for e, holds in zip(self._task.examples, right, strict=True) if not holds
-        ]
-        return None if None in missed else sum(filter(None, missed))
-
     def _heads(self) -> list[list[Signature]]:
         """The sets of heads to try, one after another."""
         situated, bias, examples = self._situated, self._bias, self._task.examples
@@ -168,7 +164,8 @@ class _Learner:
                 raise InputError(f"{bias.where(name)}: the task has no {name}/{arity}{hint}")
         if bias.heads:
             return [list(bias.heads)]
-        wanted = {a.signature for e in examples for a in (e.includes if e.positive else e.excludes)}
+        wanted = {a.signature for e in examples if e.positive for a in e.includes}
+        wanted |= {a.signature for e in examples if not e.positive for a in e.excludes}
         missing = sorted((wanted | situated.read) - situated.defined)
         partial = sorted(wanted & situated.defined - self._situated.chosen)
         return [missing, missing + partial] if partial else [missing]

@@ -8,11 +8,12 @@
 What a rule derives then does not depend on the others, so the background is not solved again.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from pysym.deadline import Deadline, TimeUpError
 from pysym.errors import InputError, LimitError
+from pysym.las.conflicts import conflict
 from pysym.las.covering import Covering, narrowed
 from pysym.las.dependence import Dependence
 from pysym.las.possibilities import INSTANCES, Abducer, Need, instance_rules, renumbered
@@ -54,7 +55,7 @@ def learn_observed(
         if not tabulated.tariff.is_exact:
             raise UnsuitedError
         required = [need for need in tabulated.needs if need.weight is None]
-        names = tuple(need.name for need in _core([], required, tabulated.fits))
+        names = tuple(need.name for need in conflict(required, tabulated.fits))
         return Induced(conflict=names, notes=() if tabulated.is_whole else (_NOT_ALL,))
     except (TimeUpError, KeyboardInterrupt) as stop:
         raise CutShortError(best, stop) from None
@@ -107,19 +108,6 @@ class _TabulatedTask:
         covering = self.covering(needs)
         covering.run(prove=False, any_fit=True)
         return covering.fits
-
-
-def _core(
-    kept: list[Need], suspects: list[Need], fits: Callable[[Sequence[Need]], bool]
-) -> list[Need]:
-    """Suspects, none of which can be spared, that do not fit beside those kept (QuickXplain)."""
-    if len(suspects) == 1:
-        return suspects
-    first, second = suspects[: len(suspects) // 2], suspects[len(suspects) // 2 :]
-    if not fits(kept + first):
-        return _core(kept, first, fits)
-    second = _core(kept + first, second, fits)
-    return _core(kept + second, first, fits) + second if fits(kept + second) else second
 
 
 def _check_suits(task: LasTask, relations: ModeRelations, dependence: Dependence) -> None:

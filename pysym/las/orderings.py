@@ -18,12 +18,12 @@ from pysym.logic.terms import WEAK, Rule, Struct
 from pysym.solvers import asp_source
 from pysym.solvers.asp_costs import reified
 from pysym.solvers.asp_source import Source
+from pysym.solvers.optimum import UNLIMITED
 
 PAYS, _LEARNED = "_pays", "_learned"
 """`_pays(Level,Weight,Terms)` is a tuple that the task charges; `_learned`, one of the rules."""
 _ALL: Signature = ("_all", 3)
 OPPOSITE = {"<": ">=", "<=": ">", "=": "!=", "!=": "=", ">=": "<", ">": "<="}
-UNLIMITED = 2**31 - 1
 _BEST, _WORST = 1, -1
 
 

@@ -16,8 +16,9 @@ from math import inf
 from typing import NamedTuple
 
 from pysym.deadline import Deadline, TimeUpError
+from pysym.las.conflicts import unwaivable
 from pysym.las.coverage import demands
-from pysym.las.orderings import PAYS, UNLIMITED, Ranking
+from pysym.las.orderings import PAYS, Ranking
 from pysym.las.task import CutShortError, Induced, LasTask, PricedRule
 from pysym.las.weak_space import Charges, WeakSpace, charging_rules, picked, weak_space
 from pysym.logic.printer import format_facts
@@ -26,6 +27,7 @@ from pysym.solvers import asp_source, encodings
 from pysym.solvers.asp_copies import Copier
 from pysym.solvers.asp_costs import reified
 from pysym.solvers.asp_source import Source
+from pysym.solvers.optimum import DESCENT, UNLIMITED
 from pysym.solvers.session import Session
 
 CONFLICTS = 30_000
@@ -39,7 +41,7 @@ FAILURES = 6
 FEW_PAIRS = 32
 """A brave ordering's pairs are listed up to this number. A guessed side grounds about as much."""
 _NEARLY_HARD = 10_000
-_STRATEGIES = ("usc,oll", "bb")
+_STRATEGIES = ("usc,oll", DESCENT)
 _COPY = "_k"
 _RELATIONS = {"<": "less", "=": "same", ">": "more"}
 
@@ -140,8 +142,9 @@ class _PreferenceSelector:
                 if proved:
                     break
             if atoms is None and proved and not denied:
-                return Induced(conflict=self._conflict())
-            if atoms is None or not (proved or strategy == "bb"):
+                blamed = unwaivable(self._session, self._required, CONFLICTS)
+                return Induced(conflict=tuple(self._task.orderings[each].name for each in blamed))
+            if atoms is None or not (proved or strategy == DESCENT):
                 return None
             self._latest = picked(self._task, self._space, _numbered("pick", atoms))
             if not self._refine(_numbered("waived", atoms)):
@@ -177,14 +180,6 @@ class _PreferenceSelector:
     @property
     def _required(self) -> list[int]:
         return [each for each in self._opened if self._task.orderings[each].weight is None]
-
-    def _conflict(self) -> tuple[str, ...]:
-        core = self._required
-        for ordering in list(core):
-            rest = [other for other in core if other != ordering]
-            if self._session.solve(CONFLICTS, "bb", [f"waived({o})" for o in rest]) == (None, True):
-                core = rest
-        return tuple(self._task.orderings[each].name for each in sorted(core))
 
     def _refine(self, waived: Sequence[int]) -> bool:
         """Add some orderings that the latest program fails, the cheap ones first; False if none."""

@@ -16,7 +16,9 @@ from random import Random
 from typing import NamedTuple
 
 from pysym.deadline import Deadline
-from pysym.las.coverage import as_source, covered, witness
+from pysym.las.checking import Coverage
+from pysym.las.conflicts import unwaivable
+from pysym.las.coverage import as_source, witness
 from pysym.las.dependence import Dependence
 from pysym.las.scoring import Scores
 from pysym.las.task import Induced, LasTask, PricedRule
@@ -39,7 +41,8 @@ from pysym.logic.unification import occurrences, standardised
 from pysym.solvers import encodings
 from pysym.solvers.asp_copies import Copier, Place, is_monotone
 from pysym.solvers.asp_source import Source
-from pysym.solvers.session import Answer, Session
+from pysym.solvers.optimum import UNLIMITED, Optimum, optimum
+from pysym.solvers.session import Session
 
 CONFLICTS = 30_000
 """The effort of one selection, unless a proof is asked for: a second or two."""
@@ -53,7 +56,6 @@ GREATEST_BOUND = 8
 """For a choice over a condition, whose number of atoms is not known beforehand."""
 _DISJUNCTION = "Beside a disjunction with conditions or a head cycle, a theory may be missed."
 _COPY = "_k"
-_UNLIMITED = 2**31 - 1
 
 
 class Counterexample(NamedTuple):
@@ -75,7 +77,7 @@ class Selector:
         """The last program that was selected, for a run that is cut short."""
         self._task, self._dependence, self._deadline = task, dependence, deadline
         self._prove = prove
-        self._conflicts = _UNLIMITED if prove else CONFLICTS
+        self._conflicts = UNLIMITED if prove else CONFLICTS
         self._known: list[Counterexample] = []
         self._order = sorted(range(len(task.examples)), key=lambda e: len(task.examples[e].context))
         if any(example.weight for example in task.examples):
@@ -127,46 +129,39 @@ class Selector:
                 break
         return Induced(best)
 
-    def _failure(self, answer: Answer, explain: bool) -> Induced | None:
+    def _failure(self, answer: Optimum, explain: bool) -> Induced | None:
         if not answer.proved:
             return Induced(self.latest, notes=("The selection met its limit on conflicts.",))
         if not explain:
             return None
         if self._copier.has_disjunction:
             return Induced(notes=(_DISJUNCTION,))
-        return Induced(conflict=self._conflict())
+        blamed = unwaivable(self._session, self._required, CONFLICTS)
+        return Induced(conflict=tuple(self._task.examples[e].name for e in blamed))
 
     def _score(self, program: Sequence[PricedRule]) -> float:
-        outcomes = covered(self._task, (rule for rule, _ in program), self._deadline)
-        missed = (e for e, is_met in zip(self._task.examples, outcomes, strict=True) if not is_met)
-        penalty = sum(math.inf if example.weight is None else example.weight for example in missed)
-        return penalty + sum(cost for _, cost in program)
+        found = Coverage.of(self._task, [rule for rule, _ in program], self._deadline)
+        return math.inf if found.violated else found.penalty + sum(cost for _, cost in program)
 
-    def _is_noisy(self, answer: Answer) -> bool:
+    def _is_noisy(self, answer: Optimum) -> bool:
         """Whether more of the same counterexamples would only make selection harder."""
         weights = [self._task.examples[e].weight or 0 for e in _waived(answer.atoms or ())]
         is_much = len(weights) >= NOISE_EXAMPLES and sum(weights) >= NOISE_PENALTY
         return bool(weights) and not self._prove and (is_much or not answer.proved)
 
-    def _solve(self) -> Answer:
+    def _solve(self) -> Optimum:
         denied = [f"waived({e})" for e in self._required]
-        answer = self._session.solve(self._conflicts, "usc,oll", denied)
-        self._deadline.check()
-        return answer if answer.proved else self._session.solve(self._conflicts, "bb", denied)
+
+        def search(strategy: str) -> Optimum:
+            answer = self._session.solve(self._conflicts, strategy, denied)
+            self._deadline.check()
+            return answer
+
+        return optimum(search, "usc,oll")
 
     @property
     def _required(self) -> list[int]:
         return [e for e in sorted(self._opened) if self._task.examples[e].weight is None]
-
-    def _conflict(self) -> tuple[str, ...]:
-        """Examples that no program covers together, of which none can be spared."""
-        core = self._required
-        for example in list(core):
-            rest = [f"waived({other})" for other in core if other != example]
-            answer = self._session.solve(CONFLICTS, "usc,oll", rest)
-            if answer.atoms is None and answer.proved:
-                core.remove(example)
-        return tuple(self._task.examples[e].name for e in core)
 
     def _refine(self, answer: Sequence[Struct]) -> bool:
         """Add some examples on which the latest program fails; False if there are none."""

@@ -28,7 +28,8 @@ from pysym.logic.terms import COMPARISONS, Literal, Rule, Struct, Term, Var, ato
 from pysym.solvers import asp_excerpts, asp_source, encodings
 from pysym.solvers.asp_copies import Copier
 from pysym.solvers.asp_source import Source
-from pysym.solvers.session import Answer, Session
+from pysym.solvers.optimum import DESCENT, Optimum, optimum
+from pysym.solvers.session import Session
 
 # These trade time for the chance of a better program. They were set on stories.
 CONFLICTS, SOLVING = 8000, 1.5
@@ -185,19 +186,19 @@ class StratifiedTask:
                 yield "\n".join(batch)
                 batch, size = [], 0
 
-    def _solve(self, session: Session, effort: float) -> Answer:
-        """Core-guided search proves optima fastest but may end with no model; then descend."""
-        session.solve(0, "bb")
+    def _solve(self, session: Session, effort: float) -> Optimum:
+        session.solve(0, DESCENT)
         size = session.size
         self.work, self._size = self.work + _A_VARIABLE * (size - self._size), size
         conflicts = math.ceil(effort * min(CONFLICTS, SOLVING / _A_CONFLICT / (size + 1)))
-        for strategy in ("usc,oll,stratify", "bb"):
+
+        def search(strategy: str) -> Optimum:
             answer = session.solve(conflicts, strategy)
             self.work += _A_CONFLICT * session.conflicts * size
             self.deadline.check()
-            if answer.proved:
-                break
-        return answer
+            return answer
+
+        return optimum(search)
 
     def _add(self, session: Session, key: int, new: Sequence[int], reads: set[Signature]) -> None:
         lines = [f"#program facts{key}."]

@@ -14,7 +14,7 @@ from pysym.core import bitsets
 from pysym.deadline import Deadline
 from pysym.las.possibilities import Need
 from pysym.las.tables import ModeTable, Tabulator
-from pysym.logic.terms import COMPARISONS, Literal, Rule, holds, variable
+from pysym.logic.terms import COMPARISONS, LARGEST, Literal, Rule, holds, variable
 from pysym.logic.unification import standardised
 from pysym.relational.joins.meter import Meter
 from pysym.relational.knowledge.facts import FactBase
@@ -161,7 +161,7 @@ class TableSearch:
         self.keeps_twins = not tariff.is_exact or encodings.is_replaced("las_cover")
         """Whether rules that derive the same may yet differ in cost, or in being allowed."""
         self._deadline = deadline
-        self._max_body = 2**31 if max_body is None else max_body
+        self._max_body = LARGEST if max_body is None else max_body
         self._meter = Meter(
             FactBase([], [], {}, deadline), size // _CLASSES_AN_EXAMPLE, lambda: None
         )

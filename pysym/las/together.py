@@ -6,14 +6,14 @@ from typing import NamedTuple
 from pysym.deadline import Deadline
 from pysym.logic.printer import format_facts, format_term
 from pysym.logic.program import Signature
-from pysym.logic.terms import Struct, Term, atom, variable
+from pysym.logic.terms import LARGEST, Struct, Term, atom, variable
 from pysym.solvers import asp_source, encodings
 from pysym.solvers.asp_consequences import showing
 from pysym.solvers.asp_source import Source
+from pysym.solvers.optimum import Optimum, flags, optimum
 
 CONFLICTS = 5000
 """The effort of each of two searches. More proves more optima, which the result seldom needs."""
-_MAX_COST = 2**31 - 1
 
 
 class Evidence(NamedTuple):
@@ -33,7 +33,7 @@ class Evidence(NamedTuple):
     def facts(self, unit: int = 1) -> str:
         """As the encoding reads it, where an error of weight 1 costs `unit`."""
         return format_facts(
-            atom(name, each, min(weight * unit, _MAX_COST))
+            atom(name, each, min(weight * unit, LARGEST))
             for name, side in zip(("_positive", "_negative"), self, strict=True)
             for each, weight in side.items()
         )
@@ -57,17 +57,14 @@ def best_picks(
     deadline: Deadline,
     shown: Collection[Signature] = (),
 ) -> list[Struct] | None:
-    """The best answer set found, as `_pick`, `_wrong` and the `shown` predicates; None if none.
-
-    Core-guided search proves optima fastest but may end with no model; then descend instead.
-    """
+    """The best answer set found, as `_pick`, `_wrong` and the `shown` predicates; None if none."""
     program, own = [*sources, encodings.source("las_together")], instance + showing(shown)
-    for options in (["--opt-strategy=usc,oll,disjoint,stratify"], ["--heuristic=Domain"]):
-        best = asp_source.optimise(program, own, CONFLICTS, options, deadline, constants)
-        if best.proved:
-            break
+
+    def search(strategy: str) -> Optimum:
         deadline.check()
-    return best.atoms
+        return asp_source.optimise(program, own, CONFLICTS, flags(strategy), deadline, constants)
+
+    return optimum(search, "usc,oll,disjoint,stratify").atoms
 
 
 def arguments(name: str, answer: Iterable[Struct]) -> list[Struct]:

@@ -17,13 +17,13 @@ from pysym.logic.program import (
     NotNot,
     Opaque,
     Part,
+    Signature,
     has_interval,
     is_operation,
     subterms,
 )
 from pysym.logic.prolog_text import LAST, conjunction, encode, encode_atom, needs_evaluating
 from pysym.logic.terms import ANY, COMPARISONS, LIST, Literal, Struct, Term, Var, atom, variables
-from pysym.logic.translate import Signature
 
 _SPELLINGS = {"<=": "=<", "!=": "\\="}
 _LINEAR = {"+": operator.add, "-": operator.sub, "*": operator.mul}

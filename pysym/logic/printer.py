@@ -16,6 +16,7 @@ from pysym.logic.terms import (
     CHOICE,
     COMPARISONS,
     INFIMUM,
+    LARGEST,
     LIST,
     SUPREMUM,
     TUPLE,
@@ -33,7 +34,7 @@ from pysym.logic.terms import (
 
 T = TypeVar("T")
 
-ASP_INTEGERS = range(-(2**31) + 1, 2**31)
+ASP_INTEGERS = range(-LARGEST, LARGEST + 1)
 PRECEDENCE = {"+": 500, "-": 500, "*": 400, "/": 400, "\\": 400, "**": 200}
 PROLOG_OPERATORS = {"<=": "=<", "!=": "\\==", "/": "//", "\\": " rem ", "**": "^"}
 WORD_OPERATORS = frozenset(
@@ -158,7 +159,7 @@ def _format_number(number: float, dialect: Dialect) -> str:
         digits, mark, exponent = repr(float(number)).partition("e")
         return digits + ("" if "." in digits else ".0") + mark + exponent
     number = int(operator.index(number))
-    if dialect == "asp" and not -(2**31) <= number < 2**31:
+    if dialect == "asp" and not -LARGEST - 1 <= number <= LARGEST:
         raise InputError(f"{number} does not fit clingo's 32-bit integers")
     return str(number)
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TypeAlias
 
 from pysym.logic.printer import is_functor, is_name
-from pysym.logic.terms import COMPARISONS, TUPLE, Literal, String, Struct, Term
+from pysym.logic.terms import COMPARISONS, LARGEST, TUPLE, Literal, String, Struct, Term
 
 Signature: TypeAlias = tuple[str, int]
 
@@ -93,7 +93,7 @@ def complement(name: str) -> str:
 
 def negative(term: Term) -> Term:
     """The term under a minus sign, which stays an operation if clingo has no such value."""
-    if isinstance(term, int) and term != -(2**31):
+    if isinstance(term, int) and term >= -LARGEST:
         return -term
     if isinstance(term, str) and is_name(term):
         return Struct("-" + term)

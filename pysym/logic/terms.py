@@ -11,6 +11,8 @@ from typing import NamedTuple, TypeAlias
 
 Dialect: TypeAlias = OneOf["asp", "prolog"]
 
+LARGEST = 2**31 - 1
+"""clingo's integers have 32 bits."""
 COMPARISONS = frozenset({"=", "!=", "<", "<=", ">", ">="})
 ARITHMETIC = frozenset({"+", "-", "*", "/", "\\", "**"})
 TUPLE = ""

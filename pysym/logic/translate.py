@@ -6,8 +6,6 @@ from pysym.logic.printer import WORD_OPERATORS, format_term
 from pysym.logic.program import Dependencies, Signature, Statement
 from pysym.logic.terms import Rule
 
-__all__ = ["Signature", "declarations", "indicator", "recursive_predicates"]
-
 
 def recursive_predicates(rules: Sequence[Rule]) -> list[Signature]:
     """The predicates that can call themselves."""

@@ -112,8 +112,12 @@ class Attempt:
         return self._patches[1]
 
     @property
+    def has_needless_errors(self) -> bool:
+        return bool(self.errors) and self.errors > self.problem.contradictions
+
+    @property
     def is_convincing(self) -> bool:
-        return not self.errors and not self.patches
+        return not self.has_needless_errors and not self.patches
 
     @property
     def may_be_chance(self) -> bool:

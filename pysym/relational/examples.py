@@ -13,8 +13,8 @@ from pysym.deadline import NEVER, Deadline, TimeUpError
 from pysym.errors import InputError
 from pysym.logic.body_aggregates import aggregate_in
 from pysym.logic.printer import format_facts
+from pysym.logic.program import Signature
 from pysym.logic.terms import COMPARISONS, Literal, Rule, Struct, Term, Var, atom, holds
-from pysym.logic.translate import Signature
 from pysym.relational.attempts import Attempts, Fit
 from pysym.relational.bias.directives import Bias
 from pysym.relational.bias.guards import guarded

@@ -110,7 +110,7 @@ def _last_allowances(
 def doubt(attempt: Attempt, attempts: Attempts) -> float:
     """How much work without a gain it takes to accept this attempt's theory."""
     most = _most(attempt, attempts)
-    if attempt.errors:
+    if attempt.has_needless_errors:
         return most
     if attempt.is_structured or attempt.size <= TINY:
         return min(most, BRIEF)

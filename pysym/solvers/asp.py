@@ -14,7 +14,8 @@ from pysym.deadline import NEVER, Deadline
 from pysym.errors import InputError
 from pysym.logic.parser import parse_atom
 from pysym.logic.terms import Struct
-from pysym.solvers.asp_source import Optimum, refuse_unsafe
+from pysym.solvers.asp_source import refuse_unsafe
+from pysym.solvers.optimum import Optimum
 
 _POLL_SECONDS = 0.05
 _atom = lru_cache(maxsize=1 << 14)(parse_atom)

@@ -9,8 +9,7 @@ from pysym.logic.program import Signature
 from pysym.logic.terms import Struct
 from pysym.solvers import asp_source
 from pysym.solvers.asp_text import Source
-
-_UNLIMITED = 2**31 - 1
+from pysym.solvers.optimum import UNLIMITED
 
 
 def consequences(
@@ -30,7 +29,7 @@ def consequences(
     # With clingo's usual signs, each answer set differs from the last by an atom or so.
     options += ["--sign-def=rnd", "--save-progress=0"]
     found = asp_source.optimise(
-        sources, f"{own}\n{showing(only)}", _UNLIMITED, options, deadline, constants
+        sources, f"{own}\n{showing(only)}", UNLIMITED, options, deadline, constants
     )
     if not found.proved:
         deadline.check()

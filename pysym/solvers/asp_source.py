@@ -29,6 +29,7 @@ from pysym.solvers.asp_text import read_sources as read_sources
 from pysym.solvers.asp_text import refuse_unsafe as refuse_unsafe
 from pysym.solvers.asp_text import statements as statements
 from pysym.solvers.asp_text import with_includes as with_includes
+from pysym.solvers.optimum import Optimum
 from pysym.solvers.worker import Worker
 
 GROUNDING_SECONDS = 60
@@ -79,13 +80,6 @@ class PrintedAnswerSet(NamedTuple):
 
     def atoms(self) -> list[Struct]:
         return _atoms(self.lines, NEVER)
-
-
-class Optimum(NamedTuple):
-    atoms: list[Struct] | None
-    """The shown atoms of the best answer set found; None if there was none."""
-    proved: bool
-    """Whether the search ran to its end, so that nothing better exists."""
 
 
 def read_background(paths: Iterable[StrPath]) -> str:

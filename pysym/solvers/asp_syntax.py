@@ -21,6 +21,7 @@ from pysym.logic.program import (
     Opaque,
     Part,
     Program,
+    Signature,
     Statement,
     atoms,
     complement,
@@ -31,7 +32,6 @@ from pysym.logic.program import (
     subterms,
 )
 from pysym.logic.terms import ANY, Literal, Rule, Struct, Term, Var, atom, holds
-from pysym.logic.translate import Signature
 from pysym.solvers import plain_facts
 from pysym.solvers.asp_text import Source, constant_names, fault, refuse_unsafe
 from pysym.solvers.asp_tree import literals, trees

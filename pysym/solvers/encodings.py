@@ -16,7 +16,8 @@ from pysym.errors import InputError, did_you_mean
 from pysym.files import StrPath, digest
 from pysym.logic.terms import Struct
 from pysym.solvers import asp_source
-from pysym.solvers.asp_source import Optimum, Source
+from pysym.solvers.asp_source import Source
+from pysym.solvers.optimum import Optimum
 
 BUNDLED = Path(pysym.asp.__file__).parent
 

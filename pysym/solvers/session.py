@@ -3,24 +3,17 @@
 import json
 from collections.abc import Mapping, Sequence
 from types import TracebackType
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from pysym.deadline import Deadline
 from pysym.errors import InputError, LimitError
 from pysym.logic.parser import parse_atom
-from pysym.logic.terms import Struct
 from pysym.solvers import asp_source
 from pysym.solvers.asp_text import Source, fault, join
+from pysym.solvers.optimum import Optimum
 
 _GRACE_SECONDS = 0.5
 """How long past a deadline a cancelled search has to hand over its best answer set."""
-
-
-class Answer(NamedTuple):
-    atoms: list[Struct] | None
-    """The shown atoms of the best answer set found; None if there was none."""
-    proved: bool
-    """Whether the search ran to its end."""
 
 
 class Session:
@@ -45,14 +38,14 @@ class Session:
         """Ground these parts, with their parameters, together."""
         self._ask({"ground": parts})
 
-    def solve(self, conflicts: int, strategy: str, denied: Sequence[str] = ()) -> Answer:
+    def solve(self, conflicts: int, strategy: str, denied: Sequence[str] = ()) -> Optimum:
         """Minimise by clingo's `--opt-strategy`, with the `denied` atoms assumed false."""
         seconds = min(self._deadline.left(), asp_source.GROUNDING_SECONDS - _GRACE_SECONDS)
         request = {"solve": conflicts, "strategy": strategy, "seconds": seconds, "denied": denied}
         reply = self._ask(request, grace=_GRACE_SECONDS)
         self.conflicts, self.size = reply["conflicts"], reply["size"]
         atoms = None if reply["model"] is None else list(map(parse_atom, reply["model"]))
-        return Answer(atoms, reply["exhausted"])
+        return Optimum(atoms, reply["exhausted"])
 
     def _ask(
         self, request: Mapping[str, Any], sources: Sequence[Source] = (), grace: float = 0.0

@@ -21,9 +21,10 @@ from pysym.solvers.asp_source import Source, evaluate
 from pysym.tasks.asp_background import AspBackground, asp_background
 from pysym.tasks.bias_file import read_directives
 from pysym.tasks.large_background import large_background
+from pysym.tasks.notes import untested
 from pysym.tasks.options import GRACE_SECONDS, SolveOptions
 from pysym.tasks.reading import Task, held_out
-from pysym.tasks.result import check_test, report, tested, untested
+from pysym.tasks.result import check_test, report, tested
 from pysym.tasks.whole_programs import second_look, whole_search
 
 CHECK_SHARE = 1.2
@@ -60,7 +61,8 @@ def learn_targets(
                 background.deadline = Deadline(
                     max(deadline.left() - max(checking, 0), deadline.left() / 2)
                 )
-            rules = read_directives(given.bias, given.background * (dialect == "asp"), deadline)
+            beside = given.background if dialect == "asp" else []
+            rules = read_directives(given.bias, beside, deadline)
             if given.is_aleph and not given.bias:
                 from pysym.tasks.aleph_modes import aleph_bias
 

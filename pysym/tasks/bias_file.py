@@ -111,7 +111,8 @@ def _obey(bias: Bias, fact: Struct, used: set[str]) -> None:
             note = (
                 f"{bias.where(name)}: {name} is not a directive that pysym knows; it is not used."
             )
-            bias.notes += [note] * (note not in bias.notes)
+            if note not in bias.notes:
+                bias.notes.append(note)
     elif len(args) != _DIRECTIVES[name]:
         raise fault(f"{name} takes {_DIRECTIVES[name]} arguments")
     elif not args:

@@ -13,9 +13,9 @@ from pysym.relational.knowledge.relations import Ids, fingerprints
 from pysym.relational.search.objective import Hypothesis
 from pysym.relational.search.problem import Problem
 from pysym.tasks.advice import advice
+from pysym.tasks.notes import NAMED, named, unproved
 from pysym.tasks.verify import Outcomes
 
-_SHOWN = 10
 _CHANCE = (
     "These rules are hardly shorter than the examples, and may fit them by chance."
     " More examples would tell; --prove with --timeout searches on."
@@ -54,8 +54,8 @@ def diagnostics(
         notes += _errors(attempts, findings, is_noisy and bool(rules), stop)
     except TimeUpError:
         notes.append("The time ran out before the cause of the errors was found.")
-    if stop is not Stop.FINISHED and not rules:
-        notes.append(f"None was found before {stop.value}.")
+    if not rules:
+        notes += unproved(False, stop)
     return notes
 
 
@@ -78,8 +78,7 @@ def _certainty(attempts: Attempts, findings: Findings, stop: Stop) -> str:
         if language.recursion and attempts.choice.size > 3:
             limits += ", two recursive clauses, no left recursion"
         return f"Proved optimal within the bias ({limits})."
-    cause = "" if stop is Stop.FINISHED else f": {stop.value}"
-    text = f"Best found, not proved optimal{cause}."
+    (text,) = unproved(True, stop)
     # With constants or thresholds the bound is on their bits too, and says nothing of literals.
     if findings.sound and flat.bound > 2 and not language.has_extras:
         scope = "" if attempts.choice.structure_proved else " without recursion or invention"
@@ -126,10 +125,9 @@ def _errors(attempts: Attempts, findings: Findings, as_noise: bool, stop: Stop) 
 
 def _named(problem: Problem, cause: str, *groups: tuple[str, Ids]) -> Iterator[str]:
     background, names = problem.background, []
+    sides = sum(bool(examples.size) for _, examples in groups) or 1
     for sign, examples in groups:
-        for each in background.atoms(problem.target[0], examples[:, :_SHOWN]):
-            text = format_term(each, background.dialect)[:80]
+        for each in background.atoms(problem.target[0], examples[:, : NAMED // sides]):
+            text = format_term(each, background.dialect)
             names.append(f"{sign}({text})" if sign else text)
-    if names:
-        more = sum(examples.shape[1] for _, examples in groups) - len(names)
-        yield f"{cause}: {', '.join(names)}" + (f" and {more} more." if more else ".")
+    return named(cause, names, sum(examples.shape[1] for _, examples in groups))

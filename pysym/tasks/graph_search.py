@@ -5,7 +5,6 @@ head `r/3`, whose last argument is its confidence, and the known facts are its b
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -28,6 +27,7 @@ from pysym.relational.programs.clauses import AtomSet, Evaluator, joined
 from pysym.relational.programs.program import as_rule, is_allowed
 from pysym.relational.programs.targets import TargetRelation, targets_of
 from pysym.relational.search.problem import find_relations
+from pysym.tasks.notes import noted
 
 
 class GraphSearch:
@@ -128,9 +128,7 @@ class GraphSearch:
         note = (
             f"Test on {where}: {len(found) // 2} facts; filtered MRR {figures['mrr']:.3f}, {hits}."
         )
-        return replace(
-            theory, notes=(*theory.notes, note), figures={**theory.figures, "test": figures}
-        )
+        return noted(theory, note, test=figures)
 
     def write_dump(self, path: StrPath) -> None:
         raise InputError("--dump: a graph's rules are chosen in many small problems, not in one")

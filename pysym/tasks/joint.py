@@ -239,10 +239,9 @@ class JointSearch:
     def _choose(self, looks_clean: bool, widely: bool = False) -> None:
         """First among the engine's own theories, which are few and quick to ground."""
         mode, every = self.options.mode, self._spares | self._chosen
-        if mode == "exact" or (mode == "auto" and looks_clean):
-            for offers in [every] if widely else [self._chosen, every]:
-                if self._fits(offers):
-                    return
+        is_strict = mode == "exact" or (mode == "auto" and looks_clean)
+        if is_strict and ((not widely and self._fits(self._chosen)) or self._fits(every)):
+            return
         if mode != "exact":
             self.chooser.choose(every, self._varying, strict=False)
 

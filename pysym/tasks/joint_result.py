@@ -1,8 +1,7 @@
 """The theory of a joint search, with its figures and notes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain
 from typing import Any
 
 from pysym.core.outputs import DUMP, Output, write
@@ -19,8 +18,7 @@ from pysym.tasks import verify
 from pysym.tasks.counts import Counts
 from pysym.tasks.joint import JointSearch
 from pysym.tasks.joint_choice import JointTheory
-
-_SHOWN = 10
+from pysym.tasks.notes import named, noted, unchecked, unproved
 
 
 def joint_report(search: JointSearch, stop: Stop) -> Theory:
@@ -33,14 +31,9 @@ def joint_report(search: JointSearch, stop: Stop) -> Theory:
             search.chooser.score(search.in_hand)
         except TimeUpError:
             if not search.best or not search.best.rules:
-                notes.append(
-                    f"Not checked: {stop.value} before these rules were solved,"
-                    " so they have no score."
-                )
-                unscored = tuple(ScoredRule(*each, None, None) for each in search.in_hand.items())
-                return Theory(
-                    unscored, "solve", "asp", base.text, notes=tuple(notes), figures=figures
-                )
+                rules = tuple(ScoredRule(*each, None, None) for each in search.in_hand.items())
+                theory = Theory(rules, "solve", "asp", base.text, figures=figures)
+                return unchecked(noted(theory, *notes), stop)
     if (best := search.best) is None:
         cause = "with the rules that were found, the background has no answer set"
         notes.append(f"No theory: {cause if stop is Stop.FINISHED else stop.value}.")
@@ -62,9 +55,9 @@ def joint_report(search: JointSearch, stop: Stop) -> Theory:
             notes.append(f"It derives {total} new atoms, which no example checks.")
     notes += _remarks(search, best, stop)
     error_bits = search.chooser.error_bits
-    rules = sorted(best.rules, key=lambda rule: _place(rule, search.stages[-1]))
+    ordered = sorted(best.rules, key=lambda rule: _place(rule, search.stages[-1]))
     return Theory(
-        tuple(ScoredRule(rule, best.rules[rule], *_shares(search, best, rule)) for rule in rules),
+        tuple(ScoredRule(rule, best.rules[rule], *_shares(search, best, rule)) for rule in ordered),
         "solve",
         "asp",
         base.text,
@@ -112,11 +105,7 @@ def _shares(search: JointSearch, best: JointTheory, rule: Rule) -> tuple[int | N
 
 
 def _remarks(search: JointSearch, best: JointTheory, stop: Stop) -> Iterator[str]:
-    if best.rules:
-        cause = "" if stop is Stop.FINISHED else f": {stop.value}"
-        yield f"Best found, not proved optimal{cause}."
-    elif stop is not Stop.FINISHED:
-        yield f"None was found before {stop.value}."
+    yield from unproved(bool(best.rules), stop)
     if tuple(best.rules) in search.background.ambiguous:
         yield "There are several answer sets: an atom is derived if it is in some optimal one."
     if len(best.rules) > (limit := search.bias.limits.get("max_clauses", len(best.rules))):
@@ -125,16 +114,10 @@ def _remarks(search: JointSearch, best: JointTheory, stop: Stop) -> Iterator[str
     for (name, arity), where in search.background.unknown.items():
         if (name, arity) not in learned and not search.bias.heads:
             yield f"Nothing defines {name}/{arity} ({where}), so it never holds."
-    missed, derived = ([format_term(each)[:80] for each in side] for side in best.wrong)
+    missed, derived = ([format_term(each) for each in side] for side in best.wrong)
     if search.is_noisy and best.rules:
-        signed = chain((f"pos({each})" for each in missed), (f"neg({each})" for each in derived))
-        yield from _named("Taken to be wrong", signed)
+        signed = [f"pos({each})" for each in missed] + [f"neg({each})" for each in derived]
+        yield from named("Taken to be wrong", signed)
     else:
-        yield from _named("Negatives that it derives", derived)
-        yield from _named("Not derived", missed)
-
-
-def _named(cause: str, examples: Iterable[str]) -> Iterator[str]:
-    if names := list(examples):
-        more = f" and {len(names) - _SHOWN} more" if len(names) > _SHOWN else ""
-        yield f"{cause}: {', '.join(names[:_SHOWN])}{more}."
+        yield from named("Negatives that it derives", derived)
+        yield from named("Not derived", missed)

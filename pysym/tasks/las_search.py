@@ -1,71 +1,24 @@
 """Examples that are partial models: learn a program, and score it by solving it afresh."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from typing import Any, NamedTuple
 
 from pysym.core.theory import ANSWER_SETS, ScoredRule, Theory
 from pysym.deadline import NEVER, Deadline, Stop, TimeUpError
 from pysym.errors import InputError, LimitError
-from pysym.las import coverage
+from pysym.las.checking import Coverage as Coverage
 from pysym.las.learning import induce
 from pysym.las.scoring import guard_types, without_guards
-from pysym.las.task import CutShortError, Induced, LasTask, Ordering, PartialModel
+from pysym.las.task import CutShortError, Induced, LasTask
 from pysym.logic.printer import format_facts
-from pysym.logic.terms import Rule, atom
+from pysym.logic.terms import atom
 from pysym.logic.unification import RuleOutline
 from pysym.solvers.asp_source import Source, labelled
 from pysym.tasks.las_reading import las_task, locate_fault
+from pysym.tasks.notes import because, named, noted, unchecked, untested
 from pysym.tasks.options import GRACE_SECONDS, RuledOut, SolveOptions
 from pysym.tasks.reading import Task, held_out
-
-NAMED = 10
-"""The most examples that a note names. The figures name them all."""
-
-
-class Coverage(NamedTuple):
-    """How a program does on a task's examples and orderings."""
-
-    given: Sequence[PartialModel | Ordering]
-    missed: Sequence[PartialModel | Ordering]
-
-    @classmethod
-    def of(cls, task: LasTask, rules: Sequence[Rule], deadline: Deadline) -> "Coverage":
-        given: list[PartialModel | Ordering] = [*task.examples, *task.orderings]
-        right = list(coverage.covered(task, rules, deadline))
-        if task.orderings:
-            from pysym.las.orderings import ordered
-
-            right += ordered(task, rules, deadline)
-        return cls(given, [each for each, holds in zip(given, right, strict=True) if not holds])
-
-    @property
-    def penalty(self) -> int:
-        return sum(each.weight or 0 for each in self.missed)
-
-    @property
-    def violated(self) -> int:
-        """How many are missed that have no weight, and so must be covered."""
-        return sum(each.weight is None for each in self.missed)
-
-    @property
-    def figures(self) -> dict[str, Any]:
-        return {
-            "examples": len(self.given),
-            "covered": len(self.given) - len(self.missed),
-            "penalty": self.penalty,
-            "violated": self.violated,
-            "uncovered": [each.name for each in self.missed],
-        }
-
-    def __str__(self) -> str:
-        counts = []
-        for kind, noun in ((PartialModel, "examples"), (Ordering, "orderings")):
-            if total := sum(type(each) is kind for each in self.given):
-                missed = sum(type(each) is kind for each in self.missed)
-                counts.append(f"{total - missed} of {total} {noun}")
-        return " and ".join(counts)
 
 
 def learn_program(given: Task, options: SolveOptions) -> Theory:
@@ -106,10 +59,10 @@ def tested(theory: Theory, unseen: LasTask, options: SolveOptions) -> Theory:
                 found = Coverage.of(unseen, rules, _grace(options, stop))
             cost = f"; penalty {found.penalty}" if found.penalty else ""
             note = f"Test on {options.test}: covers {found}{cost}."
-            return _with(theory, [note], test=found.figures)
+            return noted(theory, note, test=found.figures)
         except (TimeUpError, KeyboardInterrupt) as signal:
             stop = Stop.of(signal)
-    return _with(theory, [f"Test on {options.test}: no score: {stop.value}."], stopped=stop.word)
+    return noted(untested(theory, options.test, stop.value), stopped=stop.word)
 
 
 def learned(task: LasTask, options: SolveOptions) -> Theory:
@@ -128,15 +81,17 @@ def learned(task: LasTask, options: SolveOptions) -> Theory:
         figures={"exact": None, "optimal": False, "fits": None, "stopped": stop.word},
     )
     if induced.conflict:
-        note = f"No theory: no rules within the bias cover {_together(induced.conflict)}."
-        theory = _with(theory, [note], exact=False, fits=False, conflict=list(induced.conflict))
+        cause = "No theory: no rules within the bias cover"
+        (note,) = named(f"{cause} these examples together, which conflict", induced.conflict)
+        if len(induced.conflict) == 1:
+            note = f"{cause} the example {induced.conflict[0]}."
+        theory = noted(theory, note, exact=False, fits=False, conflict=list(induced.conflict))
         return replace(theory, rules=())
     try:
         return _scored(theory, task, induced, Coverage.of(task, rules, _grace(options, stop)), stop)
     except (TimeUpError, KeyboardInterrupt) as signal:
         stop = stop if stop is Stop.INTERRUPTED else Stop.of(signal)
-        note = f"Not checked: {stop.value} before these rules were solved, so they have no score."
-        return _with(theory, [note if rules else f"No theory: {stop.value}."], stopped=stop.word)
+        return unchecked(theory, stop)
 
 
 def _induced(task: LasTask, options: SolveOptions) -> Induced:
@@ -201,34 +156,17 @@ def _scored(theory: Theory, task: LasTask, induced: Induced, found: Coverage, st
     priced = f"; the rules cost {cost} by the bias" if cost != length else ""
     guards = " without type guards" if length != theory.size else ""
     notes = [f"Covers {found}; length {length}{guards}, penalty {found.penalty}{priced}."]
-    if found.missed:
-        notes.append(f"Not covered: {_listed([each.name for each in found.missed])}.")
+    notes += named("Not covered", [each.name for each in found.missed])
     score, most = cost + found.penalty, task.modes.max_cost
     fits = not found.violated and (most is None or score <= most)
     proved = induced.proved and fits and stop is Stop.FINISHED
     if found.violated:
-        cause = "" if stop is Stop.FINISHED else f": {stop.value}"
-        notes.append(f"No fit{cause}. {found.violated} of those must be covered.")
+        notes.append(f"No fit{because(stop)}. {found.violated} of those must be covered.")
     elif not fits:
         notes.append(f"No fit: the best score found, {score}, is above #max_penalty({most}).")
     elif proved:
         notes.append("Proved optimal within the bias.")
     else:
-        notes.append("Not proved optimal" + ("." if stop is Stop.FINISHED else f": {stop.value}."))
+        notes.append(f"Not proved optimal{because(stop)}.")
     figures = {"exact": not found.missed, "fits": fits, "optimal": proved}
-    return _with(theory, notes, **figures, length=length, cost=cost, **found.figures)
-
-
-def _with(theory: Theory, notes: Sequence[str], **figures: Any) -> Theory:
-    return replace(theory, notes=(*theory.notes, *notes), figures={**theory.figures, **figures})
-
-
-def _together(names: Sequence[str]) -> str:
-    if len(names) == 1:
-        return f"the example {names[0]}"
-    return f"these examples together, which conflict: {_listed(names)}"
-
-
-def _listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - NAMED} more" if len(names) > NAMED else ""
-    return ", ".join(names[:NAMED]) + more
+    return noted(theory, *notes, **figures, length=length, cost=cost, **found.figures)

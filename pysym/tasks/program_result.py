@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pysym.core import bits
-from pysym.core.theory import ScoredRule, Theory
+from pysym.core.theory import Theory
 from pysym.deadline import Stop, TimeUpError
 from pysym.errors import InputError
 from pysym.logic.printer import format_term
@@ -20,9 +21,8 @@ from pysym.relational.programs.clauses import AtomSet, joined
 from pysym.relational.programs.targets import UNLISTED
 from pysym.tasks import verify
 from pysym.tasks.counts import Counts
-from pysym.tasks.result import untested
-
-_SHOWN = 10
+from pysym.tasks.notes import NAMED, named, noted, unproved, untested
+from pysym.tasks.result import checked
 
 Found = dict[Signature, verify.Outcomes]
 
@@ -51,25 +51,10 @@ def program_report(
     learned: Learned, background: Background, bias: Bias, stop: Stop, is_closed: bool
 ) -> Theory:
     """The theory. It has figures only if there is time to solve it."""
-    program = learned.program
-    theory = Theory(
-        tuple(
-            ScoredRule(*pair, None, None) for pair in zip(program.rules, learned.bits, strict=True)
-        ),
-        "solve",
-        background.dialect,
-        background.text,
-        tabled=program.tabled,
-        figures={"exact": None, "optimal": False, "stopped": stop.word},
+    verified = partial(
+        _verified, learned=learned, background=background, stop=stop, is_closed=is_closed
     )
-    try:
-        theory = _verified(theory, learned, background, stop, is_closed)
-    except TimeUpError:
-        stop = Stop.TIMEOUT if stop is Stop.FINISHED else stop
-        note = f"Not checked: {stop.value} before these rules were solved, so they have no score."
-        if not program.rules:
-            note = f"No theory: {stop.value}."
-        theory = replace(theory, notes=(note,), figures={**theory.figures, "stopped": stop.word})
+    theory = checked(learned.program, learned.bits, background, stop, verified)
     return replace(theory, notes=(*bias.notes, *background.notes, *theory.notes))
 
 
@@ -82,8 +67,8 @@ def tested_closed(theory: Theory, unseen: Background, where: str) -> Theory:
         counts = Counts.total(verify.outcomes(unseen, program, each).counts for each in targets)
     except TimeUpError:
         return untested(theory, where, Stop.TIMEOUT.value)
-    notes = (*theory.notes, f"Test on {where}: {_closed_counts(counts)}.")
-    return replace(theory, notes=notes, figures={**theory.figures, "test": _closed_figures(counts)})
+    note = f"Test on {where}: {_closed_counts(counts)}."
+    return noted(theory, note, test=_closed_figures(counts))
 
 
 def _verified(
@@ -98,8 +83,8 @@ def _verified(
     for target, outcomes in found.items():
         counts = outcomes.counts
         has_rules = any(rule.head.signature == target for rule in program.rules)
-        checked = counts._replace(true_negatives=1) if is_closed else counts
-        verdict = checked.verdict(has_rules, learned.is_noisy)
+        listed = counts._replace(true_negatives=1) if is_closed else counts
+        verdict = listed.verdict(has_rules, learned.is_noisy)
         shown = _closed_counts(counts) if is_closed else counts
         notes.append(f"{target[0]}/{target[1]}: {verdict}: {shown}.")
         each = bits.exception(max(2, _atoms(background, target, is_closed or not counts.negatives)))
@@ -114,12 +99,7 @@ def _verified(
         new = sum(each.shape[1] for each in false_atoms(background, program, targets).values())
         figures |= {"exact": None if figures["exact"] else False, "new_atoms": new}
         notes.append(f"It derives {new} new atoms, which no example checks.")
-    if program.rules:
-        notes.append(
-            f"Best found, not proved optimal{'' if stop is Stop.FINISHED else ': ' + stop.value}."
-        )
-    elif stop is not Stop.FINISHED:
-        notes.append(f"None was found before {stop.value}.")
+    notes += unproved(bool(program.rules), stop)
     return replace(
         theory,
         rules=tuple(
@@ -192,9 +172,7 @@ def _errors(background: Background, found: Found) -> Iterator[str]:
         names, total = list[str](), 0
         for target, outcomes in found.items():
             wrong = background.examples(target)[side][:, (np.array(outcomes[side]) > 0) == side]
-            shown = background.atoms(target[0], wrong[:, :_SHOWN])
+            shown = background.atoms(target[0], wrong[:, :NAMED])
             names += [format_term(each, background.dialect) for each in shown]
             total += wrong.shape[1]
-        if total:
-            more = f" and {total - _SHOWN} more" if total > _SHOWN else ""
-            yield f"{cause}: {', '.join(name[:80] for name in names[:_SHOWN])}{more}."
+        yield from named(cause, names, total)

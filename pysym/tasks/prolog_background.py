@@ -13,8 +13,8 @@ from pysym.errors import InputError
 from pysym.files import note_read
 from pysym.logic.parser import parse_term
 from pysym.logic.printer import format_rule, format_term
+from pysym.logic.program import Signature
 from pysym.logic.terms import Term, Var
-from pysym.logic.translate import Signature
 from pysym.relational.bias.bodies import Spelled
 from pysym.relational.knowledge.background import Background, RuleSet, as_columns
 from pysym.relational.knowledge.relations import Computed, Ids, Key, Mode, Relation, Stored
@@ -288,8 +288,9 @@ class PrologBackground(Background):
                 self._opened = files
                 if self._files() != self._known:
                     self.text = self._saved()
-            for cause in () if signature in self._spelled else gaps:
-                self._gap(f"{name}/{arity} lost answers: on some inputs {as_text(cause)}")
+            if signature not in self._spelled:
+                for cause in gaps:
+                    self._gap(f"{name}/{arity} lost answers: on some inputs {as_text(cause)}")
             rows = zip(*[iter(ids)] * free, strict=True)
             answers += [list(islice(rows, n)) if free else [()] * n for n in counts]
         return answers + [[] for _ in keys[len(answers) :]]

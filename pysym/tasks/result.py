@@ -1,6 +1,6 @@
 """The theory of a run: each target's best rules, verified, with their figures and notes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -9,8 +9,8 @@ from pysym.core import bits
 from pysym.core.theory import ScoredRule, Theory
 from pysym.deadline import Stop, TimeUpError
 from pysym.errors import InputError
+from pysym.logic.program import Signature
 from pysym.logic.terms import Rule
-from pysym.logic.translate import Signature
 from pysym.relational.attempts import Attempts
 from pysym.relational.bias.guards import guarded
 from pysym.relational.choice import FinalChoice, choose
@@ -20,6 +20,7 @@ from pysym.solvers.asp_source import NoAnswerSetError
 from pysym.tasks import verify
 from pysym.tasks.counts import Counts
 from pysym.tasks.diagnostics import Findings, diagnostics
+from pysym.tasks.notes import noted, unchecked, untested
 
 COUNTED_ATOMS = 2_000_000
 """With positives only, more new atoms than this are estimated: counting takes seconds a million."""
@@ -58,11 +59,26 @@ def _reported(
 ) -> Theory:
     background = runs[0].problem.background
     program, costs, parts = _assembled(runs, choices)
+    theory = checked(
+        program, costs, background, stop, lambda theory: _verified(theory, parts, targets, stop)
+    )
+    notes = [*runs[0].problem.bias.notes, *background.notes]
+    notes += [*dict.fromkeys(note for choice in choices for note in choice.notes), *theory.notes]
+    stop = Stop[theory.figures["stopped"].upper()]
+    notes += [f"{name}/{n}: not reached: {stop.value}." for name, n in targets[len(runs) :]]
+    return replace(theory, notes=tuple(notes))
+
+
+def checked(
+    program: RuleSet,
+    costs: Sequence[float],
+    background: Background,
+    stop: Stop,
+    verified: Callable[[Theory], Theory],
+) -> Theory:
+    """The program as a theory. It has figures only if there is time to solve it."""
     theory = Theory(
-        tuple(
-            ScoredRule(rule, cost, None, None)
-            for rule, cost in zip(program.rules, costs, strict=True)
-        ),
+        tuple(ScoredRule(*pair, None, None) for pair in zip(program.rules, costs, strict=True)),
         "solve",
         background.dialect,
         background.text,
@@ -70,17 +86,9 @@ def _reported(
         figures={"exact": None, "optimal": False, "stopped": stop.word},
     )
     try:
-        theory = _verified(theory, parts, targets, stop)
+        return verified(theory)
     except TimeUpError:
-        stop = Stop.TIMEOUT if stop is Stop.FINISHED else stop
-        note = f"Not checked: {stop.value} before these rules were solved, so they have no score."
-        if not program.rules:
-            note = f"No theory: {stop.value}."
-        theory = replace(theory, notes=(note,), figures={**theory.figures, "stopped": stop.word})
-    notes = [*runs[0].problem.bias.notes, *background.notes]
-    notes += [*dict.fromkeys(note for choice in choices for note in choice.notes), *theory.notes]
-    notes += [f"{name}/{n}: not reached: {stop.value}." for name, n in targets[len(runs) :]]
-    return replace(theory, notes=tuple(notes))
+        return unchecked(theory, stop)
 
 
 def tested(theory: Theory, unseen: Background, where: str) -> Theory:
@@ -100,13 +108,7 @@ def tested(theory: Theory, unseen: Background, where: str) -> Theory:
             new = [verify.new_atoms(unseen, program, *each) for each in found.items()]
             if None not in new:
                 note += f" It derives {sum(filter(None, new))} other atoms, which nothing checks."
-    figures = {**theory.figures, "test": counts.figures}
-    return replace(theory, notes=(*theory.notes, note), figures=figures)
-
-
-def untested(theory: Theory, where: str, cause: str) -> Theory:
-    """The theory, saying why it has no figures on the test examples."""
-    return replace(theory, notes=(*theory.notes, f"Test on {where}: no score: {cause}."))
+    return noted(theory, note, test=counts.figures)
 
 
 def check_test(unseen: Background, targets: Sequence[Signature], where: str) -> None:
@@ -174,9 +176,9 @@ def _verified(
         "stopped": stop.word,
         **counts.figures,
     }
-    if unchecked := [each for each in findings if not each.outcomes.negatives]:
+    if open_ended := [each for each in findings if not each.outcomes.negatives]:
         figures["exact"] = None if figures["exact"] else False
-        figures["new_atoms"] = sum(each.new_atoms for each in unchecked)
+        figures["new_atoms"] = sum(each.new_atoms for each in open_ended)
     return replace(
         theory,
         rules=tuple(rules),

@@ -66,18 +66,16 @@ def solve(
             detail=detail,
             noisy=noisy,
         )
-    if mode not in ("auto", "exact", "noisy"):
-        raise InputError(f"mode is auto, exact or noisy, not {mode!r}")
     if alternatives < 0:
         raise InputError(f"alternatives is a number of theories, not {alternatives}")
-    limits = {"max_vars": max_vars, "max_body": max_body}
-    options = SolveOptions(
+    options = SolveOptions.of(
         mode=mode,
         prove=prove,
         timeout=timeout,
         deadline=Deadline(timeout),
-        constants=constants or {},
-        limits={name: limit for name, limit in limits.items() if limit},
+        constants=constants,
+        max_vars=max_vars,
+        max_body=max_body,
         test=test,
         test_background=test_background,
         dump=dump,

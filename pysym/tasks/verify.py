@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pysym.logic.translate import Signature
+from pysym.logic.program import Signature
 from pysym.relational.knowledge.background import Background, RuleSet
 from pysym.tasks.counts import Counts
 

@@ -5,7 +5,6 @@ doubt. The searches are imported on first use, since most tasks need neither.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Protocol
 
 from pysym.core.theory import Theory
@@ -19,6 +18,7 @@ from pysym.relational.knowledge.relations import Stored
 from pysym.relational.search.problem import find_relations, find_targets
 from pysym.tasks.asp_background import AspBackground
 from pysym.tasks.fact_backgrounds import has_only_facts, is_graph, may_be_graph
+from pysym.tasks.notes import noted
 from pysym.tasks.options import GRACE_SECONDS, SolveOptions
 
 _ERRORS, _FEW_ERRORS, _POOR = 1.5 * SECOND, 0.4 * SECOND, 0.2
@@ -137,8 +137,8 @@ def _improved(theory: Theory, background: Background, bias: Bias, options: Solve
 def _stopped(theory: Theory, stop: Stop) -> Theory:
     if stop is Stop.FINISHED:
         return theory
-    notes = (*theory.notes, f"The search for a recursive program was cut short: {stop.value}.")
-    return replace(theory, notes=notes, figures={**theory.figures, "stopped": stop.word})
+    note = f"The search for a recursive program was cut short: {stop.value}."
+    return noted(theory, note, stopped=stop.word)
 
 
 def _doubt(theory: Theory, targets: int, is_checked: bool) -> float:

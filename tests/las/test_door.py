@@ -144,7 +144,7 @@ def test_rules_that_were_not_solved_have_no_figures(cause, status, run, monkeypa
 
     monkeypatch.setattr(las_search, "induce", cut_short)
     assert "Covers 5 of 11" in run("solve policy.las")[1]
-    monkeypatch.setattr(las_search.coverage, "covered", no_time)
+    monkeypatch.setattr("pysym.las.coverage.covered", no_time)
     code, printed = run("solve policy.las")
     assert (code, "Not checked" in printed, "cleared." in printed) == (status, True, True)
     assert not any(word in printed for word in ("Covers", "bits", "Proved"))

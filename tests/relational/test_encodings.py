@@ -1,11 +1,8 @@
 """Each encoding that `solve` reads decides something."""
 
-import random
-
 import pytest
 
 import pysym
-from pysym.relational.shared_searches import SmallestFirst
 from pysym.solvers import encodings
 
 TASK = """bird(a;b;c;d). winged(a;b;c;d). light(a;b;c;d;e). small(a;b;c;d;g). thing(a;b;c;d;e;g;h).

@@ -99,16 +99,6 @@ def joins_of(body: Body, arity: int) -> Body:
     return tuple(g for i, g in enumerate(body) if width([g], 0) > width(body[:i], arity))
 
 
-def opened(body: Body, arity: int) -> Iterator[Body]:
-    """The ways to go on from a body: with a test's own variables given names, or as it is."""
-    count = width(body, arity)
-    for place, goal in enumerate(body):
-        if goal.locals and not goal.is_filter:
-            yield (*body[:place], *body[place + 1 :], goal.exposed(count))
-    if count > arity:
-        yield body
-
-
 def concatenate(parts: Iterable[Body], arity: int) -> Body:
     """Join bodies that share only the head's variables."""
     body: list[Goal] = []

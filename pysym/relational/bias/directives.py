@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from pysym.logic.translate import Signature
+from pysym.logic.program import Signature
 from pysym.logic.unification import RuleOutline
 from pysym.relational.bias.constraints import Constraints
 from pysym.relational.knowledge.relations import Mode

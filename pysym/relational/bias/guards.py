@@ -7,8 +7,8 @@ The search takes a call that throws to fail, so such a call gets a test that kee
 
 from collections.abc import Collection, Iterator, Sequence
 
+from pysym.logic.program import Signature
 from pysym.logic.terms import ANY, LIST, Literal, Rule, Struct, Var, atom, holds, variables
-from pysym.logic.translate import Signature
 from pysym.relational.bias.language import Language
 from pysym.relational.knowledge.background import STUCK, RuleSet
 from pysym.relational.knowledge.relations import Stored

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pysym.logic.program import Signature
 from pysym.logic.terms import TUPLE, Struct, Term, Var, atom, instantiate, variables
-from pysym.logic.translate import Signature
 from pysym.relational.bias.bodies import Spelled
 from pysym.relational.knowledge.background import Background
 from pysym.relational.knowledge.relations import Ids, Indices, Stored

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from pysym.core import bits
 from pysym.logic.body_aggregates import BodyAggregate
-from pysym.logic.terms import TUPLE, Struct, Term, Var, atom, variable
+from pysym.logic.terms import LARGEST, TUPLE, Struct, Term, Var, atom, variable
 from pysym.logic.unification import occurrences, substituted
 from pysym.relational.aggregates import FUNCTIONS, aggregate
 from pysym.relational.bias.bodies import Body, Spelled, lift, width
@@ -20,7 +20,7 @@ from pysym.relational.knowledge.relations import Computed, Ids, Key, Mode, Numbe
 Values = NDArray[np.float64]
 AMOUNT = "_amount"
 """The type of an aggregate's value."""
-_LARGEST = {"asp": 2**31 - 1, "prolog": 2**53}
+_LARGEST = {"asp": LARGEST, "prolog": 2**53}
 """A sum beyond clingo's integers, or beyond those that a float holds, is given no value."""
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from pysym.logic.translate import Signature
+from pysym.logic.program import Signature
 from pysym.relational.bias.bodies import Spelled
 from pysym.relational.knowledge.relations import Relation, Stored
 

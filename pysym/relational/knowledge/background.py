@@ -8,8 +8,8 @@ import numpy as np
 
 from pysym.deadline import Deadline
 from pysym.errors import InputError, did_you_mean
+from pysym.logic.program import Signature
 from pysym.logic.terms import Dialect, Rule, Struct, Term
-from pysym.logic.translate import Signature
 from pysym.relational.knowledge.relations import Ids, Key, Numbers, Relation
 
 STUCK = -1

@@ -9,9 +9,8 @@ from itertools import chain
 from pysym.deadline import Deadline
 from pysym.errors import LimitError
 from pysym.logic.printer import format_facts, format_rule, format_term
-from pysym.logic.program import unsigned
+from pysym.logic.program import Signature, unsigned
 from pysym.logic.terms import Rule, Struct, Term, atom, holds, variable
-from pysym.logic.translate import Signature
 from pysym.relational.knowledge.background import STUCK, Background, RuleSet, as_columns
 from pysym.relational.knowledge.relations import Ids, Key, Relation, Stored
 from pysym.solvers import asp_graph

@@ -28,10 +28,9 @@ def with_constants(relations: Sequence[Stored], language: Language) -> Iterator[
             values, kind = np.unique(column).tolist(), relation.types[position]
             is_label = len(values) <= _LABELS and len(values) ** 2 <= len(column)
             is_label &= 2 ** (language.value_bits(kind) - 1) <= 2 * len(values) + _LABELS / 2
-            if kind in language.bias.constant_types or (
-                is_label and language.takes_constants(kind)
-            ):
-                for value in values[: _LABELS**2] if len(values) > 1 else ():
+            is_label &= language.takes_constants(kind)
+            if len(values) > 1 and (is_label or kind in language.bias.constant_types):
+                for value in values[: _LABELS**2]:
                     yield Restricted(relation, position, column == value, constant(value))
 
 
@@ -46,9 +45,11 @@ def with_thresholds(relations: Sequence[Stored], language: Language) -> Iterator
             if not language.is_numeric(kind) or (position < 1 and kind in linking):
                 continue
             values = sorted(language.background.numbers.among(np.unique(column).tolist()))
+            if len(values) <= 2:
+                continue
             step = -(-len(values) // _THRESHOLDS)
             for name, own in (("<=", values[:-1]), (">=", values[1:])):
                 test: Comparison = language.comparisons[name]
-                for value in own[::step] if len(values) > 2 else ():
+                for value in own[::step]:
                     goal = Goal(test, (), threshold=value)
                     yield Restricted(relation, position, test.within(column, value), goal)

@@ -11,8 +11,7 @@ from itertools import chain
 import numpy as np
 
 from pysym.core import bitsets
-from pysym.core.select import UNITS_PER_BIT
-from pysym.errors import InputError
+from pysym.core.select import units
 from pysym.logic.reification import description
 from pysym.relational.bias.bodies import Goal
 from pysym.relational.joins.meter import SECOND
@@ -35,6 +34,7 @@ from pysym.relational.programs.targets import (
     definitions,
 )
 from pysym.solvers import encodings
+from pysym.solvers.optimum import Optimum, flags, optimum
 
 ENCODING = "select_program"
 _ATOMS, _INSTANCES = 6000, 20_000
@@ -43,7 +43,6 @@ _ROUNDS, _CONFLICTS = 12, 1500
 _MODEL_WORK = 3 * SECOND
 """A program whose model takes more work than this is passed over."""
 _SELECT = 3000, 14, 0
-_MAX_COST = 2**31 - 1
 
 
 class ProgramSelector:
@@ -113,13 +112,13 @@ class ProgramSelector:
         for n, (clause, _, _) in enumerate(pool):
             assert isinstance(clause.head, TargetRelation)
             rate = clause.head.language.literal_bits
-            lines.append(f"candidate({n},{_units(clause_cost(clause) * rate)}).")
+            lines.append(f"candidate({n},{units(clause_cost(clause) * rate)}).")
             if clause in start.clauses:
                 lines.append(f"start({n}).")
             for each in definitions([clause]):
                 if each not in numbers:
                     numbers[each] = len(numbers)
-                    lines.append(f"defines({numbers[each]},{_units(each.cost * rate)}).")
+                    lines.append(f"defines({numbers[each]},{units(each.cost * rate)}).")
             for relation, _, negated, _ in clause.body:
                 if isinstance(relation, TargetRelation | Defined):
                     verb = "negates" if negated else "calls"
@@ -129,16 +128,15 @@ class ProgramSelector:
         self.last, self.offered = "\n".join(lines), [each.clause for each in pool]
         self._evaluator.meter.add(_SELECT, self.last.count("."))
         deadline = language.background.deadline
-        for options in (["--opt-strategy=usc,oll,stratify"], ["--heuristic=Domain"]):
+
+        def search(strategy: str) -> Optimum:
             deadline.check()
-            best = encodings.optimise(ENCODING, self.last, _CONFLICTS, options, deadline)
-            if best.proved:
-                break
-            self._evaluator.meter.add(_SELECT, 4 * _CONFLICTS)
-        picks = {each.args[0] for each in best.atoms or () if each.signature == ("pick", 1)}
-        if strays := picks - set(range(len(pool))):
-            raise InputError(f"{ENCODING}.lp picks {min(map(str, strays))}, which is no candidate")
-        return [each for n, each in enumerate(pool) if n in picks]
+            found = encodings.optimise(ENCODING, self.last, _CONFLICTS, flags(strategy), deadline)
+            if not found.proved:
+                self._evaluator.meter.add(_SELECT, 4 * _CONFLICTS)
+            return found
+
+        return [pool[n] for n in optimum(search).picks(ENCODING, len(pool))]
 
     def _ground(self, pool: Sequence[Found], models: Sequence[Model]) -> list[str] | None:
         """Every instance over the atoms that are known or have been derived, if they are few."""
@@ -175,7 +173,7 @@ class ProgramSelector:
             ):
                 if side:
                     places = (own.places(side.atoms.atoms) + start).tolist()
-                    costs = (_units(w * target.error_bits) for w in side.weights.tolist())
+                    costs = (units(w * target.error_bits) for w in side.weights.tolist())
                     lines += map(fact.format, places, costs)
         return lines
 
@@ -211,12 +209,12 @@ class ProgramSelector:
                 continue
             matrix, counts = bitsets.merge_alike(masks, wanted, bitsets.Weights(target.pos.weights))
             for group, count in enumerate(counts.tolist()):
-                name, cost = f"({number},{group})", _units(count * target.error_bits)
+                name, cost = f"({number},{group})", units(count * target.error_bits)
                 lines.append(f"positive({name},{number},{cost}).")
                 lines += [f"derives({own[i]},{name})." for i in matrix[:, group].nonzero()[0]]
         for number, (_, heads, count) in enumerate(self._loops):
             leading = [n for n, each in enumerate(pool) if self._leads_out(number, each.clause)]
-            cost = _units(count * heads[0].error_bits)
+            cost = units(count * heads[0].error_bits)
             lines.append(f"positive(loop({number}),{self._targets.index(heads[0])},{cost}).")
             lines += [f"derives({n},loop({number}))." for n in leading]
         return lines
@@ -253,9 +251,5 @@ class ProgramSelector:
 def _errors_of(number: int, found: Found) -> str:
     """What a clause derives wrongly in one step, as one atom."""
     assert isinstance(found.clause.head, TargetRelation)
-    cost = _units(found.errors * found.clause.head.error_bits)
+    cost = units(found.errors * found.clause.head.error_bits)
     return f"derives({number},errors({number})). negative(errors({number}),{cost})."
-
-
-def _units(bits: float) -> int:
-    return min(round(bits * UNITS_PER_BIT), _MAX_COST)

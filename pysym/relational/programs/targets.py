@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from pysym.core import bits
 from pysym.logic.program import Signature
-from pysym.logic.terms import Rule
+from pysym.logic.terms import LARGEST, Rule
 from pysym.relational.bias.bodies import constant, is_constant
 from pysym.relational.bias.directives import Bias
 from pysym.relational.bias.language import Language, Types
@@ -162,7 +162,7 @@ def _examples(background: Background, signature: Signature, sign: str) -> Weight
     weights = np.ones(atoms.size, np.int64)
     if given := background.weights:
         rows = map(tuple, atoms.atoms.T.tolist())
-        weights[:] = [min(given.get((sign, signature, row), 1), 2**31) for row in rows]
+        weights[:] = [min(given.get((sign, signature, row), 1), LARGEST) for row in rows]
     return WeightedAtoms(atoms, weights)
 
 

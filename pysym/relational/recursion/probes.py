@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Protocol, runtime_checkable
 
-from pysym.logic.translate import Signature
+from pysym.logic.program import Signature
 from pysym.relational.bias.bodies import Spelled
 from pysym.relational.knowledge.relations import Key, Mode, Relation
 from pysym.relational.search.problem import Problem

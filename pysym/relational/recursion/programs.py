@@ -8,8 +8,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from pysym.core import bitsets
+from pysym.logic.program import Signature
 from pysym.logic.terms import Literal, Rule
-from pysym.logic.translate import Signature
 from pysym.relational.bias.bodies import constant, is_constant
 from pysym.relational.bias.guards import guarded
 from pysym.relational.bias.language import Types

@@ -19,6 +19,7 @@ from pysym.relational.search.objective import Hypothesis, Objective
 from pysym.relational.search.parts import RulePart
 from pysym.relational.search.prices import Prices, price
 from pysym.relational.search.sweeper import Sweeper
+from pysym.solvers.optimum import UNLIMITED
 
 # These trade time for the chance of a better theory. They were checked on Popper's tasks.
 FIRST_BUDGET, _BUDGET_GROWTH = 12_000, 3
@@ -154,7 +155,7 @@ class RuleSearch:
         bounds = self._bounds(prices, ratio, math.inf, math.inf)._replace(slack=slack, shared=0.0)
         rules, complete = self.sweeper.sweep(prices, bounds)
         entries = [self.entry(rule) for rule in rules if self.is_allowed(rule)]
-        optimal = self._select([*self.chosen, *entries], 2**31 - 1)
+        optimal = self._select([*self.chosen, *entries], UNLIMITED)
         self.proved = optimal and complete and self.sweeper.lossless
         if not self.proved:
             self.meter.check()

@@ -24,7 +24,7 @@ _LEAST_LEAD, _BEST = 0.05, 8
 """By what share of the examples a chain must favour the positives; how many of them are kept."""
 
 
-class _Step(NamedTuple):
+class _Crossing(NamedTuple):
     """A relation, crossed from one of its arguments to another."""
 
     relation: Stored
@@ -35,7 +35,7 @@ class _Step(NamedTuple):
 def chains(language: Language, meter: Meter, pos: Ids, neg: Ids) -> Iterator[list[Body]]:
     """For each length in turn, the best chains that the bias allows."""
     steps = [
-        _Step(relation, source, target)
+        _Crossing(relation, source, target)
         for relation in language.relations
         for source, target in np.ndindex(relation.arity, relation.arity)
         if isinstance(relation, Stored)
@@ -59,13 +59,13 @@ def chains(language: Language, meter: Meter, pos: Ids, neg: Ids) -> Iterator[lis
             yield list(filter(None, found))
 
 
-def _followed(rows: Ids, steps: Sequence[_Step], is_back: bool, meter: Meter) -> Ids | None:
+def _followed(rows: Ids, steps: Sequence[_Crossing], is_back: bool, meter: Meter) -> Ids | None:
     """The rows after one more step; None if there are none, or too many."""
     found, room = [], _ROWS
     for number, (relation, source, target) in enumerate(steps):
         known, wanted = (target, source) if is_back else (source, target)
         index, groups = relation.lookup((known,), [rows[1]], rows.shape[1])
-        if (room := room - index.counts.take(groups).sum()) < 0:
+        if (room := room - int(index.counts.take(groups).sum())) < 0:
             return None
         places, values = index.expand(groups)
         meter.add(Work.STACKED_JOIN, rows.shape[1] + len(places) * len(rows))
@@ -89,7 +89,7 @@ def _met(ends: Sequence[Ids], votes: np.ndarray, meter: Meter) -> list[list[int]
     return list(by_chain.keys[:, best[leads[best] >= _LEAST_LEAD]].T.tolist())
 
 
-def _body(language: Language, chain: Sequence[_Step]) -> Body:
+def _body(language: Language, chain: Sequence[_Crossing]) -> Body:
     """The chain's goals; none if the bias does not allow them."""
     types, body, reached = list(language.head.types), [], 0
     for place, (relation, source, target) in enumerate(chain, 1):

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from pysym.core import bitsets
 from pysym.errors import InputError, did_you_mean
-from pysym.logic.translate import Signature
+from pysym.logic.program import Signature
+from pysym.logic.terms import LARGEST
 from pysym.relational.bias.directives import Bias
 from pysym.relational.bias.guards import guarded
 from pysym.relational.bias.language import Language
@@ -69,6 +70,12 @@ class Problem:
         return sum(self.background.cells(list(map(tuple, self.pos.columns.T.tolist()))))
 
     @cached_property
+    def contradictions(self) -> int:
+        """How many positives are negatives too, and so are an error of every theory."""
+        pos, neg = (fingerprints(rows.columns, rows.size) for rows in (self.pos, self.neg))
+        return sum(map(set(neg.tolist()).__contains__, pos.tolist()))
+
+    @cached_property
     def shaped(self) -> list[ShapedTarget]:
         """The examples that hold compound terms, as a target for each shape."""
         return shaped_targets(self.sweeper) if self.language.has_patterns else []
@@ -89,7 +96,7 @@ class Problem:
         if not (given := self.background.weights):
             return np.ones(examples.shape[1], np.int64)
         keys = [(sign, self.target, tuple(row)) for row in examples.T.tolist()]
-        return np.array([min(given.get(key, 1), 2**31) for key in keys], np.int64)
+        return np.array([min(given.get(key, 1), LARGEST) for key in keys], np.int64)
 
     def covers(self, program: RuleSet) -> int | None:
         """The examples that the real solver derives; None if it throws or does not stop."""
