@@ -1,7 +1,7 @@
 """Body literals in the form that the search handles: relations applied to small integers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from pysym.logic.body_aggregates import aggregate_in, with_bounds
