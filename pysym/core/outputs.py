@@ -106,7 +106,9 @@ def check(outputs: Iterable[Output], inputs: Iterable[StrPath] = ()) -> None:
         path, kind = output.path, output.kind
         with _diagnosed(path):
             if any(same_file(path, each) for each in inputs):
-                raise InputError(f"{path} is an input, so it is not overwritten: use another name")
+                raise InputError(
+                    f"{path} is an input, and the {kind.name} would overwrite it: use another name"
+                )
             if any(same_file(path, other.path) for other in files[:index]):
                 raise InputError(f"two outputs would both be written to {path}: rename one")
             if os.path.isdir(path) or not os.path.basename(path):
