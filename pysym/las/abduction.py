@@ -11,7 +11,15 @@ from typing import NamedTuple
 from pysym.deadline import Deadline
 from pysym.las.together import Evidence, arguments, best_picks, holding, pattern
 from pysym.logic.printer import format_facts, format_rule
-from pysym.logic.program import Signature, Statement, atoms, is_operation, is_value, subterms
+from pysym.logic.program import (
+    Dependencies,
+    Signature,
+    Statement,
+    atoms,
+    is_operation,
+    is_value,
+    subterms,
+)
 from pysym.logic.terms import ANY, COMPARISONS, Literal, Rule, Struct, Term, Var, atom, variables
 from pysym.solvers import asp_source, encodings
 from pysym.solvers.asp_consequences import consequences
@@ -21,6 +29,8 @@ from pysym.solvers.asp_syntax import read_program
 MANY_ATOMS, MANY_TUPLES = 20_000, 400
 """If a rule could read more atoms of a predicate that has examples, only those are opened. The
 second holds where several arguments range over whole types, as in a transitive closure."""
+DEEPEST_GAP = 2
+"""How far below the examples' predicates a missing rule is sought. Each layer costs a search."""
 
 Column = tuple[Signature, int]
 
@@ -87,6 +97,21 @@ def rules_of(sources: Iterable[Source]) -> list[Statement]:
         own = [text[start:end] for start, end, code in spans if not code.startswith((":~", "#"))]
         found += read_program("\n".join(own), name).statements
     return found
+
+
+def half_written(
+    rules: Sequence[Statement], observed: Collection[Signature]
+) -> list[list[Signature]]:
+    """Predicates that may lack a rule: those that the examples' rules read, then those below."""
+    uses = Dependencies(each for each in rules if not each.chosen).uses
+    seen, layers = set(observed), [sorted(observed)]
+    while len(layers) <= DEEPEST_GAP:
+        read = {each for above in layers[-1] for each in uses.get(above, ()) if uses.get(each)}
+        if not (layer := sorted(read - seen)):
+            break
+        seen.update(layer)
+        layers.append(layer)
+    return layers[1:]
 
 
 def opening(

@@ -13,6 +13,7 @@ from dataclasses import replace
 from pysym.deadline import Deadline, TimeUpError
 from pysym.errors import InputError, did_you_mean
 from pysym.las import coverage
+from pysym.las.abduction import half_written
 from pysym.las.checking import Coverage
 from pysym.las.dependence import dependence
 from pysym.las.preferences import learn_with_preferences
@@ -21,7 +22,8 @@ from pysym.las.selection import Selector
 from pysym.las.short_rules import choice_modes, inferred_modes, short_rules
 from pysym.las.situated import Situated
 from pysym.las.task import CutShortError, Induced, LasTask, Modes, PricedRule
-from pysym.logic.program import Signature
+from pysym.logic.heads import CONSTRAINT
+from pysym.logic.program import Signature, is_value
 from pysym.logic.terms import CHOICE, Rule
 from pysym.relational.bias.directives import Bias
 
@@ -116,7 +118,7 @@ class _Learner:
             self._in_hand = rules = situated.proposed(heads)
             offered += rules
             if self._has_negatives:
-                offered += situated.constraints(rules, with_values=not situated.chosen)
+                offered += self._constraints(rules)
             modes = self.modes(heads)
             yield self._selected(offered, modes, FEW_RULES)
             if situated.above(heads) != set(heads):
@@ -127,6 +129,16 @@ class _Learner:
                 yield self._selected(offered, modes, FEW_RULES)
         if may_choose and not situated.shows_alternatives:
             yield self._with_choices()
+
+    def _constraints(self, rules: Sequence[Rule]) -> list[Rule]:
+        """Constants fit any few examples, so they never stand alone, and beside a choice wait."""
+        situated = self._situated
+        if situated.chosen:
+            return [*situated.constraints(rules, with_values=False), *situated.counting(rules)]
+        found = situated.constraints(rules, with_values=True)
+        if sum(map(_constants, found)) > len(found):
+            found += [*situated.constraints(rules, with_values=False), *situated.counting(rules)]
+        return found
 
     def _with_choices(self) -> Induced:
         """Generate the heads' atoms freely, and constrain them."""
@@ -149,9 +161,12 @@ class _Learner:
         task = replace(self._task, orderings=[], modes=replace(modes, listed=listed))
         scores = scored(task, list(dict.fromkeys([*offered, *short])), self._deadline)
         selector = Selector(task, dependence(task), self._prove, self._deadline)
-        found = selector.select(scores, explain=True)
+        # A constraint's constants cost as literals do, or the cheapest would name the examples.
+        dearer = [PricedRule(rule, cost + _constants(rule)) for rule, cost in scores.candidates]
+        found = selector.select(scores._replace(candidates=dearer), explain=True)
         assert found
-        return found
+        rules = (PricedRule(rule, cost - _constants(rule)) for rule, cost in found.rules)
+        return found._replace(rules=tuple(rules))
 
     def _heads(self) -> list[list[Signature]]:
         """The sets of heads to try, one after another."""
@@ -168,7 +183,14 @@ class _Learner:
         wanted |= {a.signature for e in examples if not e.positive for a in e.excludes}
         missing = sorted((wanted | situated.read) - situated.defined)
         partial = sorted(wanted & situated.defined - self._situated.chosen)
-        return [missing, missing + partial] if partial else [missing]
+        layers = [partial, *half_written(situated.rules, observed)]
+        return [missing, *(missing + layer for layer in layers if layer)]
+
+
+def _constants(rule: Rule) -> int:
+    if rule.head != CONSTRAINT:
+        return 0
+    return sum(is_value(arg) for goal, _ in rule.body for arg in goal.args)
 
 
 def _priced(rules: Sequence[Rule]) -> Induced:

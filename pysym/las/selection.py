@@ -23,8 +23,9 @@ from pysym.las.dependence import Dependence
 from pysym.las.scoring import Scores
 from pysym.las.task import Induced, LasTask, PricedRule
 from pysym.las.together import pattern
+from pysym.logic.body_aggregates import aggregate_in
 from pysym.logic.heads import CONSTRAINT, ChoiceHead
-from pysym.logic.printer import format_facts, format_literal, format_term
+from pysym.logic.printer import format_facts, format_literal, format_term, singletons
 from pysym.logic.program import Signature, unsigned
 from pysym.logic.reification import description
 from pysym.logic.terms import (
@@ -35,6 +36,7 @@ from pysym.logic.terms import (
     Rule,
     Struct,
     atom,
+    instantiate,
     variables,
 )
 from pysym.logic.unification import occurrences, standardised
@@ -254,7 +256,9 @@ class Selector:
                 head = f"applies({_COPY},{shapes[number]},{format_term(shared)})"
             elif rule.head != CONSTRAINT:
                 head = f"derived({_COPY},{format_term(rule.head)})"
-            rules.append(f"{head} :- {', '.join([f'pick({number})', *self._body(rule.body)])}.")
+            once = singletons(rule)
+            body = [Literal(instantiate(each, once), negated) for each, negated in rule.body]
+            rules.append(f"{head} :- {', '.join([f'pick({number})', *self._body(body)])}.")
         for (choice, shared, is_listed), shape in heads.items():
             rules += self._choice(
                 ChoiceHead.of(choice),
@@ -304,19 +308,23 @@ class Selector:
         return rules
 
     def _body(self, body: Sequence[Literal]) -> list[str]:
-        texts, is_monotone = [], True
-        for literal in body:
-            negated = literal.negated
-            if literal.atom.name in COMPARISONS:
-                texts.append(format_literal(literal))
-                continue
-            wrapper = self._wrapper(
-                unsigned(literal.atom.signature), "other" if negated else "positive"
-            )
-            texts.append(format_literal(Literal(atom(wrapper, _COPY, literal.atom), negated)))
-            is_monotone &= wrapper != "holds"
-        # Only what negates can lose a waived example's copy its answer set.
-        return texts if is_monotone else [*texts, f"active({_COPY})"]
+        copied = [self._copied(literal, "positive") for literal in body]
+        texts = list(map(format_literal, copied))
+        # Only what negates or counts can lose a waived example's copy its answer set.
+        if any(each.atom.name == "holds" or aggregate_in(each) for each in copied):
+            texts.append(f"active({_COPY})")
+        return texts
+
+    def _copied(self, literal: Literal, place: Place) -> Literal:
+        if found := aggregate_in(literal):
+            condition = tuple(self._copied(each, "other") for each in found.condition)
+            name, (_, bound) = literal.atom
+            return found._replace(condition=condition).compared(name, bound)
+        if literal.atom.name in COMPARISONS:
+            return literal
+        signature = unsigned(literal.atom.signature)
+        wrapper = self._wrapper(signature, "other" if literal.negated else place)
+        return literal._replace(atom=atom(wrapper, _COPY, literal.atom))
 
     def _wrapper(self, signature: Signature, place: Place) -> str:
         if signature not in self._dependence.varying:

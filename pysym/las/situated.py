@@ -1,5 +1,6 @@
 """Examples with contexts as the relational engine takes them: facts, and atoms of one head."""
 
+import math
 import random
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -9,7 +10,6 @@ from itertools import chain
 from pysym.deadline import Deadline
 from pysym.las.abduction import Kinds, abduce, opening
 from pysym.las.coverage import as_source, witness
-from pysym.las.short_rules import USUAL_BODY
 from pysym.las.task import LasTask, PartialModel
 from pysym.las.together import Evidence
 from pysym.logic.heads import CONSTRAINT, derivable
@@ -23,6 +23,10 @@ from pysym.solvers.asp_syntax import read_program
 
 SAMPLE = 300
 """The most examples that are abduced, or whose answer sets are studied: a few ms each."""
+COUNTED = 100
+"""The most on which every count and sum is tried."""
+PLAIN_BODY = 4
+"""Literals in a constraint without constants: two choices, and a link for each coordinate."""
 ASSUMED = 20
 """Where no example excludes an atom of a head, each is taken to exclude up to so many others."""
 ROUNDS = 2
@@ -114,13 +118,13 @@ class Situated:
 
         An example may have many answer sets, so those that the constraints leave are added.
         """
-        heads = [each.signature for rule in rules for each in derivable(rule.head)]
-        own = self._local | self.above([*heads, *self.chosen])
-        shared, bias = [each for each in self._shared if each.signature not in own], self._bias
+        varying, bias = self._varying(rules), self._bias
+        own = self._local | varying
+        shared = [each for each in self._shared if each.signature not in own]
         if bias.is_open and not with_values:
-            bodies = sorted(self.defined.union(heads))
+            bodies = sorted(self.defined | varying)
             bias = replace(bias, bodies=bodies, flags=bias.flags | {"enable_negation"})
-            bias.limits = {"max_body": USUAL_BODY, **bias.limits}
+            bias.limits = {"max_body": PLAIN_BODY, **bias.limits}
         spared, removed = dict[int, ContextExample](), list[ContextExample]()
         found, offered = list[Rule](), list[Rule]()
         for _ in range(ROUNDS):
@@ -140,6 +144,27 @@ class Situated:
             found = latest
             offered += [rule for rule in found if rule.head == CONSTRAINT or not offered]
         return offered
+
+    def counting(self, rules: Sequence[Rule]) -> list[Rule]:
+        """Constraints that count or sum what is chosen, or in a task with no choice, anything."""
+        bias = self._bias
+        if not bias.is_open and "enable_aggregates" not in bias.flags:
+            return []
+        from pysym.las.tallies import AnswerSet, counting_constraints
+
+        varying, theory, found = self._varying(rules), as_source(rules), []
+        usable = sorted(set(bias.bodies or self.defined | varying) - bias.left_out)
+        for each in self._sample[:COUNTED]:
+            if (model := witness(self._task, theory, each, self._deadline, usable)) is not None:
+                loss = math.inf if each.weight is None else self._weight(each)
+                found.append(AnswerSet(model, -loss if each.positive else self._weight(each)))
+        every = counting_constraints(found, varying or self._local, self._deadline)
+        longest = bias.limits.get("max_body", math.inf)
+        return [r for r in every if r.size <= longest and not bias.constraints.violated([r])]
+
+    def _varying(self, rules: Sequence[Rule]) -> set[Signature]:
+        heads = [each.signature for rule in rules for each in derivable(rule.head)]
+        return self.above([*heads, *self.chosen])
 
     def _abduced(
         self,

@@ -99,11 +99,16 @@ def format_literal(literal: Literal, dialect: Dialect = "asp") -> str:
     return ("not " if dialect == "asp" else "\\+ ") + text if literal.negated else text
 
 
-def format_rule(rule: Rule, dialect: Dialect = "asp") -> str:
-    """The rule as it stands, with `_` for body variables that occur once."""
+def singletons(rule: Rule) -> dict[Var, Term]:
+    """`_` for each variable that occurs once. Under `not`, only that spelling is safe in ASP."""
     atoms = (rule.head, *(literal.atom for literal in rule.body))
     uses = Counter(var for each in atoms for var in variables(each))
-    once = {var: ANY for var, count in uses.items() if count == 1}
+    return {var: ANY for var, count in uses.items() if count == 1}
+
+
+def format_rule(rule: Rule, dialect: Dialect = "asp") -> str:
+    """The rule as it stands, with `_` for body variables that occur once."""
+    once = singletons(rule)
     body = ", ".join(
         format_literal(Literal(instantiate(atom, once), negated), dialect)
         for atom, negated in rule.body

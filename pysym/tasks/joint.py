@@ -12,12 +12,14 @@ from typing import NamedTuple
 
 from pysym.core import bits
 from pysym.errors import InputError, did_you_mean
-from pysym.las.abduction import Abduced, abduce, opening, rules_of
+from pysym.las.abduction import Abduced, abduce, half_written, opening, rules_of
+from pysym.las.coverage import as_source
 from pysym.las.engine_rules import EngineRules, EngineRun
 from pysym.las.short_rules import inferred_modes, short_rules
 from pysym.las.together import Evidence
-from pysym.logic.program import Dependencies, Signature, is_value
+from pysym.logic.program import Dependencies, Signature, atoms, is_value
 from pysym.logic.terms import Rule, Struct
+from pysym.relational.attempts import FLIPS, RARE_ERRORS
 from pysym.relational.bias.directives import Bias
 from pysym.solvers.asp_consequences import consequences
 from pysym.solvers.asp_source import NoAnswerSetError
@@ -68,6 +70,10 @@ class JointSearch:
         """Whether the engine's rules for data that it took to be clean have fitted them."""
 
     @property
+    def heads(self) -> list[Signature]:
+        return list(dict.fromkeys(head for stage in self.stages for head in stage))
+
+    @property
     def is_noisy(self) -> bool:
         return not self._is_clean
 
@@ -85,33 +91,68 @@ class JointSearch:
         self._rules = rules_of(base.sources)
         self.chooser.score({})
         for heads in self.stages:
-            if self.best and not self.best.errors:
+            if self.best and self.best.errors <= self._bearable(heads):
                 return
             self._heads, self._varying = heads, base.dependants(heads) | set(heads)
             self._fixed = [each for each in base.facts if each.signature not in self._varying]
             self._given = [each for each in base.facts if each.signature in heads]
             self._is_recursive = not set(heads).isdisjoint(Dependencies(self._rules).recursive())
             self._least_errors = 0
-            if set(heads) <= set(base.observed) and any(map(self._try, self._observed_views())):
-                return
-            text = opening(heads, self._rules, base.facts, self._evidence, self._varying)
-            found = abduce(
-                base.sources, text, self._evidence, self._varying, base.constants, base.deadline
-            )
-            if found:
+            if set(heads) <= set(base.observed):
+                is_settled = any(map(self._try, self._observed_views()))
+                if is_settled or (self._is_unread and self.best):
+                    continue
+            if found := self._abduced(heads):
                 is_possible = True
                 self._learn(found)
+                self._relearn()
         if not is_possible and not self.best:
-            names = ", ".join(f"{name}/{arity}" for name, arity in self.stages[-1])
+            names = ", ".join(f"{name}/{arity}" for name, arity in self.heads)
             raise NoAnswerSetError(
                 f"{base.sources[0].name}: no answer set, whatever holds of {names}"
             )
+
+    @property
+    def _is_unread(self) -> bool:
+        """Whether the background only defines the heads, so that their examples say it all."""
+        read = {each.signature for rule in self._rules for each, _ in atoms(rule.body)}
+        is_signed = any(
+            name.startswith("-") for name, _ in (*self.background.defined, *self._heads)
+        )
+        return self.background.has_one_answer_set and read.isdisjoint(self._heads) and not is_signed
+
+    def _bearable(self, heads: Sequence[Signature]) -> float:
+        """A flipped label or two are no reason to add to a predicate that no example is of."""
+        base = self.background
+        is_named = {*base.unknown, *base.observed, *self.bias.heads}.issuperset(heads)
+        if is_named or self.options.mode == "exact":
+            return 0
+        return min(FLIPS, RARE_ERRORS * sum(map(len, self._evidence)))
+
+    def _abduced(self, heads: Sequence[Signature], beside: Sequence[Rule] = ()) -> Abduced | None:
+        base, sources = self.background, [*self.background.sources, as_source(beside)]
+        text = opening(heads, self._rules, base.facts, self._evidence, self._varying)
+        return abduce(sources, text, self._evidence, self._varying, base.constants, base.deadline)
+
+    def _relearn(self) -> None:
+        """Each head again, beside the others' rules, which may spare it some of its exceptions."""
+        for head in self._heads:
+            rules = self.best.rules if self.best else {}
+            others = [rule for rule in rules if rule.head.signature != head]
+            is_long = sum(rule.size for rule in rules if rule not in others) > PLAIN
+            if is_long and others and (found := self._abduced([head], others)):
+                false = [*found.forbidden, *self._evidence.negatives]
+                self._try(View(found.least, false if self._evidence.negatives else [], self._fixed))
 
     def _observed_views(self) -> Iterator[View]:
         """The examples as they stand, which need no abduction and mostly suffice."""
         true, false = map(list, self._evidence)
         known = set(self._given)
         new = [each for each in true if each not in known]
+        if self._is_unread:
+            # No further rule can take back a negative that the background derives.
+            self._least_errors = len(known.intersection(false))
+            false = [each for each in false if each not in known]
         # Its recursion may leave only a base case to learn, which explains few examples by itself.
         if self._is_recursive:
             yield View(new, false, self._fixed, is_brief=True)
@@ -176,9 +217,9 @@ class JointSearch:
     def _try_short_rules(self, found: Abduced) -> None:
         """Where examples can be explained in many ways, no one view may show the simplest."""
         base, evidence = self.background, self._evidence
-        atoms = [*base.facts, *evidence.positives, *evidence.negatives, *found.least]
-        modes = inferred_modes(self._heads, self._rules, atoms, self._varying, self.bias)
-        most = min(SHORT_RULES, GROUND_RULES // len(atoms))
+        known = [*base.facts, *evidence.positives, *evidence.negatives, *found.least]
+        modes = inferred_modes(self._heads, self._rules, known, self._varying, self.bias)
+        most = min(SHORT_RULES, GROUND_RULES // len(known))
         short = short_rules(modes, self._varying, self.bias, most, base.deadline)
         rules = [rule for rule in short if not may_split(rule, self._varying)]
         self._try_rules(rules, not any(each.is_noisy for each in self._proposals.values()))
@@ -274,7 +315,7 @@ def _brief(bias: Bias, facts: Sequence[Struct], head: Signature) -> Bias:
 
 
 def _stages(background: AspBackground, bias: Bias, where: str) -> list[list[Signature]]:
-    """The bias's heads; else those that are used and never defined, and then the examples' too."""
+    """The bias's heads; else those that nothing defines, then the examples', then those between."""
     observed, unknown = background.observed, background.unknown
     if not background.positives and not unknown:
         raise InputError(f"{where}: no positive examples: write them as pos(name(a,b)).")
@@ -303,6 +344,8 @@ def _stages(background: AspBackground, bias: Bias, where: str) -> list[list[Sign
     for name, arity in bias.bodies:
         if (name, arity) not in varying and (name, arity) not in background.defined:
             background.undefined(f"{name}/{arity}", bias.where(name), bias.bodies)
-    if unknown and not bias.heads and background.positives:
-        return [list(unknown), heads]
-    return [heads]
+    if bias.heads:
+        return [heads]
+    stages = [list(unknown), heads] if unknown and background.positives else [heads]
+    layers = half_written(rules_of(background.sources), observed)
+    return stages + [[*unknown, *layer] for layer in layers]

@@ -55,7 +55,7 @@ def joint_report(search: JointSearch, stop: Stop) -> Theory:
             notes.append(f"It derives {total} new atoms, which no example checks.")
     notes += _remarks(search, best, stop)
     error_bits = search.chooser.error_bits
-    ordered = sorted(best.rules, key=lambda rule: _place(rule, search.stages[-1]))
+    ordered = sorted(best.rules, key=lambda rule: _place(rule, search.heads))
     return Theory(
         tuple(ScoredRule(rule, best.rules[rule], *_shares(search, best, rule)) for rule in ordered),
         "solve",

@@ -75,3 +75,55 @@ def test_a_puzzles_constraint_is_learned():
     theory = pysym.solve("guest(a;b;c;d). { in(X) } :- guest(X).", examples=given)
     (scored,) = theory.rules
     assert sorted(goal.atom.name for goal in scored.rule.body) == ["foe", "in", "in"]
+
+
+def placements(count, things, places, is_fine, context=lambda rng: ({}, "")):
+    """As many examples of each sign, each with a place for every thing."""
+    rng, found = random.Random(count), {True: [], False: []}
+    while min(map(len, found.values())) < count:
+        given, text = context(rng)
+        placed = {thing: rng.choice(places) for thing in things}
+        atoms = [f"at({thing},{place})" for thing, place in placed.items()]
+        sign = is_fine(placed, given)
+        found[sign].append(Example(atoms, [], text, positive=sign))
+    return found[True][:count] + found[False][:count]
+
+
+PLACING = "thing(t;u;v;w;x). place(a;b;c). 1 { at(T,P) : place(P) } 1 :- thing(T)."
+
+
+def numbers(name, keys, most):
+    def context(rng):
+        given = {key: rng.randint(1, most) for key in keys}
+        return given, "".join(f"{name}({key},{value})." for key, value in given.items())
+
+    return context
+
+
+def load(placed, place, weights=None):
+    return sum(weights[t] if weights else 1 for t in placed if placed[t] == place)
+
+
+@pytest.mark.parametrize(
+    ("is_fine", "context", "expected"),
+    [
+        (
+            lambda placed, weights: all(load(placed, p, weights) < 8 for p in "abc"),
+            numbers("weight", "tuvwx", 4),
+            ":- place(A), #sum { B,C : at(C,A), weight(C,B) } >= 8.",
+        ),
+        (
+            lambda placed, room: all(load(placed, p) <= room[p] for p in "abc"),
+            numbers("room", "abc", 3),
+            ":- room(A,B), #count { C : at(C,A) } > B.",
+        ),
+    ],
+)
+def test_a_constraint_sums_or_counts_what_is_chosen(is_fine, context, expected):
+    theory = pysym.solve(PLACING, examples=placements(25, "tuvwx", "abc", is_fine, context))
+    assert rules(theory) == [expected]
+
+
+def test_a_constraint_may_deny_that_anything_is_there():
+    given = placements(12, "tuvwx", "abc", lambda placed, _: len({*placed.values()}) == 3)
+    assert rules(pysym.solve(PLACING, examples=given)) == [":- place(A), not at(_,A)."]

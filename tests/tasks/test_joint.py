@@ -151,3 +151,11 @@ def test_a_slip_is_not_taken_for_a_head():
 def test_the_dump_is_the_selection_for_plain_clingo(tmp_path):
     pysym.solve(FACTS + "f(X) :- p(X)." + examples(P | Q), dump=(dump := tmp_path / "d.lp"))
     assert brave(dump.read_text(), name="_pick") and not brave(dump.read_text(), name="_wrong")
+
+
+def test_rules_are_added_to_the_half_written_predicates_behind_the_examples():
+    policy = "f(X) :- ok(X), not no(X). ok(X) :- p(X). no(X) :- item(X), s(X), q(X), r(X)."
+    truth = (P | Q & R) - (S & R)
+    theory = pysym.solve(FACTS + policy + examples(truth))
+    assert brave(theory.background, theory) == truth
+    assert (heads(theory), theory.size) == ({"ok", "no"}, 6)
