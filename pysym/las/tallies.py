@@ -5,10 +5,10 @@ group that a *guard* names. It is held to a learned bound, or to a number that t
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import combinations, compress, permutations
 from operator import eq, ge, le
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pysym.deadline import Deadline
 from pysym.las.abduction import Column, Kinds
@@ -24,7 +24,7 @@ WIDEST, LARGEST_GROUP = 3, 2
 OFFERED = 40
 """Constraints that go to the selection, best first. Each is ground for every counterexample."""
 _JOINED, _CLUE = Var("Joined"), Var("Clue")
-_KEPT = {">": le, "<": ge, "!=": eq}
+_KEPT: dict[str, Callable[[Any, Any], bool]] = {">": le, "<": ge, "!=": eq}
 """For each comparison of a constraint, what a tally and its clue do where it is satisfied."""
 
 Types = dict[Var, Column]
