@@ -136,10 +136,23 @@ def test_no_analysis_rules_out_what_can_be_reached(heuristic, monkeypatch):
         plan, state = search.find_plan(task, NEVER).plan, task.start
         assert (plan is not None) == any(map(task.is_goal, states))
         if plan is not None:
-            assert Relaxation(task, task.goals).estimate(state) is not None
+            assert Relaxation(task, [task.goals]).estimate(state) is not None
             for number in plan:
                 assert number in task.applicable(state)
                 state = task.after(state, number)
             assert task.is_goal(state)
             solved += 1
     assert 50 < solved < 280
+
+
+def test_what_must_be_lost_first_is_an_earlier_stage():
+    """A thing is cleaned only in the hand, so that comes before it is put away."""
+    held, away, dirty = 1, 2, 4
+    operators = [
+        GroundOperator(atom("take"), away, 0, held, away),
+        GroundOperator(atom("put"), held, 0, away, held),
+        GroundOperator(atom("clean"), held | dirty, 0, 0, dirty),
+    ]
+    goal = FactTest(away, dirty)
+    task = GroundTask([atom(x) for x in ("held", "away", "dirty")], away | dirty, operators, [goal])
+    assert Mutexes(task, NEVER).agenda(goal) == [FactTest(false=dirty), goal]

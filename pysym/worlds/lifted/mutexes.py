@@ -1,5 +1,6 @@
 """Which pairs of facts can hold together (the h² analysis), and what that says about a goal."""
 
+from functools import reduce
 from graphlib import CycleError, TopologicalSorter
 
 from pysym.core.bitsets import from_flags, full, to_matrix, union
@@ -58,17 +59,23 @@ class Mutexes:
         return [next(bits_of(facts & ~self._partners[fact])), fact]
 
     def agenda(self, goal: FactTest) -> list[FactTest]:
-        """Growing parts of a goal. A fact comes before those that it could not be made beside."""
-        wanted = list(bits_of(goal.true & ~self._task.derived))
-        ways: dict[int, list[tuple[int, int]]] = {fact: [] for fact in wanted}
+        """Growing parts of a goal. A literal comes before those that it could not be met beside."""
+        own = ~self._task.derived
+        wanted = FactTest(goal.true & own, goal.false & own).literals()
+        ways: dict[FactTest, list[tuple[int, int, int]]] = {literal: [] for literal in wanted}
         for operator in self._task.operators:
-            for true, _, adds, deletes in ((0, 0, operator.adds, 0), *operator.conditional):
-                for fact in bits_of(adds & goal.true & ~operator.true):
-                    ways[fact].append((operator.true | true, (operator.deletes | deletes) & ~adds))
+            parts = (0, 0, operator.adds, operator.deletes), *operator.conditional
+            for true, _, adds, deletes in parts:
+                lost = (operator.deletes | deletes) & ~adds
+                met = FactTest(adds & goal.true & ~operator.true, deletes & lost & goal.false)
+                for literal in met.literals():
+                    ways[literal].append((operator.true | true, adds, lost))
 
-        def spoils(early: int, late: int) -> bool:
-            beside = self._partners[late]
-            return all(needs & ~beside or deletes >> late & 1 for needs, deletes in ways[early])
+        def spoils(early: FactTest, late: FactTest) -> bool:
+            if late.false:
+                return all((needs | adds) & late.false for needs, adds, _ in ways[early])
+            beside = self._partners[late.true.bit_length() - 1]
+            return all(needs & ~beside or lost & late.true for needs, _, lost in ways[early])
 
         earlier = {b: {a for a in wanted if a != b and spoils(a, b)} for b in wanted}
         order = TopologicalSorter(
@@ -78,9 +85,8 @@ class Mutexes:
             order.prepare()
         except CycleError:
             return [goal]
-        stages, facts = list[FactTest](), 0
+        stages = [FactTest()]
         while ready := order.get_ready():
-            facts |= sum(1 << fact for fact in ready)
-            stages.append(FactTest(facts))
+            stages.append(reduce(FactTest.joined, ready, stages[-1]))
             order.done(*ready)
-        return [*stages[:-1], goal]
+        return [*stages[1:-1], goal]

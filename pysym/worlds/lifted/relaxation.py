@@ -14,9 +14,12 @@ _FREE = -1
 
 
 class Relaxation:
-    def __init__(self, task: GroundTask, goals: Sequence[FactTest]) -> None:
-        self._nodes = len(task.facts) + 2
-        self._always, self._goal = len(task.facts), len(task.facts) + 1
+    def __init__(self, task: GroundTask, stages: Sequence[Sequence[FactTest]]) -> None:
+        """Each stage is a goal, as its alternatives."""
+        self.stage = 0
+        """The number of the one to which estimates lead."""
+        self._always, self._nodes = len(task.facts), len(task.facts) + 1
+        self._goals = [self._node() for _ in stages]
         self._task, self._falsity = task, dict[int, int]()
         self._rules: list[tuple[list[int], list[int], int]] = []
         self._bodies: dict[int, list[FactTest]] = {}
@@ -28,8 +31,9 @@ class Relaxation:
         for head, bodies in self._bodies.items():
             for body in bodies:
                 self._add(self._needs(*body), [head], _FREE)
-        for goal in goals:
-            self._add(self._needs(*goal), [self._goal], _FREE)
+        for node, goals in zip(self._goals, stages, strict=True):
+            for goal in goals:
+                self._add(self._needs(*goal), [node], _FREE)
         effects = [
             (
                 self._needs(operator.true | true, operator.false | false),
@@ -80,7 +84,7 @@ class Relaxation:
         for number, (_, gains, _) in enumerate(self._rules):
             for gain in gains:
                 makers[gain].append(number)
-        wanted, queue, useful = {self._goal}, [self._goal], set[int]()
+        wanted, queue, useful = set(self._goals), self._goals.copy(), set[int]()
         for node in queue:
             for number in set(makers[node]) - useful:
                 useful.add(number)
@@ -105,7 +109,7 @@ class Relaxation:
 
     def estimate(self, state: int) -> tuple[int, Collection[int]] | None:
         """The length and the operators of a relaxed plan; None if there is none."""
-        users, gains, goal = self._users, self._gains, self._goal
+        users, gains, goal = self._users, self._gains, self._goals[self.stage]
         waiting, sums = self._waiting.copy(), self._steps.copy()
         costs, best = [1 << 60] * self._nodes, [-1] * self._nodes
         buckets, levels = {0: list(self._holding(state))}, [0]

@@ -38,7 +38,7 @@ BOOST = 100
 _TURN, _STATE = 5000, 8
 
 Searching = Generator[int, None, list[int] | None]
-"""Yields the work that it does, and returns the operators of a plan."""
+"""Yields the work that it does, or is let off, and returns the operators of a plan."""
 _Entry = tuple[int, int, int, int, tuple[int, int] | None]
 """A novelty, an estimate, a number to break ties, a state, and its parent with the operator."""
 
@@ -74,9 +74,10 @@ def find_plan(task: GroundTask, deadline: Deadline) -> SearchResult:
         plan = yield from search
         return plan and [usable[number] for number in shortened(pruned, plan, deadline)]
 
-    shares = {blind: 1, renumbered(_greedy(pruned, pruned.start, goals)): 2}
+    whole = _greedy(pruned, pruned.start, goals, Relaxation(pruned, [goals]))
+    shares = {blind: 1, renumbered(whole): 2}
     if len(goals) == 1 and (tokens := TokenDistance(pruned, goals[0])).is_telling:
-        shares[renumbered(_greedy(pruned, pruned.start, goals, tokens=tokens))] = 8
+        shares[renumbered(_greedy(pruned, pruned.start, goals, tokens))] = 8
     if len(stages := mutexes.agenda(goals[0])) > 1:
         shares[renumbered(_by_stages(pruned, stages))] = 4
     if len(singly := _one_by_one(stages)) > len(stages):
@@ -88,8 +89,9 @@ def find_plan(task: GroundTask, deadline: Deadline) -> SearchResult:
 def _one_by_one(stages: Sequence[FactTest]) -> list[FactTest]:
     found = [FactTest()]
     for stage in stages:
-        for fact in bits_of(stage.true & ~found[-1].true):
-            found.append(FactTest(found[-1].true | 1 << fact))
+        for literal in stage.literals():
+            if (wider := found[-1].joined(literal)) != found[-1]:
+                found.append(wider)
     return [*found[1:-1], stages[-1]]
 
 
@@ -101,7 +103,7 @@ def _race(shares: dict[Searching, int], patience: float, deadline: Deadline) -> 
             deadline.check()
             search, work, states = min(spent, key=lambda x: spent[x] / shares[x]), 0, 0
             try:
-                while work < _TURN:
+                while abs(work) < _TURN:
                     work, states = work + next(search), states + 1
             except StopIteration as end:
                 return SearchResult(end.value)
@@ -136,11 +138,15 @@ def _by_stages(task: GroundTask, stages: Sequence[FactTest], cautious: bool = Fa
     """If `cautious`, it starts late, and undoes an earlier stage only when nothing else is new."""
     yield LAST_RESORT if cautious else 0
     state, plan, kept = task.start, list[int](), 0
-    for stage in stages:
-        if (part := (yield from _greedy(task, state, [stage], kept))) is None:
+    heuristic = Relaxation(task, [[stage] for stage in stages])
+    yield 10 * heuristic.work
+    for number, stage in enumerate(stages):
+        heuristic.stage = number
+        if (part := (yield from _greedy(task, state, [stage], heuristic, kept))) is None:
             raise _OutOfRoomError  # an earlier stage may have led into a dead end
         state = reduce(task.after, part, state)
         plan += part
+        yield -heuristic.work * len(part)  # only the states beside its path count against its share
         kept = stage.true if cautious else 0
     return plan
 
@@ -149,12 +155,11 @@ def _greedy(
     task: GroundTask,
     start: int,
     goals: Sequence[FactTest],
+    heuristic: Relaxation | TokenDistance,
     kept: int = 0,
-    tokens: TokenDistance | None = None,
 ) -> Searching:
     """A state is estimated only when its turn comes, and waits under its parent's estimate."""
-    heuristic, novelty = tokens or Relaxation(task, goals), _Novelty()
-    yield 10 * heuristic.work
+    novelty = _Novelty()
     parents: Parents = {}
     helpful: list[_Entry] = []
     everything: list[_Entry] = [(0, 0, 0, start, None)]
@@ -185,7 +190,7 @@ def _greedy(
                 heappush(everything, (rank + 2 if kept & ~after else rank, *entry))
                 if number in relaxed and not kept & ~after:
                     heappush(helpful, (0, *entry))
-    if tokens:
+    if isinstance(heuristic, TokenDistance):
         raise _OutOfRoomError  # two effects at once may make two tokens of one, so this is no proof
     return None
 

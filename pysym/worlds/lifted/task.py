@@ -23,6 +23,15 @@ class FactTest(NamedTuple):
     def holds(self, state: int) -> bool:
         return state & self.true == self.true and not state & self.false
 
+    def literals(self) -> list["FactTest"]:
+        """A test of each fact on its own."""
+        true = [FactTest(true=1 << fact) for fact in bits_of(self.true)]
+        return true + [FactTest(false=1 << fact) for fact in bits_of(self.false)]
+
+    def joined(self, other: "FactTest") -> "FactTest":
+        """The test that both hold."""
+        return FactTest(self.true | other.true, self.false | other.false)
+
 
 class GroundOperator(NamedTuple):
     action: Struct
