@@ -24,7 +24,8 @@ class WorldAgent(Front):
 
     `observe` turns an observation into facts; Gymnasium's own spaces, MiniGrid's views and
     collections of facts need none. `background` is the text of an ASP program. `planner` is
-    "search" or "asp". The work is done by the `engine` that suits the world.
+    "search" or "asp", and `timeout` the seconds for one plan. The work is done by the `engine`
+    that suits the world.
     """
 
     kind = "world"
@@ -34,10 +35,12 @@ class WorldAgent(Front):
         observe: Observe | None = None,
         background: str = "",
         planner: Literal["search", "asp"] = "search",
+        timeout: float | None = None,
     ) -> None:
         if planner not in ("search", "asp"):
             raise InputError(f'the planner must be "search" or "asp", not {planner!r}')
         self.engine = GridAgent(observe, background, planner)
+        self.timeout = timeout
 
     def fit(self, source: Any, steps: int | None = None, seed: int = 0) -> Self:
         """Learn from an environment, by exploring it for `steps` steps (default 5,000), or from

@@ -72,6 +72,10 @@ def test_a_timeout_ends_the_search(learned, planner):
         agent.aim(info["goal"]).plan(observation)
 
 
+def test_a_timeout_that_is_set_first_outlasts_the_fit():
+    assert WorldAgent(timeout=3).fit(make("pysym/Blocks-v0"), steps=30).timeout == 3
+
+
 def test_an_action_that_keeps_failing_is_given_up(learned):
     agent = learned("Blocks").aim("holding(c)")
     with pytest.raises(UnreachableError, match="keeps failing"):
