@@ -14,7 +14,7 @@ from pysym.files import StrPath
 from pysym.logic.program import Signature
 from pysym.logic.terms import Struct
 from pysym.solvers.asp_source import read_background
-from pysym.textgames import instructions, printing, storage
+from pysym.textgames import printing, storage
 from pysym.textgames.cases import LIFTS
 from pysym.textgames.chooser import Choice, CommandChooser
 from pysym.textgames.commonsense import Commonsense
@@ -219,7 +219,8 @@ def _step(action: Action, choice: Choice | None, chooser: CommandChooser) -> Gam
     goal = choice.goal if choice else None
     is_means = bool(choice and (action != goal or choice.why not in ("rule", "guess")))
     call = choice.call if choice and action == goal else None
-    following = instructions.following(action, call, chooser.calls, chooser.called)
+    instructions, verbs = chooser.knowledge.instructions, chooser.knowledge.habits()
+    following = instructions.following(action, call, chooser.calls, chooser.called, verbs)
     room, is_named = episode.scene.room, episode.text.opens_with(action.things)
     return GameStep(
         action, case(action), room, episode.state, rivals, goal, is_means, following, is_named

@@ -16,7 +16,6 @@ from pysym.textgames.cases import ActionCase
 from pysym.textgames.conventions import MOVE
 from pysym.textgames.describing import TurnDescription
 from pysym.textgames.episode import Playthrough
-from pysym.textgames.instructions import VerbHabits
 from pysym.textgames.options import Option
 from pysym.textgames.planning import StepPlanner
 from pysym.textgames.predicates import (
@@ -204,8 +203,7 @@ class CommandChooser:
         """In each passage, a reading of the first sentence that fits, if no rule comes first."""
         if self.book.rules(["deleted"], CALLS):
             return
-        practice, endings = self.knowledge.practice, self.knowledge.endings
-        habits = VerbHabits(practice.inert(), {verb for verb, _ in +endings}, practice.handling())
+        habits = self.knowledge.habits()
         for _, passage in groupby(self.calls, lambda call: call.pending.passage):
             for _, group in groupby(passage, lambda call: call.pending.clause.sentence):
                 sentence = [call for call in group if call.action not in self._given_up]

@@ -156,14 +156,15 @@ class Credit:
             if step.passage:
                 known = set[str]() if step.passage.has_list else step.known
                 step.revealed |= text.named(step.passage) - known - {*step.action.things}
-            is_informative = not needed.isdisjoint(step.revealed) or self._has_paid(step.passage)
+            has_paid = self._has_paid(step.passage)
+            is_informative = has_paid or not needed.isdisjoint(step.revealed)
             is_useful = step.paid or is_informative or step.action in enablers
             if is_useful:
                 needed |= {*step.action.things, step.room}
                 enablers.add(self._enabled_by.get(step.action))
             # In a game that was not won, what a step revealed may yet have been needed.
             is_known = is_informative or is_won or not step.revealed
-            if is_known and not step.paid and not step.following:
+            if is_known and not step.paid and (has_paid or not step.following):
                 knowledge.record_scouting(step.case, is_informative)
             verdicts.append((step, is_useful or not is_known))
         return verdicts

@@ -18,6 +18,7 @@ from pysym.logic.program import Signature
 from pysym.logic.terms import Rule, Var, atom, holds, variables
 from pysym.logic.unification import substituted
 from pysym.textgames.calls import ClauseCall, Feature, feature_facts
+from pysym.textgames.glossary import Glossary, VerbHabits, is_worded
 from pysym.textgames.passages import START, Passage
 from pysym.textgames.predicates import (
     CALLS_FOR,
@@ -57,8 +58,7 @@ class Instructions:
     """How much more often a call like this led to a reward than it did not."""
     guesses: dict[str, int] = field(default_factory=dict)
     """For each source and heading, its fruitless guesses less what its successes have earned."""
-    glosses: dict[str, int] = field(default_factory=dict)
-    """For a word that begins a line, a verb and a second thing: its rewards less its misses."""
+    glossary: Glossary = field(default_factory=Glossary)
     rereads: dict[str, int] = field(default_factory=dict)
     """For each verb, how much more often its answer was new than the same, when asked again."""
 
@@ -78,8 +78,8 @@ class Instructions:
             proven, calls = self._proven(), (step.call for step in reversed(run))
             suspect = min(calls, key=lambda c: (c.action.verb in proven, not c.has("is_echo")))
             votes[suspect.features] = -1
-        if run and not run[-1].call.fits:
-            _add(self.glosses, _gloss(run[-1].call), 1 if is_rewarded else -1)
+        if run and is_worded(run[-1].call) and not run[-1].call.is_plain:
+            self.glossary.note(run[-1].call, is_rewarded)
         elif run and (is_rewarded or any(step.was_guess for step in run)):
             _add(self.guesses, _origin(run[-1].call), -FORGIVEN if is_rewarded else 1)
         changed = []
@@ -92,7 +92,7 @@ class Instructions:
             del self.balance[features]
         return changed
 
-    def guess(self, sentence: Sequence[ClauseCall], verbs: "VerbHabits") -> list[ClauseCall]:
+    def guess(self, sentence: Sequence[ClauseCall], verbs: VerbHabits) -> list[ClauseCall]:
         """The readings of a sentence that are worth a try, the likeliest first."""
         first = sentence[0]
         record, is_opening = self.guesses.get(_origin(first), 0), not first.pending.passage.cause
@@ -100,26 +100,38 @@ class Instructions:
             return []
         plain = [call for call in sentence if call.is_plain]
         if first.pending.clause.heading and record < 0 and not plain:
-            return self._glossed(sentence, verbs)
+            spelt = self._proven(("spells", ""))
+            unspelt = [call for call in sentence if call.action.verb not in spelt]
+            return self.glossary.worth_trying(unspelt, verbs)
         if is_opening or record < 0:
             wary = (verbs.inert | verbs.risky) - self._proven()
             plain += [c for c in sentence if c not in plain and c.action.verb not in wary]
         worthy = [call for call in plain if call.fits and self.balance.get(call.features, 0) > -2]
         return sorted(worthy, key=lambda call: _promise(call, verbs), reverse=True)
 
-    def _glossed(self, line: Sequence[ClauseCall], verbs: "VerbHabits") -> list[ClauseCall]:
-        """A line of a list that has paid may begin with the game's word for some other verb."""
-        pending, spelt = line[0].pending, self._proven(("spells", ""))
-        if not pending.mentions or not pending.mentions[0].start:
-            return []
-        untried = [
-            call
-            for call in line
-            if call.has("is_ready")
-            and self.glosses.get(_gloss(call), 0) >= 0
-            and call.action.verb not in verbs.inert | verbs.handling | spelt
-        ]
-        return sorted(untried, key=lambda call: -self.glosses.get(_gloss(call), 0))
+    def following(
+        self,
+        action: Action,
+        chosen_for: ClauseCall | None,
+        found: Sequence[ClauseCall],
+        ruled: Container[ClauseCall],
+        verbs: VerbHabits,
+    ) -> Following | None:
+        """How a step follows the text: by the call it was chosen for, or by the first that fits."""
+        own = [each for each in found if each.action == action]
+        call, is_due = (chosen_for, True) if chosen_for else _first_fit(action, found)
+        call = call or self.glossary.meant(own, verbs)
+        if not call:
+            return None
+        rivals = []
+        if better := _said_outright(call, own, verbs):
+            call, rivals = better, [call.features]
+        number, passage, *_ = call.pending
+        first = number if passage.has_list else 0  # the lines of a list may be done in any order
+        earlier = (each for each in found if first <= each.pending.number <= number)
+        rivals += [each.features for each in earlier if each.action != action]
+        was_guess = call is chosen_for and call not in ruled
+        return Following(call, tuple(dict.fromkeys(rivals)), was_guess, is_due)
 
     def _proven(self, *required: Feature) -> set[str]:
         """The verbs of the calls that have led to rewards."""
@@ -127,38 +139,28 @@ class Instructions:
         return {value for features in good for name, value in features if name == "verb"}
 
 
-class VerbHabits(NamedTuple):
-    inert: set[str]
-    """The verbs that have never changed anything."""
-    risky: set[str]
-    """Those that have lost a game."""
-    handling: set[str]
-    """Those that pick a thing up or part with it."""
-
-
-def following(
-    action: Action,
-    chosen_for: ClauseCall | None,
-    found: Sequence[ClauseCall],
-    ruled: Container[ClauseCall],
-) -> Following | None:
-    """How a step follows the text: by the call it was chosen for, or by the first that fits."""
+def _first_fit(action: Action, found: Sequence[ClauseCall]) -> tuple[ClauseCall | None, bool]:
+    """The first call that the action fits, and whether it is in the first sentence with any."""
     firsts: dict[Passage, int] = {}
-    call, is_due = chosen_for, True
-    for each in (each for each in found if each.fits and not chosen_for):
-        _, passage, clause, _ = each.pending
+    for call in (each for each in found if each.fits):
+        _, passage, clause, _ = call.pending
         is_due = firsts.setdefault(passage, clause.sentence) == clause.sentence
-        is_plain = passage.source == START or each.is_plain
-        if each.action == action and is_plain:
-            call = each
-            break
-    if call is None:
+        if call.action == action and (passage.source == START or call.is_plain):
+            return call, is_due
+    return None, True
+
+
+def _said_outright(
+    call: ClauseCall, own: Sequence[ClauseCall], verbs: VerbHabits
+) -> ClauseCall | None:
+    """Another line of the list that has the action's verb, or only lists the thing to be taken."""
+    if call.is_plain or not call.pending.clause.heading:
         return None
-    number, passage, *_ = call.pending
-    first = number if passage.has_list else 0  # the lines of a list may be done in any order
-    earlier = (each for each in found if first <= each.pending.number <= number)
-    rivals = tuple(dict.fromkeys(each.features for each in earlier if each.action != action))
-    return Following(call, rivals, call is chosen_for and call not in ruled, is_due)
+    lines = [each for each in own if each.pending.passage is call.pending.passage]
+    better = [each for each in lines if each.is_plain]
+    if is_worded(call) and call.action.verb in verbs.handling:
+        better += [each for each in lines if not is_worded(each)]
+    return better[0] if better else None
 
 
 def fires(rules: Iterable[Rule], features: Features) -> bool:
@@ -222,10 +224,6 @@ def _promise(call: ClauseCall, verbs: VerbHabits) -> tuple[bool, ...]:
 
 def _origin(call: ClauseCall) -> str:
     return f"{call.pending.passage.source}/{call.pending.clause.heading}"
-
-
-def _gloss(call: ClauseCall) -> str:
-    return "/".join([call.pending.clause.words[0], call.action.verb, *call.action.things[1:]])
 
 
 def _add(counts: dict[str, int], key: str, amount: int) -> None:

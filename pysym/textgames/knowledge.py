@@ -8,6 +8,7 @@ from pysym.logic.terms import Rule, variables
 from pysym.textgames.analogy import Analogy
 from pysym.textgames.cases import LIFTS, PASSED_OVER, REWARDED, UNREWARDED, ActionCase
 from pysym.textgames.conventions import Conventions
+from pysym.textgames.glossary import VerbHabits
 from pysym.textgames.hearsay import MAX_CLAIMS, Claim, meanings
 from pysym.textgames.induction import induce
 from pysym.textgames.instructions import Following, Instructions, fires, induce_calls
@@ -211,6 +212,11 @@ class Knowledge:
         """Whether a wrong guess with this verb often loses the game."""
         failures = sum(tally.unrewarded for tally in self.tallies.get(signature, {}).values())
         return self.endings[signature] > RISKY * failures
+
+    def habits(self) -> VerbHabits:
+        """What play has shown of the verbs."""
+        known, risky = ({verb for verb, _ in each} for each in (self.tallies, +self.endings))
+        return VerbHabits(known, self.practice.inert(), risky, self.practice.handling())
 
     def note_admissible(self, action: Action, kinds: Mapping[str, str]) -> None:
         """Take note of a command's verb, and of the things that it names."""

@@ -11,6 +11,7 @@ from pysym.logic.printer import is_name
 from pysym.textgames.calls import Feature, is_feature
 from pysym.textgames.cases import LIFTS, PAIR, ActionCase, Thing, Trait, TraitTest
 from pysym.textgames.conventions import Conventions
+from pysym.textgames.glossary import Glossary
 from pysym.textgames.instructions import Instructions
 from pysym.textgames.knowledge import Knowledge, Tally
 from pysym.textgames.lexicon import NOUNS, Meaning
@@ -85,7 +86,7 @@ _StoredVerb = tuple[
 class _StoredInstructions(TypedDict):
     balance: list[tuple[list[Feature], Int]]
     guesses: dict[str, Int]
-    glosses: dict[str, Int]
+    glossary: Glossary
     rereads: dict[str, Int]
 
 
@@ -143,7 +144,7 @@ def from_data(data: _StoredKnowledge) -> Knowledge:
         is_known = all(is_feature(*each) for features in balance for each in features)
         check(is_known, "instructions", "a feature is unknown")
         knowledge.instructions = Instructions(
-            balance, stored["guesses"], stored["glosses"], stored["rereads"]
+            balance, stored["guesses"], stored["glossary"], stored["rereads"]
         )
     for verb, offered, deeds, idle, tools, nouns in data.get("practice", []):
         sizes = {len(each.states) for each, _ in offered} | {verb[1]}
