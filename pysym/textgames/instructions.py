@@ -119,7 +119,7 @@ class Instructions:
     ) -> Following | None:
         """How a step follows the text: by the call it was chosen for, or by the first that fits."""
         own = [each for each in found if each.action == action]
-        call, is_due = (chosen_for, True) if chosen_for else _first_fit(action, found)
+        call, is_due = (chosen_for, True) if chosen_for else _first_fit(action, found, ruled)
         call = call or self.glossary.meant(own, verbs)
         if not call:
             return None
@@ -139,13 +139,15 @@ class Instructions:
         return {value for features in good for name, value in features if name == "verb"}
 
 
-def _first_fit(action: Action, found: Sequence[ClauseCall]) -> tuple[ClauseCall | None, bool]:
+def _first_fit(
+    action: Action, found: Sequence[ClauseCall], ruled: Container[ClauseCall]
+) -> tuple[ClauseCall | None, bool]:
     """The first call that the action fits, and whether it is in the first sentence with any."""
     firsts: dict[Passage, int] = {}
     for call in (each for each in found if each.fits):
         _, passage, clause, _ = call.pending
         is_due = firsts.setdefault(passage, clause.sentence) == clause.sentence
-        if call.action == action and (passage.source == START or call.is_plain):
+        if call.action == action and (passage.source == START or call.is_plain or call in ruled):
             return call, is_due
     return None, True
 

@@ -33,7 +33,7 @@ def test_a_fallback_is_told_the_situation(kitchen):
     agent.act(text, commands)
     assert [each.task for each in seen] == ["Chill the egg."] * 2 and seen[1].text == text
     assert seen[1].history == ((f"Chill the egg.\n{text}", first, -1),)
-    assert atom("carried", "egg") in seen[0].facts and seen[0].reason is None
+    assert atom("carried", "egg") in seen[0].facts and seen[0].reason.source == "guess"
     assert sorted(seen[0].candidates) == sorted(commands) and first not in seen[1].candidates[:1]
     agent.reset()
     agent.act("Another game.", ["look"])
