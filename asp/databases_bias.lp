@@ -13,7 +13,7 @@
 %        max_checks(N)    a counted row must pass at most N checks
 
 condition(parent, 15). % a cell of a row that this one refers to
-condition(days, 10).   % the days from one of the row's own dates to another date
+condition(days, 10).   % the days between two dates of one row, or from the row's own to another
 condition(count, 0).   % also that there is some joined row, or none
 condition(mean, 10).
 condition((share; sum), 60).  % these often only imitate a count or a mean

@@ -5,6 +5,7 @@ For a task it prints the atoms that the rules derive from the new facts.
 
 examples:
   pysym apply expenses.json examples/tables/expenses_test.csv
+  pysym apply shop.json examples/databases/shop
   cat claims.csv | pysym apply expenses.json - --key claim
   pysym apply reaction.json examples/aleph/new_compounds.pl
   pysym apply multiples.json examples/lessons/multiples.jsonl

@@ -2,6 +2,7 @@
 
 examples:
   pysym play laws.json pysym/KeyGoal-v0 --goal "holds(agent,key)" --record run.gif
+  pysym play tug.json examples/planning/problem.pddl
   pysym play tidy.json tidy:easy --episodes 3
 """
 

@@ -1,4 +1,4 @@
-"""Learn rules from a task folder, one .lp, .las or .pl file, a table, a lesson, or a sequence.
+"""Learn rules from a task, a table, a database, a lesson or a sequence.
 
 examples:
   pysym solve examples/birds.lp                       # a task in one file
@@ -35,7 +35,7 @@ _TABLES = (".csv", ".tsv", ".parquet", ".xlsx")
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("task", nargs="?", metavar="TASK", help="a task folder, a program, a table or a lesson")
+    add("task", nargs="?", metavar="TASK", help="a task folder, a program, a table, a database or a lesson")
     add("more", nargs="*", metavar="MORE", help="more .lp files, or more task folders")
     kind = parser.add_mutually_exclusive_group()
     kind.add_argument("--exact", action="store_true", help="the smallest theory with no errors")

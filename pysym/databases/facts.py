@@ -66,7 +66,8 @@ def needs_of(clauses: Iterable[Clause], schema: Schema, knowledge: str = "") -> 
         needs.keys.update(step.key for step in route)
         needs.add(schema, schema.table_at(route), check)
         if since:
-            needs.add(schema, schema.root, Check(since, "missing"))
+            needs.keys.update(step.key for step in since.route)
+            needs.add(schema, schema.table_at(since.route), Check(since.column, "missing"))
     if knowledge:
         _add_background(needs, schema, knowledge)
     return needs

@@ -16,13 +16,20 @@ PERCENT = 2
 """The decimal places of a share."""
 
 
+class Origin(NamedTuple):
+    """A date from which days are counted: a column of the row at the end of a route."""
+
+    route: Route
+    column: str
+
+
 class JoinedCheck(NamedTuple):
     """A check of the row at the end of a route."""
 
     route: Route
     check: Check
-    since: str = ""
-    """A date column of the root. The check is then of the days from that date to its own."""
+    since: Origin | None = None
+    """The check is then of the days from that date to its own."""
 
 
 class Summand(NamedTuple):
@@ -149,4 +156,4 @@ def share_of(total: Total) -> Ratio:
 
 def _rank(each: JoinedCheck) -> tuple[object, ...]:
     column, kind, value, negated = each.check
-    return len(each.route), each.route, each.since, column, kind, negated, value
+    return len(each.route), each.route, each.since or (), column, kind, negated, value

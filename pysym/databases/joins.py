@@ -11,6 +11,7 @@ from pysym.databases.features import (
     Extreme,
     Feature,
     JoinedCheck,
+    Origin,
     Ratio,
     Total,
     route_of,
@@ -64,11 +65,11 @@ class Members:
             self.rows(route), self.rows(())
         )
 
-    def column(self, route: Route, name: str, since: str = "") -> Column:
-        """The members' cells, or with `since` the days from that date of the root to them."""
+    def column(self, route: Route, name: str, since: Origin | None = None) -> Column:
+        """The members' cells, or with `since` the days from that date to them."""
         column = self.database.column(self.database.schema.table_at(route), name)
         if since:
-            days = column.values[self.rows(route)] - self.column((), since).values
+            days = column.values[self.rows(route)] - self.column(*since).values
             return Column("number", days)
         return column.take(self.rows(route))
 
@@ -175,7 +176,8 @@ def _shared(feature: Feature | Extreme) -> Route:
         checks = [feature.joined]
     else:
         checks = [each for total in totals_of(feature) for each in total.where]
-    return above if all(c.route[: len(above)] == above and not c.since for c in checks) else ()
+    read = [each.route for each in checks] + [each.since.route for each in checks if each.since]
+    return above if all(each[: len(above)] == above for each in read) else ()
 
 
 def _batches(sizes: Numbers) -> Iterator[slice]:

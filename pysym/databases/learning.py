@@ -141,7 +141,7 @@ class _Columns:
         if (feature := self.features.get(check.column)) is None:
             route, name, since, _ = self.flat.fields[check.column or check.value]
             if since and check.kind == "missing":  # the days are known where both dates are
-                ends = (route, name), ((), since)
+                ends = (route, name), since
                 known = (JoinedCheck(at, Check(date, "missing", "", True)) for at, date in ends)
                 return FeatureBound(Total(()).narrowed(known), 1, not check.negated)
             joined = self.flat.joined(check)

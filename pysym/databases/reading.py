@@ -8,6 +8,7 @@ from pysym.databases.features import (
     Clause,
     FeatureBound,
     JoinedCheck,
+    Origin,
     Ratio,
     Summand,
     Total,
@@ -208,20 +209,26 @@ class BodyReader:
     def _gaps(self, body: list[Literal], rows: dict[Term, Route]) -> Iterator[JoinedCheck]:
         """The comparisons of two dates, whose literals are taken out of `body`."""
         days = {e.atom.args[2]: e for e in body if e.atom.signature == DAY and not e.negated}
+        dates = {
+            day: Origin(rows[each.atom.args[0]], to_text(each.atom.args[1]))
+            for day, each in days.items()
+            if each.atom.args[0] in rows
+        }
         for literal in list(body):
             match literal:
-                case Literal(Struct(name, (Struct("-", (end, start)), limit)), False) if (
-                    {end, start} <= days.keys()
-                    and days[end].atom.args[0] in rows
-                    and days[start].atom.args[0] == self.row
-                ):
-                    (row, column, _), since = days[end].atom.args, to_text(days[start].atom.args[1])
-                    self._require(Check(to_text(column), "date"), self._table(rows[row]))
-                    self._require(Check(since, "date"), self.schema.root)
-                    for units, below in _limits(literal, name, limit):
-                        check = Check(to_text(column), "number", float(units), below)
-                        yield JoinedCheck(rows[row], check, since)
-                    body[:] = [e for e in body if e not in (literal, days[end], days[start])]
+                case Literal(Struct(name, (Struct("-", (end, start)), limit)), False):
+                    pass
+                case Literal(Struct(name, (end, start)), False) if name in COMPARISONS:
+                    limit = 0
+                case _:
+                    continue
+            if {end, start} <= dates.keys():
+                for route, column in dates[end], dates[start]:
+                    self._require(Check(column, "date"), self._table(route))
+                for units, below in _limits(literal, name, limit):
+                    check = Check(dates[end].column, "number", float(units), below)
+                    yield JoinedCheck(dates[end].route, check, dates[start])
+                body[:] = [e for e in body if e not in (literal, days[end], days[start])]
 
     def _checks(self, body: Iterable[Literal], row: Term, table: str) -> tuple[Check, ...]:
         own = [each for each in body if each != holds(ROW_OF[0], row, table)]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pysym.databases.database import Database
-from pysym.databases.features import JoinedCheck
+from pysym.databases.features import JoinedCheck, Origin
 from pysym.databases.joins import Members, fan_out
 from pysym.databases.matching import NO_ROW
 from pysym.databases.schema import Route, Schema
@@ -28,7 +28,7 @@ CROWD, CROWDED_GROWTH = 150, 20
 while they give a row at most so many members together. Unless they begin upwards, which lets rows
 share the work, each may have at most so many times the rows of the database."""
 OWN_DATES = 3
-"""From how many of the root's dates the days to other dates are counted."""
+"""From how many of the root's dates, and of a joined row's, the days to other dates are counted."""
 
 
 class JoinBias(NamedTuple):
@@ -57,7 +57,7 @@ class Field(NamedTuple):
 
     route: Route
     name: str
-    since: str = ""
+    since: Origin | None = None
     derived: str = ""
 
     def joined(self, check: Check) -> JoinedCheck:
@@ -124,16 +124,27 @@ def fields_of(database: Database, route: Route, bias: JoinBias) -> list[Field]:
         if "parent" in kinds and len(place) <= bias.max_steps and len(places) < MAX_ROUTES:
             above = (each for each in schema.extensions(place) if not each[-1].down)
             places += [each for each in above if each not in places]
-    own = [name for name, form in schema.formats[schema.root].items() if form.kind == "date"]
     fields = []
     for place in places:
         table = schema.table_at(place)
         fields += [Field(place, name) for name in _names(database, route, place)]
-        fields += [Field(place, "", "", text) for text in database.tables[table].derived]
-        for name, form in schema.formats[table].items():
-            if form.kind == "date" and "days" in kinds:
-                fields += [Field(place, name, at) for at in own[:OWN_DATES] if place or at < name]
+        fields += [Field(place, "", None, text) for text in database.tables[table].derived]
+        if "days" in kinds:
+            fields += _gaps(schema, place)
     return fields
+
+
+def _gaps(schema: Schema, place: Route) -> Iterator[Field]:
+    """The days to each of a row's dates, from the root's and from the row's own earlier columns."""
+    own, roots = _dates(schema, place), _dates(schema, ())[:OWN_DATES] if place else []
+    for number, end in enumerate(own):
+        for start in *roots, *own[: min(number, OWN_DATES)]:
+            yield Field(place, end.column, start)
+
+
+def _dates(schema: Schema, place: Route) -> list[Origin]:
+    formats = schema.formats[schema.table_at(place)]
+    return [Origin(place, name) for name, form in formats.items() if form.kind == "date"]
 
 
 def _names(database: Database, route: Route, place: Route) -> Iterator[str]:

@@ -130,7 +130,8 @@ class SqlQuery:
         route, check, since = joined
         cell = self._cell(route, check, aliases)
         if since:
-            cell = f"julianday({cell}) - julianday({self._cell((), Check(since, 'date'), aliases)})"
+            start = self._cell(since.route, Check(since.column, "date"), aliases)
+            cell = f"julianday({cell}) - julianday({start})"
         return sql_cells.passes(cell, check)
 
     def _alias(self, route: Route, aliases: dict[Route, str]) -> str:

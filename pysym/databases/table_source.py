@@ -1,6 +1,7 @@
 """What every source of tables has: their names, their declared keys, and their cells on demand."""
 
 from collections.abc import Iterable
+from difflib import get_close_matches
 from pathlib import Path
 
 from pysym.databases.schema import ForeignKey, find_column, find_table
@@ -48,8 +49,10 @@ class TableSource:
         known = set(map(fold, self.tables))
         points = [at for at, letter in enumerate(name) if letter == "."]
         if not points:
-            owners = [t for t in self.tables if fold(name) in map(fold, self.columns(t))]
-            hint = " or ".join(f"{table}.{name}" for table in owners[:5]) or "TABLE.COLUMN"
+            places = [(table, column) for table in self.tables for column in self.columns(table)]
+            near = get_close_matches(fold(name), {fold(column) for _, column in places}, 1)
+            hints = [f"{table}.{column}" for table, column in places if fold(column) in near]
+            hint = " or ".join(hints[:5]) or f"TABLE.COLUMN, of {', '.join(self.tables[:10])}"
             raise InputError(f"{name} names no table: give {hint}")
         at = next((at for at in reversed(points) if fold(name[:at]) in known), points[0])
         table = find_table(name[:at], self.tables)

@@ -71,19 +71,23 @@ def _parts(total: Total, schema: Schema) -> tuple[str, str]:
 def _check(joined: JoinedCheck, members: Route, schema: Schema) -> str:
     """A column of the members goes by its own name, and others by the way to them."""
     route, check, since = joined
-    names = _names(route, schema)
-    if route[: len(members)] == members:
-        names = names[len(members) :]
-    elif not route:
-        names = [schema.root]
+    names = _way(route, members, schema)
     if check.kind == "derived":
         name, (_, *rest) = parse_atom(check.value)
         about = ".".join(names) or schema.table_at(route)
         return str(check._replace(value=f"{name}({','.join([about, *map(str, rest)])})"))
     column = ".".join([*names, check.column])
     if since:
-        column = f"days from {schema.root}.{since} to {column}"
+        start = ".".join([*_way(since.route, members, schema), since.column])
+        column = f"days from {start} to {column}"
     return str(check._replace(column=column))
+
+
+def _way(route: Route, members: Route, schema: Schema) -> list[str]:
+    names = _names(route, schema)
+    if route[: len(members)] == members:
+        return names[len(members) :]
+    return names or [schema.root]
 
 
 def _names(route: Route, schema: Schema) -> list[str]:

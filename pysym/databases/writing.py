@@ -8,13 +8,12 @@ day(A,Column,N)            the date, in days since 1970
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import count, groupby
 
 from pysym.databases.features import (
     Clause,
     FeatureBound,
-    JoinedCheck,
     Ratio,
     Summand,
     Total,
@@ -85,7 +84,10 @@ class _Writer:
         for route, run in groupby(total.where, lambda each: each.route):
             row, checks = self._reach(route, rows, body), list(run)
             body += self.checks([each.check for each in checks if not each.since], row)
-            body += self._gaps((each for each in checks if each.since), row)
+            for _, check, since in checks:
+                if since:
+                    origin = self._reach(since.route, rows, body)
+                    body += self._gap(check, row, since.column, origin)
         terms = [row for route, row in rows.items() if route and route[-1].down] or [ROW]
         if not total.summand:
             return BodyAggregate("count", tuple(terms), tuple(body))
@@ -112,11 +114,10 @@ class _Writer:
             body.append(Literal(Struct((CHILD if down else PARENT)[0], (last, *names, row))))
         return rows[route]
 
-    def _gaps(self, checks: Iterable[JoinedCheck], row: Var) -> list[Literal]:
-        body = []
-        for _, check, since in checks:
-            end, start = next(self._numbers), next(self._numbers)
-            body += [holds(DAY[0], row, check.column, end), holds(DAY[0], ROW, since, start)]
-            limit = math.ceil(check.value)
-            body.append(holds("<" if check.negated else ">=", atom("-", end, start), limit))
-        return body
+    def _gap(self, check: Check, row: Var, since: str, origin: Var) -> list[Literal]:
+        end, start = next(self._numbers), next(self._numbers)
+        return [
+            holds(DAY[0], row, check.column, end),
+            holds(DAY[0], origin, since, start),
+            holds("<" if check.negated else ">=", atom("-", end, start), math.ceil(check.value)),
+        ]

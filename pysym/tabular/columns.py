@@ -1,6 +1,6 @@
 """Tables as typed columns: numbers, dates and texts, any of which may be missing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
@@ -13,6 +13,8 @@ from pysym.tabular.cells import terms
 
 Kind: TypeAlias = Literal["number", "date", "text"]
 Postings: TypeAlias = dict[tuple[str, str], list[int]]
+_WORTH_SORTING = 30  # a sort costs about so many passes over the rows
+_SLICE = 1000  # marking the rows of one text costs about as much as passing over so many
 
 
 @dataclass
@@ -51,11 +53,29 @@ class Column:
         if kind == "spelt":
             return (self.spelt or self).holds("value", text)
         wanted = np.zeros(len(self.texts), np.bool_)
-        if kind != "value":
-            wanted[self.postings().get((kind, text), [])] = True
-        elif text in self._positions:
-            wanted[self._positions[text]] = True
+        wanted[self._holders(kind, text)] = True
         return np.take(wanted, self.values)
+
+    def each_holds(self, terms: Sequence[tuple[str, str]]) -> Iterator[NDArray[np.bool_]]:
+        """As `holds`, for each of some values and words. Sorting finds the rows of rare ones."""
+        if len(terms) < _WORTH_SORTING:
+            yield from (self.holds(*term) for term in terms)
+            return
+        order = np.argsort(self.values)
+        starts = np.searchsorted(self.values[order], np.arange(len(self.texts) + 1)).tolist()
+        for term in terms:
+            if len(positions := self._holders(*term)) * _SLICE > len(order):
+                yield self.holds(*term)
+                continue
+            flags = np.zeros(len(order), np.bool_)
+            for position in positions:
+                flags[order[starts[position] : starts[position + 1]]] = True
+            yield flags
+
+    def _holders(self, kind: str, text: str) -> list[int]:
+        if kind != "value":
+            return self.postings().get((kind, text), [])
+        return [self._positions[text]] if text in self._positions else []
 
     def missing(self) -> NDArray[np.bool_]:
         """The rows whose cell has no value."""

@@ -129,8 +129,9 @@ def _term_families(
     total, found = sum(counts[term] for term in options), dict[int, _Term]()
     options = {term: where for term, where in options.items() if term[0] in bias.conditions}
     most = max(_LEAST_TERMS, min(MAX_TERMS, _TERM_BITS // size))
-    for term in _most_telling(options, sample, labels, most):
-        found.setdefault(from_flags(column.holds(*term)), term)
+    telling = _most_telling(options, sample, labels, most)
+    for term, flags in zip(telling, column.each_holds(telling), strict=True):
+        found.setdefault(from_flags(flags), term)
     for holds, term in found.items():
         # Frequent terms get shorter codes: there are few of them to pick by chance.
         cost = (bits.choice(total / counts[term]) + bits.choice(len(options))) / 2

@@ -95,6 +95,10 @@ def test_any_conditions_run_alike_everywhere(seed, learned, conditions, agree, o
             f"{VISIT}, day(A,day,N), day(R,admitted,M), N-M > 20",
             "from Patient.admitted to day >= 21",
         ),
+        (
+            f"{VISIT}, parent(R,carer,C), day(A,day,N), day(C,admitted,M), N > M",
+            "from carer.admitted to day >= 1",
+        ),
         ('scaled(R,weight,1,N), scaled(R,"Age",1,M), N-2*M >= -305', "weight - 2 * Age >= -30.5"),
     ],
 )

@@ -120,3 +120,17 @@ def test_the_days_between_two_dates_are_missing_where_either_is():
     tables = {"job": {"begun": begun, "ended": ended, "late": late}}
     theory = solve_database(tables, target="job.late")
     assert [each.prediction for each in pysym.apply(theory, tables)] == late
+
+
+def test_two_dates_of_one_child_are_compared():
+    dice, first = np.random.default_rng(0), np.datetime64("2024-01-01")
+    owners, due = dice.integers(200, size=500), first + dice.integers(300, size=500)
+    back = due + dice.integers(-9, 4, size=500)
+    late = np.isin(np.arange(200), owners[back > due]).tolist()
+    tables = {
+        "reader": {"id": range(200), "late": late},
+        "loan": {"reader_id": owners, "due": due.astype(str), "back": back.astype(str)},
+    }
+    theory = solve_database(tables, target="reader.late")
+    assert "loan has (days from due to back >= 1)" in theory.rules[0].gloss
+    assert [each.prediction for each in pysym.apply(theory, tables)] == late
