@@ -35,6 +35,8 @@ class Observation(NamedTuple):
     level: int
     """How many levels have been completed."""
     state: int
+    winning_frame: NDArray[Any] | None = None
+    """If the action completed a level: the last frame shown of that level."""
 
 
 def find_games(folder: StrPath) -> dict[str, Path]:
@@ -64,6 +66,8 @@ def open_game(source: StrPath, name: str | None = None) -> "Game":
 class Game:
     """One game. After a loss, only `RESET` has any effect; it restarts the level."""
 
+    observation: Observation
+
     def __init__(self, path: Path) -> None:
         self.path, self._engine = path, require("arcengine", "arc")
         name = f"pysym_game_{digest(str(path))[:12]}"
@@ -92,12 +96,17 @@ class Game:
         with self._blamed(f"fails on action {action}"):
             reply = self._game.perform_action(request, raw=True)
         if len(reply.frame):
+            winning = None
+            if kind != RESET and reply.levels_completed > self.observation.level:
+                is_last = reply.state == engine.GameState.WIN
+                winning = np.array(reply.frame[-1] if is_last else reply.frame[-2:][0], np.uint8)
             state = {engine.GameState.WIN: WON, engine.GameState.GAME_OVER: LOST}
             self.observation = Observation(
                 np.array(reply.frame[-1], np.uint8),
                 tuple(kind for kind in reply.available_actions if kind != RESET),
                 reply.levels_completed,
                 state.get(reply.state, PLAYING),
+                winning,
             )
         return self.observation
 

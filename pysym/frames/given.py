@@ -18,7 +18,7 @@ from pysym.logic.terms import Rule, Struct, Term
 from pysym.solvers import asp_source, encodings
 from pysym.solvers.asp_source import Source
 
-AGENT_HEADS = frozenset({("completes", 0), ("loses", 0), ("skill", 2)})
+AGENT_HEADS = frozenset({("completes", 0), ("loses", 0), ("goal", 0), ("skill", 2)})
 
 _DIVIDER = "\n% The user's background follows.\n"
 _OF_ENTITIES = {(name, arity + 1) for name, arity in SELECTORS.items()}

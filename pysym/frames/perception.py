@@ -131,6 +131,10 @@ class Perception:
             over = scene.frame[box][mask & (scene.frame[box] != pixels)]
             self.hides.update((entity.look.colour, colour) for colour in set(over.tolist()))
 
+    def forget_ground(self) -> None:
+        """In a new layout, the old ground says nothing of what lies under a sprite."""
+        self.ground = np.empty((0, 0), np.int16)
+
     def watch(self, look: Look) -> None:
         """Take things of this look for sprites, whichever way they face."""
         turns = () if look.plain else look.turned[1:]

@@ -9,7 +9,6 @@ from pysym import InputError
 from pysym.baselines.frames import LookupTable, RandomPlayer
 from pysym.envs.arc import BUNDLED, WON, find_games, open_game
 from pysym.frames.agent import CuriousAgent
-from pysym.frames.curiosity import MissRates
 from pysym.frames.deltas import delta_f1
 from pysym.frames.runs import Run, play, read_trace, record, write_trace
 
@@ -48,17 +47,6 @@ def test_the_same_seed_plays_the_same(explored):
 def test_it_solves_a_game_of_clicks():
     record(CuriousAgent(), game := open_game("lamps"), 120)
     assert game.observation.level >= 2
-
-
-def test_doubt_follows_the_recent_misses_of_a_kind():
-    doubts, still, changed = MissRates(), np.zeros((2, 2)), np.eye(2)
-    for _ in range(5):
-        doubts.note(("press", 1), still, changed, changed)
-        doubts.note(("click", 3, "round"), still, still, changed)
-    assert doubts.of(("press", 1)) < doubts.of(("press", 2)) < doubts.of(("click", 3, "square"))
-    for _ in range(10):
-        doubts.note(("click", 3, "round"), still, changed, changed)
-    assert doubts.of(("click", 3, "round")) < 0.2
 
 
 def test_games_are_found_by_name_and_not_run(tmp_path):

@@ -26,6 +26,8 @@ COMPLETES, LOSES = "completes", "loses"
 
 _FEW = 6
 """How many sprites of a step, and entities in the way of each, make events. More take longer."""
+_THING = 4
+"""What is over so many times the size of a sprite is ground to travel on, and no milestone."""
 
 
 class EventLanguage:
@@ -57,12 +59,6 @@ class Endings(Descent):
         super().__init__(language, language.bias.price("error"), careful=False)
         self._bias = language.bias
         self.given = list(map(_checked, given))
-
-    @property
-    def knows_completion(self) -> bool:
-        """Whether any rule says what completes a level."""
-        heads = [law.aspect for law in self.laws] + [rule.head.name for rule in self.given]
-        return COMPLETES in heads
 
     def expected(self, happening: list[Fact]) -> set[str]:
         """The endings of a step with these events. It takes two losses to be sure of one."""
@@ -142,6 +138,18 @@ def events(outcome: FrameOutcome) -> list[Fact]:
             if not after[colour]:
                 found.append(("none", colour))
     return list(dict.fromkeys(found))
+
+
+def milestone(outcome: FrameOutcome) -> Fact:
+    """The event that a step stands for in a lifted plan; () if it only travels."""
+    situation = outcome.situation
+    kind, x, y = situation.action
+    if x >= 0:
+        return "click", int(situation.scene.frame[y, x])
+    for mover, other in meetings(outcome):
+        if other.look.area <= _THING * mover.look.area:
+            return "meets", mover.look.colour, other.look.colour
+    return () if situation.headings else ("press", kind)
 
 
 def _centre(entity: Entity) -> tuple[int, int]:

@@ -1,0 +1,1 @@
+"""Playing a game of frames: goals, the state graph, exploration, planning and skills."""
