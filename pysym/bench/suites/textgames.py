@@ -1,23 +1,34 @@
-"""Text games: TextWorld Commonsense (TWC), TW-Cooking, and generated tidy-up games.
+"""Text games: TextWorld Commonsense (TWC), TextWorld's generators, TextWorldExpress, and our own.
 
 One agent trains on a family's training games in turn. Each test game is then played once by a
 fresh copy of it, so that what one test game teaches never reaches the next.
 """
 
 import copy
+import shutil
 import time
-from collections.abc import Iterable, Sequence
-from itertools import cycle, islice
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from importlib.util import find_spec
+from itertools import cycle, islice, product
 from statistics import mean
 
 from pysym.baselines.scripted_tidier import ScriptedTidier
 from pysym.bench.jobs import Job, Options, Result
+from pysym.envs.errands import ERRANDS, errand_game
+from pysym.envs.express_games import ExpressGame
 from pysym.envs.text_game import TextGame, TextPlayer, play
-from pysym.envs.textworld_games import COOKING_LEVELS, cooking_game, load_game
+from pysym.envs.textworld_games import (
+    COOKING_LEVELS,
+    FAMILIES,
+    cooking_game,
+    generated_game,
+    load_game,
+)
 from pysym.envs.tidy import LEVELS, TidyGame
 from pysym.textgames.agent import TextAgent
 
-TEXT_ONLY, SCRIPT = "text only (LSTM-A2C)", "script"
+TEXT_ONLY, SCRIPT, HIDDEN = "text only (LSTM-A2C)", "script", "rules hidden"
 ARMS = {
     "rules": "none",
     "exhaustive": "exhaustive",
@@ -25,8 +36,14 @@ ARMS = {
     "gain at 3": "gain3",
     "MDL": "mdl",
 }
-TWC_EPISODES, COOKING_EPISODES = 100, 160
+TWC_EPISODES, COOKING_EPISODES, FAMILY_EPISODES = 100, 160, 40
 TWC_PARTS = {"IN": "valid", "OUT": "test"}
+EXPRESS = {
+    "cookingworld": "numLocations=5,numIngredients=2,limitInventorySize=0",
+    "twc": "numLocations=2,numItemsToPutAway=3,includeDoors=0",
+    "coin": "numLocations=11,includeDoors=1,numDistractorItems=5",
+    "mapreader": "numLocations=8,maxDistanceApart=3,maxDistractorItemsPerLocation=2",
+}
 
 Tests = dict[str, Sequence[TextGame]]
 
@@ -34,7 +51,7 @@ Tests = dict[str, Sequence[TextGame]]
 def jobs(options: Options) -> Iterable[Job]:
     def job(task: str, learner: str, seed: int, **more: object) -> Job:
         inputs = {"twc": options.find("twc")[0]} if task == "TWC" else {}
-        control = learner in (TEXT_ONLY, SCRIPT)
+        control = learner in (TEXT_ONLY, SCRIPT, HIDDEN)
         return Job("textgames", "text games", task, learner, seed, control, more, inputs)
 
     for seed in options.seeds:
@@ -42,11 +59,13 @@ def jobs(options: Options) -> Iterable[Job]:
             size = {"episodes": 18, "tests": 3} if options.quick else {"episodes": 60, "tests": 20}
             yield job("tidy", learner, seed, **size)
         if options.find("twc"):
-            for learner in (*ARMS, TEXT_ONLY, SCRIPT):
+            for learner in (*ARMS, HIDDEN, TEXT_ONLY, SCRIPT):
                 yield job("TWC", learner, seed, episodes=TWC_EPISODES)
         if not options.quick:
-            for learner in ("MDL", TEXT_ONLY):
+            for learner in ("MDL", HIDDEN, TEXT_ONLY):
                 yield job("TW-Cooking", learner, seed, episodes=COOKING_EPISODES, tests=20)
+            for task, learner in product(_families(), ("MDL", HIDDEN)):
+                yield job(task, learner, seed, episodes=FAMILY_EPISODES, tests=20)
 
 
 def run(job: Job) -> Result:
@@ -54,6 +73,8 @@ def run(job: Job) -> Result:
     player = _player(job)
     for game in islice(cycle(training), 0 if job.learner == SCRIPT else job.settings["episodes"]):
         play(player, game)
+    if job.learner == HIDDEN and isinstance(player, TextAgent):
+        player.adopt("")
     parts = {}
     for part, games in tests.items():
         seconds: list[float] = []
@@ -76,9 +97,18 @@ def _player(job: Job) -> TextPlayer:
         from pysym.baselines.lstm_a2c import LstmA2C
 
         return LstmA2C(job.seed)
-    return TextAgent(
-        ARMS[job.learner], "explorer" if job.task == "tidy" else "neural", seed=job.seed
-    )
+    fallback = "neural" if job.task in ("TWC", "TW-Cooking") else "explorer"
+    return TextAgent(ARMS.get(job.learner, "mdl"), fallback, seed=job.seed)
+
+
+def _families() -> dict[str, Callable[[int, bool], TextGame]]:
+    """Those that can be played here, each as a function of a seed and whether it is unseen."""
+    found: dict[str, Callable[[int, bool], TextGame]] = {}
+    found |= {f"errand:{name}": partial(errand_game, name) for name in ERRANDS}
+    found |= {f"textworld:{name}": partial(generated_game, name) for name in FAMILIES}
+    if find_spec("textworld_express") and shutil.which("java"):
+        found |= {f"express:{n}": partial(ExpressGame, n, settings=s) for n, s in EXPRESS.items()}
+    return found
 
 
 def _games(job: Job) -> tuple[Sequence[TextGame], Tests]:
@@ -91,6 +121,10 @@ def _games(job: Job) -> tuple[Sequence[TextGame], Tests]:
         tests: Tests = {f"{p} {level}": found(level, TWC_PARTS[p]) for p, level in parts}
         return [game for level in LEVELS for game in found(level, "train")], tests
     seeds = range(job.settings["tests"])
+    if make := _families().get(job.task):
+        distinct = 10 if job.task.startswith("textworld") else job.settings["episodes"]
+        training = [make(seed, False) for seed in range(distinct)]
+        return training, {"unseen": [make(seed, True) for seed in seeds]}
     if job.task == "tidy":
         tests = {level: [TidyGame(level, s, unseen=True) for s in seeds] for level in LEVELS}
         return [TidyGame(level, seed) for seed in range(10) for level in LEVELS], tests
