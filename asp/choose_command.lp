@@ -7,6 +7,7 @@
 %        likeness(N,P)   it is untried, and by analogy has P chances in 1000 of a reward
 %        guessable(N)    it is worth a try even if no rule advises it
 %        doubtful(N)     even if a rule advises it, it can wait until the game is explored
+%        tries_place(N,T) it is a harmless try at a place for the thing T
 %        shut(N,C)       it names the container C, which is closed
 %        tried(N)        it has been taken in this game
 %        here(R), leads(Exit,R), way(Exit,R), door_of(Exit,Door)    the map
@@ -20,7 +21,7 @@
 %        avoided(N)
 
 #defined action/2. #defined ready/1. #defined site/2. #defined barred/1. #defined likeness/2.
-#defined doubtful/1. #defined shut/2.
+#defined doubtful/1. #defined shut/2. #defined tries_place/2.
 #defined guessable/1. #defined tried/1. #defined here/1. #defined leads/2. #defined way/2.
 #defined door_of/2. #defined advised/1. #defined enables/2. #defined informs/1. #defined avoid/1.
 
@@ -55,15 +56,29 @@ move(N,G,0) :- due(N,G), site(N,R), here(R).
 move(N,G,D) :- due(M,G), site(M,R), not here(R), route(R,N,D).
 stuck(G) :- worth(G,_,_), site(G,R), here(R), not due(_,G), not ready(G).
 
-% Sure goals here, scouting here, preparing guesses, sure goals elsewhere, travel, guesses.
+% A goal's appeal is its worth per step, taking a try to cost as much as a walk of four rooms.
+% Of the places for one thing, only the most appealing is tried, and a doubtful one last.
+appeal(G,D,100*(W+1)/(4+D)) :- move(_,G,D), worth(G,W,Why), Why != scout.
+standing(T,G,(0,A)) :- tries_place(G,T), appeal(G,_,A), doubtful(G).
+standing(T,G,(1,A)) :- tries_place(G,T), appeal(G,_,A), not doubtful(G).
+outdone(G) :- tries_place(G,T), S = #max { B : standing(T,_,B) }, not standing(T,G,S).
+pursuit(N,G,D,W,Why) :- move(N,G,D), worth(G,W,Why), Why != scout, not outdone(G).
+
+% A guess of one chance in ten is tried before leaving its room, unless a better place may be found.
 sure(G) :- worth(G,_,rule), not doubtful(G).
 travel(G) :- action(G,go(_)).
-rank(N,G,Why,(6,W)) :- move(N,G,0), worth(G,W,Why), sure(G).
+exploring :- move(_,G,_), worth(G,_,scout), travel(G).
+timely(G) :- tries_place(G,_), not doubtful(G).
+timely(G) :- tries_place(G,_), likeness(G,P), P >= 100, not exploring.
+
+% Sure goals here, scouting here, preparing and timely guesses, sure goals elsewhere, travel, guesses.
+rank(N,G,Why,(6,W)) :- pursuit(N,G,0,W,Why), sure(G).
 rank(N,G,scout,(5,0)) :- move(N,G,0), worth(G,_,scout), not travel(G).
-rank(N,G,Why,(4,W)) :- move(N,G,0), worth(G,W,Why), Why != scout, N != G.
-rank(N,G,Why,(3,-D)) :- move(N,G,D), worth(G,W,Why), sure(G).
+rank(N,G,Why,(4,W)) :- pursuit(N,G,0,W,Why), N != G.
+rank(N,G,Why,(4,W)) :- pursuit(N,G,0,W,Why), timely(G).
+rank(N,G,Why,(3,-D)) :- pursuit(N,G,D,_,Why), sure(G).
 rank(N,G,scout,(2,-D)) :- move(N,G,D), worth(G,_,scout).
-rank(N,G,Why,(1,10*(W+50)/(4+D))) :- move(N,G,D), worth(G,W,Why), Why != scout.
+rank(N,G,Why,(1,A)) :- pursuit(N,G,D,_,Why), appeal(G,D,A).
 
 choose(-M,-H,Why) :- (_,M,H,Why) = #max { (R,-N,-G,W) : rank(N,G,W,R) }.
 

@@ -35,7 +35,12 @@ _TABLES = (".csv", ".tsv", ".parquet", ".xlsx")
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("task", nargs="?", metavar="TASK", help="a task folder, a program, a table, a database or a lesson")
+    add(
+        "task",
+        nargs="?",
+        metavar="TASK",
+        help="a task folder, a program, a table, a database or a lesson",
+    )
     add("more", nargs="*", metavar="MORE", help="more .lp files, or more task folders")
     kind = parser.add_mutually_exclusive_group()
     kind.add_argument("--exact", action="store_true", help="the smallest theory with no errors")

@@ -2,11 +2,13 @@
 
 A rule reaches a case by dropping conditions, at a bit each, by passing from a thing for which it
 was rewarded to a like thing, and by passing from its place to a like place. The nearest reach is
-weighed against what the place's name and definition speak of. The weights are fitted to the agent's
-own rewards, each judged as if no thing with that noun had ever been met.
+weighed against the `CUES`. The weights are fitted to the agent's own rewards, each judged as if no
+thing with that noun had ever been met.
 """
 
+import math
 import zlib
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import islice
@@ -24,11 +26,9 @@ from pysym.textgames.cases import (
     ActionCase,
     Thing,
     Trait,
-    is_colour,
-    relations,
     traits,
 )
-from pysym.textgames.lexicon import Meaning
+from pysym.textgames.lexicon import Meaning, is_colour
 from pysym.textgames.predicates import ADVISED, thing_facts
 from pysym.textgames.rulebook import Rulebook
 from pysym.textgames.scene import CONTAINER
@@ -45,6 +45,17 @@ VARIANCE = 4.0
 """Before any evidence every weight is 1, in log odds, with this variance."""
 PLACE_LEVELS = 2
 """A place is described by its own sense and its class. Above that, most places are alike."""
+CUES = (
+    "the place's name or definition speaks of such things",
+    "the two are defined in like words",
+    "WordNet speaks of the two together",
+    "where the thing lay at first",
+    "whether the place is a container",
+)
+"""What may decide a guess besides a rule."""
+NO_CUE = "nothing sets it above the rest"
+_REACHES = 3
+"""The cues that come from rules, ahead of the `CUES`: see `Analogy._reaches`."""
 _NEWTON_STEPS, _LONGEST_STEP = 8, 2.0
 _NOTHING = Thing("", Meaning("", (), ()))
 """Stands in the slots that an action leaves empty."""
@@ -55,6 +66,14 @@ class Precedent(NamedTuple):
 
     rule: Rule
     case: ActionCase
+
+
+class _Guess(NamedTuple):
+    chance: float
+    support: Matrix
+    """What each cue adds to the log odds: the rules' reaches, then the `CUES`."""
+    score: float
+    precedent: int
 
 
 class _Vector(NamedTuple):
@@ -79,11 +98,11 @@ class Analogy:
 
     def __init__(self, evidence: Mapping[ActionCase, int], book: Rulebook) -> None:
         """Each case is weighted for (above 0) or against (below)."""
-        self._depth, self._verbs = book.depth, book.verbs
+        self._book, self._depth, self._verbs = book, book.depth, book.verbs
         self._levels = book.depth + 1 if book.depth else 0
         self._place_levels = min(self._levels, PLACE_LEVELS)
         self._tried = {case: weight for case, weight in evidence.items() if weight != PASSED_OVER}
-        self._chances: dict[ActionCase, float] = {}
+        self._guesses: dict[ActionCase, _Guess] = {}
         self._precedents = list(_precedents(evidence, book))
         self._record = _CaseTable([each.case for each in self._precedents])
         rules, self._rule_of = _distinct(each.rule for each in self._precedents)
@@ -92,22 +111,44 @@ class Analogy:
 
     def chances(self, cases: Sequence[ActionCase]) -> list[float]:
         """A rough chance for each case. One that has itself been tried stands out either way."""
-        if new := [case for case in cases if case not in self._chances]:
-            cues, covered = self._cues(_CaseTable(new))
-            odds = np.exp(self._summary(cues, covered) @ self._calibration)
-            for case, chance in zip(new, (odds / (1 + odds)).tolist(), strict=True):
-                self._chances[case] = chance + self._tried.get(case, 0) / REWARDED
-        return [self._chances[case] for case in cases]
+        pairs = zip(cases, self._guess(cases), strict=True)
+        return [guess.chance + self._tried.get(case, 0) / REWARDED for case, guess in pairs]
 
-    def precedent(self, case: ActionCase) -> Precedent | None:
-        """The rule that reaches the case best, unless its place's words speak more for it."""
-        table = _CaseTable([case])
-        by_noun, by_words, _ = self._reaches(table)
-        reach = self._weights[0] * by_noun[0] + self._weights[1] * by_words[0]
-        mentioned = self._weights[2] * self._mentioned(table)[0]
-        if reach.max(initial=0) <= max(mentioned, 0):
-            return None
-        return self._precedents[int(reach.argmax())]
+    def grounds(self, case: ActionCase, rivals: Sequence[ActionCase] = ()) -> Precedent | str:
+        """What most sets the case above its likeliest rival: a rule's reach, or another cue."""
+        own, *others = self._guess([case, *rivals])
+        margins = own.support
+        if others:
+            margins = margins - max(others, key=lambda guess: guess.chance).support
+        by_rule, by_cue = margins[:_REACHES].sum(), margins[_REACHES:]
+        if by_rule > by_cue.max(initial=0):
+            return self._precedents[own.precedent]
+        return CUES[by_cue.argmax()] if by_cue.max() > 0 else NO_CUE
+
+    def is_outdone(self, case: ActionCase, share: float) -> bool:
+        """Whether a place that has been rewarded, in sight or not, wins this share against it."""
+        if case in self._tried:
+            return self._tried[case] < 0
+        homes = {each.action.things[1:]: each for each in self._record.cases}.values()
+        rivals = [ActionCase(home.verb, (*case.things[:1], *home.things[1:])) for home in homes]
+        own, *others = (guess.score for guess in self._guess([case, *rivals]))
+        return max(others, default=own) - own > math.log(share / (1 - share))
+
+    def _guess(self, cases: Sequence[ActionCase]) -> list[_Guess]:
+        if new := [case for case in cases if case not in self._guesses]:
+            table = _CaseTable(new)
+            reaches = self._reaches(table)
+            cues = self._cues(table, reaches)
+            odds = np.exp(self._summary(cues) @ self._calibration)
+            nearest = (reaches @ self._weights[:_REACHES]).argmax(axis=1)
+            rows = zip(
+                new, (odds / (1 + odds)).tolist(), cues * self._weights, nearest, strict=True
+            )
+            for case, chance, support, precedent in rows:
+                if self._book.is_withdrawn(ADVISED, case):  # no guess stands in for a deleted rule
+                    chance = 0.0
+                self._guesses[case] = _Guess(chance, support, float(support.sum()), precedent)
+        return [self._guesses[case] for case in cases]
 
     def _fit(self, evidence: Mapping[ActionCase, int]) -> None:
         """Weigh the cues so as to rank each thing's places, then turn scores into chances."""
@@ -115,10 +156,11 @@ class Analogy:
         recent = groups > groups.max() - MEMORY
         rewarded = np.array([weight > 0 for weight in evidence.values()])[recent]
         cases = [case for case, kept in zip(evidence, recent, strict=True) if kept]
-        cues, covered = self._cues(_CaseTable(cases), as_if_new=True)
+        table = _CaseTable(cases)
+        cues = self._cues(table, self._reaches(table, as_if_new=True))
         self._weights = _fit_choices(cues, rewarded, groups[recent])
         self._usual = float((cues @ self._weights).mean())
-        summary = self._summary(cues, covered)
+        summary = self._summary(cues)
         # Logistic regression is a choice between each case and a row of zeros.
         self._calibration = _fit_choices(
             np.concatenate([summary, np.zeros_like(summary)]),
@@ -126,22 +168,21 @@ class Analogy:
             np.tile(np.arange(len(cases)), 2),
         )
 
-    def _summary(self, cues: Matrix, covered: Matrix) -> Matrix:
-        return np.column_stack([cues @ self._weights - self._usual, covered, -np.ones(len(cues))])
+    def _summary(self, cues: Matrix) -> Matrix:
+        scores, unwidened = cues @ self._weights - self._usual, cues[:, 0]
+        return np.column_stack([scores, unwidened, -np.ones(len(cues))])
 
-    def _cues(self, table: _CaseTable, as_if_new: bool = False) -> tuple[Matrix, Matrix]:
-        """What speaks for each case, from 0 to 1; and whether a rule holds of it as it stands."""
-        reaches = self._reaches(table, as_if_new)
-        by_noun, by_words, covered = (each.max(axis=1, initial=0) for each in reaches)
+    def _cues(self, table: _CaseTable, reaches: Matrix) -> Matrix:
+        """What speaks for each case, from 0 to 1."""
+        alike = _likeness(table.things, table.places, self._levels)[table.thing_of, table.place_of]
         ties = [_ties(case, self._depth) for case in table.cases]
-        return np.column_stack([by_noun, by_words, self._mentioned(table), ties]), covered
+        return np.column_stack([reaches.max(axis=1), self._mentioned(table), alike, ties])
 
-    def _reaches(self, new: _CaseTable, as_if_new: bool = False) -> tuple[Matrix, Matrix, Matrix]:
-        """For each case and precedent: the reach by a like noun, by like words, and unwidened."""
+    def _reaches(self, new: _CaseTable, as_if_new: bool = False) -> Matrix:
+        """For each case and precedent: the reach unwidened, by a like noun, and by like words."""
         old = self._record
         if not old.cases:
-            nowhere = np.zeros((len(new.cases), 0))
-            return nowhere, nowhere, nowhere
+            return np.zeros((len(new.cases), 1, _REACHES))
         things, places = np.ix_(new.thing_of, old.thing_of), np.ix_(new.place_of, old.place_of)
         dropped = np.array([self._dropped(thing) for thing in new.things])
         kept = 0.5 ** dropped[np.ix_(new.thing_of, self._rule_of)]
@@ -150,13 +191,13 @@ class Analogy:
         same_verb = _same(new.verbs, old.verbs)
         near = _likeness(new.places, old.places, self._place_levels)[places]
         near *= np.where(same_verb, kept, kept / 2)
-        nouns = _likeness(new.things, old.things, self._levels)[things]
+        nouns = _cosines(*([_kin(t.meaning, self._levels) for t in s.things] for s in (new, old)))
         words = _cosines(*([_words(t) for t in side.things] for side in (new, old)))[things]
 
         same_place = _same(*([p.name for p in side.places] for side in (new, old)))[places]
         asks = np.array([any(not each.negated for each in body) for body in self._conditions])
         unwidened = asks[self._rule_of] & (kept == 1) & same_place & same_verb
-        return nouns * near, words * near, unwidened.astype(np.float64)
+        return np.stack([unwidened, nouns[things] * near, words * near], axis=-1)
 
     def _dropped(self, thing: Thing) -> list[int]:
         """For each rule, how many of its conditions the thing fails."""
@@ -214,12 +255,12 @@ def _conditions(rule: Rule) -> tuple[Literal, ...]:
 
 
 @lru_cache(maxsize=1 << 13)
-def _ties(case: ActionCase, depth: int) -> tuple[bool, ...]:
-    """That the thing was not found there, each other relation, and that it is a container."""
-    held = relations(case, depth)
-    found_there, *named = (each in held for each in RELATIONS)
+def _ties(case: ActionCase, depth: int) -> tuple[float, ...]:
+    """How the two names go together; that the thing was not found there; that it is a container."""
+    names = case.action.things
+    together = lexicon.association(*names) if depth and len(names) == 2 else 0
     is_container = any(Trait("kind", CONTAINER) in place.marks for place in case.things[1:])
-    return not found_there, *named, is_container
+    return together, not case.found_there, is_container
 
 
 def _distinct(items: Iterable[T]) -> tuple[list[T], Indices]:
@@ -256,6 +297,21 @@ def _described(meaning: Meaning, levels: int) -> _Vector:
         if not is_colour(word):
             weights[lexicon.stem(word)] = max(1, weights.get(lexicon.stem(word), 0))
     return _unit(weights)
+
+
+@lru_cache(maxsize=1 << 12)
+def _kin(meaning: Meaning, levels: int) -> _Vector:
+    """Things are alike, in equal parts, by their descriptions, their classes and their topics."""
+    if not levels or not meaning.senses:
+        return _described(meaning, levels)
+    classes, topics = defaultdict[str, float](float), defaultdict[str, float](float)
+    for sense, chance in meaning.senses:
+        topics[f"topic:{sense.topic}"] += chance
+        for path in lexicon.classes(sense):
+            if len(path) <= levels:
+                classes[f"class:{path[-1].id}"] += chance
+    keys, values = zip(_described(meaning, levels), _unit(classes), _unit(topics), strict=True)
+    return _Vector(np.concatenate(keys), np.concatenate(values) / np.sqrt(len(values)))
 
 
 @lru_cache(maxsize=1 << 12)

@@ -4,7 +4,6 @@ from functools import lru_cache
 from itertools import compress
 from typing import NamedTuple
 
-from pysym import wordnet
 from pysym.textgames import lexicon
 from pysym.textgames.lexicon import Meaning
 from pysym.textgames.turns import Action, Verb
@@ -115,13 +114,6 @@ def tests_of(case: ActionCase, depth: int) -> dict[TraitTest, None]:
         tests += [TraitTest(slot, trait) for trait in traits(thing, depth)]
     tests += [TraitTest(1, Trait("name", thing.name)) for thing in case.things[1:]]
     return dict.fromkeys(tests)
-
-
-@lru_cache(maxsize=1 << 12)
-def is_colour(word: str) -> bool:
-    """Whether the word's commonest sense as an adjective is a colour."""
-    heads = (s.words[0] for sense in wordnet.senses(word, "a")[:1] for s in sense.similar)
-    return any(head.endswith("chromatic") for head in heads) or word in ("black", "white")
 
 
 @lru_cache(maxsize=1 << 12)

@@ -126,12 +126,20 @@ class CommandChooser:
         shown = {a: self._shown.get(a, o._replace(chance=None)) for a, o in self.options.items()}
         return [*self._turn.facts(self.options, self.calls), *self._option_facts(shown)]
 
+    def runners_up(self, goal: Action) -> list[Action]:
+        """The untried places for the same thing to which a guess gave no greater chance."""
+        chance = self.options[goal].chance or 0
+        return [
+            action
+            for action, option in self.options.items()
+            if option.chance is not None and option.chance <= chance
+            if action.rivals(goal) and action not in self.avoided
+        ]
+
     def is_contested(self, goal: Action) -> bool:
         """Whether rules advise another place for the thing too, and a guess put this first."""
-        chance = self.options[goal].chance or 0
-        rivals = (a for a in self.advised if a in self.options and a.rivals(goal))
-        others = (self.options[a].chance for a in rivals if a not in self.avoided)
-        return any(other is not None and other < chance for other in others)
+        rivals = (action for action in self.runners_up(goal) if action in self.advised)
+        return any(self.options[a].chance != self.options[goal].chance for a in rivals)
 
     def _options(self) -> tuple[dict[Action, Option], list[ClauseCall]]:
         episode, knowledge = self.episode, self.knowledge
@@ -197,7 +205,10 @@ class CommandChooser:
                 guessable = anything or (is_by_kind and chance > WORTH_A_GUESS)
                 guessable = guessable and (ready or verb[1] == 2)
                 doubtful = anything and chance < SURE
-                found[action] = Option(room, ready, round(CERTAIN * chance), guessable, doubtful)
+                if anything and analogy and not doubtful:
+                    doubtful = analogy.is_outdone(cases[action], SURE)
+                odds = round(CERTAIN * chance)
+                found[action] = Option(room, ready, odds, guessable, doubtful, anything)
 
     def _find_hints(self) -> Iterator[ClauseCall]:
         """In each passage, a reading of the first sentence that fits, if no rule comes first."""
@@ -325,6 +336,8 @@ class CommandChooser:
             if option.chance is not None:
                 yield atom("likeness", number, option.chance)
             place = action.things[1:]
+            if place and option.chance is not None and option.harmless:
+                yield atom("tries_place", number, action.things[0])
             if place and not option.ready and Action(OPEN, place) in shown:
                 yield atom("shut", number, *place)
             if step := self._first_steps.get(action):

@@ -14,7 +14,8 @@ from pysym.induce.bias import ConditionBias, read_bias
 from pysym.induce.conditions import Condition
 from pysym.induce.sets import approved, grow
 from pysym.logic.terms import Rule
-from pysym.textgames.cases import LIFTS, PAIR, ActionCase, TraitTest, is_colour, ladder, tests_of
+from pysym.textgames.cases import LIFTS, PAIR, ActionCase, TraitTest, ladder, tests_of
+from pysym.textgames.lexicon import is_colour
 
 Body = tuple[TraitTest, ...]
 Learned = tuple[dict[Rule, float], tuple[str, ...]]

@@ -3,7 +3,8 @@
 import math
 import re
 from collections.abc import Set
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import product
 from typing import NamedTuple
 
 from pysym import wordnet
@@ -17,6 +18,7 @@ _MOST_INFORMATION = math.log2(2 * MAX_CLASS / 9)
 # Things in a game can be handled, which makes some of WordNet's topics likelier than others.
 _TANGIBLE = {"artifact": 0.0, "food": 0.0, "substance": -1.0, "plant": -1.5, "object": -2.0}
 _INTANGIBLE = -4.0
+_HANDLED = ("artifact", "food")
 # What each cue adds to the log odds of a sense. Set by hand, and checked on the benchmark's games.
 _FREQUENCY, _TOPIC, _KIN, _NEIGHBOURS, _MODIFIER = 0.4, 1.5, 0.3, 0.5, 1.5
 _WORD = re.compile(r"[^\W_]+(?:[-'][^\W_]+)*")
@@ -76,7 +78,8 @@ def split_name(name: str) -> tuple[str, tuple[str, ...]]:
     words = _WORD.findall(name.lower())[-8:] or [name]
     for start in range(len(words)):
         phrase = " ".join(words[start:])
-        for spelling in (phrase, *(re.sub("[- ]", joint, phrase) for joint in (" ", "", "-"))):
+        joints = (" ",) if is_colour(words[start]) else (" ", "", "-")  # a black cap is no berry
+        for spelling in (phrase, *(re.sub("[- ]", joint, phrase) for joint in joints)):
             if any(sense.topic in _TANGIBLE for sense in wordnet.senses(spelling, NOUN)):
                 return spelling, tuple(word for word in words[:-1] if word != "of")
     last = words[-1]
@@ -140,6 +143,36 @@ def vocabulary(meaning: Meaning, levels: int) -> dict[str, float]:
     return weights
 
 
+@lru_cache(maxsize=1 << 14)
+def association(name: str, other: str) -> float:
+    """How often WordNet speaks of a noun of each name in one entry, from 0 to 1."""
+    pairs = product(_entries_of(name), _entries_of(other))
+    cosines = (len(one & two) / math.sqrt(len(one) * len(two)) for one, two in pairs)
+    return math.sqrt(max(cosines, default=0))
+
+
+@lru_cache(maxsize=1 << 12)
+def _entries_of(name: str) -> list[frozenset[Sense]]:
+    """For each noun of a name, the artifacts and foods whose names or definitions use it."""
+    words = (
+        w for w in _WORD.findall(name.lower())[-8:] if not is_adjective(w) and not is_colour(w)
+    )
+    forms = ({word, *(stem(word) + end for end in ("", "s", "es"))} for word in words)
+    found = (frozenset(s for form in each for s in _concordance().get(form, ())) for each in forms)
+    return [senses for senses in found if senses]
+
+
+@cache
+def _concordance() -> dict[str, list[Sense]]:
+    users: dict[str, list[Sense]] = {}
+    for sense in (sense for topic in _HANDLED for sense in wordnet.of_topic(topic)):
+        for word in _WORD.findall(" ".join([*sense.words, sense.gloss]).lower()):
+            users.setdefault(word, []).append(sense)
+    return {
+        word: senses for word, senses in users.items() if word not in _FILLERS and len(word) > 2
+    }
+
+
 @lru_cache(maxsize=1 << 12)
 def is_adjective(word: str) -> bool:
     """Whether the word cannot be mistaken for the name of a thing, as `orange` can."""
@@ -147,8 +180,15 @@ def is_adjective(word: str) -> bool:
     return describes and not _is_thing(word)
 
 
+@lru_cache(maxsize=1 << 12)
+def is_colour(word: str) -> bool:
+    """Whether the word's commonest sense as an adjective is a colour."""
+    heads = (s.words[0] for sense in wordnet.senses(word, "a")[:1] for s in sense.similar)
+    return any(head.endswith("chromatic") for head in heads) or word in ("black", "white")
+
+
 def _is_thing(word: str) -> bool:
-    return any(sense.topic in ("artifact", "food") for sense in wordnet.senses(word, NOUN)[:1])
+    return any(sense.topic in _HANDLED for sense in wordnet.senses(word, NOUN)[:1])
 
 
 @lru_cache(maxsize=1 << 14)

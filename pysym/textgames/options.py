@@ -25,6 +25,8 @@ class Option(NamedTuple):
     """For an untried goal: its chances in 1000 of a reward."""
     guessable: bool = False
     doubtful: bool = False
+    harmless: bool = False
+    """Whether it is a guess that costs only steps if it is wrong."""
 
 
 def site(action: Action, scene: GameScene) -> str:

@@ -4,6 +4,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from pysym.logic.terms import Literal
+from pysym.textgames.analogy import NO_CUE
 from pysym.textgames.cases import ladder
 from pysym.textgames.chooser import Choice, CommandChooser
 from pysym.textgames.predicates import X, action_term, trait_atom
@@ -14,7 +15,7 @@ class Reason(NamedTuple):
     source: str
     """One of rule, background, guess, scout and fallback."""
     detail: str
-    """The rule, the rule that a guess widens, or the fallback's name."""
+    """The rule, the rule that a guess widens or its cue, or the fallback's name."""
     path: tuple[str, ...] = ()
     """The WordNet senses that lead from the thing's noun up to the class that mattered."""
     goal: str = ""
@@ -47,9 +48,10 @@ def explain(choice: Choice, chooser: CommandChooser) -> Reason:
     rule = {"rule": chooser.advised, "scout": chooser.scouts}.get(choice.why, {}).get(choice.goal)
     if choice.why == "guess" or (choice.why == "rule" and chooser.is_contested(choice.goal)):
         analogy = knowledge.analogy(case.signature)
-        precedent = analogy.precedent(case) if analogy else None
-        if precedent is None:
-            return Reason("guess", "no rule comes near", (), goal)
+        rivals = [chooser.case(action) for action in chooser.runners_up(choice.goal)]
+        precedent = analogy.grounds(case, rivals) if analogy else NO_CUE
+        if isinstance(precedent, str):
+            return Reason("guess", precedent, (), goal)
         source, detail = "guess", f"widened from {precedent.rule}"
         classes = (c for t in precedent.case.things[:1] for c in ladder(t, knowledge.depth))
     elif rule:

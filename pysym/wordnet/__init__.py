@@ -110,6 +110,13 @@ def counts(word: str, part: Part | None = None) -> dict[Sense, int]:
     return found
 
 
+def of_topic(topic: str) -> list[Sense]:
+    """Every sense of a topic, such as `food`."""
+    numbers = {str(number) for number in _TOPICS if _TOPICS[number] == topic}
+    lines = enumerate(_lines("senses"))
+    return [Sense(at) for at, line in lines if line.partition("\t")[0] in numbers]
+
+
 def base_forms(word: str, part: Part = NOUN) -> list[str]:
     """The dictionary entries of which the word is a form: `glasses` gives glasses and glass."""
     word = " ".join(word.lower().replace("_", " ").split())

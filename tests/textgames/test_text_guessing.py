@@ -6,7 +6,7 @@ import pytest
 from pysym.envs.tidy import default_house
 from pysym.logic.parser import parse_rule
 from pysym.textgames import lexicon
-from pysym.textgames.analogy import VARIANCE, Analogy, _fit_choices
+from pysym.textgames.analogy import CUES, VARIANCE, Analogy, _fit_choices
 from pysym.textgames.cases import PASSED_OVER, REWARDED, UNREWARDED, ActionCase, Thing, Trait
 from pysym.textgames.induction import induce
 from pysym.textgames.predicates import ADVISED, action_rule
@@ -47,7 +47,7 @@ def test_a_rule_is_widened_to_a_like_thing_and_is_named():
     places = ["stage", "fridge", "trestle"]
     analogy = taught({"apple": "fridge", "hammer": "trestle"}, places)
     assert [best(analogy, thing, places) for thing in ("pear", "wrench")] == places[1:]
-    rule, rewarded = analogy.precedent(case("pear", "fridge"))
+    rule, rewarded = analogy.grounds(case("pear", "fridge"), [case("pear", "stage")])
     assert (str(rule), rewarded) == ("put(X,fridge) :- apple(X).", case("apple", "fridge"))
 
 
@@ -76,7 +76,7 @@ def test_each_dropped_condition_costs():
 def test_no_rule_is_credited_when_the_name_of_the_place_decides():
     analogy = taught({"apple": "fridge"}, ["fridge", "bin"])
     assert best(analogy, "sandal", ["fridge", "bin", "shoe cabinet"]) == "shoe cabinet"
-    assert analogy.precedent(case("sandal", "shoe cabinet")) is None
+    assert analogy.grounds(case("sandal", "shoe cabinet"), [case("sandal", "bin")]) in CUES[:2]
 
 
 @pytest.mark.parametrize("homes_are_boxes", [True, False])
@@ -148,3 +148,20 @@ def test_a_verb_that_pays_for_nearly_anything_gets_one_rule(misses):
 
 def test_a_name_is_found_under_its_hyphenated_spelling():
     assert "footwear" in [path[-1].words[0] for path in lexicon.interpret("flip flops").paths]
+
+
+def test_a_colour_is_not_joined_to_its_noun():
+    assert lexicon.interpret("black cap").head == "cap"
+
+
+def test_wordnet_speaks_of_a_thing_and_its_place_together():
+    assert lexicon.association("red pillow", "bed") > lexicon.association("red pillow", "oven")
+
+
+def test_a_likelier_home_that_is_out_of_sight_casts_doubt():
+    rules = ["put(X,wardrobe) :- clothing(X).", "put(X,washer) :- dirty(X)."]
+    homes = {f"clean {name}": "wardrobe" for name in ("shirt", "dress", "coat")}
+    homes |= {f"dirty {name}": "washer" for name in ("sweater", "skirt", "vest")}
+    analogy = taught(homes, ["wardrobe", "washer"], rules)
+    assert analogy.is_outdone(case("dirty blouse", "wardrobe"), 0.7)
+    assert not analogy.is_outdone(case("clean blouse", "wardrobe"), 0.7)
