@@ -5,10 +5,12 @@
 %        own_heading(E,X,Y)    the same, for E alone
 %        gauge(G,L,U,B,R)      learned: bar G, of L parts of U slices, shows B steps, rounded R
 %        counts(G)             learned: this step counts towards G
+%        paints(N,X,Y,C)       learned: law N says that a cell takes colour C, over the draft
 %        undoes, patch(P)      learned: the step is taken back, or has the literal outcome P
 %        scene(E), velocity(E,X,Y), anchor(E,P,X,Y), counter(G,N)     from FrameModel.facts
 % Shows  does(E,T)             the transforms that stand
 %        moves(E,X,Y)          how far the transforms that are moves take E
+%        painted(X,Y,C)        the colours that stand
 %        spends(G,K)           bar G loses K slices
 %        undoes, patch(P)      `undoes` paints the P of the fact earlier(P)
 %
@@ -19,7 +21,7 @@
 
 #defined law/3. #defined heading/3. #defined own_heading/3. #defined gauge/5. #defined counts/1.
 #defined undoes/0. #defined patch/1. #defined scene/1. #defined velocity/3. #defined anchor/4.
-#defined counter/2.
+#defined counter/2. #defined paints/4.
 
 % Of the laws that speak of one aspect of an entity, the first decides.
 aspect(E,T,move) :- law(_,E,T), T = move(_,_).
@@ -49,6 +51,11 @@ moves(E,U+X,W+Y) :- does(E,jump(P,X,Y)), anchor(E,P,U,W).
 moves(E,U+X,0) :- does(E,slide_x(P,X)), anchor(E,P,U,_).
 moves(E,0,W+Y) :- does(E,slide_y(P,Y)), anchor(E,P,_,W).
 
+% Of the laws that paint one cell, the first decides.
+painted_over(N,X,Y) :- paints(N,X,Y,_), paints(M,X,Y,_), M < N.
+decides(N,X,Y,C) :- paints(N,X,Y,C), not painted_over(N,X,Y).
+painted(X,Y,C) :- decides(_,X,Y,C), not literal.
+
 % After N steps a bar has L*(B-N)/B parts left, rounded. D is 0 for now, and 1 for the next step.
 share(G,D,L*(B-N-D),B,R) :- gauge(G,L,_,B,R), counter(G,N), D = 0..1, N+D <= B.
 left(G,D,S/B) :- share(G,D,S,B,down).
@@ -57,4 +64,4 @@ left(G,D,(2*S+B)/(2*B)) :- share(G,D,S,B,nearest).
 left(G,D,(2*S+B-1+(S/B)\2)/(2*B)) :- share(G,D,S,B,even).
 spends(G,U*(K-J)) :- counts(G), gauge(G,_,U,_,_), left(G,0,K), left(G,1,J), J < K.
 
-#show does/2. #show moves/3. #show spends/2. #show undoes/0. #show patch/1.
+#show does/2. #show moves/3. #show spends/2. #show painted/3. #show undoes/0. #show patch/1.

@@ -1,6 +1,6 @@
 """Changing a frames model's rules from outside: by a user's edit, or by `asp/select.lp`."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 
 import numpy as np
 
@@ -10,12 +10,12 @@ from pysym.core.select import select
 from pysym.core.theory import ScoredRule
 from pysym.errors import InputError
 from pysym.frames import printing
+from pysym.frames.cells.theory import CellTheory
 from pysym.frames.describe import Fact, Vector
 from pysym.frames.gauges import MAX_BUDGET, ROUNDINGS, Gauge
 from pysym.frames.given import GivenProgram
 from pysym.frames.looks import is_way
 from pysym.frames.model_parts import ModelParts
-from pysym.induce.descent import Descent
 from pysym.logic.terms import Literal, Rule, Struct, Var
 
 
@@ -28,12 +28,12 @@ def adopt(model: ModelParts, given: GivenProgram) -> None:
     printed_headings = bool(model.headings.fixed or any(printing.headings(model)))
     residual = printing.error_bits(model)
     put_in_force(model, given)
-    model.gauges.keep([gauge for gauge in model.gauges if gauge.fixed is not None])
-    _discard(model, learned, keep=[scored.rule for scored in given.rules])
+    _discard(model, learned)
     if printed_headings or model.headings.fixed:
         model.headings.clear()
     model.lost_bits += residual
-    model.descent, model.last = Descent(model.language, model.language.error_bits), None
+    model.cells = CellTheory()
+    model.descent, model.last = model.language.descent(), None
 
 
 def put_in_force(model: ModelParts, given: GivenProgram) -> None:
@@ -54,12 +54,13 @@ def put_in_force(model: ModelParts, given: GivenProgram) -> None:
     model.headings.fixed = headings
     for gauge in model.gauges:
         gauge.fixed = rates.get(gauge)
-    model.descent.error_bits = language.error_bits
     model.descent.reprice(language)
+    language.tune(model.descent)
+    model.cells.restore(model.cells.window, model.cells.laws, language)
 
 
 def select_rules(model: ModelParts) -> None:
-    """Offer the whole theory to a user's `select.lp`: laws, gauges, undo and patches alike.
+    """Offer the whole theory to a user's `select.lp`: laws, gauges and patches alike.
 
     Each rule explains examples of its own, so the bundled encoding would keep them all.
     """
@@ -77,17 +78,13 @@ def _rule(offered: tuple[printing.Origin, ScoredRule]) -> Rule:
     return offered[1].rule
 
 
-def _discard(
-    model: ModelParts, sources: Collection[printing.Origin], keep: Sequence[Rule] = ()
-) -> None:
-    """Forget what these rules came from, but for the hidden state that those to `keep` need."""
+def _discard(model: ModelParts, sources: Collection[printing.Origin]) -> None:
+    """Forget what these rules came from."""
     model.descent.drop(sources)
     model.gauges.keep([g for g in model.gauges if g.fixed is not None or g not in sources])
     for key in model.patches.keys() & sources:
         del model.patches[key]
-    for undo in model.undos.hypotheses:
-        if undo.action in sources and printing.undo_rule(undo.action) not in keep:
-            undo.hits = 0
+    model.cells.tallies = [tally for tally in model.cells.tallies if tally.law not in sources]
 
 
 def _heading(rule: Rule) -> tuple[Fact, Vector]:

@@ -1,12 +1,16 @@
 """Apply a model's laws to one step: in Python, or in clingo where a user has a say."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
+
+import numpy as np
 
 from pysym.errors import InputError
 from pysym.frames import printing, transforms
+from pysym.frames.cells.laws import CellLaw
+from pysym.frames.cells.step import FrameDraft
 from pysym.frames.describe import Fact, Situation, Vector
-from pysym.frames.looks import Entity, Grid, Look, painted
+from pysym.frames.looks import MAX_COLOUR, Entity, Grid, Look, Mask, painted
 from pysym.frames.model_parts import ModelParts
 from pysym.frames.transforms import LOOK, MOVE, TRANSFORMS, aspect_of
 from pysym.induce.refinement import OnlineLaw
@@ -34,6 +38,12 @@ class FrameOutcome(NamedTuple):
     claims: list[LawClaim]
     fates: dict[int, Entity | None]
     births: list[Entity]
+    draft: FrameDraft
+    """The next frame before the cell laws have painted it."""
+    painters: Sequence[CellLaw] = ()
+    """The learned cell laws that changed the draft."""
+    given: Mask | None = None
+    """The cells that a user's `paints` rules decide."""
     literal: Grid | None = None
     """The next frame, if a user's `undoes` or `patch` rule gives it instead."""
 
@@ -41,7 +51,7 @@ class FrameOutcome(NamedTuple):
 def outcome(model: ModelParts, situation: Situation) -> FrameOutcome:
     """What the laws expect. The background's conditions are added to the situation."""
     if not model.given.is_bundled:
-        return _by_clingo(model, situation)
+        return repainted(model, _by_clingo(model, situation))
     claims, ways, entities = [], {}, len(situation.scene.entities)
     gate = frozenset(situation.gate)  # hashed once, for all the subjects
     for subject, selectors in enumerate(situation.selectors):
@@ -50,7 +60,30 @@ def outcome(model: ModelParts, situation: Situation) -> FrameOutcome:
             moves = aspect == MOVE and subject < entities
             if moves and (way := transforms.displacement(situation, subject, law.explanation)):
                 ways[subject] = way
-    return _drawn(model, situation, claims, claims, ways)
+    return repainted(model, _drawn(model, situation, claims, claims, ways))
+
+
+def repainted(model: ModelParts, found: FrameOutcome) -> FrameOutcome:
+    """An outcome, with its draft painted by the cell laws now in force."""
+    world, painters = model.cells.paint(found.draft)
+    if not model.given.paints or any(law.undoes for law in painters):
+        return found._replace(world=world, painters=painters)
+    rules = [scored.rule for _, scored in printing.cell_laws(model)]
+    facts = printing.step_facts(model, found.situation) + printing.draft_facts(model, found.draft)
+    world = found.draft.frame.copy()
+    given, (height, width) = np.zeros(world.shape, np.bool_), world.shape
+    colours: dict[tuple[int, int], int] = {}
+    for each in model.given.solve(rules, facts, [("decides", 4)]):
+        match each:
+            case Struct("decides", (int(number), int(x), int(y), int(colour))) if (
+                0 <= x < width and 0 <= y < height and 0 <= colour <= MAX_COLOUR
+            ):
+                if colours.setdefault((x, y), colour) != colour:
+                    raise InputError(f"law {number} paints the cell ({x},{y}) in two colours")
+                world[y, x], given[y, x] = colour, number <= model.given.last_painter
+            case Struct("decides", (number, *rest)):
+                raise InputError(f"{Struct('paints', (number, *rest))} names no cell or no colour")
+    return found._replace(world=world, painters=painters, given=given)
 
 
 def spending(
@@ -92,7 +125,7 @@ def _by_clingo(model: ModelParts, situation: Situation) -> FrameOutcome:
     claims = [c for c in done if c.law or c.number is not None or c.subject not in credited]
     found = _drawn(model, situation, claims, done, ways)
     if Struct("undoes") in derived:
-        return found._replace(literal=model.undos.expect(situation.action[0], scene.frame))
+        return found._replace(literal=found.draft.sheets.planes["earlier"][0])
     if patches := [each.args[0] for each in derived if each.signature == ("patch", 1)]:
         return found._replace(literal=painted(scene.frame, *map(given.patch, patches)))
     return found
@@ -150,4 +183,6 @@ def _drawn(
             fates[subject] = fate.moved(*ways[subject])
     fates = {i: fates[i] for i in sorted(fates) if fates[i] != entities[i]}
     world = model.perception.render(situation.scene, fates, births)
-    return FrameOutcome(world, situation, claims, fates, births)
+    return FrameOutcome(
+        world, situation, claims, fates, births, FrameDraft(situation, fates, world)
+    )

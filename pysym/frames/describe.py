@@ -11,7 +11,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pysym.frames.looks import Entity, Look
+from pysym.frames.history import StepHistory
+from pysym.frames.lattice import Lattice
+from pysym.frames.looks import Entity, Grid, Look
 from pysym.frames.perception import EDGE, Scene
 
 Action = tuple[int, int, int]
@@ -24,13 +26,17 @@ BACKDROP = (999, 999)
 RECENT = 8
 """How many of the entities that changed last are part of the gate's state."""
 
-MAX_WAYS = 8
-"""How many different moves are counted for one heading."""
+MAX_WAYS, MAX_HEADINGS = 8, 256
+"""How many different moves are counted for one heading, and how many headings are kept."""
 # The next three trade time for the laws that can be said. They were set on the recorded games.
 CLICKED_BOXES = 4
 """In how many of the boxes round it a click is described: the smallest."""
 CLICK_REACH = 3
 """How many of its own sizes from the entity clicked another is described by its offset."""
+NEAR = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 16, 24)
+"""The distances from a click by which a sprite is described."""
+AROUND = 2
+"""How many cells from a click a colour is around it."""
 BESIDE = 3
 """How many cells from a sprite an entity is beside it."""
 
@@ -38,11 +44,24 @@ BESIDE = 3
 GATES = {"first_step": 0, "click_on": 2, "selection_at": 2, "placed": 3}
 GATES |= {"action": 1, "previous": 1, "last_effective": 1, "odd": 1, "selection": 1, "present": 1}
 GATES |= {"click_colour": 1, "click_look": 1, "click_in": 4, "click_half": 5}
+GATES |= {
+    "around_click": 1,
+    "meets": 2,
+    "gone": 1,
+    "steps": 1,
+    "count": 2,
+    "since": 2,
+    "phase": 2,
+    "beat": 2,
+}
+DRAFTED = {"stirs": 0, "changing": 1, "moving": 1, "goes": 3, "arrives": 3}
+"""The gates that say what the laws about entities have happen. Only cell laws can test them."""
+GATES |= DRAFTED
 SELECTORS = {"scene": 0, "sprite": 0, "hidden": 0, "changed": 0, "selected": 0, "home": 2, "at": 2}
 SELECTORS |= {"colour": 1, "look": 1, "shape": 1, "width": 1, "height": 1, "column": 1, "row": 1}
 SELECTORS |= {"headed": 0, "onto": 1, "onto_only": 1, "facing": 1, "pushed": 0, "bumped": 1}
 SELECTORS |= {"clicked": 0, "like_clicked": 0, "above_click": 0, "level_with_click": 0}
-SELECTORS |= {"from_click": 2, "touches": 2, "beside": 3, "velocity": 2}
+SELECTORS |= {"from_click": 2, "touches": 2, "beside": 3, "velocity": 2, "near_click": 1}
 OWN_GATE, OWN_SELECTOR = "own_gate", "own_selector"
 """A background's condition is one of these, its predicate, and the text of each argument."""
 
@@ -68,6 +87,9 @@ class Memory(NamedTuple):
     recent: tuple[Entity, ...] = ()
     homes: Mapping[Entity, Vector] = {}
     """Where the entities that have changed were when this life began."""
+    gone: int | None = None
+    """The colour of the last entity to vanish, which may be carried."""
+    history: StepHistory = StepHistory()
 
     def identity(self, entity: Entity) -> tuple[int, int, int]:
         """What tells an entity from its likes as it moves: its colour and its home."""
@@ -79,16 +101,16 @@ class Memory(NamedTuple):
         action: Action,
         fates: Mapping[int, Entity | None],
         births: list[Entity],
+        world: Grid,
     ) -> "Memory":
-        """The hidden state after a step."""
+        """The hidden state after a step that leads to `world`."""
         kind, x, y = action
         odd = self.odd if x >= 0 else self.odd ^ {kind}
-        clicked = scene.at(x, y)
+        clicked, history = scene.at(x, y), self.history.after(scene.frame, action, world)
         if not fates and not births:
             movable = clicked and (not scene.sprites or scene.index[clicked] < scene.sprites)
-            return self._replace(
-                previous=kind, odd=odd, selected=clicked if movable else self.selected
-            )
+            selected = clicked if movable else self.selected
+            return self._replace(previous=kind, odd=odd, selected=selected, history=history)
         became = {scene.entities[index]: fate for index, fate in fates.items()}
         selected = clicked or self.selected
         velocity = {new: (new.x - old.x, new.y - old.y) for old, new in became.items() if new}
@@ -97,7 +119,8 @@ class Memory(NamedTuple):
         homes = {e: home for e, home in self.homes.items() if e not in became and e in scene.index}
         homes |= {new: self.identity(old)[1:] for old, new in became.items() if new}
         latest = tuple(dict.fromkeys(recent))[:RECENT]
-        return Memory(kind, kind, odd, selected, velocity, latest, homes)
+        gone = next((old.look.colour for old, new in became.items() if not new), self.gone)
+        return Memory(kind, kind, odd, selected, velocity, latest, homes, gone, history)
 
 
 class State(NamedTuple):
@@ -131,12 +154,19 @@ class Headings(dict[Fact, dict[Vector, int]]):
                 if vector in counts or len(counts) < MAX_WAYS:
                     counts[vector] = counts.get(vector, 0) + 1
 
+    def forget(self) -> None:
+        """Keep only those that have been followed most."""
+        ranked = sorted(self, key=lambda key: sum(self[key].values()))
+        for key in ranked[:-MAX_HEADINGS]:
+            del self[key]
+
 
 class Situation:
     """Everything known of one step before its outcome. The last subject is the scene itself."""
 
-    def __init__(self, scene: Scene, memory: Memory, action: Action, headings: Headings) -> None:
-        self.scene, self.memory, self.action = scene, memory, action
+    def __init__(self, state: State, action: Action, headings: Headings, lattice: Lattice) -> None:
+        scene, memory = state
+        self.scene, self.memory, self.action, self.lattice = scene, memory, action, lattice
         self.clicked = scene.at(*action[1:])
         self.cause = cause_of(scene, action)
         self.headings = {
@@ -170,6 +200,8 @@ class Situation:
         places = {"origin": (0, 0)}
         if self.action[1] >= 0:
             places["click"] = self.action[1:]
+            if self.lattice.size > 1:
+                places["tile"] = self.lattice.corner(*self.action[1:])
         if subject < self.scene.sprites:
             places["home"] = self.memory.identity(self.scene.entities[subject])[1:]
         if self.clicked:
@@ -201,8 +233,14 @@ class Situation:
         gate.append(("first_step",) if memory.previous is None else ("previous", memory.previous))
         if memory.effective is not None:
             gate.append(("last_effective", memory.effective))
+        if memory.gone is not None:
+            gate.append(("gone", memory.gone))
         if x >= 0:
             gate.append(("click_colour", int(scene.frame[y, x])))
+            near = scene.frame[
+                max(y - AROUND, 0) : y + AROUND + 1, max(x - AROUND, 0) : x + AROUND + 1
+            ]
+            gate += [("around_click", colour) for colour in sorted(set(near.ravel().tolist()))]
             gate.append(("click_on", *self.cause[1:]))
             around = [
                 e
@@ -241,6 +279,8 @@ class Situation:
                 side = "down" if dy > 0 else "up"
             facts += [("facing", f[2]) for f in facts if f[:2] == ("touches", side)]
             facts += [("headed",), *(("onto", colour) for colour in onto)]
+            meetings = [("meets", entity.look.colour, colour) for colour in onto]
+            self.gate += [fact for fact in meetings if fact not in self.gate]
             if len(onto) == 1:
                 facts.append(("onto_only", *onto))
             for j in sorted(set(scene.owner[box][ahead].tolist())):
@@ -251,6 +291,14 @@ class Situation:
                     waiting.append(j)
 
     def _add_click(self) -> None:
+        if (x := self.action[1]) >= 0:
+            y = self.action[2]
+            for entity, facts in zip(
+                self.scene.entities[: self.scene.sprites], self.selectors, strict=False
+            ):
+                dx = max(entity.x - x, x - entity.x - entity.look.width + 1, 0)
+                dy = max(entity.y - y, y - entity.y - entity.look.height + 1, 0)
+                facts += [("near_click", far) for far in NEAR if dx * dx + dy * dy <= far * far]
         if not (clicked := self.clicked):
             return
         reach = CLICK_REACH * max(clicked.look.width, clicked.look.height)

@@ -197,7 +197,12 @@ class Gauges(list[Gauge]):
         """The frame with every bar full, and the level of each; a later bar may overlie one."""
         world, levels = frame.copy(), []
         for gauge in reversed(self):
-            levels.append(level := gauge.lane.read(world))
+            lane = gauge.lane
+            under = [
+                g.lane.full for g in self if g.lane.box == lane.box and g.lane.spent == lane.full
+            ]
+            level = None if under and np.isin(world[lane.box], under).any() else lane.read(world)
+            levels.append(level)
             if level:
                 spent = gauge.lane.slices(world)[:level]
                 spent[spent == gauge.lane.spent] = gauge.lane.full

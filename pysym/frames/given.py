@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from pysym.core.theory import ScoredRule
 from pysym.errors import InputError, did_you_mean
-from pysym.frames.describe import GATES, OWN_GATE, OWN_SELECTOR, SELECTORS, Fact
+from pysym.frames.cells.readings import MEASURES, PLANES
+from pysym.frames.describe import DRAFTED, GATES, OWN_GATE, OWN_SELECTOR, SELECTORS, Fact
 from pysym.frames.law_language import FrameLanguage, from_term
 from pysym.frames.looks import Entity, Look, plain_look
 from pysym.frames.transforms import APPEAR, DRAWING, LOOK, MOVE, MOVING, TRANSFORMS, aspect_of
@@ -23,18 +24,27 @@ AGENT_HEADS = frozenset({("completes", 0), ("loses", 0), ("goal", 0), ("skill", 
 _DIVIDER = "\n% The user's background follows.\n"
 _OF_ENTITIES = {(name, arity + 1) for name, arity in SELECTORS.items()}
 _OF_ENTITIES |= {("entity", 1), ("anchor", 4), ("heading", 3), ("own_heading", 3)}
-_AFTER_DRAWING = {("effective", 0), ("counter", 2), ("earlier", 1)}
+_AFTER_DRAWING = {("effective", 0), ("counter", 2), ("earlier", 1), *DRAFTED.items()}
+_AFTER_DRAWING |= {("place", 2), ("colour_at", 2), *((name, 3) for name in PLANES)}
+_AFTER_DRAWING |= {(name, 4) for name in MEASURES}
 """These facts are known only of a real step, once its laws have been applied."""
 _FACTS = {*GATES.items(), ("frame", 1), ("click", 2), *_OF_ENTITIES, *_AFTER_DRAWING}
 _PERCEIVED = {("heading", 3), ("own_heading", 3), ("gauge", 5)}
 """Perception needs these before any solving, so they are rules of a fixed form."""
-_LEARNED = {("law", 3), ("counts", 1), ("undoes", 0), ("patch", 1), *_PERCEIVED}
+_LEARNED = {("law", 3), ("counts", 1), ("undoes", 0), ("patch", 1), ("paints", 4), *_PERCEIVED}
+_PAINTING = {("paints", 4), ("painted_over", 3), ("decides", 4)}
 _OUTCOMES = {("law", 3), ("does", 2), ("moves", 3), ("undoes", 0), ("patch", 1)}
 
 
 def with_encoding(background: str) -> str:
     """A user's background, below the `frames.lp` that is in force."""
     return encodings.encoding("frames") + _DIVIDER + background
+
+
+def split_background(background: str) -> tuple[str, str]:
+    """The inverse of `with_encoding`: the encoding, and the user's part."""
+    encoding, _, own = background.partition(_DIVIDER)
+    return encoding, own
 
 
 class GivenProgram:
@@ -44,10 +54,10 @@ class GivenProgram:
         self, background: str, rules: Sequence[ScoredRule] = (), looks: Iterable[Look] = ()
     ) -> None:
         if encodings.is_replaced("frames"):
-            background = with_encoding(background.partition(_DIVIDER)[2])
+            background = with_encoding(split_background(background)[1])
         self.background, self.rules = background, tuple(rules)
         text = "".join(f"{scored.rule}\n" for scored in rules)
-        encoding, _, own = background.partition(_DIVIDER)
+        encoding, own = split_background(background)
         names = "frames.lp", "the background", "the rules"
         self.sources = list(map(Source, names, (encoding, own, text)))
         self.looks = {str(look): look for look in looks if look in text or look in background}
@@ -55,7 +65,11 @@ class GivenProgram:
         """The predicates that learned laws may test, each an OWN_GATE or an OWN_SELECTOR."""
         self.transforms: dict[Signature, str] = {}
         """The new transforms of which it says what they do, each with the aspect that changes."""
-        self.last_law = 0
+        self.last_law = self.last_painter = 0
+        self.paints = False
+        """Whether it has a say in how cells are painted."""
+        self.reads: set[str] = set()
+        """The names of the predicates that it tests."""
         self.reads_headings = False
         self.is_bundled = not rules and background == encodings.bundled("frames").text + _DIVIDER
         if not self.is_bundled:
@@ -65,9 +79,11 @@ class GivenProgram:
         """What laws may say beside this program, under the bias in force."""
         return FrameLanguage([n for n, _ in self.conditions], [n for n, _ in self.transforms])
 
-    def solve(self, learned: Iterable[Rule], facts: Iterable[Struct]) -> list[Struct]:
+    def solve(
+        self, learned: Iterable[Rule], facts: Iterable[Struct], more: Iterable[Signature] = ()
+    ) -> list[Struct]:
         """What follows in one step: its outcomes, and the background's conditions."""
-        wanted = [*_OUTCOMES, ("spends", 2), *self.conditions]
+        wanted = [*_OUTCOMES, ("spends", 2), *self.conditions, *more]
         shows = "".join(f"#show {name}/{arity}.\n" for name, arity in wanted)
         own = "".join(f"{rule}\n" for rule in learned) + format_facts(facts) + shows
         return asp_source.consequences(self.sources, own)
@@ -131,9 +147,12 @@ class GivenProgram:
         defined = {each.head.signature for each in statements if each.head}
         for each in added:
             for used, _ in atoms(each.body):
+                self.reads.add(used.name)
                 if used.signature == ("does", 2) and each.head:
                     self._note_transform(used.args[1], each.head)
         graph = Dependencies(statements)
+        changed = [*added, *(each for each in bundled if each not in statements)]
+        self.paints = any(each.head and each.head.signature in _PAINTING for each in changed)
         outcomes = _OUTCOMES.union(*map(graph.below, _OUTCOMES))
         for each in added:
             _check_body(each, defined, outcomes)
@@ -163,15 +182,18 @@ class GivenProgram:
     def _check_head(self, head: Struct, text: str) -> None:
         if head.signature in _FACTS - _PERCEIVED:
             raise InputError(f"{head} is read from the frame, so no rule may give it: {text}")
-        if head.name in ("law", "patch", "undoes") and head.signature not in _LEARNED:
+        if head.name in ("law", "patch", "undoes", "paints") and head.signature not in _LEARNED:
             raise InputError(f"{head} has the wrong number of arguments: {text}")
         if head.signature == ("patch", 1) and is_value(head.args[0]):
             self.patch(head.args[0])
-        if head.signature != ("law", 3):
+        if head.signature not in (("law", 3), ("paints", 4)):
             return
-        number, _, transform = head.args
+        number, *_, transform = head.args
         if not isinstance(number, int):
             raise InputError(f"the number of {head} must be an integer: {text}")
+        if head.name == "paints":
+            self.last_painter = max(self.last_painter, number)
+            return
         self.last_law = max(self.last_law, number)
         name, *args = from_term(transform)
         if is_value(transform):

@@ -7,6 +7,7 @@ from typing import Self
 from pysym.frames.describe import GATES, OWN_GATE, OWN_SELECTOR, SELECTORS, Fact, is_gate
 from pysym.frames.transforms import TRANSFORMS
 from pysym.induce.bias import read_bias
+from pysym.induce.descent import Descent
 from pysym.induce.refinement import OnlineLaw
 from pysym.logic.parser import parse_term
 from pysym.logic.terms import Literal, Rule, Struct, Term, Var, atom, holds
@@ -34,6 +35,16 @@ class FrameLanguage:
         events = [f"event({name})" for name in EVENTS]
         self.bias.refuse_unknown([*GATES, *SELECTORS, *self.own, _ANY_OWN, *events])
         return self
+
+    def descent(self) -> Descent:
+        """An empty theory in this language."""
+        self.tune(descent := Descent(self, self.error_bits))
+        return descent
+
+    def tune(self, descent: Descent) -> None:
+        """Give a descent this bias's prices."""
+        descent.error_bits = self.error_bits
+        descent.evidence_bits = self.bias.prices.get("evidence", math.inf)
 
     def cost(self, fact: Fact) -> float:
         """The bits of a condition or a transform."""

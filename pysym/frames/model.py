@@ -13,8 +13,11 @@ from pysym.core.learner import Learner
 from pysym.core.stored import Count, decode
 from pysym.core.theory import Theory
 from pysym.errors import InputError, LimitError
-from pysym.frames import adoption, apply, printing, storage, transforms
+from pysym.frames import adoption, apply, migration, printing, storage, transforms
 from pysym.frames.apply import FrameOutcome, LawClaim
+from pysym.frames.cells.laws import CellLaw, Gate
+from pysym.frames.cells.readings import Reading
+from pysym.frames.cells.theory import lesson_of
 from pysym.frames.describe import Action, Fact, Memory, Situation, State, cause_of
 from pysym.frames.given import AGENT_HEADS, GivenProgram, with_encoding
 from pysym.frames.law_language import gloss, term, transform_gloss
@@ -38,7 +41,8 @@ from pysym.logic.terms import Struct, atom
 from pysym.solvers import encodings
 
 # Each trades time or memory for accuracy. They were set on the recorded ARC-AGI-3 games.
-MAX_PATCHES = 2000
+EPOCH = 200
+"""Every so many steps, what has not been needed for two such spans is forgotten."""
 EFFORT = 5
 """The searches for laws that each step earns."""
 PLAIN_SEARCH = 10_000_000
@@ -84,7 +88,6 @@ class FrameModel(ModelParts, Learner):
     def reset(self) -> None:
         """Begin a new life: the hidden state is forgotten, the laws are kept."""
         self.now = self.then = self.last = self._outcome = self._predicted = None
-        self.undos.reset()
         self.gauges.reset()
 
     def predict(self, frame: ArrayLike, action: Sequence[int] | int) -> NDArray[Any]:
@@ -106,10 +109,12 @@ class FrameModel(ModelParts, Learner):
             return Prediction(predicted, [(None, printing.PATCH_GLOSS)], [])
         if outcome.literal is not None:
             causes, unknown = [(None, "an undo or a patch, as written")], []
-        elif self.undos.law(act[0]):
-            causes, unknown = [(None, printing.undo_gloss(act[0]))], []
         elif (digest(world), act) in self.patches:
             causes, unknown = [(None, printing.PATCH_GLOSS)], []
+        elif any(law.undoes for law in outcome.painters):
+            causes, unknown = [(None, printing.cell_gloss(outcome.painters[0]))], []
+        else:
+            causes += [(None, printing.cell_gloss(law)) for law in outcome.painters]
         after = self.gauges.read(predicted)[1]
         for gauge, was, now in zip(self.gauges, levels, after, strict=True):
             if was is not None and was != now:
@@ -134,28 +139,32 @@ class FrameModel(ModelParts, Learner):
         state = self.state(before)
         if state is not self.now:
             self.perception.remember(state.scene)
-        undo = self.undos.law(act[0])
-        undone = undo is not None and np.array_equal(undo.expect(before), world)
-        self.undos.learn(before, act[0], world, self.imagine(state, act).world)
+        if revise:
+            self.lattice.learn(before, world)
+        first = self.imagine(state, act)
         event = track(self.perception, state.scene, world, state.scene.at(*act[1:]))
         state = State(event.before, state.memory)
-        misses, revision, overruled = list[Miss](), LawRevision(), False
+        misses, revision, overruled, literal = list[Miss](), LawRevision(), False, False
         if not self.given.is_bundled:
             outcome = self.imagine(state, act)
-            undone, overruled = undone or outcome.literal is not None, _overrules(outcome, event)
-        if revise and not undone:
-            if not event.cut:
+            literal, overruled = outcome.literal is not None, _overrules(outcome, event)
+        if revise and not literal:
+            # What the cell laws have put right needs no law about entities.
+            if not event.cut and not (_has_painted(first) and np.array_equal(first.world, world)):
                 misses, revision = self._descend(state, act, event)
+            if revision.missed or event.fates or event.births:
+                self._outcome = None
             if not overruled:
-                self._patch(state, act, world, bool(revision.missed or event.fates or event.births))
+                self._learn_cells(state, act, world, first)
+                self._patch(state, act, world)
         if overruled:
             self.lost_bits += printing.cell_bits(int(np.count_nonzero(predicted != after)), grid)
         if (constrained := encodings.is_replaced("select")) and revise:
             adoption.select_rules(self)
         births = [born for _, born in event.births]
-        memory = (
-            Memory() if event.cut else state.memory.after(state.scene, act, event.fates, births)
-        )
+        memory = state.memory.after(state.scene, act, event.fates, births, world)
+        if event.cut:
+            memory = Memory(history=memory.history.restarted(world))
         self.then, self.now = state, State(event.after, memory)
         self.last = self._outcome = None
         if not (exact := np.array_equal(predicted, after)):
@@ -166,6 +175,8 @@ class FrameModel(ModelParts, Learner):
                 misses = [Miss(None, "counter" if counter else "unknown")]
         self.raw_bits += printing.cell_bits(int(np.count_nonzero(grid != after)), grid)
         self.steps += 1
+        if revise and not self.steps % EPOCH:
+            self._forget(grid)
         return Report(predicted, exact, [] if exact else misses, revision)
 
     def world(self, frame: ArrayLike) -> Grid:
@@ -180,13 +191,18 @@ class FrameModel(ModelParts, Learner):
 
     def undoes(self, action: int) -> bool:
         """Whether the laws say that an action takes the last step back."""
-        return self.undos.law(action) is not None
+        gate = Gate(("action", action), True)
+        sources = [law.source for law in self.cells.laws if gate in law.gates and not law.tests]
+        learned = Reading("earlier") in sources or Reading("before") in sources
+        rule = CellLaw(Reading("earlier"), (gate,)).rule()
+        return learned or any(scored.rule == rule for scored in self.given.rules)
 
     def successor(self, outcome: FrameOutcome) -> State:
         """The state to which an imagined step leads."""
         scene, memory = outcome.situation.scene, outcome.situation.memory
         sprites = [outcome.fates.get(i, scene.entities[i]) for i in range(scene.sprites)]
-        memory = memory.after(scene, outcome.situation.action, outcome.fates, outcome.births)
+        action = outcome.situation.action
+        memory = memory.after(scene, action, outcome.fates, outcome.births, outcome.world)
         return State(self.perception.see(outcome.world, [*filter(None, sprites)]), memory)
 
     def state(self, world: Grid) -> State:
@@ -204,7 +220,7 @@ class FrameModel(ModelParts, Learner):
             same = known.scene is state.scene and known.memory is state.memory
             if same and known.action == action:
                 return last
-        self._outcome = apply.outcome(self, Situation(*state, action, self.headings))
+        self._outcome = apply.outcome(self, Situation(state, action, self.headings, self.lattice))
         return self._outcome
 
     def facts(self, frame: ArrayLike, action: Sequence[int] | int) -> list[Struct]:
@@ -212,13 +228,14 @@ class FrameModel(ModelParts, Learner):
         grid = checked_frame(frame)
         act, (world, levels) = checked_action(action, grid), self.gauges.read(grid)
         state = self.state(world)
-        found = printing.step_facts(self, self.imagine(state, act).situation)
+        found = printing.step_facts(self, (outcome := self.imagine(state, act)).situation)
+        found += printing.draft_facts(self, outcome.draft)
         recalled = _outcome_of(self.last, grid, act)
         if recalled is not None:  # it is a patch, bars and all
             patch = printing.paint(difference(grid, recalled))
             found = [fact for fact in found if fact.name != "frame"]
             return [*found, atom("patch", patch), atom("earlier", patch)]
-        earlier = printing.paint(difference(world, self.undos.expect(act[0], world)))
+        earlier = printing.paint(difference(world, outcome.draft.sheets.planes["earlier"][0]))
         effective = not np.array_equal(self._expect(state, act), world)
         return [*found, atom("earlier", earlier), *printing.gauge_facts(self, levels, effective)]
 
@@ -237,18 +254,19 @@ class FrameModel(ModelParts, Learner):
     @classmethod
     def _restore(cls, theory: Theory) -> Self:
         rules = [each for each in theory.rules if each.rule.head.signature not in AGENT_HEADS]
+        background = migration.current_background(theory.background)
         model = cls()
         looks = storage.restore(model, theory.state)
         if "marks" in theory.state:
             saved = decode(theory.state["marks"], list[str], "state.marks")
         else:
-            saved = marks(scored for _, scored in printing.learned(model))
+            saved = marks(migration.as_released(model))
         if marks(rules) != saved:
             looks += storage.looks(model)
-            adoption.adopt(model, GivenProgram(theory.background, as_edited(rules, saved), looks))
+            adoption.adopt(model, GivenProgram(background, as_edited(rules, saved), looks))
         else:
             adopted = decode(theory.state.get("adopted", 0), Count, "state.adopted")
-            adoption.put_in_force(model, GivenProgram(theory.background, rules[:adopted], looks))
+            adoption.put_in_force(model, GivenProgram(background, rules[:adopted], looks))
         return model
 
     def _adopt(self, theory: Theory) -> None:
@@ -290,8 +308,6 @@ class FrameModel(ModelParts, Learner):
         literal = None if self.given.is_bundled else self.imagine(state, action).literal
         if literal is not None:
             return literal
-        if undo := self.undos.law(action[0]):
-            return undo.expect(frame)
         if (key := (digest(frame), action)) not in self.patches:
             return self.imagine(state, action).world
         return painted(frame, self.patches[key])
@@ -341,19 +357,42 @@ class FrameModel(ModelParts, Learner):
                 )
         return self.language.cost(transform) < math.inf
 
-    def _patch(self, state: State, action: Action, world: Grid, stale: bool) -> None:
+    def _learn_cells(self, state: State, action: Action, world: Grid, first: FrameOutcome) -> None:
+        """Let the cell laws learn from what the draft gets wrong, unless a user paints it."""
+        outcome, laws = self.imagine(state, action), self.cells.laws
+        wrong, left = outcome.draft.frame != world, outcome.world != world
+        if any(c.law and not self.descent.has_paid(c.law) for c in outcome.claims):
+            # What only a conjecture has put right is still to be explained.
+            wrong, left = wrong | (first.draft.frame != world), left | (first.world != world)
+        if outcome.given is not None:
+            wrong &= ~outcome.given
+        moves = [max(map(abs, way)) for way in list(self.perception.strides)[-1:]]
+        lesson = lesson_of(outcome.draft, world, wrong, wrong & left, self.steps)
+        self.cells.learn(lesson, self.language, [self.lattice.size, *moves], bool(left.any()))
+        if self.cells.laws != laws:
+            self._outcome = apply.repainted(self, outcome)
+
+    def _patch(self, state: State, action: Action, world: Grid) -> None:
         """Keep the literal change if the laws do not give it."""
         before = state.scene.frame
         key, patch = (digest(before), action), difference(before, world)
         if key in self.patches and (old := self.patches.pop(key)) != patch:
             self.lost_bits += printing.cell_bits(old.look.area if old else 1, world)
-        if stale:
-            self._outcome = None
         if not np.array_equal(self.imagine(state, action).world, world):
-            self.patches[key] = patch
-        if len(self.patches) > MAX_PATCHES:
-            oldest = self.patches.pop(next(iter(self.patches)))
-            self.lost_bits += printing.cell_bits(oldest.look.area if oldest else 1, world)
+            self.patches[key], self.patched[key] = patch, self.steps
+
+    def _forget(self, frame: Grid) -> None:
+        """Let go of old patches and examples, so that the model stops growing."""
+        old = self.steps - 2 * EPOCH
+        self.patched = {key: self.patched.get(key, self.steps) for key in self.patches}
+        for key in [key for key, step in self.patched.items() if step < old]:
+            patch = self.patches.pop(key)
+            self.lost_bits += printing.cell_bits(patch.look.area if patch else 1, frame)
+        errors = printing.error_bits(self)
+        self.descent.forget()
+        self.lost_bits += max(errors - printing.error_bits(self), 0)
+        self.headings.forget()
+        self.perception.alone &= {look.family for look in self.perception.mobile}
 
 
 def _outcome_of(step: tuple[Grid, Action, Grid] | None, frame: Grid, action: Action) -> Grid | None:
@@ -361,6 +400,10 @@ def _outcome_of(step: tuple[Grid, Action, Grid] | None, frame: Grid, action: Act
     if step and step[1] == action and np.array_equal(step[0], frame):
         return step[2]
     return None
+
+
+def _has_painted(outcome: FrameOutcome) -> bool:
+    return not np.array_equal(outcome.world, outcome.draft.frame)
 
 
 def _cause(claim: LawClaim) -> str:
@@ -374,6 +417,8 @@ def _overrules(outcome: FrameOutcome, event: TrackedStep) -> bool:
     """Whether a user's rule stands against what happened, so that no patch may mend it."""
     if outcome.literal is not None:
         return not np.array_equal(outcome.literal, event.after.frame)
+    if outcome.given is not None and (outcome.world != event.after.frame)[outcome.given].any():
+        return True
     given = [claim for claim in outcome.claims if claim.law is None]
     brings = any(claim.aspect not in (transforms.MOVE, transforms.LOOK) for claim in given)
     if brings and not set(outcome.births) <= {born for _, born in event.births}:

@@ -1,12 +1,12 @@
 """Everything that a frames model holds, apart from how it predicts and learns."""
 
+from pysym.frames.cells.theory import CellTheory
 from pysym.frames.describe import Action, Headings, State
 from pysym.frames.gauges import Gauges
 from pysym.frames.given import GivenProgram
+from pysym.frames.lattice import Lattice
 from pysym.frames.looks import Entity, Grid
 from pysym.frames.perception import Perception
-from pysym.frames.undo import Undos
-from pysym.induce.descent import Descent
 
 MAX_EFFORT = 60
 """How many searches for laws can be saved up: more mend a surprise sooner, in a slower step."""
@@ -17,11 +17,13 @@ class ModelParts:
 
     def __init__(self, given: GivenProgram) -> None:
         self.given, self.language = given, given.language()
-        self.descent = Descent(self.language, self.language.error_bits)
+        self.descent = self.language.descent()
         self.perception, self.headings = Perception(), Headings()
-        self.gauges, self.undos = Gauges(), Undos()
+        self.gauges, self.lattice, self.cells = Gauges(), Lattice(), CellTheory()
         self.patches: dict[tuple[str, Action], Entity | None] = {}
         """By frame and action, the literal change where the laws do not give it."""
+        self.patched: dict[tuple[str, Action], int] = {}
+        """The step at which each was last needed."""
         self.steps, self.credit = 0, MAX_EFFORT
         self.raw_bits = 0.0
         """The cost of listing every changed cell so far."""

@@ -8,18 +8,20 @@ import numpy as np
 
 from pysym.core import bits
 from pysym.core.theory import ScoredRule, Theory
-from pysym.frames.describe import OWN_GATE, OWN_SELECTOR, Fact, Situation, Vector
+from pysym.frames.cells.laws import CellLaw, reading_facts
+from pysym.frames.cells.readings import ANCHORS, MEASURES, PLANES, Reading
+from pysym.frames.cells.step import FrameDraft
+from pysym.frames.describe import DRAFTED, OWN_GATE, OWN_SELECTOR, Fact, Situation, Vector
 from pysym.frames.gauges import GAUGE_BITS, Gauge
 from pysym.frames.law_language import ENTITY, condition, gloss, term
 from pysym.frames.looks import Entity, Grid, Look, digest
 from pysym.frames.model_parts import ModelParts
 from pysym.frames.transforms import LOOK
-from pysym.frames.undo import UNDO_BITS
 from pysym.induce.refinement import OnlineLaw
 from pysym.logic.terms import ANY, Literal, Rule, Struct, Term, Var, atom, holds, variable
 
 Origin = Hashable
-"""What a rule is printed from: a law, a gauge, an action that undoes, or the key of a patch. None
+"""What a rule is printed from: a law, a gauge, or the key of a patch. None
 for a rule that only serves another."""
 Printed = Iterator[tuple[Origin, ScoredRule]]
 
@@ -60,16 +62,17 @@ def theory(model: ModelParts, kind: str, state: Mapping[str, Any]) -> Theory:
 
 def figures(model: ModelParts) -> Figures:
     """The figures of `theory`, without writing its rules."""
-    own, undos, given = model.descent.laws, _undone(model), model.given.rules
+    own, tallies, given = model.descent.laws, model.cells.tallies, model.given.rules
     bars = [gauge for gauge in model.gauges if gauge.fixed is None]
     size = sum(_law_bits(own)) + sum(map(_patch_bits, model.patches.values()))
     size += HEADING_BITS * len(_headings(model)) + sum(scored.bits for scored in given)
-    size += GAUGE_BITS * len(bars) + UNDO_BITS * len(undos)
+    size += GAUGE_BITS * len(bars) + sum(tally.bits for tally in tallies)
     slips = sum(gauge.misses for gauge in model.gauges) * bits.exception(model.steps)
     residual = error_bits(model) + model.lost_bits + slips
     compression = model.raw_bits / (size + residual) if size + residual else 1.0
     heads = [scored.rule.head.name for scored in given]
-    count = len(own) + len(model.gauges) + len(undos) + heads.count("law") + heads.count("undoes")
+    count = len(own) + len(model.gauges) + len(tallies)
+    count += sum(map(heads.count, ("law", "paints", "undoes")))
     return Figures(count, len(model.patches) + heads.count("patch"), size, residual, compression)
 
 
@@ -89,10 +92,7 @@ def learned(model: ModelParts) -> Printed:
     yield from laws(model)
     yield from headings(model)
     yield from gauges(model)
-    for kind in _undone(model):
-        if undo := model.undos.law(kind):
-            words = undo_gloss(kind)
-            yield kind, ScoredRule(undo_rule(kind), UNDO_BITS, undo.hits, undo.misses, words)
+    yield from cell_laws(model)
     for key, patch in model.patches.items():
         frame, (kind, x, y) = key
         body = [holds("frame", frame), holds("action", kind)]
@@ -147,15 +147,32 @@ def gauges(model: ModelParts) -> Printed:
             yield None, ScoredRule(rule, 0.0, gauge.ticks, 0)
 
 
-def undo_rule(action: int) -> Rule:
-    """The rule that an action takes the last step back."""
-    return Rule(atom("undoes"), (holds("action", action),))
+def cell_laws(model: ModelParts) -> Printed:
+    """The learned laws about cells, numbered after the user's. They are counted in steps."""
+    for number, tally in enumerate(model.cells.tallies, model.given.last_painter + 1):
+        support, errors = int(tally.good.any(axis=1).sum()), int(np.count_nonzero(tally.bad))
+        law = tally.law
+        yield law, ScoredRule(law.rule(number), tally.bits, support, errors, cell_gloss(law))
+
+
+def draft_facts(model: ModelParts, draft: FrameDraft) -> list[Struct]:
+    """What cell laws can test once the draft is made. Of the cells, only what some rule reads."""
+    found = [condition(fact, 0) for fact in sorted(draft.gates, key=str) if fact[0] in DRAFTED]
+    laws, names = [law for law in model.cells.laws if not law.undoes], model.given.reads
+    if not laws and not model.given.paints:
+        return found
+    readings = [reading for law in laws for reading in law.readings]
+    readings += [Reading(name) for name in PLANES if name in names]
+    for name in names.intersection((*MEASURES, "colour_at")):
+        readings += [Reading(name, anchor=anchor) for anchor in ANCHORS]
+    return found + reading_facts(draft.sheets, readings)
 
 
 def step_facts(model: ModelParts, situation: Situation) -> list[Struct]:
     """What is known of a step before any law is applied, without what a background derives."""
     scene, (_, x, y) = situation.scene, situation.action
     found = [condition(fact, 0) for fact in situation.gate if fact[0] != OWN_GATE]
+    found += [condition(fact, 0) for fact in situation.memory.history.gates(situation.action[0])]
     found.append(atom("frame", digest(scene.frame)))
     if x >= 0:
         found.append(atom("click", x, y))
@@ -192,9 +209,20 @@ def gauge_gloss(gauge: Gauge) -> str:
     )
 
 
-def undo_gloss(action: int) -> str:
-    """An `undoes` rule in words."""
-    return f"on action {action}: the last step is taken back"
+def cell_gloss(law: CellLaw) -> str:
+    """What a cell law does, in words."""
+    if law.undoes:
+        return "the last step is taken back"
+    if isinstance(law.source, int):
+        return f"some cells take colour {law.source}"
+    name, dx, dy, sx, sy, anchor = law.source
+    if anchor:
+        return f"some cells take the colour at the {anchor.replace('_', ' ')}"
+    if name != "cell":
+        return f"some cells take their {name} colour"
+    if (sx, sy) != (1, 1):
+        return "some cells mirror others"
+    return f"some cells shift by ({-dx},{-dy})" if dx or dy else "some cells stay as they are"
 
 
 def _patch_bits(patch: Entity | None) -> float:
@@ -231,10 +259,3 @@ def _headings(model: ModelParts) -> dict[Fact, Vector]:
         if way and (len(identity) == 1 or way != model.headings.of(cause, identity[:1])):
             found[key] = way
     return found
-
-
-def _undone(model: ModelParts) -> list[int]:
-    """The actions that have been found to undo, unless a user has said so."""
-    paying = sorted({undo.action for undo in model.undos.hypotheses if undo.saving > 0})
-    given = [scored.rule for scored in model.given.rules]
-    return [action for action in paying if undo_rule(action) not in given]

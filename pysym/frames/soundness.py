@@ -3,23 +3,23 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pysym.core.stored import check
 from pysym.frames.describe import GATES, OWN_GATE, OWN_SELECTOR, SELECTORS, Memory
 from pysym.frames.gauges import MAX_BUDGET, Gauge, Lane
+from pysym.frames.history import StepHistory
+from pysym.frames.lattice import MAX_TILE, Lattice
 from pysym.frames.looks import CLEAR, MAX_COLOUR, MAX_SIDE, Entity, is_way
 from pysym.frames.model_parts import ModelParts
 from pysym.frames.perception import NOBODY, Perception, Scene
 from pysym.frames.transforms import TRANSFORMS, aspect_of
-from pysym.frames.undo import Undo, Undos
 from pysym.induce.past import Past
 from pysym.logic.printer import is_name
 
 
-def is_grid(cells: NDArray[Any], low: int = 0, high: int = MAX_COLOUR) -> bool:
+def is_grid(cells: Any, low: int = 0, high: int = MAX_COLOUR) -> bool:
     """Whether an array is a frame, or like one but for the range of its cells."""
-    if cells.dtype != np.int16 or not cells.size:
+    if not isinstance(cells, np.ndarray) or cells.dtype != np.int16 or not cells.size:
         return False
     return bool(low <= cells.min() and cells.max() <= high)
 
@@ -29,6 +29,11 @@ def is_fact(term: Any) -> bool:
     named = isinstance(term, tuple) and bool(term) and isinstance(term[0], str)
     named = named and is_name(term[0])
     return named and all(isinstance(part, int | str) for part in term)
+
+
+def is_gate_term(term: Any) -> bool:
+    """Whether a term is a gate that a law could have."""
+    return is_fact(term) and (GATES.get(term[0]) == len(term) - 1 or _is_own(term))
 
 
 def is_sound(record: object) -> bool:
@@ -50,10 +55,18 @@ def is_sound(record: object) -> bool:
             return shaped and owned and seen and all(0 <= i < sprites for i in hidden)
         case Perception(ground=ground):
             return not ground.size or is_grid(ground, CLEAR)
-        case Undo(hits=hits, misses=misses, stack=stack):
-            return min(hits, misses) >= 0 and all(map(is_grid, stack))
-        case Undos(hypotheses):
-            return len(hypotheses) >= 2
+        case StepHistory(trail, counts, changes, clicks, start, former, age):
+            planes = [start, former, age, *(moment.frame for moment in trail)]
+            if start is None:
+                return record == StepHistory()
+            alike = all(p is not None and is_grid(p) and p.shape == start.shape for p in planes)
+            counted = min((changes, *counts.values())) >= 0
+            return alike and counted and all(0 <= n < MAX_SIDE for click in clicks for n in click)
+        case Lattice(size, x, y, edges):
+            sane = edges.dtype == np.float32 and bool(
+                np.isfinite(edges).all() and edges.min(initial=0) >= 0
+            )
+            return sane and len(edges) == 2 and 0 < size <= MAX_TILE and is_way(x, y)
         case Memory(velocity=velocity, homes=homes):
             return all(is_way(*way) for way in (*velocity.values(), *homes.values()))
         case Entity(_, x, y):

@@ -17,16 +17,18 @@ from numpy.typing import NDArray
 
 from pysym.core.stored import Count, Finite, check, decode
 from pysym.errors import DamageError, opening
-from pysym.frames import soundness
+from pysym.frames import migration, soundness
+from pysym.frames.cells import stored as stored_cells
 from pysym.frames.describe import Action, Headings, Memory, State, Vector
 from pysym.frames.gauges import Gauge, Gauges, Lane
+from pysym.frames.history import Moment, StepHistory
+from pysym.frames.lattice import Lattice
 from pysym.frames.looks import CLEAR, Entity, Grid, Look, look_of
 from pysym.frames.model_parts import ModelParts
 from pysym.frames.perception import Perception, Scene
-from pysym.frames.undo import Undo, Undos
 from pysym.induce.past import pack, unpack
 
-_KINDS = (Entity, Lane, Memory, State, Gauge, Perception, Scene, Undo, Undos)
+_KINDS = (Entity, Lane, Memory, State, Gauge, Perception, Scene, StepHistory, Moment, Lattice)
 _RECORDS: dict[str, Any] = {kind.__name__: kind for kind in _KINDS}
 _SEQUENCES = {kind.__name__: kind for kind in (tuple, list, set, frozenset, Gauges)}
 _MAPPINGS = {kind.__name__: kind for kind in (dict, Headings)}
@@ -35,7 +37,6 @@ _PARTS: dict[str, Any] = {
     "perception": Perception,
     "headings": dict[tuple[int, ...], dict[Vector, Count]],
     "gauges": list[Gauge],
-    "undos": Undos,
     "patches": dict[tuple[str, Action], Entity | None],
     "now": State | None,
     "then": State | None,
@@ -45,6 +46,8 @@ _PARTS: dict[str, Any] = {
     "raw_bits": Finite,
     "lost_bits": Finite,
 }
+_NEWER_PARTS: dict[str, Any] = {"lattice": Lattice, "patched": dict[tuple[str, Action], Count]}
+"""Earlier versions saved none of these."""
 _LARGEST = 1 << 40
 _MAX_ARRAY_BYTES = 1 << 20
 _Side = Annotated[int, msgspec.Meta(ge=0, le=_MAX_ARRAY_BYTES)]
@@ -93,6 +96,8 @@ class Codec:
         if name in _ARRAYS:
             return self._array(data)
         parts = list(map(self.decode, rest))
+        if name == "Memory":  # earlier versions saved fewer fields
+            parts += Memory()[len(parts) :]
         if name in _RECORDS:
             record = _RECORDS[name](*decode(parts, _field_types(name), name))
             check(soundness.is_sound(record), name, "its fields do not fit together")
@@ -140,7 +145,8 @@ def restore(model: ModelParts, state: Mapping[str, Any]) -> list[Look]:
     with opening(field="state.model"):
         data = unpacked(state.get("model"), [*_PARTS, "descent", "pictures"])
         codec = Codec(decode(data["pictures"], dict[str, Any], "pictures"))
-        for part, shape in _PARTS.items():
+        newer = {part: shape for part, shape in _NEWER_PARTS.items() if part in data}
+        for part, shape in (_PARTS | newer).items():
             with opening(field=part):
                 setattr(model, part, decode(codec.decode(data[part]), shape))
         model.headings, model.gauges = Headings(model.headings), Gauges(model.gauges)
@@ -152,12 +158,20 @@ def restore(model: ModelParts, state: Mapping[str, Any]) -> list[Look]:
         soundness.vet_model(model)
         with opening(field="descent"):
             model.descent.restore(data["descent"], codec.decode, soundness.vet_terms)
+        with opening(field="cells"):
+            if "undos" in data:
+                migration.restore_undos(model, data["undos"], codec.decode)
+            else:
+                model.cells = stored_cells.from_data(
+                    data.get("cells"), codec.decode, model.language
+                )
         names = decode(data.get("drawn", []), list[str], "drawn")
         return [codec.decode(["Look", name]) for name in names]
 
 
 def _data(model: ModelParts, codec: Codec) -> dict[str, Any]:
-    data = {part: codec.encode(getattr(model, part)) for part in _PARTS}
+    data = {part: codec.encode(getattr(model, part)) for part in _PARTS | _NEWER_PARTS}
+    data["cells"] = stored_cells.to_data(model.cells, codec.encode)
     data["descent"] = model.descent.to_data(codec.encode)
     data["numbers"] = [gauge.number for gauge in model.gauges]
     data["drawn"] = [codec.encode(look)[1] for look in model.given.looks.values()]

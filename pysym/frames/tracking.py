@@ -22,6 +22,8 @@ _SPECK = 3
 """A patch of fewer cells is too common for its like elsewhere to show that it moved."""
 _TILES = 4
 """So many patches of one look are a floor, across which a lone one may move."""
+_SMALL = 64
+"""A patch of fewer cells may take any new shape; a larger one can only be stretched."""
 _MOSTLY = 0.5
 """The share of an entity's cells that must change for it to have changed as a whole."""
 
@@ -282,6 +284,8 @@ def _follow_patches(
                 fate = repainted
         if fate is None:
             fate = _heir(entity, [e for e in new if e not in taken], left, shares[i])
+        if i >= before.sprites and shares[i] <= _MOSTLY and not _is_resized(entity, fate):
+            continue  # something has come over part of it, or gone from beside it
         # Keep the fate only if it gets most of the cells right that it speaks for.
         claimed, right = np.zeros_like(left), np.zeros_like(left)
         claimed[box], right[box] = mask, mask & bare
@@ -295,6 +299,13 @@ def _follow_patches(
             fates[i] = fate
             taken.add(fate)
             left &= ~right
+
+
+def _is_resized(entity: Entity, fate: Entity | None) -> bool:
+    if fate is None:
+        return False
+    growth = fate.look.width - entity.look.width, fate.look.height - entity.look.height
+    return entity.look.area < _SMALL or entity.look.resized(*growth) == fate.look
 
 
 def _heir(entity: Entity, new: list[Entity], left: Mask, share: float) -> Entity | None:

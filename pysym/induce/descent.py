@@ -13,13 +13,15 @@ An edit is proposed only if it saves bits. Otherwise the error is paid for as a 
 """
 
 import math
+from array import array
 from collections.abc import Callable, Collection, Hashable, Iterable
-from typing import Annotated, Any, NamedTuple, TypedDict
+from typing import Annotated, Any, NamedTuple, NotRequired, TypedDict
 
+import numpy as np
 from msgspec import Meta
 
 from pysym.core import stored
-from pysym.core.bitsets import full, union
+from pysym.core.bitsets import full, members, union
 from pysym.core.stored import Count, Finite
 from pysym.induce.law_choice import choose_laws
 from pysym.induce.past import OnlineExample, Past
@@ -34,6 +36,10 @@ CAPACITY, NOVEL = 20_000, 4
 condition that was seen fewer times than this."""
 GROWTH = 1.2
 """By what factor an aspect's laws grow before the search restarts from the weakest."""
+FADE = 0.97
+"""How much a conjecture's outcome still weighs after the next one's."""
+WITNESSES = 6
+"""How many of the changes that a law explains are never forgotten."""
 
 
 class LawRevision(NamedTuple):
@@ -59,6 +65,10 @@ class Descent:
         self.language, self.error_bits, self.careful = language, error_bits, careful
         self.effort = 24
         """The most searches in one call of `learn`. A caller may change it between calls."""
+        self.evidence_bits = math.inf
+        """What each change that a law explains is worth. One that has not yet paid for itself is a
+        conjecture, and is in force only while conjectures have been saving bits."""
+        self.conjecture_bits = 0.0
         self.past = Past()
         self.seen = 0
         self.notes: tuple[str, ...] = ()
@@ -72,8 +82,17 @@ class Descent:
 
     @property
     def laws(self) -> list[OnlineLaw]:
-        """By aspect, and within one in order of precedence."""
-        return [law for laws in self._laws.values() for law in sorted(laws, key=lambda x: x.rank)]
+        """Those in force: by aspect, and within one in order of precedence."""
+        ranked = (sorted(laws, key=lambda law: law.rank) for laws in self._laws.values())
+        return [law for laws in ranked for law in laws if self.in_force(law)]
+
+    def in_force(self, law: OnlineLaw) -> bool:
+        """Whether a law predicts."""
+        return self.conjecture_bits >= 0 or self.has_paid(law)
+
+    def has_paid(self, law: OnlineLaw) -> bool:
+        """Whether a law has explained enough to be more than a conjecture."""
+        return law.support - law.errors > law.bits / self.evidence_bits
 
     @property
     def errors(self) -> int:
@@ -86,13 +105,40 @@ class Descent:
         self.language, self._refiner = language, Refiner(self.past, language)
         for laws in self._laws.values():
             laws[:] = [self._refiner.law(law.effect, law.body) for law in laws]
-        self.drop([law for law in self.laws if law.bits == math.inf])
+        self.drop([law for laws in self._laws.values() for law in laws if law.bits == math.inf])
 
     def drop(self, unwanted: Collection[object]) -> None:
         """Remove laws. Their examples stay."""
         for laws in self._laws.values():
             laws[:] = [law for law in laws if law not in unwanted]
         self._index = None
+
+    def forget(self) -> None:
+        """End an epoch. Examples not seen in it or in the one before go, but for a few that show
+        each paying law and each of its conditions to be needed. Laws left idle go with them."""
+        ages = np.array(self.past.ages)
+        self.past.ages = array("B", np.minimum(ages + 1, 2).tolist())
+        if (recent := ages < 2).all():
+            return
+        kept = set(np.flatnonzero(recent).tolist())
+        for law in filter(self.has_paid, self.laws):
+            kept.update(list(members(law.good))[-WITNESSES:])
+            for literal in law.body:
+                wider = self._refiner.law(law.effect, tuple(n for n in law.body if n != literal))
+                if excluded := wider.bad & ~law.bad:
+                    kept.add(excluded.bit_length() - 1)
+        self.past = past = self.past.only(sorted(kept))
+        self._refiner, self._index = Refiner(past, self.language), None
+        old, self._laws = self._laws, {}
+        for aspect in (aspect for aspect in old if aspect in past.changed):
+            laws: list[OnlineLaw] = []
+            for law in sorted(old[aspect], key=lambda law: law.rank):
+                again = self._refiner.again(law)
+                if again and again.good & ~union([other.good for other in laws]):
+                    laws.append(again)
+            self._laws[aspect] = laws
+        self._literal_bits = {aspect: self._literal_bits[aspect] for aspect in self._laws}
+        self._restarted = {aspect: len(laws) // 2 for aspect, laws in self._laws.items()}
 
     def fired(self, conditions: Iterable[Hashable]) -> list[OnlineLaw]:
         """Every law whose body holds."""
@@ -114,7 +160,7 @@ class Descent:
         """For each aspect that is predicted to change, the law that says how."""
         claims: dict[Any, OnlineLaw] = {}
         if fired := self.fired(conditions):
-            for law in sorted(fired, key=lambda law: law.rank):
+            for law in sorted(filter(self.in_force, fired), key=lambda law: law.rank):
                 claims.setdefault(law.aspect, law)
         return claims
 
@@ -174,6 +220,8 @@ class Descent:
         place = past.add(true, explaining, harmless)
         wrong, explained = [], set()
         for law in fired:
+            if law.effect not in harmless and self.evidence_bits < math.inf:
+                self._settle(law, law.effect in explaining)
             if law.effect in explaining:
                 law.good, law.support = law.good | 1 << place, law.support + 1
                 explained.add(law.aspect)
@@ -190,6 +238,12 @@ class Descent:
                 wrong.append(aspect)
         order = list(self._laws) if len(wrong) > 1 else wrong
         return place, sorted(set(wrong), key=order.index)
+
+    def _settle(self, law: OnlineLaw, right: bool) -> None:
+        """Enter what a law has just saved or lost, if it is a conjecture."""
+        if not self.has_paid(law):
+            self.conjecture_bits *= FADE
+            self.conjecture_bits += self.evidence_bits if right else -self.evidence_bits
 
     def _revise(
         self, aspect: Hashable, laws: list[OnlineLaw], seeds: list[int], news: list[int]
@@ -334,7 +388,8 @@ class Descent:
             ]
             for aspect, laws in self._laws.items()
         ]
-        return {"past": self.past.to_data(encode), "seen": self.seen, "aspects": aspects}
+        state = {"seen": self.seen, "conjecture_bits": self.conjecture_bits}
+        return {"past": self.past.to_data(encode), **state, "aspects": aspects}
 
     def restore(
         self,
@@ -348,6 +403,7 @@ class Descent:
         """
         data = stored.decode(data, _StoredDescent)
         self.past, self.seen = Past.from_data(data["past"], decode), data["seen"]
+        self.conjecture_bits = data.get("conjecture_bits", 0.0)
         vet(self.past)
         self._refiner = Refiner(self.past, self.language)
         stored.check(self.seen >= sum(self.past.counts), "seen", "more examples are remembered")
@@ -371,4 +427,5 @@ _Positive = Annotated[int, Meta(ge=1, le=2**62)]
 class _StoredDescent(TypedDict):
     past: Any
     seen: Count
+    conjecture_bits: NotRequired[Finite]
     aspects: list[tuple[Any, list[tuple[Count, tuple[int, ...]]], tuple[Finite, _Positive], Count]]

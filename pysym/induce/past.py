@@ -4,7 +4,8 @@ import zlib
 from array import array
 from base64 import b64decode, b64encode
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, TypedDict, cast
+from functools import cache
+from typing import Any, NamedTuple, NotRequired, TypedDict, cast
 
 import numpy as np
 
@@ -84,6 +85,8 @@ class Past:
         self.changed: dict[Hashable, int] = {}
         """By aspect, the examples in which it changed."""
         self.counts = array("q")
+        self.ages = array("B")
+        """For how many epochs each example has not been seen."""
         self._rows: list[bytes] = []
         self._places: dict[bytes, int] = {}
         self._weights: bitsets.Weights | None = None
@@ -109,18 +112,34 @@ class Past:
         if place == len(self._rows):
             self._rows.append(key)
             self.counts.append(0)
+            self.ages.append(0)
             self.holds.add(true, place)
             self.right.add(explaining + harmless, place)
             for effect in explaining:
                 aspect = self.effects.terms[effect][0]
                 self.changed[aspect] = self.changed.get(aspect, 0) | 1 << place
         self.counts[place] += 1
+        self.ages[place] = 0
         return place
 
     def row(self, place: int) -> tuple[list[int], list[int], list[int]]:
         """The inverse of `add`."""
         true, explaining, *rest = array("I", self._rows[place])
         return rest[:true], rest[true : true + explaining], rest[true + explaining :]
+
+    def only(self, places: Iterable[int]) -> "Past":
+        """A past of just these examples, without the terms that none of them has."""
+        past, conditions, effects = Past(), self.conditions.terms, self.effects.terms
+        condition = cache(lambda number: past.conditions[conditions[number]])
+        effect = cache(lambda number: past.effects[effects[number]])
+        for place in places:
+            true, explaining, harmless = self.row(place)
+            row = [*map(condition, true)], [*map(effect, explaining)], [*map(effect, harmless)]
+            past.holds.reach(len(past.conditions))
+            past.right.reach(len(past.effects))
+            new = past.add(*row)
+            past.counts[new], past.ages[new] = self.counts[place], self.ages[place]
+        return past
 
     def weigh(self, mask: int) -> int:
         """How many times these examples occurred."""
@@ -139,6 +158,7 @@ class Past:
             "rows": pack(rows.tobytes()),
             "sizes": pack(np.array([len(row) // 4 for row in self._rows], "<u4").tobytes()),
             "counts": pack(np.array(self.counts, "<u4").tobytes()),
+            "ages": pack(self.ages.tobytes()),
         }
 
     @classmethod
@@ -166,6 +186,9 @@ class Past:
             place = past.add(rest[:true], rest[true : true + explaining], rest[true + explaining :])
             past.counts[place] = count
             start += size
+        if "ages" in data:
+            past.ages = array("B", unpack(data["ages"]))
+            stored.check(len(past.ages) == len(past), "past.ages", "each example needs one")
         return past
 
 
@@ -175,6 +198,7 @@ class _StoredPast(TypedDict):
     rows: str
     sizes: str
     counts: str
+    ages: NotRequired[str]
 
 
 def _hashable(term: Any) -> Hashable:

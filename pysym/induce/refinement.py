@@ -94,6 +94,17 @@ class Refiner:
             aspect, explanation, needs, bans, cost, support, errors, effect, body, good, bad
         )
 
+    def again(self, law: OnlineLaw) -> OnlineLaw | None:
+        """A law of another past, over this one; None if it names what this one has not seen."""
+        conditions, effect = (
+            self.past.conditions,
+            self.past.effects.get((law.aspect, law.explanation)),
+        )
+        if effect is None or any(condition not in conditions for condition in law.needs):
+            return None
+        bans = [~conditions[condition] for condition in law.bans if condition in conditions]
+        return self.law(effect, (*(conditions[condition] for condition in law.needs), *bans))
+
     def grow(
         self, aspect: Hashable, seed: int, laws: list[OnlineLaw], parent: OnlineLaw | None = None
     ) -> Iterator[OnlineLaw]:

@@ -166,11 +166,12 @@ def test_a_step_just_missed_is_in_the_facts():
 
 def test_a_new_transform_is_refused_until_something_says_what_it_does(replaced, tmp_path):
     meaning = "moves(E,28-2*X,0) :- does(E,mirror), at(E,X,_).\n"
-    assert (mirrored().predict(block(1), 1) != block(27)).any()
+    assert "mirror" not in "".join(heads(mirrored()))
     with replaced("frames_abduce", MIRRORS):
         with pytest.raises(InputError, match=r"does\(E,mirror\)"):
             mirrored()
-        assert (mirrored(meaning).predict(block(1), 1) == block(27)).all()
+        assert "law(1,E,mirror)" in heads(model := mirrored(meaning))[0]
+        assert (model.predict(block(1), 1) == block(27)).all()
         with replaced("frames", meaning):
             mirrored().save(tmp_path / "model.json")
     model = FrameModel.load(tmp_path / "model.json")
