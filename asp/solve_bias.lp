@@ -22,7 +22,8 @@ feature(recursion) :- directive(enable_recursion).
 feature(invention) :- directive(enable_pi).
 feature(patterns) :- directive(enable_patterns).
 feature(aggregates) :- directive(enable_aggregates).
-% With a listed bias, constants and comparisons come only from magic values and numeric_type.
+feature(comparisons) :- directive(enable_comparisons).
+% With a listed bias, constants come only from magic values.
 feature(constants; comparisons; recursion; invention; patterns; aggregates) :- open.
 
 #show condition/2. #show negatable/2. #show feature/1.

@@ -21,9 +21,9 @@ from pysym.las.scoring import scored
 from pysym.las.selection import Selector
 from pysym.las.short_rules import choice_modes, inferred_modes, short_rules
 from pysym.las.situated import Situated
+from pysym.las.tallies import surcharge
 from pysym.las.task import CutShortError, Induced, LasTask, Modes, PricedRule
-from pysym.logic.heads import CONSTRAINT
-from pysym.logic.program import Signature, is_value
+from pysym.logic.program import Signature
 from pysym.logic.terms import CHOICE, Rule
 from pysym.relational.bias.directives import Bias
 
@@ -134,11 +134,18 @@ class _Learner:
         """Constants fit any few examples, so they never stand alone, and beside a choice wait."""
         situated = self._situated
         if situated.chosen:
-            return [*situated.constraints(rules, with_values=False), *situated.counting(rules)]
+            return self._without_constants(rules)
         found = situated.constraints(rules, with_values=True)
-        if sum(map(_constants, found)) > len(found):
-            found += [*situated.constraints(rules, with_values=False), *situated.counting(rules)]
+        if sum(map(surcharge, found)) > len(found):
+            found += self._without_constants(rules)
         return found
+
+    def _without_constants(self, rules: Sequence[Rule]) -> list[Rule]:
+        """The engine would patch what only a count explains, so it is shown what counts leave."""
+        situated = self._situated
+        offered, telling = situated.counting(rules)
+        rest = situated.constraints([*rules, *telling], with_values=False) if telling else []
+        return [*(rest or situated.constraints(rules, with_values=False)), *offered]
 
     def _with_choices(self) -> Induced:
         """Generate the heads' atoms freely, and constrain them."""
@@ -161,11 +168,10 @@ class _Learner:
         task = replace(self._task, orderings=[], modes=replace(modes, listed=listed))
         scores = scored(task, list(dict.fromkeys([*offered, *short])), self._deadline)
         selector = Selector(task, dependence(task), self._prove, self._deadline)
-        # A constraint's constants cost as literals do, or the cheapest would name the examples.
-        dearer = [PricedRule(rule, cost + _constants(rule)) for rule, cost in scores.candidates]
+        dearer = [PricedRule(rule, cost + surcharge(rule)) for rule, cost in scores.candidates]
         found = selector.select(scores._replace(candidates=dearer), explain=True)
         assert found
-        rules = (PricedRule(rule, cost - _constants(rule)) for rule, cost in found.rules)
+        rules = (PricedRule(rule, cost - surcharge(rule)) for rule, cost in found.rules)
         return found._replace(rules=tuple(rules))
 
     def _heads(self) -> list[list[Signature]]:
@@ -185,12 +191,6 @@ class _Learner:
         partial = sorted(wanted & situated.defined - self._situated.chosen)
         layers = [partial, *half_written(situated.rules, observed)]
         return [missing, *(missing + layer for layer in layers if layer)]
-
-
-def _constants(rule: Rule) -> int:
-    if rule.head != CONSTRAINT:
-        return 0
-    return sum(is_value(arg) for goal, _ in rule.body for arg in goal.args)
 
 
 def _priced(rules: Sequence[Rule]) -> Induced:

@@ -3,6 +3,7 @@
 from functools import lru_cache
 from typing import NamedTuple
 
+from pysym.logic.body_aggregates import aggregate_in
 from pysym.logic.heads import CONSTRAINT
 from pysym.logic.program import Signature, Statement
 from pysym.logic.terms import Literal, Rule
@@ -28,7 +29,9 @@ class Piece(NamedTuple):
 
     @classmethod
     def of(cls, rule: Rule, text: str) -> "Piece":
-        """A normal rule or a constraint."""
+        """A normal rule or a constraint. What an aggregate reads would be hidden in its term."""
+        if any(map(aggregate_in, rule.body)):
+            raise UnsuitedError
         head = None if rule.head == CONSTRAINT else rule.head
         return cls(text, None, (Statement(head, rule.body, text),))
 

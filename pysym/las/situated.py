@@ -10,6 +10,7 @@ from itertools import chain
 from pysym.deadline import Deadline
 from pysym.las.abduction import Kinds, abduce, opening
 from pysym.las.coverage import as_source, witness
+from pysym.las.tallies import AnswerSet, Counting, counting_constraints
 from pysym.las.task import LasTask, PartialModel
 from pysym.las.together import Evidence
 from pysym.logic.heads import CONSTRAINT, derivable
@@ -123,7 +124,8 @@ class Situated:
         shared = [each for each in self._shared if each.signature not in own]
         if bias.is_open and not with_values:
             bodies = sorted(self.defined | varying)
-            bias = replace(bias, bodies=bodies, flags=bias.flags | {"enable_negation"})
+            flags = bias.flags | {"enable_negation", "enable_comparisons"}
+            bias = replace(bias, bodies=bodies, flags=flags)
             bias.limits = {"max_body": PLAIN_BODY, **bias.limits}
         spared, removed = dict[int, ContextExample](), list[ContextExample]()
         found, offered = list[Rule](), list[Rule]()
@@ -145,22 +147,23 @@ class Situated:
             offered += [rule for rule in found if rule.head == CONSTRAINT or not offered]
         return offered
 
-    def counting(self, rules: Sequence[Rule]) -> list[Rule]:
+    def counting(self, rules: Sequence[Rule]) -> Counting:
         """Constraints that count or sum what is chosen, or in a task with no choice, anything."""
         bias = self._bias
         if not bias.is_open and "enable_aggregates" not in bias.flags:
-            return []
-        from pysym.las.tallies import AnswerSet, counting_constraints
-
+            return Counting()
         varying, theory, found = self._varying(rules), as_source(rules), []
         usable = sorted(set(bias.bodies or self.defined | varying) - bias.left_out)
         for each in self._sample[:COUNTED]:
             if (model := witness(self._task, theory, each, self._deadline, usable)) is not None:
                 loss = math.inf if each.weight is None else self._weight(each)
                 found.append(AnswerSet(model, -loss if each.positive else self._weight(each)))
-        every = counting_constraints(found, varying or self._local, self._deadline)
-        longest = bias.limits.get("max_body", math.inf)
-        return [r for r in every if r.size <= longest and not bias.constraints.violated([r])]
+        counted, longest = varying or self._local, bias.limits.get("max_body", math.inf)
+
+        def is_allowed(rule: Rule) -> bool:
+            return rule.size <= longest and not bias.constraints.violated([rule])
+
+        return counting_constraints(found, self.rules, counted, is_allowed, self._deadline)
 
     def _varying(self, rules: Sequence[Rule]) -> set[Signature]:
         heads = [each.signature for rule in rules for each in derivable(rule.head)]

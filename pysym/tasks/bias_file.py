@@ -16,6 +16,7 @@ _DIRECTIVES = {
     "body_pred": 2,
     "direction": 2,
     "enable_aggregates": 0,
+    "enable_comparisons": 0,
     "enable_negation": 0,
     "enable_patterns": 0,
     "enable_pi": 0,

@@ -81,7 +81,8 @@ def learned(task: LasTask, options: SolveOptions) -> Theory:
         figures={"exact": None, "optimal": False, "fits": None, "stopped": stop.word},
     )
     if induced.conflict:
-        cause = "No theory: no rules within the bias cover"
+        has_modes = task.modes.declared or task.modes.listed
+        cause = f"No theory: no rules {'within the bias' if has_modes else 'that were tried'} cover"
         (note,) = named(f"{cause} these examples together, which conflict", induced.conflict)
         if len(induced.conflict) == 1:
             note = f"{cause} the example {induced.conflict[0]}."

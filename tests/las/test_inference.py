@@ -121,9 +121,28 @@ def load(placed, place, weights=None):
 )
 def test_a_constraint_sums_or_counts_what_is_chosen(is_fine, context, expected):
     theory = pysym.solve(PLACING, examples=placements(25, "tuvwx", "abc", is_fine, context))
-    assert rules(theory) == [expected]
+    assert rules(theory) == [expected] and theory.figures["covered"] == 50
 
 
 def test_a_constraint_may_deny_that_anything_is_there():
     given = placements(12, "tuvwx", "abc", lambda placed, _: len({*placed.values()}) == 3)
     assert rules(pysym.solve(PLACING, examples=given)) == [":- place(A), not at(_,A)."]
+
+
+def test_a_count_and_an_order_are_learned_together():
+    def context(rng):
+        kinds, (early, late) = {t: rng.choice("pq") for t in "tuvwx"}, rng.sample("tuvwx", 2)
+        text = "".join(f"kind({thing},{kind})." for thing, kind in kinds.items())
+        return (kinds, early, late), text + f"before({early},{late})."
+
+    def is_fine(placed, given):
+        kinds, early, late = given
+        return placed[early] < placed[late] and len({(kinds[t], placed[t]) for t in placed}) == 5
+
+    background = PLACING.replace("a;b;c", "1..6")
+    theory = pysym.solve(
+        background, examples=placements(30, "tuvwx", range(1, 7), is_fine, context)
+    )
+    unseen = placements(50, "tuvwx", range(1, 7), is_fine, context)
+    completed = background + "".join(rules(theory))
+    assert len(theory.rules) == 2 and not pysym.solve(completed, examples=unseen).rules
