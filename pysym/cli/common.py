@@ -117,10 +117,13 @@ def adopt_rules(learner: Any, args: argparse.Namespace) -> None:
 
 def read_model(args: argparse.Namespace) -> "Theory":
     """The model that the command names, with the rules of `--rules`. Its file is not changed."""
+    from pysym.core.saving import edited_export
     from pysym.core.theory import load
 
     theory = load(args.model)
     if args.rules is None:
+        if path := edited_export(theory, args.model):
+            print(f"pysym: to run the edited {path}, give it as --rules", file=sys.stderr)
         return theory
     text = read_text(args.rules)
     edited = theory.edited(text, args.rules)

@@ -11,6 +11,8 @@ examples:
 import argparse
 
 from pysym.cli import common, frames, lifted, textgames, worlds
+from pysym.errors import InputError
+from pysym.worlds.lifted.sources import is_pddl
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -28,5 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace) -> int:
     doors = (lifted, frames, textgames)
     door = next((door for door in doors if door.accepts(args.sources[0])), worlds)
+    if door is worlds and any(map(is_pddl, args.background)):
+        raise InputError(f"a PDDL domain goes with trajectories, and {args.sources[0]} holds none")
     common.refuse_other_kinds(args, {frames: "frames", textgames: "text games"}.get(door, "worlds"))
     return common.deliver(door.learn(args), args)

@@ -44,6 +44,15 @@ def save(theory: Theory, path: StrPath) -> None:
     _write(theory, [model._replace(path=path), *own], ())
 
 
+def edited_export(theory: Theory, model: StrPath) -> StrPath | None:
+    """The program beside a model, in the theory's own language, if it was changed after export."""
+    for program in exported(model, theory.dialect == "asp")[1:2]:
+        text = Path(program.path).read_bytes() if _is_readable(program.path) else b""
+        if seals.LABEL.encode() in text and not program.is_ours():
+            return program.path
+    return None
+
+
 def _files(theory: Theory, path: StrPath, sql: bool = False) -> list[Output]:
     return exported(path, theory.dialect == "asp", theory.loaded, bool(_domain(theory)), sql)
 

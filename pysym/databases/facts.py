@@ -19,6 +19,7 @@ from pysym.tables.row_knowledge import PLACES, evaluate
 from pysym.tabular.checks import Check
 from pysym.tabular.columns import Table
 from pysym.tabular.literals import ARITIES, ROW, places_of, side_facts, to_facts
+from pysym.tabular.scales import unclipped
 
 GIVEN = frozenset({*ARITIES.items(), CHILD, PARENT, DAY, ROW_OF})
 """The predicates that come from the database."""
@@ -161,13 +162,14 @@ def solved(
     needs: Needs,
     read: Collection[tuple[str, int]],
     deadline: Deadline = NEVER,
+    knowledge: str = "",
 ) -> Iterator[tuple[str, int, Struct]]:
     """The derived atoms whose first argument alone is a row, after its table and its position."""
     cells = sum(database.size(t) * len({c.column for c in cs}) for t, cs in needs.checks.items())
     cells += sum(database.size(key.table) for key in needs.keys)
     names = row_names(database)
     rows = {name: (table, at) for table in names for at, name in enumerate(names[table])}
-    facts = database_facts(database, needs, names, read)
+    facts = unclipped(database_facts(database, needs, names, read), knowledge)
     for each in evaluate(program, cells, facts, deadline):
         is_of_one = each.args and each.args[0] in rows and rows.keys().isdisjoint(each.args[1:])
         if is_of_one and each.signature not in GIVEN:
@@ -180,7 +182,7 @@ def derive(database: Database, knowledge: str, deadline: Deadline = NEVER) -> No
         return
     needs = needs_of((), database.schema, knowledge)
     program, read = [Source("background", knowledge)], parsed(knowledge).reads
-    for name, at, derived in solved(program, database, needs, read, deadline):
+    for name, at, derived in solved(program, database, needs, read, deadline, knowledge):
         table, text = database.tables[name], str(atom(derived.name, ROW, *derived.args[1:]))
         if text not in table.derived:
             table.derived[text] = np.zeros(table.size, np.bool_)

@@ -19,6 +19,7 @@ from pysym.solvers import asp_source, encodings
 from pysym.solvers.asp_source import Source
 from pysym.tabular.checks import Check
 from pysym.tabular.literals import ARITIES, ROW, SIDES
+from pysym.tabular.scales import scales_in, unclipped
 
 GIVEN = frozenset(ARITIES.items())
 """The predicates that come from a signal."""
@@ -99,10 +100,10 @@ class LabelBackground:
         if not self.knowledge or not signals or DERIVED in signals[0]:
             return signals
         found: dict[Term, set[str]] = {row: set() for row in range(1, len(signals) + 1)}
-        # JSON can hold half of a character, which clingo cannot.
-        facts = format_facts(self.facts(signals)).encode(errors="replace").decode()
-        sources = [self._source, Source("the signals", facts)]
         try:
+            facts = format_facts(unclipped(self.facts(signals), self.knowledge))
+            # JSON can hold half of a character, which clingo cannot.
+            sources = [self._source, Source("the signals", facts.encode(errors="replace").decode())]
             derived = asp_source.evaluate(sources, only=sorted(self.predicates)).atoms
         except InputError as error:
             raise DerivationError(error) from None
@@ -120,8 +121,7 @@ class LabelBackground:
         read, names = self._readings, self.features
         if any(used.args[1] not in names for used in read):
             names = names.union(*signals)
-        scales = {k for used in read if used.name == "scaled" and type(k := used.args[2]) is int}
-        kinds = {used.name for used in read}
+        kinds, scales = {used.name for used in read}, scales_in(self.knowledge)
         return signal_facts(signals, sorted(names), kinds, dict.fromkeys(names, scales))
 
     def first(self, holds: NDArray[np.bool_], labels: Sequence[str]) -> NDArray[np.intp]:

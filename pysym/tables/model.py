@@ -29,6 +29,7 @@ from pysym.tabular.fitting import LearnedList, Settings, learn_list
 from pysym.tabular.identifiers import names_rows
 from pysym.tabular.literals import ARITIES, places_of, side_facts, to_facts, to_term
 from pysym.tabular.reader import Format, Reader
+from pysym.tabular.scales import scales_in
 from pysym.tabular.sheet import to_sheet
 from pysym.tabular.weights import ClassWeight, weighed
 
@@ -274,10 +275,10 @@ class DecisionList(Learner):
     def _facts(self, table: Table, names: Sequence[Term]) -> Iterator[Struct]:
         checks = self.checks()
         places, wanted = places_of(checks), set(ARITIES)
-        mentioned = parsed(knowledge_in(background_of(self.background))).mentions
-        if mentioned:
+        knowledge = knowledge_in(background_of(self.background))
+        if mentioned := parsed(knowledge).mentions:
             for name in table.columns:
-                places.setdefault(name, set()).update(row_knowledge.PLACES)
+                places.setdefault(name, set()).update(row_knowledge.PLACES, scales_in(knowledge))
         if ("spelt", 3) not in mentioned and all(check.kind != "spelt" for check in checks):
             wanted.remove("spelt")
         yield from to_facts(table, names, places, wanted)

@@ -14,10 +14,11 @@ from pysym.solvers import asp_source, encodings
 from pysym.solvers.asp_source import Source
 from pysym.tabular.columns import Table
 from pysym.tabular.literals import ARITIES, ROW, to_facts
+from pysym.tabular.scales import scales_in, unclipped
 
 MAX_CELLS = 2_000_000
 PLACES = (1, 2, 3)
-"""The K of the `scaled` facts that a background may read."""
+"""The K of the `scaled` facts that a background is given, besides those that it names."""
 
 _FIRST_MATCH = encodings.bundled("first_match").text
 _FACTS_A_CHECK = 10_000  # between looks at the clock
@@ -52,7 +53,8 @@ def derive(table: Table, knowledge: str, deadline: Deadline = NEVER) -> None:
         return
     rows = row_names(table)
     wanted = {name for name, _ in parsed(knowledge).mentions}
-    facts = to_facts(table, list(rows), dict.fromkeys(table.columns, PLACES), wanted)
+    places = dict.fromkeys(table.columns, scales_in(knowledge).union(PLACES))
+    facts = unclipped(to_facts(table, list(rows), places, wanted), knowledge)
     for name, args in evaluate([Source("background", knowledge)], table.cells, facts, deadline):
         of_one_row = args and args[0] in rows and not any(arg in rows for arg in args[1:])
         if of_one_row and ARITIES.get(name) != len(args):

@@ -49,6 +49,7 @@ SIDES = ("number_from", "number_below")
 ARITIES = {"row": 1, "missing": 2, "scaled": 4} | dict.fromkeys(
     ("value", "word", "spelt", "starts", "number", "date", *SIDES), 3
 )
+_ALL_PLACES = 400  # beyond these, every float is 0 or at the limit
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "=", "!=": "!="}
 BOUNDS = {">=": [(0, False)], ">": [(1, False)], "<": [(0, True)], "<=": [(1, True)]}
 """For each comparison: what to add to its integer, and whether the number is below that."""
@@ -202,7 +203,7 @@ def _scaled(threshold: float) -> tuple[int, int]:
 
 def _floor(number: float, places: int) -> int:
     # The shortest decimal that names a float keeps the order of floats, so bounds agree exactly.
-    scaled = Decimal(repr(number)).scaleb(places)
+    scaled = Decimal(repr(number)).scaleb(max(-_ALL_PLACES, min(places, _ALL_PLACES)))
     return math.floor(max(ASP_INTEGERS[0], min(scaled, ASP_INTEGERS[-1])))  # type: ignore[arg-type]
 
 

@@ -162,3 +162,25 @@ def test_first_match_decides_rows(model, claims, replaced):
         pytest.raises(InputError, match="decided_by"),
     ):
         model.predict(X)
+
+
+def test_a_background_never_computes_with_a_number_that_was_cut_short():
+    X = pd.DataFrame(np.random.default_rng(0).integers(10**9, 10**10, (200, 2)), columns=["a", "b"])
+    y = X.a > X.b
+    with pytest.raises(InputError, match="a cell of a passes clingo's 32 bits"):
+        RuleClassifier(background="up(R) :- number(R,a,A), number(R,b,B), A > B.").fit(X, y)
+    knowledge = (
+        "up(R) :- scaled(R,a,-3,A), scaled(R,b,-3,B), A > B. some(R) :- number(R,a,A), A > 0."
+    )
+    model = RuleClassifier(background=knowledge).fit(X, y)
+    assert model.score(X, y) == 1 and len(model.theory.rules) == 2
+    assert model.theory.query("outcome(1,C)", model.facts(X[y][:1])) == [{"C": "True"}]
+
+
+def test_an_edited_export_that_is_not_in_force_is_pointed_out(model, claims, tmp_path, capsys):
+    model.theory.export(tmp_path / "m.json")
+    claims[0].to_csv(tmp_path / "new.csv", index=False)
+    for edit in "", TAXI:
+        (tmp_path / "m.lp").write_text(edit + (tmp_path / "m.lp").read_text())
+        assert main(["apply", str(tmp_path / "m.json"), str(tmp_path / "new.csv")]) == 0
+        assert ("m.lp, give it as --rules" in capsys.readouterr().err) == bool(edit)
