@@ -105,6 +105,10 @@ class Analogy:
         self._guesses: dict[ActionCase, _Guess] = {}
         self._precedents = list(_precedents(evidence, book))
         self._record = _CaseTable([each.case for each in self._precedents])
+        homes = {case.action.things[1:]: case for case in self._record.cases}
+        self._homes = [(case.verb, case.things[1:]) for case in homes.values()]
+        self._best_at_home: dict[tuple[Thing, ...], float] = {}
+        """Each thing's best score at any of the places for which a rule has been rewarded."""
         rules, self._rule_of = _distinct(each.rule for each in self._precedents)
         self._conditions = [_conditions(rule) for rule in rules]
         self._fit(evidence)
@@ -129,26 +133,32 @@ class Analogy:
         """Whether a place that has been rewarded, in sight or not, wins this share against it."""
         if case in self._tried:
             return self._tried[case] < 0
-        homes = {each.action.things[1:]: each for each in self._record.cases}.values()
-        rivals = [ActionCase(home.verb, (*case.things[:1], *home.things[1:])) for home in homes]
-        own, *others = (guess.score for guess in self._guess([case, *rivals]))
-        return max(others, default=own) - own > math.log(share / (1 - share))
+        (own,) = self._guess([case])
+        return self._best_at_home[case.things[:1]] - own.score > math.log(share / (1 - share))
 
     def _guess(self, cases: Sequence[ActionCase]) -> list[_Guess]:
         if new := [case for case in cases if case not in self._guesses]:
-            table = _CaseTable(new)
-            reaches = self._reaches(table)
-            cues = self._cues(table, reaches)
-            odds = np.exp(self._summary(cues) @ self._calibration)
-            nearest = (reaches @ self._weights[:_REACHES]).argmax(axis=1)
-            rows = zip(
-                new, (odds / (1 + odds)).tolist(), cues * self._weights, nearest, strict=True
-            )
-            for case, chance, support, precedent in rows:
-                if self._book.is_withdrawn(ADVISED, case):  # no guess stands in for a deleted rule
-                    chance = 0.0
-                self._guesses[case] = _Guess(chance, support, float(support.sum()), precedent)
+            things = dict.fromkeys(case.things[:1] for case in new)
+            unmet = [thing for thing in things if thing not in self._best_at_home]
+            at_home = [ActionCase(v, thing + place) for thing in unmet for v, place in self._homes]
+            guesses = self._weigh([*new, *at_home])
+            for case, guess in zip(new, guesses, strict=False):
+                # No guess stands in for a rule that the user deleted.
+                is_withdrawn = self._book.is_withdrawn(ADVISED, case)
+                self._guesses[case] = guess._replace(chance=0.0) if is_withdrawn else guess
+            scores = (guess.score for guess in guesses[len(new) :])
+            for thing in unmet:
+                self._best_at_home[thing] = max(islice(scores, len(self._homes)), default=-math.inf)
         return [self._guesses[case] for case in cases]
+
+    def _weigh(self, cases: Sequence[ActionCase]) -> list[_Guess]:
+        table = _CaseTable(cases)
+        reaches = self._reaches(table)
+        cues = self._cues(table, reaches)
+        odds, support = np.exp(self._summary(cues) @ self._calibration), cues * self._weights
+        nearest = (reaches @ self._weights[:_REACHES]).argmax(axis=1)
+        chances, scores = (odds / (1 + odds)).tolist(), support.sum(axis=1).tolist()
+        return list(map(_Guess, chances, support, scores, nearest.tolist()))
 
     def _fit(self, evidence: Mapping[ActionCase, int]) -> None:
         """Weigh the cues so as to rank each thing's places, then turn scores into chances."""

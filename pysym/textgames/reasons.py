@@ -52,7 +52,8 @@ def explain(choice: Choice, chooser: CommandChooser) -> Reason:
         precedent = analogy.grounds(case, rivals) if analogy else NO_CUE
         if isinstance(precedent, str):
             return Reason("guess", precedent, (), goal)
-        source, detail = "guess", f"widened from {precedent.rule}"
+        like = "".join(f" (rewarded for {thing.name})" for thing in precedent.case.things[:1])
+        source, detail = "guess", f"widened from {precedent.rule}{like}"
         classes = (c for t in precedent.case.things[:1] for c in ladder(t, knowledge.depth))
     elif rule:
         source, detail = choice.why, str(rule)

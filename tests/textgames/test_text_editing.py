@@ -135,7 +135,7 @@ def test_where_two_rules_disagree_the_analogy_is_credited(teach, kitchen):
         teach(agent, thing, home)
     assert set(rules(agent)) == {FRIDGE, "insert(X,bin) :- rotten(X)."}
     assert first_move(agent, kitchen("rotten apple"))[1] == "guess"
-    assert agent.reason.detail == "widened from insert(X,bin) :- rotten(X)."
+    assert agent.reason.detail.startswith("widened from insert(X,bin) :- rotten(X). (rewarded for ")
     assert first_move(agent, kitchen("apple"))[1] == "rule"
 
 

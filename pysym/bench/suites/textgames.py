@@ -8,10 +8,12 @@ import copy
 import shutil
 import time
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext
 from functools import partial
 from importlib.util import find_spec
 from itertools import cycle, islice, product
 from statistics import mean
+from unittest.mock import patch
 
 from pysym.baselines.scripted_tidier import ScriptedTidier
 from pysym.bench.jobs import Job, Options, Result
@@ -27,8 +29,10 @@ from pysym.envs.textworld_games import (
 )
 from pysym.envs.tidy import LEVELS, TidyGame
 from pysym.textgames.agent import TextAgent
+from pysym.textgames.knowledge import Knowledge
 
 TEXT_ONLY, SCRIPT, HIDDEN = "text only (LSTM-A2C)", "script", "rules hidden"
+UNGUIDED = "analogy hidden"
 ARMS = {
     "rules": "none",
     "exhaustive": "exhaustive",
@@ -51,7 +55,7 @@ Tests = dict[str, Sequence[TextGame]]
 def jobs(options: Options) -> Iterable[Job]:
     def job(task: str, learner: str, seed: int, **more: object) -> Job:
         inputs = {"twc": options.find("twc")[0]} if task == "TWC" else {}
-        control = learner in (TEXT_ONLY, SCRIPT, HIDDEN)
+        control = learner in (TEXT_ONLY, SCRIPT, HIDDEN, UNGUIDED)
         return Job("textgames", "text games", task, learner, seed, control, more, inputs)
 
     for seed in options.seeds:
@@ -59,7 +63,7 @@ def jobs(options: Options) -> Iterable[Job]:
             size = {"episodes": 18, "tests": 3} if options.quick else {"episodes": 60, "tests": 20}
             yield job("tidy", learner, seed, **size)
         if options.find("twc"):
-            for learner in (*ARMS, HIDDEN, TEXT_ONLY, SCRIPT):
+            for learner in (*ARMS, HIDDEN, UNGUIDED, TEXT_ONLY, SCRIPT):
                 yield job("TWC", learner, seed, episodes=TWC_EPISODES)
         if not options.quick:
             for learner in ("MDL", HIDDEN, TEXT_ONLY):
@@ -75,10 +79,11 @@ def run(job: Job) -> Result:
         play(player, game)
     if job.learner == HIDDEN and isinstance(player, TextAgent):
         player.adopt("")
-    parts = {}
+    parts, unguided = {}, job.learner == UNGUIDED
     for part, games in tests.items():
         seconds: list[float] = []
-        outcomes = [play(_Timed(copy.deepcopy(player), seconds), game) for game in games]
+        with patch.object(Knowledge, "analogy", return_value=None) if unguided else nullcontext():
+            outcomes = [play(_Timed(copy.deepcopy(player), seconds), game) for game in games]
         parts[job.task, part] = {
             "score": mean(outcome.score for outcome in outcomes),
             "steps": mean(outcome.steps for outcome in outcomes),
