@@ -109,10 +109,11 @@ asp_items(Last, [Item]) :- ( Last = {Item} -> true ; Item = Last ).
 
 asp_name(Atom) :-
     Atom \== not,
-    atom_chars(Atom, Chars),
-    once(( asp_member(First, Chars), First \== '_' )),
-    First @>= a, First @=< z,
-    \+ ( asp_member(Char, Chars), \+ ( Char == '\'' ; Char @=< z, char_type(Char, csym) ) ).
+    \+ sub_atom(Atom, _, _, _, '\0\'),  % split_string/4 would strip it
+    system:split_string(Atom, '', '_', [Core]),
+    system:string_code(1, Core, First), First >= 0'a, First =< 0'z,
+    system:split_string(Core, '', 'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_\'', [Other]),
+    atom_length(Other, 0).
 
 asp_member(Item, [First|Rest]) :- ( Item = First ; asp_member(Item, Rest) ).
 

@@ -33,7 +33,7 @@ _BY_VALUES, _BY_SUFFIX, _ABBREVIATED, _ALIKE, _NAMED = range(5)
 _FITS, _SPANS, _SURE = range(3)
 
 
-class _Guess(NamedTuple):
+class _KeyGuess(NamedTuple):
     """The better guess is the greater."""
 
     naming: int
@@ -150,7 +150,7 @@ class Keys:
         rows = referred([self.column(key.parent, name) for name in key.keys], own)
         return rows is not None and bool(np.sum(rows != NO_ROW) > NAMED_SHARE * len(rows))
 
-    def _guesses(self, table: str, name: str) -> Iterator[_Guess]:
+    def _guesses(self, table: str, name: str) -> Iterator[_KeyGuess]:
         sample, words = None, words_of(name)
         is_marked = _is_id(name, ()) or not KEY_WORDS.isdisjoint(words[-1:])
         tails = {_stem("_".join(words[start:])) for start in range(len(words))} - {""}
@@ -181,7 +181,7 @@ class Keys:
             ):
                 yield key, naming
 
-    def _weighed(self, key: ForeignKey, naming: int, sample: KeyColumn) -> _Guess | None:
+    def _weighed(self, key: ForeignKey, naming: int, sample: KeyColumn) -> _KeyGuess | None:
         keys = self.column(key.parent, key.keys[0])
         is_number = sample.numbers is not None
         if not sample.present.any() or not _is_whole(sample):
@@ -209,7 +209,7 @@ class Keys:
                 return None
         others = {_stem(table) for table in self.source.tables if table != key.parent}
         is_primary = self.primary(key.parent) == key.keys and _stem(key.keys[0]) not in others
-        return _Guess(naming, evidence, is_primary, round(share, 2), -len(keys.cells), key)
+        return _KeyGuess(naming, evidence, is_primary, round(share, 2), -len(keys.cells), key)
 
 
 def _naming(name: str, parent: str, is_marked: bool) -> int:
