@@ -7,7 +7,7 @@ from itertools import chain, count
 from typing import TypeVar
 
 from pysym.deadline import NEVER, Deadline
-from pysym.errors import InputError, did_you_mean
+from pysym.errors import InputError, LimitError, did_you_mean
 from pysym.las.task import (
     CONSTANT,
     NUMBER,
@@ -43,6 +43,8 @@ _LIMITS = {
     "maxp": "levels",
     "max_penalty": "max_cost",
 }
+_COUNTED, _MOST_COUNTED = ("maxv", "maxp", "minhl"), 100
+"""Limits that name so many things, each of which is made before the search starts."""
 _OTHERS = ("constant", "weight", "bias", "final_bias", "disallow_multiple_head_variables")
 _KNOWN = {*_MODES, *_LIMITS, *_OTHERS, "pos", "neg", "brave_ordering", "cautious_ordering"}
 _CLINGOS = """count sum min max inf sup infimum supremum true false show const minimize minimise
@@ -111,7 +113,7 @@ class DirectiveReader:
             if found["cost"] and (weights := _WEIGHTS.match(text, position)):
                 position = weights.end()
             try:
-                self._obey(found, text[found.end() : position])
+                self._obey(found, text[found.end() : position], deadline)
             except InputError as error:
                 raise InputError(f"{self._where}: {error}") from None
             lines = text.count("\n", found.start(), position)
@@ -150,7 +152,7 @@ class DirectiveReader:
     def _where(self) -> str:
         return f"{self._file}:{self._line}"
 
-    def _obey(self, found: re.Match[str], rest: str) -> None:
+    def _obey(self, found: re.Match[str], rest: str, deadline: Deadline) -> None:
         name, modes = found["name"], self._modes
         if found["cost"]:
             rule = parse_statement(rest)
@@ -177,13 +179,16 @@ class DirectiveReader:
         elif name in _MODES:
             self._mode(name, list(map(_code, arguments)))
         elif name in _LIMITS:
-            setattr(modes, _LIMITS[name], _whole(_exactly(1, arguments)[0], least=0))
+            limit = _whole(_exactly(1, arguments)[0], least=0)
+            if name in _COUNTED and limit > _MOST_COUNTED:
+                raise InputError(f"#{name} may be at most {_MOST_COUNTED}")
+            setattr(modes, _LIMITS[name], limit)
             self._limits[name] = self._where
         elif name == "constant":
             kind, value = _exactly(2, arguments)
-            modes.constants.setdefault(str(_ground(kind)), []).extend(_spread(value))
+            modes.constants.setdefault(str(_ground(kind)), []).extend(_spread(value, deadline))
         elif name == "weight":
-            modes.weights += _spread(*_exactly(1, arguments))
+            modes.weights += _spread(_exactly(1, arguments)[0], deadline)
         else:
             (quoted,) = map(_code, _exactly(1, arguments))
             if not quoted.startswith('"') or not isinstance(
@@ -334,12 +339,15 @@ def _ground(text: str) -> Term:
     return term
 
 
-def _spread(text: str) -> list[Term]:
+def _spread(text: str, deadline: Deadline) -> list[Term]:
     """What a term stands for, which may have intervals or arithmetic."""
     if ".." not in text and is_value(term := _ground(text)):
         return [term]
+    source = Source("the term", f"value({text}\n).")
     try:
-        found = evaluate([Source("the term", f"value({text}\n).")], only=[("value", 1)]).atoms
+        found = evaluate([source], deadline=deadline, only=[("value", 1)]).atoms
+    except LimitError:
+        raise
     except InputError:
         raise InputError(f"{text.strip()[:40]} is not a term with a value") from None
     return [each.args[0] for each in found]

@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import product
 
 from pysym.deadline import Deadline
+from pysym.errors import LimitError
 from pysym.las.abduction import Column, Kinds
 from pysym.las.space import RuleSpace
 from pysym.las.task import CONSTANT, VARIABLE, ModeDeclaration, Modes
@@ -121,7 +123,7 @@ def short_rules(
         return (recursion or not is_recursive) and not bias.constraints.violated([rule])
 
     total, before = 0, 0
-    for level in RuleSpace(modes, varying, deadline).levels():
+    for level in _levels(modes, varying, deadline):
         wanted = list(filter(is_wanted, level))
         if (total := total + len(wanted)) > most:
             return
@@ -129,3 +131,11 @@ def short_rules(
         if before and len(level) ** 2 > LOOK_AHEAD * most * before:
             return  # at this rate the next would be too many, and enumerating them takes long
         before = len(level)
+
+
+def _levels(
+    modes: Modes, varying: Collection[Signature], deadline: Deadline
+) -> Iterator[list[Rule]]:
+    """None where a head is too wide to list its instances: the engine's rules must then do."""
+    with suppress(LimitError):
+        yield from RuleSpace(modes, varying, deadline).levels()

@@ -1,5 +1,6 @@
 """The rules that the modes allow, each once whatever its variables are called, plainest first."""
 
+import math
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache
@@ -7,7 +8,7 @@ from itertools import chain, permutations, product
 from typing import NamedTuple
 
 from pysym.deadline import Deadline
-from pysym.errors import InputError
+from pysym.errors import InputError, LimitError
 from pysym.las.task import CONSTANT, NUMBER, VARIABLE, ModeDeclaration, Modes
 from pysym.logic.heads import CONSTRAINT, ChoiceElement, ChoiceHead
 from pysym.logic.ordering import is_safe
@@ -28,6 +29,8 @@ from pysym.logic.unification import standardised
 
 MAX_CONDITIONS = 2
 """Conditions on one atom of a choice rule."""
+MAX_INSTANCES = 200_000
+"""Of one mode. Listing so many takes seconds, and rules of two of them could not be listed."""
 SHORT = 2
 """A normal rule with a longer body waits one turn more."""
 UNUSUAL = 2
@@ -306,4 +309,9 @@ def _filled(
     if term.signature == (NUMBER, 1):
         raise InputError(f"{mode.where}: num_var needs modes that do not depend on what is learned")
     choices = [_filled(arg, mode, modes, types) for arg in term.args]
+    if math.prod(map(len, choices)) > MAX_INSTANCES:
+        raise LimitError(
+            f"{mode.where}: the mode has more than {MAX_INSTANCES:,} instances;"
+            " lower #maxv, or give its places narrower types"
+        )
     return [Struct(term.name, args) for args in product(*choices)]

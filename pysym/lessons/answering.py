@@ -68,7 +68,7 @@ class Answerer:
         if not self.predicates:
             return []
         asked = show + format_facts(f for f in facts if f.signature in self.predicates)
-        if self._in_process:
+        if self._in_process and len(facts) <= standard_rules.FEW_FACTS:
             return asp.consequences(asp_source.join(self._program) + asked)
         return asp_source.consequences(self._program, asked, deadline)
 

@@ -15,6 +15,8 @@ INPUTS = frozenset(
     {("choice", 1), ("item", 3), ("node", 4), ("cell", 4), ("word", 3), ("field_head", 2)}
 )
 """The facts that any episode may have, whatever its fields."""
+FEW_FACTS = 1000
+"""On more, the library may ground for minutes, so it runs in the child, which can be stopped."""
 
 
 @cache

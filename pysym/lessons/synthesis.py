@@ -165,7 +165,7 @@ def saturate(
     program, found = [*primitives, encodings.source("lessons")], []
     for example in deadline.watch(examples):
         facts = reader.facts(example.episode, example.choices)
-        if primitives:
+        if primitives or len(facts) > standard_rules.FEW_FACTS:
             facts += asp_source.consequences(program, shown + format_facts(facts), deadline)
         else:
             facts += encodings.consequences("lessons", format_facts(facts))

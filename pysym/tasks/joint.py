@@ -90,7 +90,7 @@ class JointSearch:
         base, is_possible = self.background, False
         self._rules = rules_of(base.sources)
         self.chooser.score({})
-        for heads in self.stages:
+        for heads in sorted(self.stages, key=self._is_hopeless):
             if self.best and self.best.errors <= self._bearable(heads):
                 return
             self._heads, self._varying = heads, base.dependants(heads) | set(heads)
@@ -100,7 +100,7 @@ class JointSearch:
             self._least_errors = 0
             if set(heads) <= set(base.observed):
                 is_settled = any(map(self._try, self._observed_views()))
-                if is_settled or (self._is_unread and self.best):
+                if is_settled or (self._is_unread(heads) and self.best):
                     continue
             if found := self._abduced(heads):
                 is_possible = True
@@ -112,14 +112,16 @@ class JointSearch:
                 f"{base.sources[0].name}: no answer set, whatever holds of {names}"
             )
 
-    @property
-    def _is_unread(self) -> bool:
+    def _is_hopeless(self, heads: Sequence[Signature]) -> bool:
+        """Whether the background derives negatives that no rule for these heads takes back."""
+        wrong = self.best.wrong.negatives if self.best else {}
+        return bool(heads) and len(wrong) > FLIPS and self._is_unread(heads)
+
+    def _is_unread(self, heads: Sequence[Signature]) -> bool:
         """Whether the background only defines the heads, so that their examples say it all."""
         read = {each.signature for rule in self._rules for each, _ in atoms(rule.body)}
-        is_signed = any(
-            name.startswith("-") for name, _ in (*self.background.defined, *self._heads)
-        )
-        return self.background.has_one_answer_set and read.isdisjoint(self._heads) and not is_signed
+        is_signed = any(name.startswith("-") for name, _ in (*self.background.defined, *heads))
+        return self.background.has_one_answer_set and read.isdisjoint(heads) and not is_signed
 
     def _bearable(self, heads: Sequence[Signature]) -> float:
         """A flipped label or two are no reason to add to a predicate that no example is of."""
@@ -149,7 +151,7 @@ class JointSearch:
         true, false = map(list, self._evidence)
         known = set(self._given)
         new = [each for each in true if each not in known]
-        if self._is_unread:
+        if self._is_unread(self._heads):
             # No further rule can take back a negative that the background derives.
             self._least_errors = len(known.intersection(false))
             false = [each for each in false if each not in known]

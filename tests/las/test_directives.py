@@ -52,6 +52,8 @@ def read(text):
         ("#pos(c@1, {p}, {}, {r(9999999999).}).", "32-bit"),
         ('#pos(c@1, {p}, {}, {#include "t.las".}).', "not allowed"),
         ("#brave_ordering(a, z).", "z is not the name"),
+        ("#maxv(1000000000).", "at most 100"),
+        (f"#modeb(w({','.join(['var(t)'] * 30)})).", "200,000 instances"),
         ("#bias(q).", "in quotes"),
         ('#bias(":- body(q) body(p).").', "syntax error"),
         ('#bias(":- not body(X).").', "unsafe"),
@@ -110,3 +112,8 @@ def test_damaged_files_are_read_or_refused(root):
         except pysym.InputError as error:
             outcomes.add(str(error)[:6])
     assert outcomes - {False} == {True, "t.las:"}
+
+
+def test_the_timeout_covers_an_interval_of_constants():
+    theory = pysym.solve(TASK + "#constant(n, 1..2000000000).", timeout=0.3)
+    assert theory.figures["stopped"] == "timeout"

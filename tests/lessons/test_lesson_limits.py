@@ -84,3 +84,10 @@ def test_an_exported_table_loses_neither_its_choices_nor_its_training_lines(tmp_
     read = read_lesson(tmp_path / "lesson.jsonl")
     assert [line.split for line in read] == ["train", "train", "train", "dev"]
     assert all(line[1:4] == ("{a: b}", "b", ["b", "c"]) for line in read)
+
+
+def test_the_timeout_covers_the_library_on_a_long_list():
+    episode = f"{{seen: [{' '.join(map(str, range(9000)))}]}}"
+    assert Reasoner().fit([episode] * 2, ["a", "b"], timeout=1).theory.notes == (
+        reasoning.TOO_LATE,
+    )
