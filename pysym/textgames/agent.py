@@ -103,9 +103,14 @@ class TextAgent(Hybrid, Learner):
             own = ChosenCommand(
                 view.commands[choice.action], explain(choice, chooser), choice.why == "hint"
             )
-        command, self.reason, _ = self._decide(
-            text, commands, own, lambda: self._explore(view, chooser), chooser.facts
-        )
+        try:
+            command, self.reason, _ = self._decide(
+                text, commands, own, lambda: self._explore(view, chooser), chooser.facts
+            )
+        except BaseException:  # from the user's function: the turn may be asked again
+            episode.view = None
+            self._episode = episode if episode.steps else Playthrough(self._knowledge)
+            raise
         action = next(each for each in view.commands if view.commands[each] == command)
         is_own = own is not None and command == own.command
         episode.take(_step(action, choice if is_own else None, chooser))

@@ -16,6 +16,8 @@ from pysym.textgames.templates import ARTICLES, PREPOSITIONS
 ASKS = ("never", "stuck", "unsure", "always")
 SPELLING = 0.85
 """How like a word a misspelling must be. Any lower, and `unlock` might pass for `lock`."""
+_NUMBERING = re.compile(r"^\s*\d+[.)] +(?=\w)")
+_SHORT_FORMS = {"into": "in", "onto": "on"}
 
 
 class Exchange(NamedTuple):
@@ -93,12 +95,21 @@ def consult(
 def match_command(answer: str, commands: Collection[str]) -> str | None:
     """The one command that an answer such as `> Take the aple.` means, or else `None`.
 
-    Whole commands are never compared by likeness: `go east` is very like `go west`.
+    That is what its first line means or, failing that, what its other lines agree on.
     """
     if answer in commands:
         return answer
-    line = answer.strip().partition("\n")[0]
     spelled = {command: _words(command) for command in commands}
+    lines = (_NUMBERING.sub("", line) for line in answer.strip().splitlines())
+    meant = (_match_line(line, spelled) for line in lines)
+    if first := next(meant, None):
+        return first
+    others = set(filter(None, meant))
+    return others.pop() if len(others) == 1 else None
+
+
+def _match_line(line: str, spelled: dict[str, list[str]]) -> str | None:
+    """Whole commands are never compared by likeness: `go east` is very like `go west`."""
     vocabulary = {word for words in spelled.values() for word in words}
     longest = max(map(len, spelled.values()), default=0)
     for phrase in (line, line.partition(":")[2]):  # as in `Command: look`
@@ -128,6 +139,7 @@ def _wants_situation(fallback: Callable[..., object]) -> bool:
 def _words(phrase: str) -> list[str]:
     """An article at the end is a name, as in `press button A`."""
     words = re.findall(r"(?:-(?=\d))?[^\W_]+", phrase.casefold())
+    words = [_SHORT_FORMS.get(word, word) for word in words]
     return [word for word in words[:-1] if word not in ARTICLES] + words[-1:]
 
 

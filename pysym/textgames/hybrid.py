@@ -190,7 +190,8 @@ class Hybrid:
             else:
                 decision = None
         if decision is None:
-            decision = ChosenCommand(self._rng.choice(tiers()[0]), Reason("fallback", "explorer"))
+            command = self._rng.choice(self._former.likeliest(tiers()[0]))
+            decision = ChosenCommand(command, Reason("fallback", "explorer"))
         if self._is_neural and not by_network:
             self._network.watch(text, commands, decision.command)
         self._is_watched = self._is_neural

@@ -41,6 +41,8 @@ _ENDS |= _set(
     "leading lying looks seems appears contains within inside over so if when then first right"
 )
 _WORD = re.compile(r"\w[\w'-]*|[^\w\s]")
+_SOURCE = f" from {SLOT}"
+_SENTENCE_END = re.compile(r"[.!?\n]")
 _INVENTORY = re.compile(r"\b(?:carrying|you carry|you hold|holding|inventory)\b", re.IGNORECASE)
 _REFUSAL = re.compile(
     r"n't\b|\b(?:not|cannot|no|only|unknown|already|first|fixed|hardly|plainly|which do)\b"
@@ -66,6 +68,7 @@ class Mention(NamedTuple):
 class Formed(NamedTuple):
     template: str
     things: tuple[Mention, ...]
+    chance: float
 
 
 class CommandFormer:
@@ -122,8 +125,18 @@ class CommandFormer:
         if not self._formed:
             self._formed = self._filled(0, self._withheld) or self._filled(0, {})
         if not self._formed:
-            raise InputError("no command can be formed: the text names too few things")
+            raise InputError(
+                "no command can be formed: the text names too few things."
+                " Add a template with no slot, such as 'look'"
+            )
         return list(self._formed)
+
+    def likeliest(self, commands: Sequence[str]) -> Sequence[str]:
+        """Those with the best chance of being admissible, or all if the game listed them."""
+        if not self._formed:
+            return commands
+        best = max(self._formed[command].chance for command in commands)
+        return [command for command in commands if self._formed[command].chance == best]
 
     def note(self, command: str, reward: float) -> None:
         """The turn's command and its reward. The next text tells whether it was refused."""
@@ -135,6 +148,8 @@ class CommandFormer:
     def _observe(self, text: str) -> None:
         # A line that begins with the prompt is the interpreter's, and may count the moves.
         lines = [line for line in text.splitlines() if line.strip() and not line.startswith(">")]
+        if lines == self._lines and not self._last:  # the turn is being asked again
+            return
         was_formed = self._last in self._formed
         self.refused = was_formed and _is_refusal(self._lines, lines, self.refused)
         if was_formed:
@@ -168,7 +183,7 @@ class CommandFormer:
 
     def _filled(self, least: float, withheld: dict[str, Formed]) -> dict[str, Formed]:
         ways = _DIRECTIONS.intersection(_WORD.findall(self._scene)) or _DIRECTIONS
-        found: dict[str, tuple[float, Formed]] = {}
+        found: dict[str, Formed] = {}
         for template, slots in self.slots.items():
             if least and not slots and template.split()[-1] in _DIRECTIONS - ways:
                 continue
@@ -178,8 +193,32 @@ class CommandFormer:
                 command = template.format(*(thing.name for thing in things))
                 if len(set(things)) == len(things) and command not in withheld:
                     chance = math.prod(each[t] for each, t in zip(chances, things, strict=True))
-                    found[command] = chance, Formed(template, things)
-        return {c: found[c][1] for c in nlargest(MAX_FORMED, found, key=lambda c: found[c][0])}
+                    found[command] = Formed(template, things, chance)
+        kept = nlargest(MAX_FORMED, self._one_source_each(found), key=lambda c: found[c].chance)
+        return {command: found[command] for command in kept}
+
+    def _one_source_each(self, found: dict[str, Formed]) -> list[str]:
+        """A thing lies in one place, so `take X` and each `take X from Y` are one action.
+
+        The likeliest stands for them all. A source should share a sentence with the thing.
+        """
+        sentences = _SENTENCE_END.split(self._scene)
+        near = {name: {s for s in sentences if name.lower() in s} for name in self._view}
+
+        def likelihood(command: str) -> float:
+            _, things, chance = found[command]
+            if len(things) < 2:
+                return chance
+            return 0 if near[things[0].name].isdisjoint(near[things[1].name]) else math.sqrt(chance)
+
+        rivals: dict[str, list[str]] = {}
+        for command, (template, things, _) in found.items():
+            start = template.removesuffix(_SOURCE) if len(things) == 2 else template
+            action = command if start == template else start.format(things[0].name)
+            rivals.setdefault(action, []).append(command)
+        return [
+            max(each[::-1], key=likelihood) if each[1:] else each[0] for each in rivals.values()
+        ]
 
     def _admit(self, template: str) -> bool:
         """Keep a template unless it is an instance of another, whose thing went unnoticed."""

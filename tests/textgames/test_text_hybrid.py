@@ -1,5 +1,7 @@
 """What a user builds around the agent: fallbacks, readers and templates."""
 
+import copy
+import itertools
 import json
 import subprocess
 import sys
@@ -82,6 +84,34 @@ def test_a_fallback_may_overrule_or_decline(tidier, kitchen):
     assert tidier.reason.source == "rule"
 
 
+def test_in_stands_for_into():
+    assert (
+        match_command("insert egg in bin", ["insert egg into bin", "look"]) == "insert egg into bin"
+    )
+
+
+@pytest.mark.parametrize("listed", [True, False])
+def test_a_turn_at_which_the_fallback_fails_can_be_asked_again(tidier, listed):
+    def commands(flaky):
+        agent, game, calls = copy.deepcopy(tidier), TidyGame("hard", 2), itertools.count()
+
+        def fallback(situation):
+            if flaky and next(calls) % 2 == 0:
+                raise TimeoutError
+
+        agent.ask, agent.fallback, turn = "always", fallback, game.reset()
+        agent.reset()
+        for _ in range(12):
+            if flaky:
+                with pytest.raises(TimeoutError):
+                    agent.act(turn.text, turn.commands if listed else None)
+            yield (command := agent.act(turn.text, turn.commands if listed else None))
+            turn = game.step(command)
+            agent.learn(turn.reward, turn.done)
+
+    assert list(commands(flaky=True)) == list(commands(flaky=False))
+
+
 def test_a_fallback_cannot_play_what_a_rule_forbids():
     agent = TextAgent(fallback=lambda situation: "Jump!").adopt("avoid(jump).")
     with pytest.warns(UserWarning, match="no command on offer"):
@@ -95,6 +125,9 @@ def test_a_fallback_cannot_play_what_a_rule_forbids():
         ("> take the aple", "take apple from table"),
         ("\nCommand: `look`\nThen go west.", "look"),
         ("Press button A.", "press button a"),
+        ("Thought: the kitchen is near.\nAction: go north", "go north"),
+        ("Sure!\n```\n1. go north\n```", "go north"),
+        ("Either:\n- go north\n- look", None),
         *((each, None) for each in ["go east", "go northwest", "unlock door with key", "put cup"]),
         *((each, None) for each in ["do not go north", "take pear", "go", "press button", "", "?"]),
     ],
@@ -186,6 +219,25 @@ def test_listed_commands_teach_templates_that_are_saved(tidier, tmp_path):
 
 def test_a_trained_agent_tidies_without_listed_commands(tidier):
     assert all(play(tidier, TidyGame("easy", seed), listed=False).score == 1 for seed in range(3))
+
+
+def test_the_explorer_tries_the_formed_command_that_is_likeliest_to_be_admissible():
+    for seed in range(3):
+        agent = TextAgent(fallback="explorer", seed=seed, templates=["rub {} on {}", "pat {}"])
+        assert agent.act("You see a lamp, a rug and a jar.").startswith("pat")
+
+
+def test_a_thing_is_taken_from_one_place_at_a_time():
+    former = CommandFormer()
+    former.add(["take {}", "take {} from {}"])
+    text = "You see the stage.\nThe cello is on the easel."
+
+    def ways(commands):
+        return [command for command in commands if command.startswith("take cello")]
+
+    assert ways(former.form(text)) == ["take cello from easel"]
+    former.note("take cello from easel", 0)
+    assert ways(former.form(f"{text}\nYou can't do that.")) == ["take cello"]
 
 
 @settings(max_examples=20, deadline=None, derandomize=True)
