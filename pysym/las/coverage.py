@@ -24,10 +24,11 @@ def as_source(rules: Iterable[Rule]) -> Source:
     return Source("the theory", "\n".join(map(format_rule, rules)))
 
 
-def demands(example: PartialModel) -> str:
-    """Constraints that keep only the answer sets which extend the example."""
+def demands(example: PartialModel, sources: Sequence[Source]) -> str:
+    """Constraints that keep only those answer sets of the sources which extend the example."""
     lines = [f":- not {format_term(atom)}." for atom in example.includes]
-    return "\n".join([*lines, *(f":- {format_term(atom)}." for atom in example.excludes)])
+    lines += [f":- {format_term(atom)}." for atom in example.excludes]
+    return "\n".join([*lines, _derived_demands(sources)])
 
 
 def witness(
@@ -38,14 +39,15 @@ def witness(
     shown: Sequence[Signature] = (),
 ) -> list[Struct] | None:
     """The `shown` predicates' atoms in an answer set that extends the example, or None."""
-    own = demands(example)
     try:
         sources = [*task.background, theory, Source(example.name, example.context)]
-        return _extension(sources, own, task, deadline, shown)
+        return _extension(sources, example, task, deadline, shown)
     except LimitError:
         raise
     except InputError:  # the same fault again, with the lines of the task's file
-        return _extension([*task.background, theory, example.source], own, task, deadline, shown)
+        return _extension(
+            [*task.background, theory, example.source], example, task, deadline, shown
+        )
 
 
 def is_covered(task: LasTask, theory: Source, example: PartialModel, deadline: Deadline) -> bool:
@@ -77,12 +79,12 @@ def _covered_together(task: LasTask, rules: Sequence[Rule], deadline: Deadline) 
 
 def _extension(
     sources: Sequence[Source],
-    own: str,
+    example: PartialModel,
     task: LasTask,
     deadline: Deadline,
     shown: Sequence[Signature],
 ) -> list[Struct] | None:
-    own += _derived_demands(sources)
+    own = demands(example, sources)
     return asp_source.answer_set(sources, own, task.constants, deadline, only=shown)
 
 

@@ -124,7 +124,7 @@ class Ranking:
     def _question(self, name: str) -> tuple[list[Source], str]:
         example = self.examples[name]
         sources = [*self.program, reified(Source(example.name, example.context), PAYS)]
-        return sources, demands(example)
+        return sources, demands(example, sources)
 
 
 def _compare(first: CostedModel, second: CostedModel) -> int:

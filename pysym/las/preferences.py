@@ -256,7 +256,8 @@ class _PreferenceSelector:
                 "pays(_k,L,W,T) :- holds(_k,_pays(L,W,T)).",
             ]
             self._session.add([Source("the background", "\n".join(copy))])
-        own = [reified(example.source, PAYS), Source(name, demands(example))]
+        context = reified(example.source, PAYS)
+        own = [context, Source(name, demands(example, [*self._base.program, context]))]
         lines = [f"#program context{number}({_COPY}).", *map(self._copier.rewritten, own)]
         self._session.add([Source(name, "\n".join(lines))])
         self._session.ground([(part, [number]) for part in (f"context{number}", "guess", "side")])

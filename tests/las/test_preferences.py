@@ -7,6 +7,7 @@ from random import Random
 import clingo
 import pytest
 
+import pysym
 from pysym.deadline import NEVER, Deadline
 from pysym.errors import InputError
 from pysym.las import preferences
@@ -228,3 +229,14 @@ def test_no_conflict_is_claimed_where_other_rules_might_have_met_the_orderings()
 def test_a_weight_of_no_type_is_an_error():
     with pytest.raises(InputError, match=r"#weight\(size\)"):
         learned("{ p }. #modeo(p). #weight(size). #pos(a, {p}, {}). #brave_ordering(a, a).")
+
+
+@pytest.mark.parametrize("free", [0, 8])
+@pytest.mark.parametrize("kind", ["brave", "cautious"])
+def test_an_ordering_obeys_derived_inclusions(kind, free):
+    theory = pysym.solve(f"""
+        1 {{ walk ; drive }} 1. {{ other(1..{free}) }}. #modeo(1, drive, (positive)). #weight(1).
+        #pos(a, {{}}, {{}}, {{ inclusion(walk). }}). #pos(b, {{}}, {{}}, {{ exclusion(walk). }}).
+        #pos(c, {{}}, {{}}, {{ inclusion(drive). }}).
+        #{kind}_ordering(a, b). #{kind}_ordering(reversed@1, c, a).""")
+    assert len(theory.rules) == 1 and theory.figures["uncovered"] == ["reversed"]
