@@ -94,22 +94,39 @@ def places_to_spell(episodes: Sequence[FlatEpisode], deadline: Deadline = NEVER)
     )
 
 
+def numeric_places(episode: FlatEpisode, kind: type[int | Decimal]) -> set[str]:
+    """The columns and lists that hold such a number."""
+    found = {name for name, words in episode.sequences.items() if kind in map(type, words)}
+    for row in episode.rows:
+        stated = row.words[:-1] if row.listed else row.words
+        found.update(_column(row, at) for at, word in enumerate(stated) if type(word) is kind)
+    return found
+
+
+def _column(row: FlatTerm, column: int) -> str:
+    head = row.words[0] if isinstance(row.words[0], str) else ""
+    return f"{row.field} {head} {column}"
+
+
 def to_facts(
-    episode: FlatEpisode, choices: Iterable[Value], spelt: Collection[str]
+    episode: FlatEpisode,
+    choices: Iterable[Value],
+    spelt: Collection[str],
+    decimals: Collection[str] = (),
 ) -> list[Struct]:
-    """The episode and its choices. The places in `spelt` are also sequences of their pieces."""
+    """The episode and its choices. The places in `spelt` are also sequences of their pieces, and
+    those in `decimals` are in thousandths even where this episode has only whole numbers."""
     facts = [Struct("choice", (choice,)) for choice in choices]
     sequences = dict(episode.sequences)
     phrases = {fact.args[0]: None for fact in facts}
     # Where decimals and whole numbers share a column, both must be on the same scale.
-    scaled = {
-        (row.field, row.words[0], column)
-        for row in episode.rows
-        for column, word in enumerate(row.words)
-        if isinstance(word, Decimal)
-    }
-    for number, (field, words, listed) in enumerate(episode.rows):
-        values = tuple(_scaled(w, (field, words[0], c) in scaled) for c, w in enumerate(words))
+    scaled = numeric_places(episode, Decimal).union(decimals)
+    for number, row in enumerate(episode.rows):
+        field, words, listed = row
+        values = tuple(
+            _scaled(word, bool(scaled) and _column(row, at) in scaled)
+            for at, word in enumerate(words)
+        )
         facts.append(Struct(field, values))
         if listed:
             table = Struct(field, values[:1])
@@ -122,7 +139,7 @@ def to_facts(
             if isinstance(value, str) and place(field, column) in spelt:
                 sequences[place(field, column)] = pieces(value)
     for name, members in sequences.items():
-        decimal = any(isinstance(word, Decimal) for word in members)
+        decimal = name in scaled or Decimal in map(type, members)
         facts += [Struct("item", (name, i, _scaled(w, decimal))) for i, w in enumerate(members)]
     facts += [Struct("node", (*node[:3], to_value(node[3]))) for node in episode.nodes]
     for phrase in phrases:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
+from decimal import Decimal
 from typing import Any, NamedTuple, Self
 
 from pysym.deadline import NEVER, Deadline
@@ -16,6 +17,7 @@ from pysym.lessons.episode_facts import (
     FlatEpisode,
     Value,
     flatten,
+    numeric_places,
     places_to_spell,
     to_facts,
     to_value,
@@ -56,12 +58,24 @@ class EpisodeReader:
     """The user's versions of abduction files, on which the meaning of the rules depends."""
     pairs: Mapping[str, str] = field(default_factory=dict)
     """Words that describe choices, each with the word that it stands for."""
+    decimals: Sequence[str] | None = None
+    """The places that held decimals in training, if they are known."""
 
     def read(self, text: str, where: str) -> FlatEpisode:
         """Parse an episode. `where` names it in errors."""
         check_text(text, where)
         parse = self.grammar.parse if self.grammar else symbolic.parse
-        return reworded(flatten(parse(text, where)), self.pairs)
+        episode = reworded(flatten(parse(text, where)), self.pairs)
+        if self.decimals is not None:
+            own = numeric_places(episode, Decimal)
+            known = {name for name, _ in self.fields or ()} | episode.sequences.keys()
+            new = known.intersection(each.split()[0] for each in own.difference(self.decimals))
+            if new and numeric_places(episode, int).difference(own, self.decimals):
+                raise InputError(
+                    f"{where}: {min(new)} has a decimal where training had none, so the rules"
+                    " would compare it on another scale: train on decimals too"
+                )
+        return episode
 
     def offer(self, episode: FlatEpisode, choices: Choices | None) -> dict[Value, Any]:
         """Each choice as the user gave it, by its value in a program."""
@@ -79,7 +93,7 @@ class EpisodeReader:
         self, episode: FlatEpisode, choices: Sequence[Value], dissent: bool = False
     ) -> list[Struct]:
         """What the episode states, and what its hypotheses conclude."""
-        facts = to_facts(episode, choices, self.spelt)
+        facts = to_facts(episode, choices, self.spelt, self.decimals or ())
         with self.abducing():
             for source in self.sources:
                 facts += hypotheses.conclusions(source, episode, choices, dissent)
@@ -97,6 +111,7 @@ class EpisodeReader:
             self,
             spelt=sorted({*earlier.spelt, *self.spelt}),
             sources=list(sites.values()),
+            decimals=sorted({*(earlier.decimals or ()), *(self.decimals or ())}),
             fields=sorted({*(earlier.fields or ()), *(self.fields or ())}),
             abductions={**earlier.abductions, **self.abductions},
         )
@@ -141,6 +156,7 @@ def learn_to_read(
     return replace(
         reader,
         pairs=pairs,
+        decimals=sorted({at for each in episodes for at in numeric_places(each, Decimal)}),
         spelt=places_to_spell(episodes, deadline),
         sources=hypotheses.sources(episodes, [example.choices for example in examples], deadline),
         vocabulary=KnownWords.learn(episodes, deadline),

@@ -31,6 +31,7 @@ class _ReaderState(TypedDict):
     fields: NotRequired[list[tuple[str, int]] | None]
     abductions: NotRequired[dict[str, str]]
     pairs: NotRequired[dict[str, str]]
+    decimals: NotRequired[list[str] | None]
 
 
 def _renamed(hypothesis: str) -> str:
@@ -55,6 +56,7 @@ def stored_reader(data: Mapping[str, Any]) -> EpisodeReader:
     fields, files = state.get("fields"), state.get("abductions", {})
     check(FILES.issuperset(files), "state.abductions", "it names an unknown file")
     answers, pairs = state["answers"], state.get("pairs", {})
+    spelt, decimals = state["spelt"], state.get("decimals")
     return EpisodeReader(
-        grammar, state["spelt"], sources, vocabulary, answers, fields, files, pairs
+        grammar, spelt, sources, vocabulary, answers, fields, files, pairs, decimals
     )

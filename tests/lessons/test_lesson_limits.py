@@ -1,6 +1,7 @@
 """A time limit holds at every stage of a lesson, and a damaged model is named when it opens."""
 
 import json
+import random
 import time
 from dataclasses import replace
 
@@ -91,3 +92,27 @@ def test_the_timeout_covers_the_library_on_a_long_list():
     assert Reasoner().fit([episode] * 2, ["a", "b"], timeout=1).theory.notes == (
         reasoning.TOO_LATE,
     )
+
+
+def offer(budget, prices):
+    rows = " ".join(f"(price {name} {each})" for name, each in zip("abc", prices, strict=True))
+    return f"{{budget: {budget}, shop: [{rows}]}}"
+
+
+@pytest.mark.parametrize("part", [0.5, 0])
+def test_whole_numbers_and_decimals_are_never_compared_on_two_scales(part, tmp_path):
+    rng, episodes, answers = random.Random(0), [], []
+    for _ in range(40):
+        budget, *prices = (number + part for number in rng.sample(range(1, 60), 4))
+        if fitting := [each for each in prices if each < budget]:
+            episodes.append(offer(budget, prices))
+            answers.append("abc"[prices.index(max(fitting))])
+    reasoner = Reasoner().fit(episodes, answers, choices=[list("abc")] * len(answers))
+    reasoner.save(tmp_path / "m.json")
+    reasoner = Reasoner.load(tmp_path / "m.json")
+    assert reasoner.answer(offer(5.5 if part else 5, [9, 4, 2]), list("abc")) == "b"
+    if part:
+        assert reasoner.answer(offer(5, [9.5, 1.5, 4.5]), list("abc")) == "c"
+    else:
+        with pytest.raises(InputError, match="shop has a decimal where training had none"):
+            reasoner.answer(offer(5, [9.5, 1.5, 4.5]), list("abc"))
