@@ -24,6 +24,8 @@ _TILES = 4
 """So many patches of one look are a floor, across which a lone one may move."""
 _SMALL = 64
 """A patch of fewer cells may take any new shape; a larger one can only be stretched."""
+_SLIDE = 8
+"""What is pushed goes less than so many times as far as what pushes it."""
 _MOSTLY = 0.5
 """The share of an entity's cells that must change for it to have changed as a whole."""
 
@@ -51,7 +53,10 @@ def track(
     after = perception.see(frame, before.entities[: before.sprites])
     fates, left = _follow_sprites(perception, before, after, changed)
     wholesale = int(np.count_nonzero(changed)) > max(frame.size // _CUT_SHARE, _CUT_CELLS)
-    found = _discover(perception, before, after, left, wholesale) if left.any() else []
+    found = []
+    if left.any():
+        found = _discover(perception, before, after, left, wholesale)
+        found = found or _pushed(before, after, fates, left)
     if found := found or _fused(perception, before, fates):
         for entity in found:
             box, mask, _ = entity.cells(frame.shape)
@@ -195,6 +200,29 @@ def _discover(
             if len(group) == 1:
                 perception.watch(target.look)
     return found
+
+
+def _pushed(
+    before: Scene, after: Scene, fates: dict[int, Entity | None], left: Mask
+) -> list[Entity]:
+    """What a sprite seems to have covered, but which has turned up further along its way."""
+    found = []
+    for index, fate in fates.items():
+        old = before.entities[index]
+        if not fate or fate[1:] == old[1:]:
+            continue
+        box, mask, _ = fate.cells(left.shape)
+        for i in np.unique(before.owner[box][mask]).tolist():
+            if i >= before.sprites and (thing := before.entities[i]).look.area >= _SPECK:
+                shifts = (((fate.x - old.x) * n, (fate.y - old.y) * n) for n in range(1, _SLIDE))
+                if any(_has_come(thing.moved(*shift), after, left) for shift in shifts):
+                    found.append(thing)
+    return found
+
+
+def _has_come(entity: Entity, after: Scene, left: Mask) -> bool:
+    box, mask, pixels = entity.cells(left.shape)
+    return _share(left, entity) > _MOSTLY and bool((after.frame[box] == pixels)[mask].all())
 
 
 def _fused(perception: Perception, before: Scene, fates: dict[int, Entity | None]) -> list[Entity]:
