@@ -7,7 +7,7 @@
 %        shows(Q)              three quarters of Q still have its colour
 %        rare(C)               colour C had no more than one cell in 25 of the first frame
 %        became(C,D)           a cell of colour C in the first frame has colour D now
-%        picture(I,N)          I is an island in the backdrop; equal pictures have equal N
+%        picture(I,N)          I is an island in the backdrop, not plain; equal pictures have equal N
 %        redrawn(I)            the first frame had something else there
 % Shows  holds(G)              condition G holds of this frame
 %        condition(F,B)        a condition of form F costs B; a form that is not listed is not used

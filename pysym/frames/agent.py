@@ -31,12 +31,12 @@ from pysym.frames.play.trust import is_foreseen
 from pysym.induce.rules import marks
 
 # Each trades time for better plans. They were set on the development games.
-CREDIT, LEVEL_CREDIT = 2, 1500
+CREDIT, LEVEL_CREDIT = 1, 1700
 """How many steps may be imagined for each real one, and at the start of a level."""
-GUESS_EFFORT, GOAL_EFFORT = 250, 800
-"""How many one search may imagine, before a goal is known and after."""
-PAUSE = 12
-"""After a search that reaches no goal, the next waits one real step for so many imagined."""
+EARNED = 12
+"""And how many more, once a goal is known, for each new change that the laws foresaw exactly."""
+PAUSE, MAX_WAIT = 12, 30
+"""After a search in vain, the next waits a step for so many imagined, up to a limit."""
 FORESIGHT = 4
 """How many moves are imagined before one is tried."""
 STALLS = 3
@@ -45,6 +45,8 @@ MAX_PLACES = 8000
 """Past so many frames of one level, the map is begun again. Each takes about 50 KB."""
 COUNTEREXAMPLES = 300
 """How many frames of a level a goal is tested against."""
+_REFILL = 2
+"""A move gives steps back if it adds more than so many, which a bar's rounding may hide."""
 _DETOUR = 0.7
 """What is left of a move's worth each time that the agent sets out for it."""
 
@@ -128,6 +130,9 @@ class CuriousAgent(Learner):
         report = self._learn(graph, outcome, observation)
         if len(graph.places) > MAX_PLACES:
             self._forget_map()
+        elif graph.is_exhausted:
+            graph.refine()
+            self._plan.clear()
         return report
 
     @property
@@ -166,7 +171,7 @@ class CuriousAgent(Learner):
     def _new_map(self, world: Grid) -> StateGraph:
         """The map of a level that begins so. If a skill completes it, that is the plan."""
         known, seen = self.knowledge, self._seen
-        self._name = digest(checked_frame(seen.frame))
+        self._name = digest(seen.frame)
         if skill := known.skill_from(self._name) or known.skill_from(digest(world)):
             self.goal = skill.goal
             self._plan.extend(PlanStep(None, action) for action in skill.actions)
@@ -174,6 +179,7 @@ class CuriousAgent(Learner):
         return StateGraph(aims, offers, self._odds, sequels(known.plans), self._rng.getrandbits(32))
 
     def _cleaned(self, frame: Grid) -> Grid:
+        frame = checked_frame(frame)
         if self._graph is None:
             return frame
         return self._graph.offers.tiling.without_cursor(frame, *self._cursor)
@@ -203,7 +209,7 @@ class CuriousAgent(Learner):
             left, budget = self.model.steps_left(self._seen.frame), self.model.steps_left()
         origins = [(here, left)]
         # A restart before any action would restart the whole game; then this is the start.
-        if self._start and self._start is not here:
+        if self._start and self._start is not here and (graph.linger <= 0 or left <= 1):
             origins.append((self._start, budget))
         ways = graph.ways(origins)
         for _ in range(FORESIGHT):
@@ -211,10 +217,9 @@ class CuriousAgent(Learner):
             if not planner.foresee(graph, place, move):
                 break
         if self._wait <= 0 and (credit := planner.credit) > 0:
-            effort = GOAL_EFFORT if graph.aims.goals else GUESS_EFFORT
-            plan = planner.search(graph, origins, min(credit, effort))
+            plan = planner.search(graph, origins)
             if plan.score < np.inf:
-                self._wait = 1 + int(credit - planner.credit) // PAUSE
+                self._wait = 1 + min(int(credit - planner.credit) // PAUSE, MAX_WAIT)
             if plan.score > score:
                 self._target = None
                 return plan
@@ -228,15 +233,17 @@ class CuriousAgent(Learner):
     def _learn(self, graph: StateGraph, outcome: FrameOutcome, seen: Observation) -> Report:
         """Learn from a step that completed nothing."""
         here, action, before = self._here, self._step.action, self._seen.frame
-        frame, happening, trust = self._cleaned(seen.frame), events(outcome), self.knowledge.trust
+        frame, happening = self._cleaned(seen.frame), events(outcome)
+        trust = self.knowledge.trust
         graph.met.update(meetings_in(outcome, happening))
         graph.false_finishes += COMPLETES in self.endings.expected(happening)
-        is_spent, move = self.model.steps_left(before) <= 1, here.moves.find(action)
+        left, move = self.model.steps_left(before), here.moves.find(action)
         revise = is_new = move not in here.tried
         if is_new and move is not None:
-            revise = trust.is_worth_studying(here.moves.names[:, move])
+            was_missed = not np.array_equal(outcome.world, self.model.world(frame))
+            revise = trust.is_worth_studying(here.moves.names[:, move], was_missed)
         report = self.model.learn(before, action, frame, revise=revise)
-        if is_spent and (seen.state == LOST or not report.exact):
+        if left <= 1 and (seen.state == LOST or not report.exact):
             self._bar_kills = True  # the bar did this, not the move
             self._plan.clear()
             if move is not None:
@@ -250,13 +257,18 @@ class CuriousAgent(Learner):
                 self.endings.note(events(outcome._replace(world=world)), None)
             if is_new and move is not None:
                 trust.note(here.moves.names[:, move], here.frame, outcome.world, world)
+                if graph.aims.goals and report.exact and not np.array_equal(world, here.frame):
+                    self._planner.credit += EARNED
             graph.note(here, action, self.model.state(world), milestone(outcome))
+            if (refilled := self.model.steps_left(frame)) > left + _REFILL:
+                here.refills[action] = refilled
         return report
 
     def _complete(self, graph: StateGraph, outcome: FrameOutcome, shown: Grid | None) -> None:
         """Learn from a completed level. If its last frame is not `shown`, the laws imagine it."""
         here, aims, known, model = self._here, graph.aims, self.knowledge, self.model
         self.endings.note(events(outcome), COMPLETES)
+        known.trust.new_level()
         won = outcome.world if shown is None else model.world(self._cleaned(shown))
         if won.shape == here.frame.shape:
             for mover, _ in meetings(outcome):  # what it has reached may hide it

@@ -8,17 +8,20 @@ import pytest
 
 import pysym
 from pysym import InputError
+from pysym.bench.explorer import explorer
 from pysym.envs.arc import PLAYING, Observation, open_game
 from pysym.frames.agent import CuriousAgent
 from pysym.frames.play.aims import Aims
 from pysym.frames.play.conditions import FORMS, FirstFrame
 from pysym.frames.play.goals import LevelGoals, holding
+from pysym.frames.play.graph import EXHAUSTED
+from pysym.frames.play.patches import Tiling
 from pysym.frames.play.skills import BEGINNING, lifted, read_skill, sequels
 from pysym.frames.play.trust import TRUSTED, Trust
 from pysym.frames.runs import play
 from pysym.solvers.encodings import bundled
 
-COLOURS = {"#": 2, "@": 9, "a": 11, "b": 8, "x": 10}
+COLOURS = {"#": 2, "@": 9, "a": 11, "b": 8, "x": 10, "o": 12}
 WAYS = {1: (0, -1), 2: (0, 1), 3: (-1, 0), 4: (1, 0)}
 FIRST = "####### #.....# #.@...# #.....# #..b.x# #a....# #######"
 SECOND = "########### #a.......b# #.........# #....@....# #.#######.# #..x......# ###########"
@@ -47,19 +50,36 @@ class Rooms:
     def observation(self):
         return Observation(self._frame(), (1, 2, 3, 4), self.level, self.level // len(self.plans))
 
+    def _move(self, way):
+        """Whether the level is then complete."""
+        to = tuple(np.add(self.at, way).tolist())
+        if self.marks[to] != "#":
+            self.at = to
+            self.trodden.append(self.marks[to])
+        return self.marks[self.at] == "x"
+
     def step(self, action):
         if not action[0]:
             self._begin()
             return self.observation
-        to = tuple(np.add(self.at, WAYS[action[0]]).tolist())
-        if self.marks[to] != "#":
-            self.at = to
-            self.trodden.append(self.marks[to])
-        if self.marks[self.at] != "x":
+        if not self._move(WAYS[action[0]]):
             return self.observation
         won, self.level = self._frame(), self.level + 1
         self._begin()
         return self.observation._replace(winning_frame=won)
+
+
+class Crates(Rooms):
+    """Here `@` pushes `o` onto `x`."""
+
+    def _move(self, way):
+        to, beyond = (tuple(np.add(self.at, np.multiply(way, n)).tolist()) for n in (1, 2))
+        is_won = self.marks[to] == "o" and self.marks[beyond] == "x"
+        if self.marks[to] == "o" and self.marks[beyond] != "#":
+            self.marks[to], self.marks[beyond] = ".", "o"
+        if self.marks[to] not in "#o":
+            self.at = to
+        return is_won
 
 
 def run(agent, game, steps=200):
@@ -103,6 +123,10 @@ def test_a_distance_is_zero_just_where_clingo_says_that_the_condition_holds():
             frame[2:36, 2:36] = np.where(start[2:36, 2:36] == 1, 0, start[2:36, 2:36])
             frame[frame == 1] = 0
             frame[37, 20] = 1
+        elif trial == 1:
+            start[2:6, 2:6], start[3, 3] = 1, 2
+            layout, frame = FirstFrame(start), start.copy()
+            frame[31:, 31:] = np.pad(start[2:6, 2:6], ((2, 3), (2, 3)))
         distances = layout.see(frame).distances
         met = {fact for fact, far in zip(layout.conditions(), distances, strict=True) if not far}
         assert met == holding(layout, frame)
@@ -212,6 +236,33 @@ def test_trust_follows_the_recent_misses_of_a_kind():
     for _ in range(10):
         trust.note(click, still, changed, changed)
     assert trust.of(click) > TRUSTED
+
+
+def test_laws_and_a_goal_solve_a_room_that_exploration_does_not():
+    small = "######## #......# #@o...x# #......# ########"
+    rows = ["#@.......#", "#........#", "#..o.....#", *["#........#"] * 3, "#......x.#"]
+    large = " ".join(["#" * 10, *rows, "#" + "." * 8 + "#", "#" * 10])
+    run(agent := CuriousAgent(), game := Crates(small, large), 100)
+    assert game.level == 2 and "goal :- holds(each_has(12,on,10))." in str(agent.theory)
+    run(control := explorer(0), game := Crates(small, large), 100)
+    assert game.level < 2 and not control.knowledge.rules() and not control.model.figures.laws
+
+
+def test_a_cursor_is_taken_out_and_a_smaller_tile_is_not():
+    start = np.kron(np.eye(4, dtype=np.int16), np.ones((16, 16), np.int16))
+    tiling, pointed, painted = Tiling(start), start.copy(), start.copy()
+    pointed[8, 22:27] = pointed[6:11, 24] = painted[8:16, 24:32] = 12
+    assert np.array_equal(tiling.without_cursor(pointed, 24, 8), start)
+    assert np.array_equal(tiling.without_cursor(painted, 24, 8), painted)
+
+
+def test_clicks_come_closer_together_when_none_finds_anything():
+    frame, agent = np.kron(np.eye(4, dtype=int), np.ones((16, 16), int)), CuriousAgent()
+    clicks = []
+    for _ in range(2 * EXHAUSTED):
+        clicks.append(agent.act(seen := Observation(frame, (6,), 0, PLAYING)))
+        agent.observe(seen)
+    assert len(set(clicks[:EXHAUSTED])) <= 16 and len(set(clicks[EXHAUSTED:])) > 32
 
 
 def test_a_game_that_offers_no_action_is_restarted():

@@ -23,6 +23,10 @@ if TYPE_CHECKING:
     from pysym.frames.runs import Step
 
 PARTS = ("development", "held out")
+LEARNERS = {
+    "prediction": ("FrameModel", "lookup table"),
+    "levels": ("CuriousAgent", "rules hidden", "random"),
+}
 DELTA_STEPS = 200
 LONG_RUN, EARLY, SPAN = 5000, 500, 250
 CURIOUS_STEPS, TEST_STEPS, CHECKPOINT = 200, 100, 25
@@ -33,14 +37,16 @@ def jobs(options: Options) -> Iterable[Job]:
     if find_spec("arcengine"):
         for seed in options.seeds:
             for game in ("maze", "lamps"):
-                yield from _pair("prediction", "bundled", game, seed, {}, 200)
-                yield from _pair("levels", "bundled", game, seed, {}, 200)
+                yield from _with_controls("prediction", "bundled", game, seed, {}, 200)
+                yield from _with_controls("levels", "bundled", game, seed, {}, 200)
     for number, path in enumerate(options.find("frames/*.npz")):
-        yield from _pair("prediction", PARTS[number % 2], path.stem, 0, {"trace": path}, 500)
+        yield from _with_controls(
+            "prediction", PARTS[number % 2], path.stem, 0, {"trace": path}, 500
+        )
     for number, path in enumerate(path for path in options.find("games/*") if path.is_dir()):
         part, inputs = PARTS[number % 2], {"game": path}
         for seed in options.seeds:
-            yield from _pair("levels", part, path.name, seed, inputs, 2000)
+            yield from _with_controls("levels", part, path.name, seed, inputs, 2000)
             for measure in ("curiosity", "long run"):
                 table, settings = f"frames: {measure}, {part}", {"measure": measure}
                 yield Job("frames", table, path.name, "FrameModel", seed, False, settings, inputs)
@@ -57,14 +63,11 @@ def run(job: Job) -> Result:
     return measures[job.settings["measure"]](job)
 
 
-def _pair(
+def _with_controls(
     measure: str, part: str, task: str, seed: int, inputs: dict[str, Path], steps: int
 ) -> Iterator[Job]:
-    names = (
-        ("FrameModel", "lookup table") if measure == "prediction" else ("CuriousAgent", "random")
-    )
     table, settings = f"frames: {measure}, {part}", {"measure": measure, "steps": steps}
-    for control, learner in enumerate(names):
+    for control, learner in enumerate(LEARNERS[measure]):
         yield Job("frames", table, task, learner, seed, bool(control), settings, inputs)
 
 
@@ -125,11 +128,14 @@ def _predict(job: Job) -> Result:
 
 def _levels(job: Job) -> Result:
     from pysym.baselines.frames import RandomPlayer
+    from pysym.bench.explorer import explorer
     from pysym.frames.agent import CuriousAgent
-    from pysym.frames.runs import play
+    from pysym.frames.runs import Player, play
 
     game, curve = _game(job), [(0.0, 0.0)]
-    player = RandomPlayer(job.seed) if job.control else CuriousAgent(seed=job.seed)
+    player: Player = CuriousAgent(seed=job.seed)
+    if job.control:
+        player = RandomPlayer(job.seed) if job.learner == "random" else explorer(job.seed)
     for t, _ in enumerate(islice(play(player, game), job.settings["steps"]), 1):
         if game.observation.level > curve[-1][1]:
             curve.append((t, game.observation.level))

@@ -66,6 +66,8 @@ class Aims:
         self.weights: Floats = np.empty(0)
         """Those of the `live` aims."""
         self._varies = np.zeros(len(self.conditions) + len(self.goals), np.bool_)
+        self.standing = len(self.conditions) + np.arange(len(self.goals))
+        """The indices of the goals that this level has not refuted."""
         rows, columns = np.indices(start.shape)
         self._places = 1_000_003 + 4099 * rows + columns
         self.first = self._graded(self.layout.see(start).distances, start)
@@ -81,6 +83,13 @@ class Aims:
             self._weigh()
         moments = int((_SALTS[frame] * self._places).sum())
         return Features(grades, placed % TABLE, shown % TABLE, moments)
+
+    def refute(self, features: Features) -> None:
+        """Note a real frame that is no win: a goal that holds in it gives way to its rivals."""
+        is_open = features.grades[self.standing] > 0
+        if not is_open.all() and (is_open & self._varies[self.standing]).any():
+            self.standing = self.standing[is_open]
+            self._weigh()
 
     def met(self, features: Features) -> set[Fact]:
         """The conditions that hold."""
@@ -124,11 +133,13 @@ class Aims:
         guesses = self._odds * self._varies[: len(self._odds)]
         known = self._goals.known
         wins = np.array([known[goal].support or 1 for goal in self.goals], float)
-        goals = wins * self._varies[len(self._odds) :]
+        goals = np.zeros_like(wins)
+        goals[self.standing - len(self._odds)] = self._varies[self.standing]
+        goals *= wins
         weights = np.concatenate(
             [GUESSES * guesses / (guesses.sum() or 1), GOALS * goals / (goals.sum() or 1)]
         )
-        self.live = np.flatnonzero(weights)
+        self.live = np.flatnonzero(self._varies & (np.append(self._odds, wins) > 0))
         self.weights = weights[self.live]
 
 

@@ -189,9 +189,9 @@ class FirstFrame:
         ]
 
     def _pictures(self, frame: Grid) -> list[tuple[bool, Grid]]:
-        """What lies in the box of each island in the backdrop, after whether it has changed."""
+        """What lies in the box of each island, unless it is plain, after whether it has changed."""
         boxes = ndimage.find_objects(ndimage.label(frame != self._backdrop)[0])
-        large = [box for box in boxes if frame[box].size >= _LEAST_PICTURE]
+        large = [box for box in boxes if frame[box].size >= _LEAST_PICTURE and np.ptp(frame[box])]
         large.sort(key=lambda box: -frame[box].size)
         return [
             (frame[box].tobytes() != self.start[box].tobytes(), frame[box])

@@ -28,6 +28,10 @@ SKILLED = 2.0
 """How many times more it is worth if it is the next step of a skill."""
 SECOND_LOOKS, CLOSE_LOOKS = 10, 16
 """How many places are valued afresh for one choice, and how many moves of each closely."""
+EXHAUSTED = 80
+"""After so many moves that lead to no new frame, clicks are tried closer together."""
+LINGER = 16
+"""For so many moves after the last of a colour has first gone, a game may be playing out a win."""
 _JITTER = 0.1
 """The share of a move's worth that is left to chance."""
 
@@ -48,6 +52,8 @@ class Place:
     """The last step of a skill that was taken on the way."""
     edges: dict[Action, "Place"] = field(default_factory=dict)
     """Where the moves that changed anything have led."""
+    refills: dict[Action, int] = field(default_factory=dict)
+    """The steps left after each move that gave some back."""
     tried: set[int] = field(default_factory=set)
     foreseen: dict[int, Features | None] = field(default_factory=dict)
     """Where the laws expect moves to lead; None for nowhere new."""
@@ -56,6 +62,10 @@ class Place:
     """The worth of its best move, and the best odds of one, when last asked."""
     astray: int = 0
     """How many plans to come here have failed."""
+
+    def left(self, action: Action, steps: int) -> int:
+        """The steps that are left after a known move, of so many before it."""
+        return max(steps - 1, self.refills.get(action, 0))
 
 
 class Way(NamedTuple):
@@ -91,7 +101,10 @@ class StateGraph:
         self.places: dict[bytes, Place] = {}
         self.met: set[Fact] = set()
         """The meetings that have been tried."""
-        self.false_finishes = 0
+        self.false_finishes = self._vain = 0
+        self.linger = 0
+        """For how many more moves a win may still be on its way, so that a restart must wait."""
+        self._gone: set[int] = set()
         self._dice = np.random.default_rng(seed)
         self._moments: set[int] = set()
         self._strides = np.zeros(TABLE, np.int64)
@@ -103,11 +116,31 @@ class StateGraph:
         frame = state.scene.frame
         if (key := frame.tobytes()) not in self.places:
             moves, features = self.offers.of(frame), self.aims.measure(frame)
-            hope = self._dice.uniform(1 - _JITTER, 1, len(moves.actions))
+            self.aims.refute(features)
             self._moments.add(features.moments)
-            self.places[key] = Place(frame, features, moves, hope, state)
+            self.places[key] = Place(frame, features, moves, self._hope(moves), state)
+            self._vain = 0
         self.places[key].state = state
         return self.places[key]
+
+    @property
+    def is_exhausted(self) -> bool:
+        """Whether nothing new has been found for so long that the clicks on offer are too few."""
+        return self._vain > EXHAUSTED
+
+    def refine(self) -> None:
+        """Offer clicks on smaller tiles, in every place."""
+        self._vain = 0
+        if self.offers.refine():
+            for place in self.places.values():
+                moves = self.offers.of(place.frame)
+                spent = {place.moves.action(move): place.hope[move] for move in place.tried}
+                place.moves, place.hope, place.promise = moves, self._hope(moves), np.inf
+                place.tried, place.foreseen = set(), {}
+                for action, hope in spent.items():
+                    if (move := moves.find(action)) is not None:
+                        place.hope[move] = hope
+                        place.tried.add(move)
 
     def note_loss(self, source: Place, action: Action) -> None:
         """Record that a move lost the level."""
@@ -121,6 +154,11 @@ class StateGraph:
         """Record where a move has led."""
         count, was = len(self.places), source.edges.get(action)
         to, move = self.place(state), source.moves.find(action)
+        self._vain += 1
+        self.linger -= 1
+        if gone := set(np.setdiff1d(source.frame, to.frame).tolist()) - self._gone:
+            self.linger = LINGER
+            self._gone |= gone
         if move in source.tried and (was is None or to is source):
             self.odds.note_repeat(differs=to is not (was or source))
         if to is source and was and self.odds.is_fickle:
@@ -154,10 +192,10 @@ class StateGraph:
         queue = deque(ways)
         while queue:
             distance, left, _, _ = ways[place := queue.popleft()]
-            if left > 2:
+            if left > 1:
                 for action, to in place.edges.items():
                     if to not in ways:
-                        ways[to] = Way(distance + 1, left - 1, place, action)
+                        ways[to] = Way(distance + 1, place.left(action, left), place, action)
                         queue.append(to)
         return ways
 
@@ -177,6 +215,9 @@ class StateGraph:
             if (score := float(worths[move := int(worths.argmax())]) * discounts[i]) > best.score:
                 best = Trial(score, place, move)
         return best
+
+    def _hope(self, moves: Moves) -> Floats:
+        return moves.salience * self._dice.uniform(1 - _JITTER, 1, len(moves.actions))
 
     def _spend(self, place: Place, move: int, left: float) -> None:
         place.hope[move] *= left

@@ -25,6 +25,8 @@ STALL = 15
 """After so many moves that come no nearer, the focus changes."""
 REST = 4
 """One in so many spells has no focus."""
+NEAR_MISSES = 12
+"""A goal may say too little, so it is sought until so many moves have been made where it holds."""
 _CREDIT = 0.7
 """What is left of the count of an aim's spells, with each move that comes nearer to it."""
 
@@ -72,10 +74,10 @@ class Visits:
         return self.novelty(features) + float(self.nearness(features.grades[self._aims.live]))
 
     def is_untried_goal(self, features: Features) -> bool:
-        """Whether a known goal holds, which has not yet been seen to hold to no effect."""
+        """Whether a known goal holds, which has seldom been seen to hold to no effect."""
         self._live()
-        goals = slice(len(self._aims.conditions), None)
-        return bool(((features.grades[goals] == 0) & (self._near[goals, 0] == 0)).any())
+        goals = self._aims.standing
+        return bool(((features.grades[goals] == 0) & (self._near[goals, 0] < NEAR_MISSES)).any())
 
     def _live(self) -> Ints:
         """The live aims. One that is new among them has stood at its first grade so far."""

@@ -40,6 +40,8 @@ SLACK = 0.4
 """A site's odds halve once it has failed where so many moves of its kind would have succeeded."""
 FICKLE, _STEADY = 0.2, 4
 """A game is fickle if this share of repeated moves differ, counting so many more that did not."""
+BLANK, ON_RIM = 0.7, 0.25
+"""The share of its worth that a click has on a large patch, and on a display at the rim."""
 OLD = 0.25
 """What a move that changes the frame to one seen before counts for, against one to a new frame."""
 
@@ -53,6 +55,8 @@ class Moves(NamedTuple):
     """A row for the key or the colour clicked, one for the look, and one for that in its place."""
     colours: Ints
     """The colour clicked, or -1."""
+    salience: Floats
+    """The share of its worth that each has for how it looks."""
 
     def action(self, index: int) -> Action:
         """One of them."""
@@ -79,19 +83,27 @@ class Offers:
 
     def __init__(self, start: Grid, available: tuple[int, ...], level: int) -> None:
         self._start, self._level, self._clicks = start, level, CLICK in available
-        self.tiling = Tiling(start)
+        self.tiling, self._is_refined = Tiling(start), False
         keys = np.array([key for key in available if key != CLICK], np.int64)
         actions = np.column_stack([keys, np.full((len(keys), 2), -1)])
         names = [mixed(FAMILY, keys), mixed(KIND, keys), mixed(SITE, keys, level)]
-        self._keys = Moves(actions, np.array(names) % TABLE, np.full_like(keys, -1))
+        self._keys = Moves(
+            actions, np.array(names) % TABLE, np.full_like(keys, -1), np.ones(len(keys))
+        )
+
+    def refine(self) -> bool:
+        """Offer clicks closer together; false if there can be no more."""
+        self._is_refined = True
+        return self._clicks and self.tiling.refine()
 
     def of(self, frame: Grid) -> Moves:
         """Those of one frame."""
         if not self._clicks:
             return self._keys
         patches, labels = segment(frame)
-        (columns, rows), side = self.tiling.middles(), self.tiling.side
-        is_large = patches.area > (1.5 * side * side or _LARGE)
+        columns, rows = self.tiling.middles()
+        is_guessed = not self.tiling.side and not self._is_refined
+        is_large = patches.area > (_LARGE if is_guessed else 1.5 * self.tiling.pitch**2)
         tiles = is_large[labels[rows, columns]]
         columns, rows = columns[tiles], rows[tiles]
         whole = foreground(patches)
@@ -106,7 +118,10 @@ class Offers:
         near = gaps.min(axis=1, initial=_NEAR + 1) <= _NEAR
         x, y = np.concatenate([x, columns]), np.concatenate([y, rows])
         colours = frame[y, x].astype(np.int64)
-        colours[: len(whole)][~is_inside(patches, frame.shape)[whole]] = -1
+        on_rim = ~is_inside(patches, frame.shape)[whole]
+        colours[: len(whole)][on_rim] = -1
+        salience = np.full(len(x), BLANK)
+        salience[: len(whole)] = np.where(on_rim, ON_RIM, 1.0)
         family = mixed(CLICK, colours, (np.arange(len(x)) < len(whole)).astype(np.int64))
         kind = mixed(family, np.concatenate([patches.looks()[whole], near]))
         names = np.array([family, kind, mixed(kind, x, y, self._level)]) % TABLE
@@ -114,6 +129,7 @@ class Offers:
             np.concatenate([self._keys.actions, np.column_stack([np.full_like(x, CLICK), x, y])]),
             np.concatenate([self._keys.names, names], axis=1),
             np.concatenate([self._keys.colours, frame[y, x]]),
+            np.concatenate([self._keys.salience, salience]),
         )
 
 

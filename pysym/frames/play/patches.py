@@ -115,10 +115,19 @@ class Tiling:
             phases = [np.bincount(np.arange(1, len(n) + 1) % side, n, side) for n in (across, down)]
             if sum(each.max() for each in phases) > _ON_LATTICE * (across.sum() + down.sum()):
                 self.side, self._corner = side, [int(each.argmax()) for each in phases]
+        self.pitch = self.side or max(min(start.shape) // _TILES, 1)
+        """How far apart a large patch is clicked."""
+
+    def refine(self) -> bool:
+        """Click twice as close together, if that can be: a few large things fit many lattices."""
+        if self.pitch < _LEAST_TILE:
+            return False
+        self.pitch //= 2
+        return True
 
     def middles(self) -> tuple[Ints, Ints]:
         """The column and row of each tile's middle; with no tiles, of evenly spaced cells."""
-        pitch = self.side or max(min(self._start.shape) // _TILES, 1)
+        pitch = self.pitch
         columns, rows = (
             np.arange((corner + pitch // 2) % pitch, length, pitch)
             for corner, length in zip(self._corner, self._start.shape[::-1], strict=True)
@@ -126,7 +135,7 @@ class Tiling:
         return np.tile(columns, len(rows)), rows.repeat(len(columns))
 
     def without_cursor(self, frame: Grid, x: int, y: int) -> Grid:
-        """A frame in which the tiles round a click are plain again, if they began so."""
+        """A frame without the thin figures on those tiles round a click that began plain."""
         if not self.side or x < 0:
             return frame
         clean = frame.copy()
@@ -134,13 +143,21 @@ class Tiling:
             tile, first = clean[rows, columns], self._start[rows, columns]
             if tile.size and first.min() == first.max():
                 corners = tile[[0, 0, -1, -1], [0, -1, 0, -1]].repeat(self.side)
-                tile[:] = np.bincount(np.concatenate([tile.ravel(), corners])).argmax()
+                colour = np.bincount(np.concatenate([tile.ravel(), corners])).argmax()
+                if not _is_block(tile, tile != colour):
+                    tile[:] = colour
         return clean
 
     def _spans(self, middle: int, axis: int) -> list[slice]:
         first = middle - _CURSOR - (middle - _CURSOR - self._corner[axis]) % self.side
         starts = range(first, middle + _CURSOR + 1, self.side)
         return [slice(max(start, 0), max(start + self.side, 0)) for start in starts]
+
+
+def _is_block(tile: Grid, cells: NDArray[np.bool_]) -> bool:
+    """Whether some cells of a tile are rectangles, such as smaller tiles, and no thin figure."""
+    solid = ndimage.binary_opening(cells, np.ones((2, 2)))
+    return np.array_equal(solid, cells) and len(np.unique(tile[cells])) <= 2
 
 
 def middles(patches: Patches, labels: Ints) -> tuple[Ints, Ints]:

@@ -1,10 +1,8 @@
 """Planning with the learned laws: a best-first search of the frames that they let one imagine.
 
-It weighs frames as exploration does, by nearness and novelty, but its own counts start from nothing
-and travel is free. Where the state graph knows a move's outcome, that is used instead of the laws.
+Where the state graph knows a move's outcome, that is used instead of the laws.
 """
 
-import heapq
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -17,26 +15,24 @@ from pysym.frames.looks import Grid, digest
 from pysym.frames.model import FrameModel
 from pysym.frames.play.aims import Features
 from pysym.frames.play.endings import COMPLETES, LOSES, events
+from pysym.frames.play.frontier import OpenFrames
 from pysym.frames.play.graph import KNOWN, RESTART, Place, StateGraph
-from pysym.frames.play.interest import Visits
 from pysym.frames.play.knowledge import GameKnowledge
 from pysym.frames.play.moves import NO_MOVE
 from pysym.frames.play.skills import BEGINNING
 from pysym.frames.play.trust import TRUSTED
 
 # These trade time for better plans. They were set on the development games.
+GUESS_EFFORT, GOAL_EFFORT, MAX_EFFORT = 250, 800, 3200
+"""The steps that a search may imagine, with no goal and with one; a failure doubles the second."""
 BRANCHES = 12
 """The most moves imagined from one frame."""
-DEPTH = 30
-"""A frame so many steps away is searched from half as eagerly."""
 TRAVEL = 6
 """A plan of so many steps is worth half as much as its end."""
 MEETINGS = {"skill": 16.0, "meets": 8.0, "covers": 6.0, "meets_look": 2.0, "again": 2.0}
 """The worth of each kind of meeting, the first time in a level."""
 FALSE_FINISHES = 3
 """After so many steps that should have completed a level, no more are sought in it."""
-_STALE = 0.7
-"""A frame waits its turn again if it is worth less than this share of the next."""
 _RECALL = 0.25
 """What searching from a frame that has been seen costs, against imagining a step."""
 
@@ -80,16 +76,13 @@ class _Node:
     def score(self, worth: float) -> float:
         return worth * self.chance / (1 + self.depth / TRAVEL)
 
-    def urge(self, tally: Visits) -> float:
-        return tally.worth(self.features) / (1 + self.depth / DEPTH)
-
 
 class FramePlanner:
     """Imagines as many steps as it has `credit` for, and only those that the laws get right."""
 
     def __init__(self, model: FrameModel, knowledge: GameKnowledge) -> None:
         self.model, self.endings, self.trust = model, knowledge.endings, knowledge.trust
-        self.credit = 0.0
+        self.credit, self._effort = 0.0, GOAL_EFFORT
 
     def foresee(self, graph: StateGraph, place: Place, move: int) -> bool:
         """Tell the graph where the laws expect a move to lead; false if they add nothing."""
@@ -111,31 +104,33 @@ class FramePlanner:
             place.foreseen[move] = graph.aims.measure(outcome.world)
         return True
 
-    def search(self, graph: StateGraph, origins: list[tuple[Place, int]], effort: float) -> Plan:
+    def search(self, graph: StateGraph, origins: list[tuple[Place, int]]) -> Plan:
         """The best plan from the origins, which are as for `StateGraph.ways`."""
-        best, floor, (here, left) = Plan(0.0, [], ()), self.credit - effort, origins[0]
+        best, (here, left) = Plan(0.0, [], ()), origins[0]
+        effort = self._effort if graph.aims.goals else GUESS_EFFORT
+        if (floor := self.credit - effort) < 0:
+            return best
         if all(self.trust.of(names) < TRUSTED for names in here.moves.names.T):
             return best
         nodes = [_Node(here.frame, here.features, here.state, left)]
         for start, left in origins[1:]:
             nodes.append(_Node(start.frame, start.features, start.state, left, nodes[0], depth=1))
-        tally, seen = Visits(graph.aims), {node.frame.tobytes() for node in nodes}
-        heap = [(-np.inf, number) for number in range(len(nodes))]
-        while heap and self.credit > floor:
-            node = nodes[number := heapq.heappop(heap)[1]]
-            if heap and (urge := node.urge(tally)) < -_STALE * heap[0][0] < np.inf:
-                heapq.heappush(heap, (-urge, number))
-                continue
-            tally.count(node.features)
+        frontier, seen = OpenFrames(graph.aims), {node.frame.tobytes() for node in nodes}
+        for node in nodes:
+            frontier.add(node.features, node.depth)
+        while frontier and self.credit > floor:
+            node = nodes[frontier.pop()]
             for child, aim in self._children(graph, node, seen, here.stage):
                 worth, what = _worth(graph, child, aim)
                 if child.score(worth) > best.score:
                     best = child.plan(worth, what)
                 if worth == np.inf:
                     return best
-                if not aim and child.steps_left > 1:
-                    heapq.heappush(heap, (-child.urge(tally), len(nodes)))
+                if not aim and child.steps_left > 0:
+                    frontier.add(child.features, child.depth)
                     nodes.append(child)
+        if frontier and graph.aims.goals:
+            self._effort = min(2 * effort, MAX_EFFORT)
         return best
 
     def _children(
@@ -148,11 +143,8 @@ class FramePlanner:
             for action, to in place.edges.items():
                 if (key := to.frame.tobytes()) not in seen:
                     seen.add(key)
-                    chance = node.chance
-                    yield (
-                        _Node(to.frame, to.features, to.state, left, node, action, depth, chance),
-                        (),
-                    )
+                    way = place.left(action, node.steps_left), node, action, depth, node.chance
+                    yield _Node(to.frame, to.features, to.state, *way), ()
         for outcome, trust in self._outcomes(graph, node, place):
             endings = self.endings.expected(happening := events(outcome))
             aim = _first_meeting(graph, meetings_in(outcome, happening), stage)

@@ -1,7 +1,5 @@
 """How far the laws can be trusted with each kind of move, from their recent record."""
 
-from collections import Counter
-
 import numpy as np
 
 from pysym.frames.looks import Grid
@@ -11,8 +9,10 @@ from pysym.frames.play.patches import Ints
 # These trade time for better plans. They were set on the development games.
 TRUSTED = 0.6
 """A kind of move is imagined if the laws have lately foreseen this share of its outcomes."""
-HOPELESS, STUDIES = 0.4, 25
-"""Below this share, the laws are revised by ever fewer of its moves, once so many have been."""
+STUDIES, RATION = 60, 0.15
+"""How many misses the laws may be revised by in a new level, and how many more each move earns."""
+HOPELESS, RESERVE = 0.4, 20
+"""Below this share a kind of move earns half, and must leave so many to the others."""
 _PRIOR, _FADE = 0.3, 0.85
 """The share that is assumed at first, and how much of the record each new move leaves."""
 _SLIP = 0.25
@@ -23,7 +23,7 @@ class Trust:
     """A move is given by its three names."""
 
     def __init__(self) -> None:
-        self._vain: Counter[int] = Counter()
+        self._studies = 2.0 * STUDIES
         self.record: dict[int, tuple[float, float]] = {}
         """By name, how many recent changes were foreseen, and of how many."""
 
@@ -43,12 +43,22 @@ class Trust:
             chance = (right + chance) / (moves + 1)
         return chance
 
-    def is_worth_studying(self, names: Ints) -> bool:
-        """Whether to revise the laws by a move. Where that has long been in vain, it grows rare."""
+    def new_level(self) -> None:
+        """Allow for the surprises of a new level."""
+        self._studies = max(self._studies, STUDIES)
+
+    def is_worth_studying(self, names: Ints, was_missed: bool) -> bool:
+        """Whether to revise the laws by a move. Misses are costly, so they are rationed."""
         if self.of(names) >= HOPELESS:
-            return True
-        self._vain[family := int(names[FAMILY])] += 1
-        return self._vain[family] % (1 + self._vain[family] // STUDIES) == 0
+            self._studies += RATION
+            least = 1
+        else:
+            self._studies += RATION / 2
+            least = RESERVE
+        if was_missed and self._studies < least:
+            return False
+        self._studies -= was_missed
+        return True
 
 
 def is_foreseen(before: Grid, expected: Grid, after: Grid) -> bool:
