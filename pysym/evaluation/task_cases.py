@@ -1,8 +1,8 @@
 """A task's examples as cases to hold out: atoms, or partial models and orderings."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,9 +25,6 @@ from pysym.tasks.fact_backgrounds import is_graph
 from pysym.tasks.options import SolveOptions
 from pysym.tasks.reading import Given, Task, read_task
 
-if TYPE_CHECKING:
-    from pysym.relational.attempts import Fit
-
 SIGNS = ("negative", POSITIVE)
 FEW_CLASSES = 20
 """Examples that all ask for atoms are sorted by those atoms, if there are no more kinds."""
@@ -42,21 +39,13 @@ def task_cases(
     examples: Iterable[Example] = (),
     bias: str | None = None,
     dialect: Dialect | None = None,
-    mode: "Fit" = "auto",
-    prove: bool = False,
-    timeout: float | None = None,
-    constants: Mapping[str, object] | None = None,
-    max_vars: int | None = None,
-    max_body: int | None = None,
-    seed: int = 0,
-    trust: bool = False,
     closed_world: bool = False,
+    **chosen: Any,
 ) -> Cases:
     """The options are those of `pysym.solve`. The timeout is for each fold's search."""
-    limits = {k: v for k, v in {"max_vars": max_vars, "max_body": max_body}.items() if v}
-    options = SolveOptions(
-        mode, prove, timeout, NEVER, constants or {}, limits, None, None, None, seed, trust
-    )
+    for name in sorted(chosen.keys() & {"test", "test_background", "dump"}):
+        raise InputError(f"{name} does not apply to cross-validation")
+    options = SolveOptions.of(**chosen)
     given = read_task(task, more, pos, neg, bias, dialect, NEVER, examples)
     if given.directives:
         return _PartialModelCases(given, options)

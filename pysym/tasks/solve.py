@@ -52,20 +52,6 @@ def solve(
     `alternatives` asks for so many next best theories, as `theory.alternatives`.
     With `target`, the task is a table or a database: see `solve_database`.
     """
-    if target is not None:
-        from pysym.databases.solve import solve_database
-
-        detail, noisy = math.inf if mode == "exact" else None, mode == "noisy"
-        return solve_database(
-            task,
-            *more,
-            target=target,
-            test=test,
-            timeout=timeout,
-            seed=seed,
-            detail=detail,
-            noisy=noisy,
-        )
     if alternatives < 0:
         raise InputError(f"alternatives is a number of theories, not {alternatives}")
     options = SolveOptions.of(
@@ -83,6 +69,35 @@ def solve(
         trust=trust,
         closed_world=closed_world,
     )
+    if target is not None:
+        from pysym.databases.solve import solve_database
+
+        of_tasks = {
+            "pos": pos,
+            "neg": neg,
+            "examples": examples,
+            "bias": bias,
+            "prove": prove,
+            "constants": constants,
+            "test_background": test_background,
+            "dump": dump,
+            "closed_world": closed_world,
+            "alternatives": alternatives,
+            **options.limits,
+        }
+        for name in (name for name, value in of_tasks.items() if value):
+            raise InputError(f"{name} is for tasks, not for a table or a database")
+        detail, noisy = math.inf if mode == "exact" else None, mode == "noisy"
+        return solve_database(
+            task,
+            *more,
+            target=target,
+            test=test,
+            timeout=timeout,
+            seed=seed,
+            detail=detail,
+            noisy=noisy,
+        )
     try:
         given = read_task(task, more, pos, neg, bias, dialect, options.deadline, examples)
         dialect = given.dialect

@@ -134,3 +134,8 @@ def test_two_dates_of_one_child_are_compared():
     theory = solve_database(tables, target="reader.late")
     assert "loan has (days from due to back >= 1)" in theory.rules[0].gloss
     assert [each.prediction for each in pysym.apply(theory, tables)] == late
+
+
+def test_an_option_of_tasks_is_refused_and_not_ignored():
+    with pytest.raises(pysym.InputError, match="max_body is for tasks"):
+        pysym.solve({"t": {"x": [1, 2], "y": ["a", "b"]}}, target="t.y", max_body=1)
