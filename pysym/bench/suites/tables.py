@@ -17,6 +17,7 @@ from pysym.solvers.encodings import encodings
 
 SMALL, PUBLIC, NUMBERS, LARGE = "tables", "public tables", "numeric targets", "a million rows"
 BUNDLED = ("iris", "wine", "breast_cancer", "digits")
+SKEWED, AGE = "log-normal", "age in adult"
 UNCHOSEN = "without clingo's choice"
 TESTED, LEAVES = 0.3, 40
 
@@ -28,7 +29,10 @@ def jobs(options: Options) -> Iterator[Job]:
     plans = [(SMALL, bundled | signals, ["pysym", "pruned tree", "RIPPER"])]
     plans.append((PUBLIC, public, ["pysym", UNCHOSEN, "boosted trees"]))
     if not options.quick:
-        plans.append((NUMBERS, {"diabetes": {}, "friedman1": {}}, ["pysym", "tree"]))
+        numeric = {name: dict[str, Path]() for name in ("diabetes", "friedman1", SKEWED)}
+        if "adult" in public:
+            numeric[AGE] = public["adult"]
+        plans.append((NUMBERS, numeric, ["pysym", "tree"]))
         plans.append((LARGE, {"20 columns": {}}, ["pysym"]))
     for table, tasks, learners in plans:
         for (task, inputs), learner, seed in product(tasks.items(), learners, options.seeds):
@@ -81,11 +85,15 @@ def _table(job: Job) -> tuple[Any, Any]:
     pandas, datasets = require("pandas", "tables"), require("sklearn.datasets", "sklearn")
     if job.inputs:
         frame = pandas.read_csv(job.inputs["table"])
+        if job.task == AGE:
+            return frame, frame.pop("age").to_numpy()
         return frame, frame.pop(frame.columns[-1]).to_numpy(str)
     if job.table == LARGE:
         return planted(1_100_000, job.seed)
-    if job.task == "friedman1":
+    if job.task in ("friedman1", SKEWED):
         rows, values = datasets.make_friedman1(8000, noise=1, random_state=job.seed)
+        if job.task == SKEWED:
+            values = np.exp(values / 4 + np.random.default_rng(job.seed).normal(0, 0.5, len(rows)))
         return pandas.DataFrame(rows).add_prefix("x"), values
     frame, outcomes = getattr(datasets, f"load_{job.task}")(return_X_y=True, as_frame=True)
     return frame, outcomes.to_numpy()
