@@ -138,10 +138,8 @@ def _most(attempt: Attempt, attempts: Attempts) -> float:
         return noisy
     if exact.flat.worked < BRIEF and not exact.flat.exhausted and not exact.is_convincing:
         return 0.0
-    if exact.errors and not problem.bias.is_open:
-        return min(noisy, max(BRIEF, AN_ERROR * attempt.errors))
     if exact.errors or exact.patches > FEW_PATCHES:
-        return noisy
+        return noisy if problem.bias.is_open else min(noisy, max(BRIEF, AN_ERROR * attempt.errors))
     if exact.patches:
         return BRIEF
     # A flipped label also hides as a needless literal, or as one rule split in two.
