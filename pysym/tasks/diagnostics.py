@@ -60,9 +60,9 @@ def diagnostics(
 
 
 def _assumption(problem: Problem, findings: Findings, has_rules: bool) -> Iterator[str]:
-    if not problem.neg.size:
+    if problem.is_total:
         yield "No negative examples, and every atom over the known constants is positive."
-        yield "Any rule would cover everything."
+        yield "So a rule can say no more than what its arguments are: add negative examples."
         return
     others = round(problem.neg.size * problem.assumed)
     yield f"No negative examples: assumed that most of the {others} other atoms are false."
@@ -112,7 +112,7 @@ def _errors(attempts: Attempts, findings: Findings, as_noise: bool, stop: Stop) 
         yield from _named(problem, "Taken to be wrong", ("pos", missed), ("neg", derived))
         return
     yield from _named(problem, "Negatives that it derives", ("", derived))
-    if stop is not Stop.FINISHED or not problem.neg.size or not missed.shape[1]:
+    if stop is not Stop.FINISHED or problem.is_total or not missed.shape[1]:
         return
     both = np.isin(fingerprints(missed, missed.shape[1]), fingerprints(neg, neg.shape[1]))
     yield from _named(problem, "Both positive and negative", ("", missed[:, both]))

@@ -124,9 +124,9 @@ def test_positives_only(share, rules):
     assert "assumed" in str(theory)
 
 
-def test_positives_that_are_everything_give_no_theory():
-    theory = pysym.solve("thing(a;b;c).", pos=["good(a)", "good(b)", "good(c)"])
-    assert not theory.rules and "cover everything" in str(theory)
+def test_positives_that_are_everything_give_their_type(rules):
+    theory = pysym.solve("thing(a;b;c). red(a).", pos=["good(a)", "good(b)", "good(c)"])
+    assert rules(theory) == ["good(A) :- thing(A)."] and "add negative examples" in str(theory)
 
 
 def test_guarded_and_looping_predicates(task, labelled, rules):

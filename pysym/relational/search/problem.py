@@ -28,6 +28,7 @@ ASSUMED_NEGATIVES, _ASSUMED_A_POSITIVE = 5000, 3
 """With positives only, the larger of these is the sample of other atoms: precision against time."""
 WEIGHT_COPIES = 20_000
 """The search sees an example once for each unit of its weight, up to so many copies in all."""
+_STRANGER = "pysym_unknown_constant"
 
 
 class Problem:
@@ -58,6 +59,10 @@ class Problem:
         """With no negative examples: how many atoms each assumed negative stands for."""
         if not negatives.shape[1]:
             negatives, self.assumed = _all_else(head, relations, seed)
+        self.is_total = not negatives.shape[1]
+        """Whether every atom over the known constants is positive."""
+        if self.is_total and head.arity:  # then the rule has only to name the arguments' types
+            negatives = np.full((head.arity, 1), background.numbered([_STRANGER])[0], np.int32)
         self.pos, self.neg = Rows.of(positives), Rows.of(negatives)
         self.meter = Meter(background, self.pos.size + self.neg.size, show)
         kind = ModeLanguage if bias.declarations else Language
