@@ -212,3 +212,13 @@ def test_a_constant_may_be_a_list_with_a_tail():
     sides = {"pos": [f"f({name})" for name in "abc"], "neg": [f"f({name})" for name in "defghi"]}
     theory = pysym.solve(background, dialect="prolog", **sides)
     assert theory.size == 2 and theory.query("f(X)") == [{"X": name} for name in "abc"]
+
+
+def test_a_wide_predicate_is_joined_on_three_arguments(rules):
+    rng = random.Random(0)
+    moves = [(f"s{n}", "me", *(f"c{rng.randrange(5)}" for _ in range(4))) for n in range(40)]
+    cells = [(move[0], f"c{x}", f"c{y}") for move in moves for x in range(5) for y in range(5)]
+    true = {(move[0], *move[4:]) for move in moves}
+    pos, neg = ([f"at({','.join(c)})" for c in cells if (c in true) == s] for s in (True, False))
+    theory = pysym.solve(facts("move", moves), pos=pos, neg=neg)
+    assert rules(theory) == ["at(A,B,C) :- move(A,_,_,_,B,C)."]

@@ -30,7 +30,9 @@ from pysym.solvers import encodings
 MAX_VARS, MAX_BODY = 6, 10
 """The limits on a rule where the bias sets none."""
 WIDE = 5
-"""Past this arity, a goal has at most two bound arguments and gets constants after the join."""
+"""Past this arity, a goal has few bound arguments and gets constants after the join."""
+_FURTHER_GOALS = 400
+"""The most goals of such a relation with three or more: about what one of arity 5 has in all."""
 _FEW_VALUES = 24
 """A head argument with more values is taken for an identity, which a constant would memorise."""
 _ON_IDS = 12
@@ -348,16 +350,27 @@ def _reads(goal: Goal) -> bool:
 
 
 def _sparse(choices: Sequence[Sequence[int]]) -> Iterator[tuple[int, ...]]:
-    """The argument tuples with one or two positions bound, besides those that must be."""
+    """The argument tuples with one or two optional positions bound, and more while they are few."""
     optional = [i for i, each in enumerate(choices) if -1 in each]
-    for count in (0, 1, 2):
-        for bound in itertools.combinations(optional, count):
+    bindable = [i for i in optional if len(choices[i]) > 1]
+
+    def with_bound(count: int) -> Iterator[tuple[int, ...]]:
+        for bound in itertools.combinations(bindable, count):
             yield from itertools.product(
                 *(
                     [-1] if i in optional and i not in bound else [v for v in each if v >= 0]
                     for i, each in enumerate(choices)
                 )
             )
+
+    for count in (0, 1, 2):
+        yield from with_bound(count)
+    room = _FURTHER_GOALS
+    for count in range(3, len(bindable) + 1):
+        further = list(itertools.islice(with_bound(count), room + 1))
+        if (room := room - len(further)) < 0:
+            return
+        yield from further
 
 
 def _name_locals(args: tuple[int, ...], types: Types) -> list[tuple[int, ...]]:
