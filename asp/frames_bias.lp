@@ -53,15 +53,16 @@ price(background,60).
 price(argument(follow,velocity),50).
 price(argument(follow,-1),30).
 price(argument((jump;morph;appear;arise),(home;click;tile;clicked;selected)),10).
+price(argument((jump;morph;appear;arise),halfway),30).
 
 % A cell law paints a colour, or one that it reads; and it tests readings.
 price(paint,50).
 price(reading(cell),30).    price(reading(draft),40).   price(reading(clicked_cell),20).
 price(reading(ground),70).  price(reading(age),60).     price(reading((x;y)),50).
-price(reading(earlier),50). price(reading((former;start;before)),60).
+price(reading(earlier),50). price(reading((former;start;before;successor)),60).
 price(reading((across;down;colour_at)),40).             price(reading((ring;walk)),30).
 price(anchor(tile),10).     price(anchor((click;mover)),20).
-price(anchor((last_tile;clicked;selected)),30).
+price(anchor((last_click;last_tile;clicked;selected)),30).
 price(offset,35).           price(mirror,110).          price(probe,90).
 
 % An error is mended by a patch, whose key is a frame and an action.

@@ -184,5 +184,5 @@ def _drawn(
     fates = {i: fates[i] for i in sorted(fates) if fates[i] != entities[i]}
     world = model.perception.render(situation.scene, fates, births)
     return FrameOutcome(
-        world, situation, claims, fates, births, FrameDraft(situation, fates, world)
+        world, situation, claims, fates, births, FrameDraft(situation, fates, world, model.successors)
     )

@@ -105,7 +105,7 @@ class Memory(NamedTuple):
     ) -> "Memory":
         """The hidden state after a step that leads to `world`."""
         kind, x, y = action
-        odd = self.odd if x >= 0 else self.odd ^ {kind}
+        odd = self.odd ^ {kind}
         clicked, history = scene.at(x, y), self.history.after(scene.frame, action, world)
         if not fates and not births:
             movable = clicked and (not scene.sprites or scene.index[clicked] < scene.sprites)
@@ -208,6 +208,9 @@ class Situation:
             places["clicked"] = self.clicked[1:]
         if self.memory.selected:
             places["selected"] = self.memory.selected[1:]
+        if "click" in places:
+            u, w = places.get("tile", places["click"])
+            places["halfway"] = (x + u) // 2, (y + w) // 2
         return {name: (there[0] - x, there[1] - y) for name, there in places.items()}
 
     def vectors(self, subject: int) -> dict[str, Vector]:

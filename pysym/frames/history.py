@@ -92,3 +92,25 @@ class StepHistory(NamedTuple):
                     return moment.frame
                 undone -= 1
         return frame
+
+
+class Successors(dict[int, Grid]):
+    """By colour: what each cell turned to when it last lost that colour, in any life of a level."""
+
+    def note(self, frame: Grid, next_frame: Grid, cut: bool) -> None:
+        """Enter one step. A `cut` begins another level."""
+        if cut or any(plane.shape != frame.shape for plane in self.values()):
+            self.clear()
+        if not cut:
+            changed = frame != next_frame
+            for colour in set(frame[changed].tolist()):
+                plane = self.setdefault(colour, np.full_like(frame, colour))
+                np.copyto(plane, next_frame, where=changed & (frame == colour))
+
+    def plane(self, frame: Grid) -> Grid:
+        """The frame in which every cell has changed as it last did."""
+        found = frame.copy()
+        for colour, plane in self.items():
+            if plane.shape == frame.shape:
+                np.copyto(found, plane, where=frame == colour)
+        return found

@@ -35,7 +35,7 @@ from pysym.frames.misses import Miss, diagnose, gaps
 from pysym.frames.model_parts import MAX_EFFORT, ModelParts
 from pysym.frames.soundness import is_fact
 from pysym.frames.tracking import TrackedStep, track
-from pysym.induce.descent import LawRevision
+from pysym.induce.descent import Descent, LawRevision
 from pysym.induce.rules import as_edited, marks
 from pysym.logic.terms import Struct, atom
 from pysym.solvers import encodings
@@ -45,6 +45,8 @@ EPOCH = 200
 """Every so many steps, what has not been needed for two such spans is forgotten."""
 EFFORT = 5
 """The searches for laws that each step earns."""
+SETTLED = 12
+"""Once a law has explained so many changes, no other explanation of its next ones is abduced."""
 PLAIN_SEARCH = 10_000_000
 """Past so many laws times examples, a search counts for several, so that a step stays quick."""
 
@@ -139,9 +141,9 @@ class FrameModel(ModelParts, Learner):
         state = self.state(before)
         if state is not self.now:
             self.perception.remember(state.scene)
-        if revise:
-            self.lattice.learn(before, world)
         first = self.imagine(state, act)
+        if revise and not np.array_equal(first.world, world):
+            self._learn_lattice(before, act, world)
         event = track(self.perception, state.scene, world, state.scene.at(*act[1:]))
         state = State(event.before, state.memory)
         misses, revision, overruled, literal = list[Miss](), LawRevision(), False, False
@@ -152,7 +154,7 @@ class FrameModel(ModelParts, Learner):
             # What the cell laws have put right needs no law about entities.
             if not event.cut and not (_has_painted(first) and np.array_equal(first.world, world)):
                 misses, revision = self._descend(state, act, event)
-            if revision.missed or event.fates or event.births:
+            if revision.missed or not np.array_equal(first.world, world):
                 self._outcome = None
             if not overruled:
                 self._learn_cells(state, act, world, first)
@@ -161,6 +163,7 @@ class FrameModel(ModelParts, Learner):
             self.lost_bits += printing.cell_bits(int(np.count_nonzero(predicted != after)), grid)
         if (constrained := encodings.is_replaced("select")) and revise:
             adoption.select_rules(self)
+        self.successors.note(before, world, event.cut)
         births = [born for _, born in event.births]
         memory = state.memory.after(state.scene, act, event.fates, births, world)
         if event.cut:
@@ -327,7 +330,8 @@ class FrameModel(ModelParts, Learner):
             self.headings.note(cause, *move)
             self._outcome = None
         outcome = self.imagine(state, action)
-        examples = transforms.examples(outcome.situation, event, self._is_usable)
+        settled = _settled(self.descent, outcome, event)
+        examples = transforms.examples(outcome.situation, event, self._is_usable, settled)
         misses = diagnose(self.descent, outcome, examples)
         for subject, aspect, _, law, _ in outcome.claims:
             if law is None:  # a user's law has the last word here, so there is nothing to learn
@@ -356,6 +360,13 @@ class FrameModel(ModelParts, Learner):
                     f" background must say what follows from does(E,{term(transform)})"
                 )
         return self.language.cost(transform) < math.inf
+
+    def _learn_lattice(self, before: Grid, action: Action, after: Grid) -> None:
+        old = self.lattice.size, self.lattice.x, self.lattice.y
+        self.lattice.learn(before, action[1:], after)
+        if old != (self.lattice.size, self.lattice.x, self.lattice.y):
+            self.cells.retile(self.lattice)
+            self._outcome = None
 
     def _learn_cells(self, state: State, action: Action, world: Grid, first: FrameOutcome) -> None:
         """Let the cell laws learn from what the draft gets wrong, unless a user paints it."""
@@ -400,6 +411,20 @@ def _outcome_of(step: tuple[Grid, Action, Grid] | None, frame: Grid, action: Act
     if step and step[1] == action and np.array_equal(step[0], frame):
         return step[2]
     return None
+
+
+def _settled(
+    descent: Descent, outcome: FrameOutcome, event: TrackedStep
+) -> dict[int, dict[Hashable, Fact]]:
+    """By subject and aspect, what laws of long standing have rightly said, with no rival."""
+    found: dict[int, dict[Hashable, Fact]] = {}
+    for subject, aspect, transform, law, _ in outcome.claims:
+        right = outcome.fates.get(subject, ()) == event.fates.get(subject, False)
+        if law and law.support > SETTLED and right and aspect in (transforms.MOVE, transforms.LOOK):
+            fired = descent.fired(outcome.situation.conditions(subject))
+            if all(other.explanation == transform for other in fired if other.aspect == aspect):
+                found.setdefault(subject, {})[aspect] = transform
+    return found
 
 
 def _has_painted(outcome: FrameOutcome) -> bool:

@@ -4,6 +4,7 @@ from pysym.frames.cells.theory import CellTheory
 from pysym.frames.describe import Action, Headings, State
 from pysym.frames.gauges import Gauges
 from pysym.frames.given import GivenProgram
+from pysym.frames.history import Successors
 from pysym.frames.lattice import Lattice
 from pysym.frames.looks import Entity, Grid
 from pysym.frames.perception import Perception
@@ -20,6 +21,7 @@ class ModelParts:
         self.descent = self.language.descent()
         self.perception, self.headings = Perception(), Headings()
         self.gauges, self.lattice, self.cells = Gauges(), Lattice(), CellTheory()
+        self.successors = Successors()
         self.patches: dict[tuple[str, Action], Entity | None] = {}
         """By frame and action, the literal change where the laws do not give it."""
         self.patched: dict[tuple[str, Action], int] = {}

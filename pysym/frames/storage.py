@@ -21,7 +21,7 @@ from pysym.frames import migration, soundness
 from pysym.frames.cells import stored as stored_cells
 from pysym.frames.describe import Action, Headings, Memory, State, Vector
 from pysym.frames.gauges import Gauge, Gauges, Lane
-from pysym.frames.history import Moment, StepHistory
+from pysym.frames.history import Moment, StepHistory, Successors
 from pysym.frames.lattice import Lattice
 from pysym.frames.looks import CLEAR, Entity, Grid, Look, look_of
 from pysym.frames.model_parts import ModelParts
@@ -31,7 +31,7 @@ from pysym.induce.past import pack, unpack
 _KINDS = (Entity, Lane, Memory, State, Gauge, Perception, Scene, StepHistory, Moment, Lattice)
 _RECORDS: dict[str, Any] = {kind.__name__: kind for kind in _KINDS}
 _SEQUENCES = {kind.__name__: kind for kind in (tuple, list, set, frozenset, Gauges)}
-_MAPPINGS = {kind.__name__: kind for kind in (dict, Headings)}
+_MAPPINGS = {kind.__name__: kind for kind in (dict, Headings, Successors)}
 _ARRAYS = ("<i2", "<f4")
 _PARTS: dict[str, Any] = {
     "perception": Perception,
@@ -46,7 +46,7 @@ _PARTS: dict[str, Any] = {
     "raw_bits": Finite,
     "lost_bits": Finite,
 }
-_NEWER_PARTS: dict[str, Any] = {"lattice": Lattice, "patched": dict[tuple[str, Action], Count]}
+_NEWER_PARTS: dict[str, Any] = {"lattice": Lattice, "successors": dict[Count, Grid], "patched": dict[tuple[str, Action], Count]}
 """Earlier versions saved none of these."""
 _LARGEST = 1 << 40
 _MAX_ARRAY_BYTES = 1 << 20
@@ -150,6 +150,7 @@ def restore(model: ModelParts, state: Mapping[str, Any]) -> list[Look]:
             with opening(field=part):
                 setattr(model, part, decode(codec.decode(data[part]), shape))
         model.headings, model.gauges = Headings(model.headings), Gauges(model.gauges)
+        model.successors = Successors(model.successors)
         count = len(model.gauges)
         numbers = decode(data.get("numbers", [*range(count)]), list[Count], "numbers")
         check(len(set(numbers)) == len(numbers) == count, "numbers", "each gauge needs its own")

@@ -3,7 +3,7 @@
 A transform is a tuple `(name, *arguments)`; `asp/frames_abduce.lp` says which there are.
 """
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from typing import NamedTuple
 
 from pysym.core.abduce import abduce
@@ -75,11 +75,15 @@ def aspect_of(transform: object) -> Hashable:
 
 
 def examples(
-    situation: Situation, event: TrackedStep, usable: Callable[[Fact, Hashable], bool]
+    situation: Situation,
+    event: TrackedStep,
+    usable: Callable[[Fact, Hashable], bool],
+    settled: Mapping[int, Mapping[Hashable, Fact]],
 ) -> list[OnlineExample]:
     """One example for each entity, and last one for the scene.
 
-    `usable` says whether a law may give a transform as the explanation of an aspect.
+    `usable` says whether a law may give a transform as the explanation of an aspect. The changes
+    of the `settled` subjects have their explanations, and no others are looked for.
     """
     entities = situation.scene.entities
     observed = [c for i, became in event.fates.items() for c in _observe(situation, i, became)]
@@ -93,6 +97,10 @@ def examples(
             Change(subject, aspect, ((fact, born.x - x, born.y - y), *places), born.look)
         )
     changes: dict[int, dict[Hashable, list[Fact]]] = {}
+    for subject, aspect, _, _ in observed:
+        if aspect in settled.get(subject, ()):
+            changes.setdefault(subject, {})[aspect] = [settled[subject][aspect]]
+    observed = [each for each in observed if each.aspect not in settled.get(each.subject, ())]
     for change, found in zip(observed, _abduce([change.facts for change in observed]), strict=True):
         named = [(t[0], change.look, *t[2:]) if t[1:2] == ("it",) else t for t in found]
         if explanations := [each for each in named if usable(each, change.aspect)]:

@@ -14,12 +14,13 @@ Rows = NDArray[np.intp]
 Cells = NDArray[np.intp]
 """Cells of steps, by their places in a flattened stack."""
 
-PAST = ("former", "start", "earlier", "before")
+PAST = ("former", "start", "earlier", "before", "successor")
 COLOURED = ("cell", "draft", "ground", *PAST)
 PLANES = (*COLOURED, "age", "clicked_cell")
 """Each has a value for every cell."""
-ANCHORS = ("click", "tile", "last_tile", "clicked", "selected", "mover")
+ANCHORS = ("click", "last_click", "tile", "last_tile", "clicked", "selected", "mover")
 """Boxes from which cells are measured, in units of the box."""
+TILES = {"click": "tile", "last_click": "last_tile"}
 MEASURES = ("across", "down", "ring", "walk")
 AXES = ("x", "y")
 NOWHERE = (-999, -999, 1, 1, EDGE)

@@ -7,16 +7,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pysym.frames.cells.readings import ANCHORS, NOWHERE, Sheets
+from pysym.frames.cells.readings import ANCHORS, NOWHERE, TILES, Sheets
 from pysym.frames.describe import Fact, Situation
+from pysym.frames.history import Successors
 from pysym.frames.looks import Entity, Grid
 
 
 class FrameDraft:
     """The next frame by the laws about entities. Whatever is read of it is worked out on demand."""
 
-    def __init__(self, situation: Situation, fates: Mapping[int, Entity | None], frame: Grid):
+    def __init__(self, situation: Situation, fates: Mapping[int, Entity | None], frame: Grid, successors: Successors):
         self.situation, self.fates, self.frame = situation, fates, frame
+        self.successors = successors
 
     @cached_property
     def gates(self) -> frozenset[Fact]:
@@ -38,7 +40,7 @@ class FrameDraft:
         """The step as a stack of one."""
         boxes = self._boxes()
         stack = np.array([[boxes.get(anchor, NOWHERE) for anchor in ANCHORS]], np.int16)
-        return Sheets(_Planes(self.situation, self.frame), stack, self.frame.shape)
+        return Sheets(_Planes(self.situation, self.frame, self.successors), stack, self.frame.shape)
 
     def _boxes(self) -> dict[str, tuple[int, ...]]:
         situation, found = self.situation, dict[str, tuple[int, ...]]()
@@ -46,11 +48,11 @@ class FrameDraft:
         clicks = memory.history.clicks
         if situation.action[1] >= 0:
             clicks = (situation.action[1:], *clicks)
-        for name, (x, y) in zip(("tile", "last_tile"), clicks, strict=False):
+        for (click, tile), (x, y) in zip(TILES.items(), clicks, strict=False):
             if y < self.frame.shape[0] and x < self.frame.shape[1]:
                 colour = int(scene.frame[y, x])
-                found[name] = (*lattice.corner(x, y), lattice.size, lattice.size, colour)
-                found.setdefault("click", (x, y, 1, 1, colour))
+                found[tile] = (*lattice.corner(x, y), lattice.size, lattice.size, colour)
+                found[click] = (x, y, 1, 1, colour)
         mover = None
         if scene.sprites:
             i = max(range(scene.sprites), key=lambda i: (i in situation.headings, i in self.fates))
@@ -64,14 +66,16 @@ class FrameDraft:
 
 
 class _Planes(dict[str, NDArray[Any]]):
-    def __init__(self, situation: Situation, draft: Grid) -> None:
+    def __init__(self, situation: Situation, draft: Grid, successors: Successors) -> None:
         scene = situation.scene
         super().__init__(cell=scene.frame[None], draft=draft[None], ground=scene.ground[None])
-        self.situation = situation
+        self.situation, self.successors = situation, successors
 
     def __missing__(self, name: str) -> NDArray[Any]:
         scene, clicked = self.situation.scene, self.situation.clicked
-        if name != "clicked_cell":
+        if name == "successor":
+            plane = self.successors.plane(scene.frame)
+        elif name != "clicked_cell":
             plane = self.situation.memory.history.plane(name, scene.frame, self.situation.action[0])
         elif clicked:
             plane = (scene.owner == scene.index[clicked]).astype(np.int16)

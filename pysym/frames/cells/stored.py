@@ -25,7 +25,7 @@ _Test = tuple[_Reading, Literal["=", "!=", "<=", ">="], _Small]
 _Law = tuple[int | _Reading, list[tuple[Count, bool]], list[_Test]]
 """Its source has no bounds here, since msgspec crashes on a union of a bounded int and a tuple."""
 _Box = tuple[_Small, _Small, _Size, _Size, _Small]
-_Step = tuple[list[_Box], list[Count], list[Count], list[_Bits], Count]
+_Step = tuple[list[_Box], list[Count], list[Count], list[_Bits], Count, Count]
 
 
 class _Stored(TypedDict):
@@ -70,13 +70,13 @@ def from_data(data: Any, term: Callable[[Any], Any], language: FrameLanguage) ->
     differences = np.frombuffer(unpack(stored["planes"], size + 1), np.uint8)
     check(len(differences) == size, "planes", "they do not fit the steps")
     stack = differences.reshape(len(names), len(steps), *stored["shape"]).cumsum(1, np.uint8)
-    for row, (boxes, gates, samples, worth, time) in enumerate(steps):
+    for row, (boxes, gates, samples, worth, time, missed) in enumerate(steps):
         sized = len(boxes) == len(ANCHORS) and len(samples) == len(worth) == 2 * SAMPLES
         known = max(gates, default=0) < len(facts) and len(set(gates)) == len(gates)
         check(sized and known and max(samples) < window.area, "steps", "one is out of range")
         true, planes = tuple(facts[i] for i in gates), dict(zip(names, stack[:, row], strict=True))
         check(any(fact[0] == "action" for fact in true), "steps", "one has no action")
-        window.put(row, Lesson(planes, np.array(boxes), true, samples, worth, time))
+        window.put(row, Lesson(planes, np.array(boxes), true, samples, worth, time, missed))
     cells.restore(window, [_law(law, facts) for law in stored["laws"]], language)
     cells.credit = stored["credit"]
     return cells

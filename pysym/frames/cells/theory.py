@@ -13,10 +13,11 @@ from pysym.core import bitsets
 from pysym.core.candidates import Candidate, Examples
 from pysym.core.select import UNITS_PER_BIT, select
 from pysym.frames.cells.laws import CellLaw, Source
-from pysym.frames.cells.readings import PAST, PLANES, Reading
+from pysym.frames.cells.readings import ANCHORS, PAST, PLANES, TILES, Reading
 from pysym.frames.cells.search import CellSearch, Condition, law_bits
 from pysym.frames.cells.step import FrameDraft
 from pysym.frames.cells.window import SAMPLES, CellTally, Lesson, Window, error_bits
+from pysym.frames.lattice import Lattice
 from pysym.frames.law_language import FrameLanguage
 from pysym.frames.looks import Grid, Mask
 from pysym.induce.law_choice import CONFLICTS
@@ -60,6 +61,17 @@ class CellTheory:
         priced = [(law, law_bits(language, law)) for law in laws]
         self.window = window
         self.tallies = [window.tally(law, cost) for law, cost in priced if cost < np.inf]
+
+    def retile(self, lattice: Lattice) -> None:
+        """Measure the steps that are remembered on another lattice."""
+        for click, tile in TILES.items():
+            clicks, tiles = (self.window.sheets.boxes[:, ANCHORS.index(a)] for a in (click, tile))
+            there = clicks[:, 0] >= 0
+            tiles[there, 0], tiles[there, 1] = lattice.corner(*clicks[there, :2].T)
+            tiles[there, 2:4] = lattice.size
+        for i, (law, cost) in enumerate((tally.law, tally.bits) for tally in self.tallies):
+            if any(reading.anchor in TILES.values() for reading in law.readings):
+                self.tallies[i] = self.window.tally(law, cost)
 
     def learn(
         self,
@@ -162,8 +174,9 @@ def lesson_of(draft: FrameDraft, after: Grid, wrong: Mask, left: Mask, time: int
     some, some_bits = _sample(wrong, time)
     more, more_bits = _sample(left if left.any() else wrong, time + 1)
     worth = (some_bits / 2,) * SAMPLES + (more_bits / 2,) * SAMPLES
+    missed = int(np.count_nonzero(left))
     gates = tuple(sorted(draft.gates, key=str))
-    return Lesson(planes, draft.sheets.boxes[0], gates, some + more, worth, time)
+    return Lesson(planes, draft.sheets.boxes[0], gates, some + more, worth, time, missed)
 
 
 def _sample(wrong: Mask, time: int) -> tuple[tuple[int, ...], float]:

@@ -22,6 +22,9 @@ FADE = 0.5 ** (1 / 200.0)
 ERROR_BITS, SIZE_BITS = 10.0, 2.5
 """A step's wrong cells are much alike, so they cost so much, and so much more for each doubling."""
 
+LENIENCY = 0.5
+"""At 0 a spoilt cell costs as much in a step that was missed anyway; at 1, only its share."""
+
 Amounts = NDArray[np.float64]
 
 
@@ -37,6 +40,8 @@ class Lesson(NamedTuple):
     worth: Sequence[float]
     """The bits that each stands for."""
     time: int
+    missed: int
+    """How many cells all the laws left wrong."""
 
 
 @dataclass(eq=False)
@@ -63,7 +68,7 @@ class Window:
         self.holds: dict[Fact, Mask] = {}
         self.samples = np.zeros((steps, 2 * SAMPLES), np.intp)
         self.worth = np.zeros((steps, 2 * SAMPLES))
-        self.times = np.zeros(steps, np.int64)
+        self.times, self.missed = np.zeros((2, steps), np.int64)
 
     def __len__(self) -> int:
         return len(self.gates)
@@ -84,7 +89,7 @@ class Window:
             plane[row] = lesson.planes[name]
         self.sheets.boxes[row], self.gates[row] = lesson.boxes, lesson.gates
         self.samples[row], self.worth[row] = lesson.samples, lesson.worth
-        self.times[row] = lesson.time
+        self.times[row], self.missed[row] = lesson.time, lesson.missed
 
     def lessons(self) -> list[Lesson]:
         """The inverse of `put`."""
@@ -96,6 +101,7 @@ class Window:
                 tuple(self.samples[row].tolist()),
                 tuple(self.worth[row].tolist()),
                 int(self.times[row]),
+                int(self.missed[row]),
             )
             for row, gates in enumerate(self.gates)
         ]
@@ -122,6 +128,12 @@ class Window:
             return np.asarray(self.holds[gate.fact] == gate.wanted)
         return np.full(self.capacity, not gate.wanted)
 
+    def harm(self, cells: NDArray[np.int64], rows: Rows) -> Amounts:
+        """The bits of spoiling so many cells of each step. One that was missed has less to lose."""
+        missed = self.missed[rows]
+        share = np.where(missed > cells, cells / np.maximum(missed, 1), 1) ** LENIENCY
+        return np.asarray(error_bits(cells) * share)
+
     def spoilt(self, law: CellLaw, rows: Rows) -> Mask:
         """The cells that a law would paint wrongly, in steps where its gates are open."""
         (cells, colours), planes = law.paint(self.sheets, rows), self.sheets.planes
@@ -145,7 +157,7 @@ class Window:
         tally.good[rows] = np.take_along_axis(mended, self.samples[rows], 1)
         tally.good[rows] &= self.worth[rows] > 0
         spoilt = cells & ~right & (colours != self.sheets.planes["draft"][rows])
-        tally.bad[rows] = error_bits(counts(spoilt))
+        tally.bad[rows] = self.harm(counts(spoilt), rows)
 
 
 def error_bits(cells: Any) -> Any:
