@@ -66,7 +66,7 @@ price(anchor((last_click;last_tile;clicked;selected)),30).
 price(offset,35).           price(mirror,110).          price(probe,90).
 
 % An error is mended by a patch, whose key is a frame and an action.
-price(error,200).
+price(error,100).
 % A law is a conjecture until the changes that it explains are worth its own price.
 price(evidence,110).
 

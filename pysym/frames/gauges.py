@@ -101,7 +101,7 @@ class Gauge:
     @property
     def pays(self) -> bool:
         """Whether predicting its ticks has saved more than it has cost, after a fair start."""
-        return self.misses <= 2 * self.hits + 3
+        return _MISS_BITS * (self.ticks - self.misses) + GAUGE_BITS >= 0
 
     def best(self) -> tuple[int, int]:
         """The cheapest hypothesis: which steps count, and at what rate."""

@@ -19,7 +19,7 @@ SAMPLES = 8
 """How many cells stand for each of a step's two sets of errors."""
 FADE = 0.5 ** (1 / 200.0)
 """Older steps weigh less, since the laws about entities have improved since."""
-ERROR_BITS, SIZE_BITS = 10.0, 2.5
+ERROR_BITS, SIZE_BITS = 7.0, 2.5
 """A step's wrong cells are much alike, so they cost so much, and so much more for each doubling."""
 
 LENIENCY = 0.5
