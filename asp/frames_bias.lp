@@ -8,6 +8,7 @@
 %        price(argument(T,A),B)    each argument A of it costs B more
 %        price(evidence,B)         what each change that a law explains is worth
 %        price(error,B)            what the search pays to avoid one error
+%        price(ending_error,B)     the same, for what completes or loses a level
 %
 % `background` stands for each condition or transform of the user's that is not listed by name.
 
@@ -65,12 +66,13 @@ price(anchor(tile),10).     price(anchor((click;mover)),20).
 price(anchor((last_click;last_tile;clicked;selected)),30).
 price(offset,35).           price(mirror,110).          price(probe,90).
 
-% An error is mended by a patch, whose key is a frame and an action.
+% A dearer error splits broad laws for the sake of their rare exceptions.
 price(error,100).
 % A law is a conjecture until the changes that it explains are worth its own price.
 price(evidence,110).
 
 % The events from which an agent learns what completes a level, and what loses it.
+price(ending_error,200).
 condition(event(covers),20).     condition(event(meets),30).   condition(event(meets_look),50).
 condition(event(none),30).       condition(event(fewer),60).   condition(event(press),40).
 condition(event(click),40).      condition(event(click_look),50).

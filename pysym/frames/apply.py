@@ -184,5 +184,10 @@ def _drawn(
     fates = {i: fates[i] for i in sorted(fates) if fates[i] != entities[i]}
     world = model.perception.render(situation.scene, fates, births)
     return FrameOutcome(
-        world, situation, claims, fates, births, FrameDraft(situation, fates, world, model.successors)
+        world,
+        situation,
+        claims,
+        fates,
+        births,
+        FrameDraft(situation, fates, world, model.successors),
     )

@@ -29,8 +29,8 @@ _MAX_CHANGES = 64
 """How many changed patches of a step are tried as the tick of a bar."""
 _ODD_SLICES = 8
 """One slice in so many may be covered, and the bar is still read."""
-_PROVEN = 4
-"""After so many ticks rightly predicted, a gauge's budget is trusted in plans."""
+_RETRIALS, _MAX_REFUTED = 3, 24
+"""How often a kind of bar is taken up again after it was dropped, and how many drops are kept."""
 _MISS_BITS = np.float32(8)
 """What a wrong tick costs a hypothesis, against the prior for round budgets."""
 _FADE = np.float32(0.97)
@@ -60,6 +60,11 @@ class Lane(NamedTuple):
     def length(self) -> int:
         """How many slices it has."""
         return max(self.height, self.width)
+
+    @property
+    def kind(self) -> tuple[int, ...]:
+        """Its corner and its colours."""
+        return self.top, self.left, self.full, self.spent
 
     def slices(self, frame: Grid) -> Grid:
         """A view of the bar, one row a slice."""
@@ -100,8 +105,13 @@ class Gauge:
 
     @property
     def pays(self) -> bool:
-        """Whether predicting its ticks has saved more than it has cost, after a fair start."""
-        return _MISS_BITS * (self.ticks - self.misses) + GAUGE_BITS >= 0
+        """Whether predicting its ticks has not yet lost more bits than its price."""
+        return bool(_MISS_BITS * (self.ticks - self.misses) + GAUGE_BITS >= 0)
+
+    @property
+    def is_proven(self) -> bool:
+        """Whether the ticks that it has predicted are worth its price, so that plans trust it."""
+        return bool(_MISS_BITS * self.hits > GAUGE_BITS)
 
     def best(self) -> tuple[int, int]:
         """The cheapest hypothesis: which steps count, and at what rate."""
@@ -173,6 +183,9 @@ class Gauge:
 class Gauges(list[Gauge]):
     """A frame's gauges. Those that a user has fixed come first, and keep their numbers."""
 
+    refuted: tuple[tuple[int, ...], ...] = ()
+    """The kinds of the latest lanes that turned out to be no bars."""
+
     def keep(self, gauges: list[Gauge]) -> None:
         """Go on with just these, or the latest if they are too many."""
         fixed = [gauge for gauge in gauges if gauge.fixed is not None]
@@ -190,7 +203,7 @@ class Gauges(list[Gauge]):
     def steps_left(self, levels: list[int | None] | None = None) -> int:
         """The most steps before a bar runs out: from these levels, or from full."""
         pairs = zip(self, levels or [0] * len(self), strict=True)
-        left = [g.rate()[0] - g.count(at) for g, at in pairs if at is not None and g.hits > _PROVEN]
+        left = [g.rate()[0] - g.count(at) for g, at in pairs if at is not None and g.is_proven]
         return max(left, default=MAX_BUDGET)
 
     def read(self, frame: Grid) -> tuple[Grid, list[int | None]]:
@@ -227,7 +240,10 @@ class Gauges(list[Gauge]):
             gauge.flaws += level is not None and (new is None or new < level)
         kept = [g for g in self if g.fixed is not None or 2 * g.flaws <= g.ticks]
         known = {gauge.lane for gauge in self}
+        dropped = [gauge.lane.kind for gauge in self if gauge not in kept]
+        self.refuted = (*self.refuted, *dropped)[-_MAX_REFUTED:]
         found = [lane for lane in _lanes(frame, after, before != world) if lane not in known]
+        found = [lane for lane in found if self.refuted.count(lane.kind) < _RETRIALS]
         if found or len(kept) < len(self):
             self.keep([*kept, *map(Gauge, found)])
             (before, levels), (world, news) = self.read(frame), self.read(after)

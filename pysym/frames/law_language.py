@@ -38,7 +38,7 @@ class FrameLanguage:
 
     def descent(self) -> Descent:
         """An empty theory in this language."""
-        self.tune(descent := Descent(self, self.error_bits, careful=False))
+        self.tune(descent := Descent(self, self.error_bits))
         return descent
 
     def tune(self, descent: Descent) -> None:

@@ -62,11 +62,18 @@ def is_sound(record: object) -> bool:
             alike = all(p is not None and is_grid(p) and p.shape == start.shape for p in planes)
             counted = min((changes, *counts.values())) >= 0
             return alike and counted and all(0 <= n < MAX_SIDE for click in clicks for n in click)
-        case Lattice(size, x, y, edges):
+        case Lattice(size, x, y, edges, clicks):
+            if clicks.shape[1] != 4 or (clicks.size and not is_grid(clicks, 0, MAX_SIDE)):
+                return False
             sane = edges.dtype == np.float32 and bool(
                 np.isfinite(edges).all() and edges.min(initial=0) >= 0
             )
-            return sane and len(edges) == 2 and 0 < size <= MAX_TILE and is_way(x, y)
+            return (
+                sane
+                and len(edges) == 2
+                and 0 < size <= MAX_TILE
+                and 0 <= min(x, y) <= max(x, y) < size
+            )
         case Memory(velocity=velocity, homes=homes):
             return all(is_way(*way) for way in (*velocity.values(), *homes.values()))
         case Entity(_, x, y):
@@ -79,6 +86,7 @@ def vet_model(model: ModelParts) -> None:
     keyed = all(len(key) in (4, 6) for key in model.headings)
     ways = (way for counts in model.headings.values() for way in counts)
     check(keyed and all(is_way(*way) for way in ways), "headings", "one is out of range")
+    check(all(map(is_grid, model.successors.values())), "successors", "one is no frame")
     if model.last:
         before, _, after = model.last
         same = before.shape == after.shape

@@ -46,10 +46,15 @@ _PARTS: dict[str, Any] = {
     "raw_bits": Finite,
     "lost_bits": Finite,
 }
-_NEWER_PARTS: dict[str, Any] = {"lattice": Lattice, "successors": dict[Count, Grid], "patched": dict[tuple[str, Action], Count]}
+_NEWER_PARTS: dict[str, Any] = {
+    "lattice": Lattice,
+    "successors": dict[Count, Grid],
+    "patched": dict[tuple[str, Action], Count],
+}
 """Earlier versions saved none of these."""
 _LARGEST = 1 << 40
 _MAX_ARRAY_BYTES = 1 << 20
+_Kinds = tuple[tuple[int, ...], ...]
 _Side = Annotated[int, msgspec.Meta(ge=0, le=_MAX_ARRAY_BYTES)]
 
 
@@ -151,6 +156,7 @@ def restore(model: ModelParts, state: Mapping[str, Any]) -> list[Look]:
                 setattr(model, part, decode(codec.decode(data[part]), shape))
         model.headings, model.gauges = Headings(model.headings), Gauges(model.gauges)
         model.successors = Successors(model.successors)
+        model.gauges.refuted = decode(data.get("refuted", []), _Kinds, "refuted")
         count = len(model.gauges)
         numbers = decode(data.get("numbers", [*range(count)]), list[Count], "numbers")
         check(len(set(numbers)) == len(numbers) == count, "numbers", "each gauge needs its own")
@@ -175,6 +181,7 @@ def _data(model: ModelParts, codec: Codec) -> dict[str, Any]:
     data["cells"] = stored_cells.to_data(model.cells, codec.encode)
     data["descent"] = model.descent.to_data(codec.encode)
     data["numbers"] = [gauge.number for gauge in model.gauges]
+    data["refuted"] = model.gauges.refuted
     data["drawn"] = [codec.encode(look)[1] for look in model.given.looks.values()]
     return {**data, "pictures": codec.pictures}
 

@@ -97,9 +97,9 @@ def examples(
             Change(subject, aspect, ((fact, born.x - x, born.y - y), *places), born.look)
         )
     changes: dict[int, dict[Hashable, list[Fact]]] = {}
-    for subject, aspect, _, _ in observed:
-        if aspect in settled.get(subject, ()):
-            changes.setdefault(subject, {})[aspect] = [settled[subject][aspect]]
+    for change in observed:
+        if known := settled.get(change.subject, {}).get(change.aspect):
+            changes.setdefault(change.subject, {})[change.aspect] = [known]
     observed = [each for each in observed if each.aspect not in settled.get(each.subject, ())]
     for change, found in zip(observed, _abduce([change.facts for change in observed]), strict=True):
         named = [(t[0], change.look, *t[2:]) if t[1:2] == ("it",) else t for t in found]

@@ -49,20 +49,17 @@ class LawRevision(NamedTuple):
     """How many of the examples were mispredicted, before learning."""
     added: tuple[OnlineLaw, ...] = ()
     removed: tuple[OnlineLaw, ...] = ()
-    lost: int = 0
-    """By how many the errors on earlier examples rose. Always 0 for a careful descent."""
     searches: int = 0
 
 
 class Descent:
     """A theory that is revised one batch of examples at a time.
 
-    `error_bits` is what the search pays to avoid one error. A `careful` descent proposes no edit
-    that raises the errors on earlier examples: turn it off for noisy data.
+    `error_bits` is what the search pays to avoid one error.
     """
 
-    def __init__(self, language: LawLanguage, error_bits: float, careful: bool = True) -> None:
-        self.language, self.error_bits, self.careful = language, error_bits, careful
+    def __init__(self, language: LawLanguage, error_bits: float) -> None:
+        self.language, self.error_bits = language, error_bits
         self.effort = 24
         """The most searches in one call of `learn`. A caller may change it between calls."""
         self.evidence_bits = math.inf
@@ -185,28 +182,24 @@ class Descent:
     def learn(self, examples: Iterable[OnlineExample]) -> LawRevision:
         """Remember the examples, and revise the laws that got any of them wrong."""
         errors: dict[Hashable, list[int]] = {}
-        places: list[int] = []
         missed = 0
         for example in examples:
             place, wrong = self._observe(example)
             if wrong:
                 missed += 1
-            if place >= 0:
-                places.append(place)
             for aspect in wrong:
                 errors.setdefault(aspect, []).append(place)
         added: list[OnlineLaw] = []
         removed: list[OnlineLaw] = []
-        self._refiner.searches = lost = 0
+        self._refiner.searches = 0
         for aspect, seeds in errors.items():
             old = self._laws[aspect]
-            new = self._revise(aspect, old, seeds, places)
+            new = self._revise(aspect, old, seeds)
             if new != old:
                 self._laws[aspect], self._index = new, None
-                lost += max(self._loss(aspect, old, new, places), 0)
                 added += [law for law in new if law not in old]
                 removed += [law for law in old if law not in new]
-        return LawRevision(missed, tuple(added), tuple(removed), lost, self._refiner.searches)
+        return LawRevision(missed, tuple(added), tuple(removed), self._refiner.searches)
 
     def _observe(self, example: OnlineExample) -> tuple[int, list[Hashable]]:
         """Record an example: its position (-1 if not kept), and the aspects mispredicted."""
@@ -245,20 +238,18 @@ class Descent:
             self.conjecture_bits *= FADE
             self.conjecture_bits += self.evidence_bits if right else -self.evidence_bits
 
-    def _revise(
-        self, aspect: Hashable, laws: list[OnlineLaw], seeds: list[int], news: list[int]
-    ) -> list[OnlineLaw]:
-        """The aspect's laws after the errors at `seeds`. `news` are the examples just added."""
+    def _revise(self, aspect: Hashable, laws: list[OnlineLaw], seeds: list[int]) -> list[OnlineLaw]:
+        """The aspect's laws after the errors at `seeds`."""
         fresh, old, self._proposed = union(1 << seed for seed in seeds), laws, []
         for law in [law for law in laws if law.bad & fresh]:
             if law in laws:
-                laws = self._better(aspect, laws, self._replace(law, laws), news)
+                laws = self._best(aspect, [laws, *self._replace(law, laws)])
         for seed in seeds:
             if self._missed(aspect, laws) >> seed & 1 and self._has_effort():
-                laws = self._better(aspect, laws, self._cover(aspect, laws, seed), news)
+                laws = self._best(aspect, [laws, *self._cover(aspect, laws, seed)])
         if len(laws) <= GROWTH * self._restarted.get(aspect, 1) + 1 or not self._has_effort():
             return old if laws is old else self._select(aspect, laws, old)
-        laws, others = self._restart(aspect, laws, news)
+        laws, others = self._restart(aspect, laws)
         known = {(law.effect, law.body) for law in old}
         if laws is not old or any((law.effect, law.body) not in known for law in others):
             laws = self._select(aspect, laws, [*old, *others])
@@ -281,9 +272,6 @@ class Descent:
     def _choose(
         self, aspect: Hashable, laws: list[OnlineLaw], others: list[OnlineLaw]
     ) -> list[OnlineLaw]:
-        if self.careful:
-            wrong = self._wrong(aspect, laws)
-            others = [law for law in others if not law.bad & ~wrong]
         miss_bits = self._miss_bits(aspect)
         chosen, self.notes = choose_laws(laws, others, self.language, self.error_bits, miss_bits)
         return chosen
@@ -291,22 +279,13 @@ class Descent:
     def _has_effort(self) -> bool:
         return self._refiner.searches < self.effort
 
-    def _better(
-        self,
-        aspect: Hashable,
-        laws: list[OnlineLaw],
-        trials: list[list[OnlineLaw]],
-        news: list[int],
-    ) -> list[OnlineLaw]:
-        """The cheapest trial that is allowed, if it saves bits; otherwise `laws`."""
-        for trial in sorted([laws, *trials], key=lambda trial: self._bits(aspect, trial)):
-            if trial is laws or not self.careful or self._loss(aspect, laws, trial, news) <= 0:
-                return trial
-        return laws
+    def _best(self, aspect: Hashable, theories: list[list[OnlineLaw]]) -> list[OnlineLaw]:
+        """The cheapest; of equals, the first."""
+        return min(theories, key=lambda laws: self._bits(aspect, laws))
 
     def _replace(self, law: OnlineLaw, laws: list[OnlineLaw]) -> list[list[OnlineLaw]]:
         """Theories without the law, in which others take over more and more of its past."""
-        aspect, before = law.aspect, self._wrong(law.aspect, laws)
+        aspect = law.aspect
         trials = [rest := [other for other in laws if other is not law]]
         budget = self._bits(aspect, laws)
         for _ in range(PIECES):
@@ -315,7 +294,6 @@ class Descent:
                 break
             options = self._cover(aspect, rest, orphans.bit_length() - 1, law)
             trials += options
-            options = [o for o in options if not (self.careful and o[-1].bad & ~before)]
             rest = min(options, key=lambda option: self._bits(aspect, option), default=rest)
             if not options or sum(other.bits for other in rest) > budget:
                 break
@@ -330,7 +308,7 @@ class Descent:
         return [cover.plus(law) for law in grown]
 
     def _restart(
-        self, aspect: Hashable, laws: list[OnlineLaw], news: list[int]
+        self, aspect: Hashable, laws: list[OnlineLaw]
     ) -> tuple[list[OnlineLaw], list[OnlineLaw]]:
         """Search again from the weakest laws' examples: the laws then, and other candidates."""
         others = list(laws)
@@ -339,7 +317,7 @@ class Descent:
                 break
             rest = [other for other in laws if other is not law]
             if law.errors:
-                laws = self._better(aspect, laws, self._replace(law, laws), news)
+                laws = self._best(aspect, [laws, *self._replace(law, laws)])
                 others += laws
             elif law.good and any(self._share(law, other) for other in rest):
                 others += self._refiner.grow(aspect, law.good.bit_length() - 1, rest)
@@ -362,20 +340,6 @@ class Descent:
 
     def _missed(self, aspect: Hashable, laws: list[OnlineLaw]) -> int:
         return self.past.changed[aspect] & ~union([law.good for law in laws])
-
-    def _wrong(self, aspect: Hashable, laws: list[OnlineLaw]) -> int:
-        return self._missed(aspect, laws) | union([law.bad for law in laws if law.bad])
-
-    def _loss(
-        self, aspect: Hashable, old: list[OnlineLaw], new: list[OnlineLaw], news: list[int]
-    ) -> int:
-        """How many more of the examples before `news` the new laws get wrong than the old."""
-        was, now = self._wrong(aspect, old), self._wrong(aspect, new)
-        broken, mended = now & ~was, was & ~now
-        if not broken:
-            return 0
-        recent = sum((broken >> place & 1) - (mended >> place & 1) for place in news)
-        return self.past.weigh(broken) - self.past.weigh(mended) - recent
 
     def to_data(self, encode: Callable[[Any], Any]) -> dict[str, Any]:
         """The whole state as JSON data. `encode` turns a term into JSON data."""

@@ -1,6 +1,7 @@
 """Laws about cells: each world is tested in a place or a state that was never shown."""
 
 import random
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -113,3 +114,39 @@ def test_a_user_paints_cells_against_all_evidence():
         assert model.predict(frame, action)[action[2], action[1]] == 9
     with pytest.raises(InputError, match="no cell or no colour"):
         FrameModel("paints(1,X,Y,999) :- place(X,Y).").predict(frame, 1)
+
+
+def test_tiles_are_found_from_where_clicks_act():
+    def marked(x, y):
+        frame = np.zeros((32, 32), int)
+        frame[y // 8 * 8 + 3 : y // 8 * 8 + 6, x // 8 * 8 + 3 : x // 8 * 8 + 6] = 4
+        return frame
+
+    clicks = np.random.default_rng(0).integers(32, size=(60, 2)).tolist()
+    _, reports = learned((marked(*old), (6, *new), marked(*new)) for old, new in pairwise(clicks))
+    assert sum(report.exact for report in reports[-20:]) >= 18
+
+
+def test_what_a_tile_hid_is_known_in_the_next_life():
+    rng, model = np.random.default_rng(0), FrameModel()
+    hidden = rng.integers(1, 9, (4, 4))
+    for _ in range(4):
+        model.reset()
+        shown, exact = np.zeros_like(hidden), []
+        for y, x in rng.permutation(list(np.ndindex(4, 4))).tolist():
+            before, shown[y, x] = scaled(shown, 6), hidden[y, x]
+            exact.append(model.learn(before, (6, 6 * x + 1, 6 * y + 2), scaled(shown, 6)).exact)
+    assert all(exact) and "successor(X,Y,C)" in str(model.theory)
+
+
+def test_a_model_stops_growing(monkeypatch):
+    monkeypatch.setattr("pysym.frames.model.EPOCH", 10)
+    monkeypatch.setattr("pysym.frames.revision.EPOCH", 10)
+    rng, model, sizes = np.random.default_rng(0), FrameModel(), []
+    for _ in range(90):
+        before, after = np.zeros((2, 12, 12), int)
+        before[rng.integers(3, 9), rng.integers(3, 9)] = rng.integers(1, 200)
+        after[rng.integers(3, 9), rng.integers(3, 9)] = rng.integers(1, 200)
+        model.learn(before, 1, after)
+        sizes.append(len(model.descent.past) + len(model.patches))
+    assert max(sizes[60:]) < 1.5 * max(sizes[:30])

@@ -126,7 +126,6 @@ def test_exact_on_the_transition_just_missed_whatever_the_frames(seed, height, w
         after[rng.random(after.shape) < 0.1] = rng.integers(colours)
         action = (6, rng.integers(width), rng.integers(height)) if rng.random() < 0.5 else 1
         report = model.learn(frame, action, after)
-        assert report.revision.lost == 0
         assert report.exact or (model.predict(frame, action) == after).all()
         frame = after
     assert str(FrameModel.from_theory(model.theory).theory) == str(model.theory)

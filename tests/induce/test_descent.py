@@ -62,7 +62,7 @@ def test_a_second_colour_drops_the_colour_condition():
 
 
 def test_noise_is_paid_as_residual():
-    rng, descent = random.Random(1), Descent(Words(), 8, careful=False)
+    rng, descent = random.Random(1), Descent(Words(), 8)
     for _ in range(600):
         descent.learn([walker(rng, noise=0.05)])
     assert summary(descent) == [("by_speed", ("go",), ("wall",))]
@@ -101,13 +101,12 @@ def test_memory_stops_at_its_capacity(monkeypatch):
 
 @settings(max_examples=15)
 @given(st.integers(0, 10**6))
-def test_no_revision_loses_accuracy_on_the_past(seed):
+def test_the_errors_that_are_counted_are_those_of_the_laws(seed):
     rng, descent, past = random.Random(seed), Descent(Words(), 20), []
     for _ in range(50):
-        before, batch = errors(descent, past), [walker(rng, noise=0.15) for _ in range(2)]
-        assert descent.learn(batch).lost == 0
-        assert errors(descent, past) <= before
+        descent.learn(batch := [walker(rng, noise=0.15) for _ in range(2)])
         past += batch
+        assert errors(descent, past) <= descent.errors
 
 
 def test_restored_and_pickled_copies_go_on_identically():

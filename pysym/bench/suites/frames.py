@@ -4,6 +4,7 @@ Traces are `frames/*.npz` in the data folder, and games are `games/NAME/`. Every
 order of their names was held out while the learner was developed, and has tables of its own.
 """
 
+import json
 import pickle
 import resource
 import time
@@ -43,6 +44,8 @@ def jobs(options: Options) -> Iterable[Job]:
         yield from _with_controls(
             "prediction", PARTS[number % 2], path.stem, 0, {"trace": path}, 500
         )
+    for path in options.find("frames_community/*.npz"):
+        yield from _with_controls("prediction", "community", path.stem, 0, {"trace": path}, 500)
     for number, path in enumerate(path for path in options.find("games/*") if path.is_dir()):
         part, inputs = PARTS[number % 2], {"game": path}
         for seed in options.seeds:
@@ -98,15 +101,15 @@ def _predict(job: Job) -> Result:
     count, trace = job.settings["steps"], job.inputs.get("trace")
     steps = read_trace(trace)[:count] if trace else _random_steps(job, count)
     model: Any = LookupTable() if job.control else FrameModel()
-    scores, deltas, seconds, lost = Run(), [], 0.0, 0
+    scores, deltas, seconds = Run(), [], 0.0
     for t, step in enumerate(steps):
         if not step.action[0]:
             model.reset()
             continue
         start = time.process_time()
-        predicted, report = model.predict(*step[:2]), model.learn(*step)
+        predicted = model.predict(*step[:2])
+        model.learn(*step)
         seconds += time.process_time() - start
-        lost += bool(report and report.revision.lost)
         scores.add(step, predicted, None if job.control else model)
         if t < DELTA_STEPS:
             deltas.append(delta_f1(step.frame, predicted, step.next_frame))
@@ -116,7 +119,7 @@ def _predict(job: Job) -> Result:
     if job.control:
         return Result(metrics, len(model.table))
     figures, theory = model.figures, model.theory
-    metrics |= {"laws": figures.laws, "compression": figures.compression, "lossy revisions": lost}
+    metrics |= {"laws": figures.laws, "compression": figures.compression}
     curves: dict[str, list[tuple[float, float]]] = {
         f"{name.replace('_', ' ')} by step": [(t, getattr(f, name)) for t, f in scores.figures[::5]]
         for name in ("theory_bits", "residual_bits", "laws")
@@ -185,7 +188,7 @@ def _frozen_f1(model: "FrameModel", steps: list["Step"]) -> float:
 
 
 def _long(job: Job) -> Result:
-    """The end of a long run against step 500: time over 250 steps, peak memory, pickled size."""
+    """The end of a long run against step 500: time over 250 steps, peak memory, stored size."""
     from pysym.frames.model import FrameModel
     from pysym.frames.runs import replay
 
@@ -196,7 +199,9 @@ def _long(job: Job) -> Result:
         start = time.process_time()
         deque(islice(learning, SPAN), 0)
         seconds, peak = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF)
-        marks.append((seconds, peak.ru_maxrss, len(pickle.dumps(model))))
+        marks.append(
+            (seconds, peak.ru_maxrss, len(json.dumps(model.theory.state)) + len(str(model.theory)))
+        )
     names, (early, late) = ("time ratio", "memory ratio", "size ratio"), marks
     metrics = {name: b / a for name, a, b in zip(names, early, late, strict=True)}
     return Result({**metrics, "ms a step": 1000 * late[0] / SPAN, "model MB": late[2] / 1e6})

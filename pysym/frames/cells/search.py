@@ -151,7 +151,9 @@ class CellSearch:
             sizes = counts(spoilt)
             rows, spoilt, sizes = rows[sizes > 0], spoilt[sizes > 0], sizes[sizes > 0]
             good, bad = worth.sum(), int(sizes.sum())
-            if (saving := good - spent - self.window.harm(sizes, rows) @ weights[rows]) > most:
+            if (
+                saving := good - spent - float(self.window.harm(sizes, rows) @ weights[rows])
+            ) > most:
                 best, most = list(body), saving
             if not bad or len(body) == DEPTH or good - spent - choices.costs.min() <= most:
                 return best
@@ -276,11 +278,17 @@ class _Conditions:
 
     def _readings(self, source: Source) -> list[Reading]:
         search, sheets = self.search, self.search.sheets
-        found = [*map(Reading, ("cell", "draft", "ground", "former", "start", "successor", "age", *AXES))]
+        found = [
+            *map(Reading, ("cell", "draft", "ground", "former", "start", "successor", "age", *AXES))
+        ]
         found += [
             Reading(n, *side) for n in ("draft", "clicked_cell") for side in [(0, 0), *_SIDES]
         ]
-        found += [Reading("age", far * dx, far * dy) for far in sorted({1, 2, search.strides[0]}) for dx, dy in _SIDES]
+        found += [
+            Reading("age", far * dx, far * dy)
+            for far in sorted({1, 2, search.strides[0]})
+            for dx, dy in _SIDES
+        ]
         for far in sorted({1, 2, *search.strides}):
             found += [Reading("cell", far * dx, far * dy) for dx, dy in _SIDES]
         for far, dx, dy in product({1, search.strides[0]}, (1, -1), (1, -1)):

@@ -16,7 +16,13 @@ from pysym.frames.looks import Entity, Grid
 class FrameDraft:
     """The next frame by the laws about entities. Whatever is read of it is worked out on demand."""
 
-    def __init__(self, situation: Situation, fates: Mapping[int, Entity | None], frame: Grid, successors: Successors):
+    def __init__(
+        self,
+        situation: Situation,
+        fates: Mapping[int, Entity | None],
+        frame: Grid,
+        successors: Successors,
+    ):
         self.situation, self.fates, self.frame = situation, fates, frame
         self.successors = successors
 

@@ -56,7 +56,7 @@ class Endings(Descent):
 
     def __init__(self, given: Sequence[Rule] = ()) -> None:
         language = EventLanguage()
-        super().__init__(language, language.bias.price("error"), careful=False)
+        super().__init__(language, _error_bits(language))
         self._bias = language.bias
         self.given = list(map(_checked, given))
 
@@ -71,7 +71,7 @@ class Endings(Descent):
         if ending in self._given_endings(happening):
             return False
         if (language := EventLanguage()).bias != self._bias:
-            self._bias, self.error_bits = language.bias, language.bias.price("error")
+            self._bias, self.error_bits = language.bias, _error_bits(language)
             self.reprice(language)
         revision = self.learn([OnlineExample(happening, {ending: [True]} if ending else {})])
         return bool(revision.added or revision.removed)
@@ -154,3 +154,8 @@ def milestone(outcome: FrameOutcome) -> Fact:
 
 def _centre(entity: Entity) -> tuple[int, int]:
     return (2 * entity.x + entity.look.width) // 2, (2 * entity.y + entity.look.height) // 2
+
+
+def _error_bits(language: EventLanguage) -> float:
+    bias = language.bias
+    return bias.prices.get("ending_error", bias.price("error"))
