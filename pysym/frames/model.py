@@ -93,10 +93,10 @@ class FrameModel(RevisedModel, Learner):
             return Prediction(predicted, [(None, printing.PATCH_GLOSS)], [])
         if outcome.literal is not None:
             causes, unknown = [(None, "an undo or a patch, as written")], []
+        elif self.cells.undoes(outcome.draft):
+            causes, unknown = [(None, printing.UNDO_GLOSS)], []
         elif (digest(world), act) in self.patches:
             causes, unknown = [(None, printing.PATCH_GLOSS)], []
-        elif any(law.undoes for law in outcome.painters):
-            causes, unknown = [(None, printing.cell_gloss(outcome.painters[0]))], []
         else:
             causes += [(None, printing.cell_gloss(law)) for law in outcome.painters]
         after = self.gauges.read(predicted)[1]
@@ -256,8 +256,9 @@ class FrameModel(RevisedModel, Learner):
         literal = None if self.given.is_bundled else self.imagine(state, action).literal
         if literal is not None:
             return literal
-        if (key := (digest(frame), action)) not in self.patches:
-            return self.imagine(state, action).world
+        key, outcome = (digest(frame), action), self.imagine(state, action)
+        if key not in self.patches or self.cells.undoes(outcome.draft):
+            return outcome.world
         return painted(frame, self.patches[key])
 
 

@@ -31,6 +31,7 @@ HEADING_BITS = 16.0
 KEY_BITS = 40.0
 """To name a frame and an action."""
 PATCH_GLOSS = "a literal patch for this frame and action"
+UNDO_GLOSS = "the last step is taken back"
 _SUBJECT = Var("Entity")
 
 
@@ -212,7 +213,7 @@ def gauge_gloss(gauge: Gauge) -> str:
 def cell_gloss(law: CellLaw) -> str:
     """What a cell law does, in words."""
     if law.undoes:
-        return "the last step is taken back"
+        return UNDO_GLOSS
     if isinstance(law.source, int):
         return f"some cells take colour {law.source}"
     name, dx, dy, sx, sy, anchor = law.source

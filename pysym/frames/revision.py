@@ -155,6 +155,9 @@ class RevisedModel(ModelParts):
         self.cells.learn(lesson, self.language, [self.lattice.size, *moves], bool(left.any()))
         if self.cells.laws != laws:
             self._outcome = apply.repainted(self, outcome)
+            if self.cells.suffice(gate := ("action", action[0])):
+                self.descent.hand_over(gate)
+                self._outcome = None
 
     def _patch(self, state: State, action: Action, world: Grid) -> None:
         """Keep the literal change if the laws do not give it."""

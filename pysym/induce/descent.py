@@ -124,7 +124,17 @@ class Descent:
                 wider = self._refiner.law(law.effect, tuple(n for n in law.body if n != literal))
                 if excluded := wider.bad & ~law.bad:
                     kept.add(excluded.bit_length() - 1)
-        self.past = past = self.past.only(sorted(kept))
+        self._keep(sorted(kept))
+
+    def hand_over(self, condition: Hashable) -> None:
+        """Forget the changes where a condition held, and the laws that only they called for."""
+        if (number := self.past.conditions.get(condition)) is None:
+            return
+        if gone := self.past.holds.mask(number) & union(self.past.changed.values()):
+            self._keep(members(full(len(self.past)) ^ gone))
+
+    def _keep(self, places: Iterable[int]) -> None:
+        self.past = past = self.past.only(places)
         self._refiner, self._index = Refiner(past, self.language), None
         old, self._laws = self._laws, {}
         for aspect in (aspect for aspect in old if aspect in past.changed):

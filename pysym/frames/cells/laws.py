@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pysym.frames.cells.readings import AXES, PLANES, Reading, Rows, Sheets
-from pysym.frames.describe import Fact
+from pysym.frames.describe import DRAFTED, Fact
 from pysym.frames.law_language import condition
 from pysym.frames.looks import Mask
 from pysym.logic.terms import Literal, Rule, Struct, Term, Var, atom, holds
@@ -64,6 +64,12 @@ class CellLaw(NamedTuple):
     def undoes(self) -> bool:
         """Whether it brings back the whole of the frame before the last change."""
         return self.source == Reading("earlier") and not self.tests
+
+    @property
+    def needs_draft(self) -> bool:
+        """Whether it depends on what the laws about entities do."""
+        reads = any(each.name == "draft" or each.anchor == "mover" for each in self.readings)
+        return reads or any(gate.fact[0] in DRAFTED for gate in self.gates)
 
     def is_open(self, facts: Collection[Fact]) -> bool:
         """Whether its gates are open in a step with these facts."""

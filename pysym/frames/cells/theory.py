@@ -17,6 +17,7 @@ from pysym.frames.cells.readings import ANCHORS, PAST, PLANES, TILES, Reading
 from pysym.frames.cells.search import CellSearch, Condition, law_bits
 from pysym.frames.cells.step import FrameDraft
 from pysym.frames.cells.window import SAMPLES, CellTally, Lesson, Window, error_bits
+from pysym.frames.describe import Fact
 from pysym.frames.lattice import Lattice
 from pysym.frames.law_language import FrameLanguage
 from pysym.frames.looks import Grid, Mask
@@ -55,6 +56,21 @@ class CellTheory:
                     world = np.where(cells, colours, world)[0].astype(np.int16)
                     active.append(law)
         return world, active[::-1]
+
+    def undoes(self, draft: FrameDraft) -> bool:
+        """Whether a law takes this step back."""
+        return any(law.undoes and law.is_open(draft.gates) for law in self.laws)
+
+    def suffice(self, gate: Fact) -> bool:
+        """Whether the laws, with no draft, give every change of the steps with this gate."""
+        window, planes = self.window, self.window.sheets.planes
+        rows = np.flatnonzero(window.holds[gate])
+        left = planes["cell"][rows] != planes["after"][rows]
+        for law in (law for law in self.laws if not law.needs_draft):
+            is_open = np.array([law.is_open(window.gates[row]) for row in rows])
+            cells, colours = law.paint(window.sheets, rows[is_open])
+            left[is_open] &= ~(cells & (colours == planes["after"][rows[is_open]]))
+        return not left.any()
 
     def restore(self, window: Window, laws: Sequence[CellLaw], language: FrameLanguage) -> None:
         """Go on with these steps, and those of the laws that the language can say."""
