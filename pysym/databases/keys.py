@@ -62,6 +62,9 @@ class Keys:
             table: [name for name in source.columns(table) if (table, name) not in hidden]
             for table in source.tables
         }
+        self._by_stem: dict[str, set[str]] = {}
+        for table in source.tables:
+            self._by_stem.setdefault(_stem(table), set()).add(table)
         self._columns: dict[tuple[str, str], KeyColumn] = {}
         self._primary: dict[str, tuple[str, ...]] = {}
         declared = {(key.table, key.name): key for key in [*source.foreign[::-1], *given]}
@@ -154,10 +157,11 @@ class Keys:
         sample, words = None, words_of(name)
         is_marked = _is_id(name, ()) or not KEY_WORDS.isdisjoint(words[-1:])
         tails = {_stem("_".join(words[start:])) for start in range(len(words))} - {""}
-        for parent in self.source.tables:
+        is_settled = bool(self.source.foreign)  # who declares some keys declares nearly all
+        for parent in sorted(self.source.tables, key=lambda table: _stem(table) not in tails):
             naming = _NAMED if _stem(parent) in tails else _naming(name, parent, is_marked)
-            if self.source.foreign and naming < _NAMED:
-                continue  # who declares some keys declares nearly all
+            if is_settled and naming < _NAMED:
+                return
             for key, says in self._targets(table, name, parent, naming):
                 if sample is None:
                     cells = self.source.sheet(table).columns[name]
@@ -165,6 +169,7 @@ class Keys:
                     sample = KeyColumn(cells.take(rows))
                 guess = self._weighed(ForeignKey(table, (name,), parent, (key,)), says, sample)
                 if guess:
+                    is_settled |= naming == _NAMED
                     yield guess
 
     def _targets(
@@ -186,6 +191,13 @@ class Keys:
         is_number = sample.numbers is not None
         if not sample.present.any() or not _is_whole(sample):
             return None
+        is_own = self.primary(key.table) == key.columns
+        if is_own and _stem(key.columns[0]) == _stem(key.table):
+            return None
+        if naming < _ABBREVIATED and is_own and is_number:
+            return None  # the serial numbers of two tables have nothing to do with each other
+        if naming < _ABBREVIATED and _cannot_tell(sample, keys):
+            return None
         rows = keys.rows_of(sample)[sample.present]
         share = float(np.mean(rows != NO_ROW))
         # Where both names say so, the parent may be an extract, or spoilt by repeated keys.
@@ -194,10 +206,6 @@ class Keys:
         least = NAMED_SHARE if naming >= _ABBREVIATED else UNNAMED_SHARE
         if not is_plain and (share < least or not keys.is_unique):
             return None
-        is_own = self.primary(key.table) == key.columns
-        owns_name = _stem(key.columns[0]) == _stem(key.table)
-        if is_own and (owns_name or (is_number and naming < _ABBREVIATED)):
-            return None  # the serial numbers of two tables have nothing to do with each other
         evidence, name = _SURE, key.columns[0]
         is_marked = _is_id(name, [key.parent]) or not KEY_WORDS.isdisjoint(words_of(name)[-1:])
         # Small numbers are keys of any table, and a column named `orders` may well count them.
@@ -207,8 +215,8 @@ class Keys:
                 evidence = _SPANS if spread >= SPREAD else _FITS
             if evidence == _FITS and naming < _ABBREVIATED:
                 return None
-        others = {_stem(table) for table in self.source.tables if table != key.parent}
-        is_primary = self.primary(key.parent) == key.keys and _stem(key.keys[0]) not in others
+        namesakes = self._by_stem.get(_stem(key.keys[0]), set())
+        is_primary = self.primary(key.parent) == key.keys and namesakes <= {key.parent}
         return _KeyGuess(naming, evidence, is_primary, round(share, 2), -len(keys.cells), key)
 
 
@@ -232,8 +240,14 @@ def _fit(keys: KeyColumn, rows: Rows) -> tuple[float, float]:
 
 
 def _is_whole(column: KeyColumn) -> bool:
-    numbers = column.numbers
-    return numbers is None or bool((numbers == np.floor(numbers))[column.present].all())
+    return column.numbers is None or column.wholes == 1 or not column.present.any()
+
+
+def _cannot_tell(sample: KeyColumn, keys: KeyColumn) -> bool:
+    """Whether the values alone could be no sign of these keys, which spares matching them."""
+    if keys.numbers is not None and sample.wholes < UNNAMED_SHARE:
+        return True
+    return sample.span < min(CHANCE_BITS, SPREAD * len(keys.cells))
 
 
 def _is_serial(column: KeyColumn) -> bool:

@@ -49,6 +49,23 @@ class KeyColumn:
         return np.array([key is not None for key in keys], np.bool_)[codes]
 
     @cached_property
+    def span(self) -> float:
+        """How many whole numbers lie from its least key to its greatest; infinite for texts."""
+        if self.numbers is None:
+            return np.inf
+        return float(np.ptp(self.numbers[self.present])) + 1
+
+    @cached_property
+    def wholes(self) -> float:
+        """The share of its keys that are whole numbers."""
+        if (numbers := self.numbers) is None:
+            keys, codes = self.keys
+            are_whole = np.array([type(key) is int for key in keys])[codes]
+        else:
+            are_whole = numbers == np.floor(numbers)
+        return float(are_whole.sum() / max(self.present.sum(), 1))
+
+    @cached_property
     def is_unique(self) -> bool:
         """Whether no two rows have the same key."""
         rows = np.flatnonzero(self.present)
