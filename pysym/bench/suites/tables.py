@@ -86,7 +86,8 @@ def _table(job: Job) -> tuple[Any, Any]:
     if job.inputs:
         frame = pandas.read_csv(job.inputs["table"])
         if job.task == AGE:
-            return frame, frame.pop("age").to_numpy()
+            ages = frame.pop("age").to_numpy()
+            return pandas.get_dummies(frame) if job.control else frame, ages
         return frame, frame.pop(frame.columns[-1]).to_numpy(str)
     if job.table == LARGE:
         return planted(1_100_000, job.seed)
