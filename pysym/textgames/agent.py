@@ -206,7 +206,8 @@ class TextAgent(Hybrid, Learner):
         cases = {action: chooser.case(action) for action in allowed}
         # What a deleted rule advised counts as tried, so the explorer does not stand in for it.
         withdrawn = Counter(a for a in cases if chooser.book.is_withdrawn(ADVISED, cases[a]))
-        futile = Counter(a for a in cases if not chooser.scene.is_ready(a))
+        is_ready, would_undo = chooser.scene.is_ready, self._episode.would_undo
+        futile = Counter(a for a in cases if not is_ready(a) or would_undo(a))
         tiers = self._explorer.tiers(cases, self._episode.tries + withdrawn + futile)
         return [[view.commands[action] for action in tier] for tier in tiers]
 
@@ -225,7 +226,10 @@ def _step(action: Action, choice: Choice | None, chooser: CommandChooser) -> Gam
     is_means = bool(choice and (action != goal or choice.why not in ("rule", "guess")))
     call = choice.call if choice and action == goal else None
     instructions, verbs = chooser.knowledge.instructions, chooser.knowledge.habits()
-    following = instructions.following(action, call, chooser.calls, chooser.called, verbs)
+    # A step towards what a clause calls for leaves that clause still to be followed.
+    kept_open = choice.call.pending if choice and choice.call and not call else None
+    calls = [each for each in chooser.calls if each.pending is not kept_open]
+    following = instructions.following(action, call, calls, chooser.called, verbs)
     room, is_named = episode.scene.room, episode.text.opens_with(action.things)
     return GameStep(
         action, case(action), room, episode.state, rivals, goal, is_means, following, is_named

@@ -1,6 +1,6 @@
 """How the clauses that lie ahead bear on the actions: the facts that `calls_for` rules read."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from pysym.logic.terms import Struct, Term, atom
@@ -73,13 +73,15 @@ def things_named(pending: PendingClause, scene: GameScene) -> list[str]:
 def find_calls(
     ahead: list[PendingClause],
     options: dict[Action, bool],
+    sites: Mapping[Action, str],
     scene: GameScene,
     conventions: Conventions,
     effective: Collection[str],
 ) -> list[ClauseCall]:
     """Each clause with each action whose first thing it names, or whose verb if it has no thing.
 
-    `options` tells whether each action is ready, and `effective` are the verbs that do something.
+    `options` tells whether each action is ready, and `sites` in which room it would be taken.
+    `effective` are the verbs that do something.
     """
     by_word: dict[str, list[Action]] = {}
     for action in options:
@@ -107,6 +109,7 @@ def find_calls(
             for action, own in found.items():
                 flags = {
                     "fits_best": fits[action] == closest and any(closest[:-1]),
+                    "names_site": sites[action] in keys,
                     "is_ready": options[action],
                     "has_effect": action.verb in effective,
                 }

@@ -16,6 +16,7 @@ from pysym.textgames.cases import ActionCase
 from pysym.textgames.conventions import MOVE
 from pysym.textgames.describing import TurnDescription
 from pysym.textgames.episode import Playthrough
+from pysym.textgames.instructions import is_excepted
 from pysym.textgames.options import Option
 from pysym.textgames.planning import StepPlanner
 from pysym.textgames.predicates import (
@@ -153,7 +154,8 @@ class CommandChooser:
         named = options.mentioned(episode, ahead)
         ready = {action: option.ready for action, option in named.items()}
         effective = {MOVE, *knowledge.practice.effective()}
-        calls = find_calls(ahead, ready, self.scene, knowledge.conventions, effective)
+        sites = {action: option.room for action, option in named.items()}
+        calls = find_calls(ahead, ready, sites, self.scene, knowledge.conventions, effective)
         return found | {call.action: named[call.action] for call in calls}, calls
 
     def _conclude(self) -> dict[Struct, Rule | None]:
@@ -214,12 +216,14 @@ class CommandChooser:
         """In each passage, a reading of the first sentence that fits, if no rule comes first."""
         if self.book.rules(["deleted"], CALLS):
             return
-        habits = self.knowledge.habits()
+        habits, rules = self.knowledge.habits(), self.book.rules(topic=CALLS)
         for _, passage in groupby(self.calls, lambda call: call.pending.passage):
             for _, group in groupby(passage, lambda call: call.pending.clause.sentence):
                 sentence = [call for call in group if call.action not in self._given_up]
                 if any(call in self.called and self._is_open(call.action) for call in sentence):
                     break
+                if any(is_excepted(rules, call) for call in sentence):
+                    continue
                 self._dice.shuffle(sentence)
                 likeliest = self.knowledge.instructions.guess(sentence, habits) if sentence else []
                 if hint := next((call for call in likeliest if self._is_open(call.action)), None):
@@ -345,6 +349,8 @@ class CommandChooser:
         for call in (each for each in self.calls if each.action in numbers):
             clause, number = call.pending.number, numbers[call.action]
             yield atom("clause_of", clause, call.pending.passage.first)
+            if parent := call.pending.passage.parent:
+                yield atom("answers", call.pending.passage.first, parent.first)
             yield atom("promise", clause, number, sum(map(call.has, SIGNS)))
             if call in self._hints:
                 yield atom("hinted", clause, number)

@@ -34,6 +34,8 @@ class Conventions:
     """For each verb, how many more things came along after it than stayed behind."""
     placing: dict[str, bool] = field(default_factory=dict)
     """For each verb of two things, whether its first has only ever been one that was carried."""
+    undoing: dict[str, str] = field(default_factory=dict)
+    """For each verb that has been seen to put a thing back as it was, the verb that it undid."""
     names: dict[str, None] = field(default_factory=dict)
     """Those of things, rooms and directions."""
     words: dict[str, int] = field(default_factory=dict)
@@ -45,7 +47,7 @@ class Conventions:
         """Which sentence names the room, and the name."""
         for number, sentence in enumerate(sentences):
             for wording in self.places:
-                if name := wording.filler(sentence):
+                if name := wording.filler(sentence) or wording.filler(_opening(sentence)):
                     return number, name
         return None
 
@@ -59,6 +61,14 @@ class Conventions:
         """Whether the verb's first thing is one that can be carried."""
         return self.lifts(verb) or verb == DROP or self.placing.get(verb, False)
 
+    def parts_with(self, verb: str) -> bool:
+        return verb == DROP or self.lifts(self.undoing.get(verb, ""))
+
+    def outlook(self) -> tuple[int, set[str], set[str]]:
+        """All that decides how a scene is read. Evidence from before it changed was misread."""
+        walks, lifts = filter(self.walks, self.walking), filter(self.lifts, self.lifting)
+        return len(self.places), {MOVE, *walks}, {TAKE, *lifts}
+
     def is_opening(self, word: str) -> bool:
         """Whether several games have begun with the word, and none has gone on with it."""
         return self.words.get(word, 0) > 1 and word not in self.later
@@ -68,7 +78,8 @@ class Conventions:
 
         It is the earliest that most arrivals share, and that holds neither one name nor a thing.
         """
-        own = [each for each in sentences[:FIRST_SENTENCES] if not _names_any(each, things)]
+        openings = map(_opening, sentences[:FIRST_SENTENCES])
+        own = [each for each in openings if not _names_any(each, things)]
         self.arrivals = [*self.arrivals[1 - ARRIVALS :], own]
         if len(self.arrivals) < ENOUGH:
             return False
@@ -104,7 +115,13 @@ class Conventions:
     def _names_rooms(self, wording: Wording) -> bool:
         found = [[*filter(None, map(wording.filler, text))] for text in self.arrivals]
         rooms = [each[0] for each in found if len(each) == 1]
-        return len(rooms) >= max(ENOUGH, 2 * len(found) / 3) and rooms[-1] != rooms[-2]
+        return len(rooms) >= max(ENOUGH, 2 * len(found) / 3) and len({*rooms}) > 1
+
+
+def _opening(sentence: str) -> str:
+    """A sentence as far as its first comma, since what follows may change within a room."""
+    head, comma, _ = sentence.partition(", ")
+    return head + comma.strip()
 
 
 def _names_any(sentence: str, things: Collection[str]) -> bool:

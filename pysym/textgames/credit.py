@@ -93,8 +93,9 @@ class Credit:
             is_dense = passage.has_list and any(each.paid for each in self.steps)
             if step.paid or (following.call.fits and (is_fatal or reward < 0)):
                 self._follow(following)
-                knowledge.record_run(self._runs.pop(passage), step.paid)
-                passage.followed.clear()
+                for each in [p for p in self._runs if passage in (p, p.parent)]:
+                    knowledge.record_run(self._runs.pop(each), step.paid)
+                    each.followed.clear()
             elif not following.call.fits or (is_dense and not following.call.is_plain):
                 knowledge.record_run([following], is_rewarded=False)
                 passage.ruled_out.add((following.call.pending.number, action))
@@ -131,13 +132,15 @@ class Credit:
                     run.clear()
 
     def backtrack(self) -> bool:
-        """With nothing else to do, go back on the last step of a run. Returns whether it did."""
+        """With nothing else to do, go back on a step or to a skipped clause. Returns if it did."""
         for passage, run in self._runs.items():
-            if not passage.cause and passage.backtrack():
+            is_en_route = run and run[-1].call.action.is_walk and run[-1].call.is_plain
+            if not passage.cause and not is_en_route and passage.backtrack():
                 self._knowledge.record_run(run[-1:], is_rewarded=False)
                 del run[-1:]
                 return True
-        return False
+        followed = (step.following for step in self.steps if step.paid)
+        return any(each.call.pending.passage.reopen() for each in followed if each)
 
     def close(self, text: GameText) -> list[tuple[GameStep, bool]]:
         """Credit the steps that revealed what a reward needed, and learn to take them.
@@ -151,13 +154,16 @@ class Credit:
             knowledge.record_run(run, is_rewarded=False)
         needed = {thing for step in self.steps if step.paid for thing in step.action.things}
         is_won = bool(self.steps) and self.steps[-1].paid
-        verdicts, enablers = [], set[Action | None]()
+        verdicts, enablers, leads = [], set[Action | None](), set[Action | None]()
         for step in reversed(self.steps):
             if step.passage:
                 known = set[str]() if step.passage.has_list else step.known
                 step.revealed |= text.named(step.passage) - known - {*step.action.things}
             has_paid = self._has_paid(step.passage)
             is_informative = has_paid or not needed.isdisjoint(step.revealed)
+            if is_informative and not step.action.is_walk:
+                leads.add(self._enabled_by.get(step.action))
+            is_informative |= step.action in leads and not step.action.is_walk
             is_useful = step.paid or is_informative or step.action in enablers
             if is_useful:
                 needed |= {*step.action.things, step.room}
@@ -175,7 +181,7 @@ class Credit:
 
     def _follow(self, following: Following) -> None:
         number, passage, *_ = following.call.pending
-        passage.follow(number, following.call.action)
+        passage.follow(number, following.call.action, self.steps[-1].paid)
         self._runs.setdefault(passage, []).append(following)
 
     def _pay(self, step: GameStep, done: bool, scene: GameScene) -> None:

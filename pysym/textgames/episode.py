@@ -46,6 +46,7 @@ class Playthrough:
         self._standing: set[str] = set()
         self._quiet: dict[Action, None] = {}
         self._snapshot = Snapshot({}, {}, False)
+        self._outlook = knowledge.conventions.outlook()
 
     @property
     def steps(self) -> list[GameStep]:
@@ -55,6 +56,7 @@ class Playthrough:
         """Parse a turn. One that seems to show another room may teach how rooms are named."""
         conventions, before = self.knowledge.conventions, self.view
         view = turns.read(text, commands, conventions, self.scene.room or NOWHERE)
+        view = turns.with_bystanders(view, self.knowledge.partners())
         if view.heads_room or not before:
             return view
         last = self.steps[-1].action
@@ -81,6 +83,8 @@ class Playthrough:
         news = scene.update(view, last.action if last else None, changed, conventions)
         if before and last:
             last.passage = self.text.answer(before, last.action, view, changed)
+            if last.passage and last.following:
+                last.passage.parent = last.following.call.pending.passage
         elif not self.steps:
             self.text.open(view, scene.carried, conventions)
         news |= self._listen(view)
@@ -92,6 +96,7 @@ class Playthrough:
             last.revealed, last.known = news, was_known if last.passage else set()
             self.credit.outcome(changed, view, put_away={*held} - {*scene.carried})
             self._judge(before, last, view, changed, is_same=state == self.state)
+            self._note_undoing(state)
         if not view.formed:
             self._practise(before, last, changed, [t for t in scene.carried if t not in held])
         self.state = state
@@ -107,6 +112,16 @@ class Playthrough:
     def is_fruitless(self, goal: Action) -> bool:
         """Whether pursuing the goal has led back here, or nowhere for too long."""
         return self._pursued[self.state, goal] > 0 or self._effort[goal] >= MAX_EFFORT
+
+    def would_undo(self, action: Action) -> bool:
+        """Whether the action would take back the last one on its thing."""
+        undone = self.knowledge.conventions.undoing.get(action.verb)
+        if undone is None or len(action.things) != 1:
+            return False
+        done = (step.action for step in reversed(self.steps))
+        return Action(undone, action.things) == next(
+            (each for each in done if each.things == action.things), None
+        )
 
     def reward(self, reward: float, done: bool) -> bool:
         """Record the last step's reward. Returns whether the step seems to have lost the game."""
@@ -137,6 +152,8 @@ class Playthrough:
         later = (word for _, each in heard if each in text.later for word in tokens(each))
         knowledge.conventions.note_game(words, later)
         knowledge.revise(is_between_games=True)
+        if knowledge.conventions.outlook() != self._outlook:
+            knowledge.forget_misreadings()
         return verdicts
 
     def _has_changed(self, before: TurnView, last: GameStep, view: TurnView) -> bool:
@@ -200,6 +217,14 @@ class Playthrough:
             self.stuck = {goal for goal in self.stuck if not goal.is_walk}
         if last.is_reread:
             self.knowledge.instructions.note_reread(action.verb, is_new=bool(last.passage))
+
+    def _note_undoing(self, state: str) -> None:
+        """Two steps on one thing that end where they began show that one verb undoes another."""
+        if len(self.steps) > 1:
+            first, second = self.steps[-2:]
+            is_pair = first.action.things == second.action.things and len(first.action.things) == 1
+            if is_pair and first.state == state != second.state and not first.action.is_walk:
+                self.knowledge.conventions.undoing[second.action.verb] = first.action.verb
 
     def _practise(
         self, before: TurnView | None, last: GameStep | None, changed: bool, picked: list[str]

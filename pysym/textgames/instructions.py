@@ -171,6 +171,18 @@ def fires(rules: Iterable[Rule], features: Features) -> bool:
     return any(next(matching.derived(rule, facts), None) for rule in rules)
 
 
+def is_excepted(rules: Iterable[Rule], call: ClauseCall) -> bool:
+    """Whether the clause spells the action out, but has a word at which a rule holds back."""
+    if not call.has("spells"):
+        return False
+    for rule in rules:
+        denied = {(a.name, a.args[-1]) for a, negated in rule.body if negated and a.args}
+        words = {each for each in call.features & denied if each[0] in ("says", "said_before")}
+        if words and fires([rule], call.features - words):
+            return True
+    return False
+
+
 def induce_calls(evidence: dict[Features, int]) -> tuple[dict[Rule, float], tuple[str, ...]]:
     """Rules for calls that are weighted for (above 0) or against; and the selection's notes."""
     from pysym.relational.bias.directives import Bias
@@ -213,14 +225,17 @@ def _about(rule: Rule) -> Rule:
     return Rule(head, tuple(ties_first))
 
 
-def _promise(call: ClauseCall, verbs: VerbHabits) -> tuple[bool, ...]:
+def _promise(call: ClauseCall, verbs: VerbHabits) -> tuple[int, ...]:
     is_whole = call.has("names_only") or not call.action.things
+    is_outright = call.has("spells") and call.has("names_only") and not call.has("is_echo")
     return (
+        is_outright and call.pending.clause.words[0] == call.action.verb,
         call.action.verb not in verbs.inert,
         call.has("spells") and (is_whole or call.has("fits_best")),
         not call.has("is_echo"),
         is_whole,
         call.has("is_ready"),
+        -call.pending.number * call.is_plain,
     )
 
 

@@ -20,6 +20,7 @@ from pysym.textgames.predicates import (
     is_free,
 )
 from pysym.textgames.rulebook import ADOPTED, CALLS, HEARSAY, OPERATOR, Rulebook, Topic
+from pysym.textgames.scene import FIXTURE
 from pysym.textgames.turns import Action, Verb
 from pysym.wordnet import Sense
 
@@ -132,6 +133,13 @@ class Knowledge:
             if claim[2] != (claim[1] in believed) and self.claims[claim].bit_count() == 1:
                 self._surprised[HEARSAY] = None  # at each doubling of the count
 
+    def forget_misreadings(self) -> None:
+        """Drop the evidence that depends on how scenes are read. Rewards stand."""
+        self.practice, self.claims = Practice(), Counter()
+        self._surprised = {topic: None for topic in self._surprised if topic[0] != OPERATOR}
+        for tally in (each for cases in self.tallies.values() for each in cases.values()):
+            tally.informative = tally.uninformative = 0
+
     def put_in_force(self, book: Rulebook) -> None:
         """Act by these rules from now on."""
         self.book = book
@@ -231,6 +239,11 @@ class Knowledge:
             known = self.fillers.setdefault((action.signature, slot), {})
             if len(known) <= FEW or kinds[name] not in known.values():
                 known[name] = kinds[name]
+
+    def partners(self) -> list[str]:
+        """The few fixtures that are all that some verb has taken as its second thing."""
+        few = (each for (_, slot), each in self.fillers.items() if slot and len(each) <= FEW)
+        return [name for each in few for name, kind in each.items() if kind == FIXTURE]
 
     def fits(self, signature: Verb, slot: int, name: str, kind: str, by_kind: bool = False) -> bool:
         """Whether a thing could stand in this slot of the verb."""

@@ -77,7 +77,22 @@ def mentioned(episode: Playthrough, ahead: list[PendingClause]) -> dict[Action, 
             for action in (Action(verb, group) for group in groups):
                 if action not in episode.tries and _is_conceivable(action, episode):
                     options.setdefault(action, Option(site(action, scene), False))
+        options |= _deliveries(pending, things, episode)
     return options
+
+
+def _deliveries(
+    pending: PendingClause, things: list[str], episode: Playthrough
+) -> Iterator[tuple[Action, Option]]:
+    """A thing can be put down anywhere, so that is done in the room which the clause names."""
+    scene, knowledge = episode.scene, episode.knowledge
+    rooms = [each.name for each in pending.mentions if each.name in scene.offers]
+    verbs = (v for v, arity in knowledge.tallies if arity == 1)
+    for room, verb, thing in product(
+        rooms[-1:], filter(knowledge.conventions.parts_with, verbs), things
+    ):
+        if scene.kinds[thing] == PORTABLE:
+            yield Action(verb, (thing,)), Option(room, thing in scene.carried)
 
 
 def _offered(scene: GameScene) -> Iterator[tuple[Action, Option]]:

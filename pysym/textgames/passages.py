@@ -30,8 +30,13 @@ class Passage:
     is_kept: bool
     """The answer to a command that changed something lasts for one turn, unless it has a list."""
     is_fresh: bool = True
+    parent: "Passage | None" = None
+    """The passage that called for its cause, and that waits until this one is done."""
     behind: set[int] = field(default_factory=set)
     """The numbers of the clauses that have been followed or passed over."""
+    paid: set[int] = field(default_factory=set)
+    """Those of them that brought a reward."""
+    may_reopen: bool = False
     followed: list[tuple[int, Action]] = field(default_factory=list)
     """The steps that have followed it since the last reward, each after its clause."""
     ruled_out: set[tuple[int, Action]] = field(default_factory=set)
@@ -46,18 +51,28 @@ class Passage:
     def has_list(self) -> bool:
         return any(clause.heading for clause in self.clauses)
 
-    def follow(self, number: int, action: Action) -> None:
+    def follow(self, number: int, action: Action, has_paid: bool) -> None:
         """Put a clause behind, and with it the earlier ones, unless they are lines of a list."""
         self.behind.update(range(number if self.has_list else self.first, number + 1))
+        if has_paid:
+            self.paid.add(number)
+            self.may_reopen = True
         self.followed.append((number, action))
         self.last = action.things
 
+    def reopen(self) -> bool:
+        """Once for each reward, go back to the unpaid clauses: their order may not matter."""
+        if not self.may_reopen or self.behind == self.paid:
+            return False
+        self.behind, self.may_reopen = set(self.paid), False
+        return True
+
     def backtrack(self) -> bool:
         """Take back the last step that led to nothing, to read its clause another way."""
-        if not self.followed or self.followed[-1][1].is_walk:
+        if not self.followed:
             return False
         self.ruled_out.add(step := self.followed.pop())
-        self.behind = {number for number in self.behind if number < step[0]}
+        self.behind = {number for number in self.behind if number < step[0]} | self.paid
         return True
 
 

@@ -19,7 +19,10 @@ CALLS_FOR, LIES_IN, ADJOINS, LEADS_TO = READINGS = ("calls_for", "lies_in", "adj
 """What rules may conclude of a text."""
 OPERATOR_HEADS = ("possible", "add", "del")
 JOINED, HANDS_FULL = "joined", "hands_full"
-OF_BOTH = ("about", "names_all", "names_only", "in_order", "spells", "enters", "fits_best")
+OF_BOTH = (
+    *("about", "names_all", "names_only", "names_site"),
+    *("in_order", "spells", "enters", "fits_best"),
+)
 OF_CLAUSE, VALUES_OF_CLAUSE = (
     ("is_next", "is_fresh", "is_echo", "ends_sentence"),
     ("source", "under", "says", "said_before"),

@@ -4,11 +4,12 @@ The commands name the things and the exits. Which sentence names the room is a l
 """
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from pysym.logic.terms import Struct
+from pysym.sentences.mentions import NameFinder
 from pysym.sentences.patterns import split, tokens
 from pysym.textgames.conventions import MOVE, Conventions
 
@@ -98,6 +99,16 @@ def read(
             exits[way] = door
     seen = {name: _adjectives(name, text) for name in names}
     return TurnView(text, room, said[start] if start >= 0 else "", actions, seen, places, exits)
+
+
+def with_bystanders(view: TurnView, names: Iterable[str]) -> TurnView:
+    """The view with those of these things that its room has, though no command names them yet."""
+    absent = [name for name in names if name not in view.things and name in view.text]
+    if not absent or not view.heads_room:
+        return view
+    described = view.text.partition(view.heads_room)[2].lstrip().partition("\n")[0]
+    found = NameFinder([*view.things, *absent]).mentions(tokens(described))
+    return view._replace(things=view.things | {e.name: () for e in found if e.name in absent})
 
 
 @lru_cache(maxsize=16)
