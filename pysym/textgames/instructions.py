@@ -103,7 +103,7 @@ class Instructions:
             spelt = self._proven(("spells", ""))
             unspelt = [call for call in sentence if call.action.verb not in spelt]
             return self.glossary.worth_trying(unspelt, verbs)
-        if is_opening or record < 0:
+        if (is_opening or record < 0) and not (plain and first.pending.clause.heading):
             wary = (verbs.inert | verbs.risky) - self._proven()
             plain += [c for c in sentence if c not in plain and c.action.verb not in wary]
         worthy = [call for call in plain if call.fits and self.balance.get(call.features, 0) > -2]

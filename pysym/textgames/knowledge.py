@@ -137,6 +137,9 @@ class Knowledge:
         """Drop the evidence that depends on how scenes are read. Rewards stand."""
         self.practice, self.claims = Practice(), Counter()
         self._surprised = {topic: None for topic in self._surprised if topic[0] != OPERATOR}
+        for aim, verb in self.book.topics:
+            if aim == OPERATOR and self.conventions.walks(verb[0]):
+                self.book.learn((aim, verb), {})
         for tally in (each for cases in self.tallies.values() for each in cases.values()):
             tally.informative = tally.uninformative = 0
 
