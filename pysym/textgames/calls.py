@@ -99,6 +99,7 @@ def find_calls(
             action: own
             for action, own in found.items()
             if own
+            and action != passage.cause  # an answer may repeat its command
             and (passage.is_kept or "spells" in own)
             and (pending.number, action) not in passage.ruled_out
         }

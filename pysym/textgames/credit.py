@@ -60,6 +60,7 @@ class Credit:
         self._paid: set[tuple[str, tuple[str, ...]]] = set()
         self._enabled_by: dict[Action, Action | None] = {}
         self._runs: dict[Passage, list[Following]] = {}
+        self._unconfirmed: GameStep | None = None
 
     def is_paid(self, action: Action) -> bool:
         """A game is taken to pay once for a verb and its first thing."""
@@ -79,8 +80,11 @@ class Credit:
         self.sequels.discard(step.action)
         self.steps.append(step)
 
-    def reward(self, reward: float, done: bool, scene: GameScene) -> bool:
-        """Record the last step's reward. Returns whether the step seems to have lost the game."""
+    def reward(self, reward: float, done: bool, scene: GameScene, was_formed: bool) -> bool:
+        """Record the last step's reward. Returns whether the step seems to have lost the game.
+
+        A formed command counts as a miss only once the game is seen to have accepted it.
+        """
         step, knowledge = self.steps[-1], self._knowledge
         step.reward, action = reward, step.action
         # The agent is not told of a step limit, so the longest game so far stands in for it.
@@ -102,19 +106,18 @@ class Credit:
                 step.following = None
         if step.paid:
             self._pay(step, done, scene)
-            return False
-        if action not in knowledge.sites:
-            self.missed.add(step.case)
-            if not self.is_paid(action) and step.is_by_kind:
-                knowledge.record(step.case, "unrewarded")
+        elif was_formed and not done and not reward:
+            self._unconfirmed = step
+        else:
+            self._miss(step, is_costly=is_fatal or reward < 0)
         knowledge.endings[action.signature] += int(is_fatal)
-        if is_fatal or reward < 0 or (len(action.things) == 2 and not step.is_means):
-            knowledge.note_failure(step.state, action)
         return is_fatal
 
     def outcome(self, changed: bool, view: TurnView, put_away: set[str]) -> None:
         """Take in whether the last step changed anything."""
         step = self.steps[-1]
+        if step is self._unconfirmed and not view.refused:
+            self._miss(step, is_costly=False)
         if step.paid:
             self.settled |= put_away
             self._pass_over(step, [each for each in step.rivals if each not in view.commands])
@@ -183,6 +186,15 @@ class Credit:
         number, passage, *_ = following.call.pending
         passage.follow(number, following.call.action, self.steps[-1].paid)
         self._runs.setdefault(passage, []).append(following)
+
+    def _miss(self, step: GameStep, is_costly: bool) -> None:
+        action, knowledge = step.action, self._knowledge
+        if action not in knowledge.sites:
+            self.missed.add(step.case)
+            if not self.is_paid(action) and step.is_by_kind:
+                knowledge.record(step.case, "unrewarded")
+        if is_costly or (len(action.things) == 2 and not step.is_means):
+            knowledge.note_failure(step.state, action)
 
     def _pay(self, step: GameStep, done: bool, scene: GameScene) -> None:
         action, knowledge = step.action, self._knowledge

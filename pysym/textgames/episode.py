@@ -126,7 +126,9 @@ class Playthrough:
     def reward(self, reward: float, done: bool) -> bool:
         """Record the last step's reward. Returns whether the step seems to have lost the game."""
         step = self.steps[-1]
-        is_fatal = self.credit.reward(reward, done, self.scene)
+        is_fatal = self.credit.reward(
+            reward, done, self.scene, bool(self.view and self.view.formed)
+        )
         if step.paid:
             self.stuck.clear()
             self.spent.clear()
