@@ -16,7 +16,7 @@ from pysym.sequences.equations import Interpreter, Terms, raw_bits
 from pysym.sequences.integer_terms import TERM, N
 from pysym.sequences.primitives import in_use, primitives
 from pysym.sequences.prolog_rules import recursive, scored_rules
-from pysym.sequences.shortest import shortest_program
+from pysym.sequences.shortest import DOUBTFUL_BITS, chance_bits, shortest_program
 from pysym.solvers import asp_source, encodings
 
 MAX_TERMS = 1000
@@ -84,6 +84,8 @@ def _theory(sequence: _Sequence, deadline: Deadline, files: Sequence[asp_source.
     value = interpreter.term(count + 1)
     answer = None if value is None else sequence.spell(value)
     notes = [f"next term: {answer}" if rules else f"nothing found compresses these {count} terms"]
+    if rules and sum(each.bits for each in rules) >= chance_bits(sequence.terms) + DOUBTFUL_BITS:
+        notes.append("this may be a coincidence: random terms cost fewer bits, so give more terms")
     if not deadline.left():
         notes.append("time ran out: there may be a shorter program")
     if rules and sequence.alphabet:

@@ -25,6 +25,9 @@ SETTLED_BITS, SETTLED_SEEDS = 12.0, 4
 """A simple rule that saves so much, with so few seeds, ends the search."""
 CHANCE_BITS = 24.0
 """How much more than a list of random numbers a program may cost, for its wordier code."""
+DOUBTFUL_BITS = 12.0
+"""From so much more on, it is said to be doubtful. On public puzzles and random digits, about half
+of such programs gave the wrong term, and one in thirty of the others."""
 SIMPLE_SECONDS = 0.1
 """Simple rules get this long, however short the timeout: a plain sequence needs far less."""
 PART_SLACK_BITS = 12.0

@@ -157,3 +157,8 @@ def test_without_time_only_simple_rules_are_tried():
 def test_bad_input_is_named(given, error, message):
     with pytest.raises(error, match=message):
         pysym.next_term(given)
+
+
+def test_a_program_that_chance_could_give_is_said_to_be_doubtful():
+    assert "coincidence" in str(sequence_theory([3, 1, 2, 1, 3]))
+    assert "coincidence" not in str(sequence_theory([1, 1, 2, 3, 5]))
