@@ -255,7 +255,7 @@ def test_names_that_differ_after_a_dot_share_no_program(theory):
 
 def test_a_run_with_no_theory_says_that_the_model_is_older(theory, capsys):
     theory.export("m.json")
-    Path("task.lp").write_text("p(a). pos(g(a)).")
+    Path("task.lp").write_text("p(a;b). pos(g(a)). neg(g(b)).")
     before = contents()
     assert main(["solve", "task.lp", "-o", "m.json"]) == 1
     assert "older model" in capsys.readouterr().err
