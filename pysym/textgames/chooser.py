@@ -226,6 +226,9 @@ class CommandChooser:
                     continue
                 self._dice.shuffle(sentence)
                 likeliest = self.knowledge.instructions.guess(sentence, habits) if sentence else []
+                if likeliest and not likeliest[0].is_plain:  # it may only say to have a look
+                    looks = (c for c in sentence if c.action in self.scouts and c.fits)
+                    likeliest = [*(c for c in looks if not c.action.is_walk), *likeliest]
                 if hint := next((call for call in likeliest if self._is_open(call.action)), None):
                     yield hint
                     break

@@ -101,8 +101,7 @@ class Credit:
                     knowledge.record_run(self._runs.pop(each), step.paid)
                     each.followed.clear()
             elif not following.call.fits or (is_dense and not following.call.is_plain):
-                knowledge.record_run([following], is_rewarded=False)
-                passage.ruled_out.add((following.call.pending.number, action))
+                self._rule_out(following)
                 step.following = None
         if step.paid:
             self._pay(step, done, scene)
@@ -128,6 +127,8 @@ class Credit:
             has_told = step.passage and step.passage.has_list
             if changed or has_told or (is_meant and not step.action.is_walk):
                 self._follow(step.following)
+            elif step.following.was_guess and not step.action.is_walk:
+                self._rule_out(step.following)
         elif changed and step.action.is_walk:  # a route that was left has led to nothing
             for run in self._runs.values():
                 if any(each.call.action.is_walk for each in run):
@@ -186,6 +187,11 @@ class Credit:
         number, passage, *_ = following.call.pending
         passage.follow(number, following.call.action, self.steps[-1].paid)
         self._runs.setdefault(passage, []).append(following)
+
+    def _rule_out(self, following: Following) -> None:
+        number, passage, *_ = following.call.pending
+        passage.ruled_out.add((number, following.call.action))
+        self._knowledge.record_run([following], is_rewarded=False)
 
     def _miss(self, step: GameStep, is_costly: bool) -> None:
         action, knowledge = step.action, self._knowledge

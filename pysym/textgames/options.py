@@ -91,7 +91,7 @@ def _deliveries(
     for room, verb, thing in product(
         rooms[-1:], filter(knowledge.conventions.parts_with, verbs), things
     ):
-        if scene.kinds[thing] == PORTABLE:
+        if scene.kinds[thing] == PORTABLE and scene.first_rooms.get(thing) != room:
             yield Action(verb, (thing,)), Option(room, thing in scene.carried)
 
 
