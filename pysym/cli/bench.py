@@ -30,7 +30,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("suites", nargs="*", metavar="SUITE", help="which suites to run (default: all)")
     add("--quick", action="store_true", help="short runs that need no outside data")
     add("--data", type=Path, metavar="DIR", help="the public data sets; see docs/benchmarks.md")
-    add("--seeds", type=positive_int, default=1, metavar="N", help="seeds 0 to N-1 (default 1)")
+    add("--seeds", type=positive_int, default=1, metavar="N", help="how many seeds (default 1)")
+    add_shared(parser, "--seed", help="the first seed (default 0)")
     for name in ("task", "learner"):
         summary = f"only the {name}s that match; may be repeated"
         add(f"--{name}", action="append", default=[], metavar="PATTERN", help=summary)
@@ -122,7 +123,7 @@ def _jobs(args: argparse.Namespace) -> "list[Job]":
         raise InputError(f"--data {args.data}: no such folder")
     if not (args.data or args.quick):
         print("pysym: with no --data, the runs on public data are left out", file=sys.stderr)
-    seeds, peers = tuple(range(args.seeds)), dict(args.peer)
+    seeds, peers = tuple(range(args.seed, args.seed + args.seeds)), dict(args.peer)
     if len(peers) < len(args.peer):
         raise InputError("two peers have one name")
     if peers and not args.suites:
