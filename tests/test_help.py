@@ -72,7 +72,7 @@ def test_an_option_that_would_be_ignored_is_refused(line, cause, root, monkeypat
     assert cause in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("line", ["bench --seed 3", "learn x --encoding latin1"])
+@pytest.mark.parametrize("line", ["bench --pres small", "learn x --encoding latin1"])
 def test_no_option_stands_for_a_longer_one(line, capsys):
     with pytest.raises(SystemExit):
         main(line.split())
