@@ -169,7 +169,7 @@ class RevisedModel(ModelParts):
             self.patches[key], self.patched[key] = patch, self.steps
 
     def _forget(self, frame: Grid) -> None:
-        """Let go of old patches and examples, so that the model stops growing."""
+        """Let go of old patches and examples, so that they do not pile up."""
         old = self.steps - 2 * EPOCH
         self.patched = {key: self.patched.get(key, self.steps) for key in self.patches}
         for key in [key for key, step in self.patched.items() if step < old]:
