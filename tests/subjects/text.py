@@ -15,7 +15,7 @@ BACKGROUND = "fragile(X) :- flower(X).\navoid(drop(X)) :- fragile(X).\n"
 
 
 def fit(background=""):
-    agent = TextAgent(fallback="explorer", seed=1)
+    agent = TextAgent(fallback="explorer", seed=2)
     if background:
         with tempfile.TemporaryDirectory() as folder:
             (path := Path(folder, "sense.lp")).write_text(background)
