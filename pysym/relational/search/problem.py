@@ -61,7 +61,7 @@ class Problem:
             negatives, self.assumed = _all_else(head, relations, seed)
         self.is_total = not negatives.shape[1]
         """Whether every atom over the known constants is positive."""
-        if self.is_total and head.arity:  # then the rule has only to name the arguments' types
+        if self.is_total and head.tuples.shape[1] > 1:  # a rule has only to name their types
             negatives = np.full((head.arity, 1), background.numbered([_STRANGER])[0], np.int32)
         self.pos, self.neg = Rows.of(positives), Rows.of(negatives)
         self.meter = Meter(background, self.pos.size + self.neg.size, show)
