@@ -40,6 +40,12 @@ class ClauseCall(NamedTuple):
         return self.has("spells") or (self.action.is_walk and self.has("names_all"))
 
     @property
+    def is_order(self) -> bool:
+        """Whether the clause begins with the action's verb, and names its things and no others."""
+        begins = self.pending.clause.words[0] == self.action.verb
+        return begins and self.has("names_only") and not self.has("is_echo")
+
+    @property
     def fits(self) -> bool:
         """Whether to take the action would be to follow the clause, on some reading."""
         return self.has("spells") or self.has("names_all") or self.has("enters")

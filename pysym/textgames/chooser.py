@@ -220,10 +220,12 @@ class CommandChooser:
         for _, passage in groupby(self.calls, lambda call: call.pending.passage):
             for _, group in groupby(passage, lambda call: call.pending.clause.sentence):
                 sentence = [call for call in group if call.action not in self._given_up]
-                if any(call in self.called and self._is_open(call.action) for call in sentence):
-                    break
+                ruled = [c for c in sentence if c in self.called and self._is_open(c.action)]
+                if ruled:  # only an order that comes earlier in the sentence is still a hint
+                    first = ruled[0].pending.number
+                    sentence = [c for c in sentence if c.is_order and c.pending.number < first]
                 if any(is_excepted(rules, call) for call in sentence):
-                    continue
+                    sentence = []
                 self._dice.shuffle(sentence)
                 likeliest = self.knowledge.instructions.guess(sentence, habits) if sentence else []
                 if likeliest and not likeliest[0].is_plain:  # it may only say to have a look
@@ -231,6 +233,7 @@ class CommandChooser:
                     likeliest = [*(c for c in looks if not c.action.is_walk), *likeliest]
                 if hint := next((call for call in likeliest if self._is_open(call.action)), None):
                     yield hint
+                if hint or ruled:
                     break
 
     def _contenders(self) -> dict[Action, Option]:

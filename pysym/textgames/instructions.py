@@ -106,7 +106,8 @@ class Instructions:
         if (is_opening or record < 0) and not (plain and first.pending.clause.heading):
             wary = (verbs.inert | verbs.risky) - self._proven()
             plain += [c for c in sentence if c not in plain and c.action.verb not in wary]
-        worthy = [call for call in plain if call.fits and self.balance.get(call.features, 0) > -2]
+        worthy = [c for c in plain if c.is_order or self.balance.get(c.features, 0) > -2]
+        worthy = [call for call in worthy if call.fits]
         return sorted(worthy, key=lambda call: _promise(call, verbs), reverse=True)
 
     def following(
@@ -227,9 +228,8 @@ def _about(rule: Rule) -> Rule:
 
 def _promise(call: ClauseCall, verbs: VerbHabits) -> tuple[int, ...]:
     is_whole = call.has("names_only") or not call.action.things
-    is_outright = call.has("spells") and call.has("names_only") and not call.has("is_echo")
     return (
-        is_outright and call.pending.clause.words[0] == call.action.verb,
+        call.is_order,
         call.action.verb not in verbs.inert,
         call.has("spells") and (is_whole or call.has("fits_best")),
         not call.has("is_echo"),
