@@ -61,7 +61,9 @@ stuck(G) :- worth(G,_,_), site(G,R), here(R), not due(_,G), not ready(G).
 appeal(G,D,100*(W+1)/(4+D)) :- move(_,G,D), worth(G,W,Why), Why != scout.
 standing(T,G,(0,A)) :- tries_place(G,T), appeal(G,_,A), doubtful(G).
 standing(T,G,(1,A)) :- tries_place(G,T), appeal(G,_,A), not doubtful(G).
-outdone(G) :- standing(T,G,A), standing(T,_,B), A < B.
+is_beaten(T,A) :- standing(T,_,A), standing(T,_,B), A < B.
+is_leading(G) :- standing(T,G,A), not is_beaten(T,A).
+outdone(G) :- standing(_,G,_), not is_leading(G).
 pursuit(N,G,D,W,Why) :- move(N,G,D), worth(G,W,Why), Why != scout, not outdone(G).
 
 % A guess of one chance in ten is tried before leaving its room, unless a better place may be found.

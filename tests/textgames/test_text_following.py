@@ -1,6 +1,7 @@
 import copy
 import pickle
 from functools import cache
+from itertools import pairwise
 from statistics import mean
 
 import pytest
@@ -8,6 +9,8 @@ import pytest
 from pysym import TextAgent
 from pysym.envs.errands import errand_game
 from pysym.envs.text_game import play
+from pysym.logic.terms import atom
+from pysym.solvers import encodings
 from pysym.textgames.conventions import Conventions
 
 EPISODES = {"temple": 10, "caves": 8, "manor": 6, "market": 12, "ferry": 12}
@@ -83,3 +86,14 @@ def test_the_room_is_named_by_the_first_sentence_that_arrivals_share():
         is_learned = conventions.note_arrival(said, things=["keg", "rug"])
     assert is_learned
     assert conventions.room(["Rain.", "Moored at the abbey, with a goat aboard."]) == (1, "abbey")
+
+
+def test_a_goal_is_pursued_though_routes_of_several_lengths_reach_it():
+    rooms = ["a", "b", "c", "d"]
+    facts = "here(b). action(0,put(x,y)). site(0,a). likeness(0,500). advised(put(x,y)).\n"
+    facts += "tries_place(0,x).\n"
+    for number, (one, other) in enumerate([*pairwise(rooms), *pairwise(rooms[::-1])], 1):
+        way = one + other
+        facts += f"action({number},go({way})). ready({number}). site({number},{one}).\n"
+        facts += f"way({way},{one}). leads({way},{other}).\n"
+    assert atom("choose", 6, 0, "rule") in encodings.consequences("choose_command", facts)
