@@ -225,11 +225,13 @@ def _step(action: Action, choice: Choice | None, chooser: CommandChooser) -> Gam
     goal = choice.goal if choice else None
     is_means = bool(choice and (action != goal or choice.why not in ("rule", "guess")))
     call = choice.call if choice and action == goal else None
-    instructions, verbs = chooser.knowledge.instructions, chooser.knowledge.habits()
     # A step towards what a clause calls for leaves that clause still to be followed.
     kept_open = choice.call.pending if choice and choice.call and not call else None
     calls = [each for each in chooser.calls if each.pending is not kept_open]
-    following = instructions.following(action, call, calls, chooser.called, verbs)
+    following = None
+    if calls:
+        instructions, verbs = chooser.knowledge.instructions, chooser.knowledge.habits()
+        following = instructions.following(action, call, calls, chooser.called, verbs)
     room, is_named = episode.scene.room, episode.text.opens_with(action.things)
     return GameStep(
         action, case(action), room, episode.state, rivals, goal, is_means, following, is_named

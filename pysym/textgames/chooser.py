@@ -214,7 +214,7 @@ class CommandChooser:
 
     def _find_hints(self) -> Iterator[ClauseCall]:
         """In each passage, a reading of the first sentence that fits, if no rule comes first."""
-        if self.book.rules(["deleted"], CALLS):
+        if not self.calls or self.book.rules(["deleted"], CALLS):
             return
         habits, rules = self.knowledge.habits(), self.book.rules(topic=CALLS)
         for _, passage in groupby(self.calls, lambda call: call.pending.passage):
